@@ -1,0 +1,17 @@
+/* The CPU back end: FFTW and OpenMP. */
+#ifndef SB_CPU_H
+#define SB_CPU_H
+
+#include "kernels/device.h"
+
+extern const struct sb_device sb_cpu;
+
+/* A loop that touches fewer bytes is not worth waking a team for. */
+#define SB_PARALLEL_BYTES (256 * SB_KIB)
+
+/* A threaded copy in host memory, of any alignment. */
+void sb_cpu_copy(struct sb_copy copy);
+
+const char *sb_fftw_version(void);
+
+#endif

@@ -1,0 +1,30 @@
+/* FFTW plans for a tile: a few 1-D transforms, from one aligned buffer to another. */
+#ifndef SB_CPU_TILE_H
+#define SB_CPU_TILE_H
+
+#include "kernels/device.h"
+
+struct sb_tile {
+    enum sb_precision precision;
+    enum sb_direction direction;
+    bool real;
+    bool columns; /* The lines are the columns of the tile, and not its rows. */
+    int64_t length, lines;
+    void *plan;
+};
+
+/* Bytes of one line, with the padding of a real one. */
+static inline int64_t sb_tile_line_bytes(const struct sb_tile *tile)
+{
+    return (tile->real ? tile->length / 2 + 1 : tile->length) * sb_complex_bytes(tile->precision);
+}
+
+/* Sets `plan`. Measuring overwrites both buffers. */
+void sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out);
+
+/* The buffers must be aligned as those of sb_tile_plan(). `in` is destroyed. Thread-safe. */
+void sb_tile_run(const struct sb_tile *tile, void *in, void *out);
+
+void sb_tile_destroy(struct sb_tile *tile);
+
+#endif

@@ -1,0 +1,38 @@
+#include "kernels/imagined_gpu.h"
+
+/* Up to this length, cuFFT does a smooth transform in shared memory. */
+enum { LONGEST_IN_ONE_KERNEL = 4096 };
+
+static bool has_no_factor_above(int64_t length, int64_t largest)
+{
+    for (int64_t factor = 2; factor <= largest; factor++) {
+        while (length % factor == 0)
+            length /= factor;
+    }
+    return length == 1;
+}
+
+/* The work area as a multiple of the data. Beyond radix 127 cuFFT uses Bluestein's algorithm, for
+ * which its manual gives 8 as the worst case. */
+static int64_t work_ratio(int64_t length)
+{
+    if (has_no_factor_above(length, 7))
+        return length > LONGEST_IN_ONE_KERNEL;
+    return has_no_factor_above(length, 127) ? 2 : 8;
+}
+
+static int64_t estimate_work_bytes(const struct sb_fft_spec *spec)
+{
+    int64_t bytes = spec->count * sb_fft_bytes(spec);
+    int64_t ratio = spec->real && bytes > 16 * SB_GIB;
+    for (int axis = 0; axis < spec->dims; axis++)
+        ratio = sb_max(ratio, work_ratio(spec->length[axis]));
+    return ratio * bytes;
+}
+
+const struct sb_device sb_imagined_gpu = {
+    .kind = SB_GPU,
+    .name = "none on this node",
+    .is_imagined = true,
+    .fft_work_bytes = estimate_work_bytes,
+};

@@ -1,0 +1,42 @@
+/* The kernels of spectral.h. Included once for each precision. */
+#ifndef SB_SPECTRAL_ARGUMENTS
+#define SB_SPECTRAL_ARGUMENTS
+
+struct scale {
+    void *reals;
+    double factor;
+};
+
+/* A batch of [planes][rows][row] spectra, with one edge at last index 0 and perhaps a second at
+ * row - 1. */
+struct make_hermitian {
+    void *modes;
+    int64_t planes, rows, row, edges;
+};
+
+#endif
+
+SB_POINT void SB_NAME(scale_at)(struct scale a, int64_t i)
+{
+    ((sb_real *)a.reals)[i] *= (sb_real)a.factor;
+}
+SB_KERNEL(scale)
+
+SB_POINT void SB_NAME(make_hermitian_at)(struct make_hermitian a, int64_t i)
+{
+    int64_t line = i / a.edges, column = i % a.edges * (a.row - 1);
+    int64_t y = line % a.rows, x = line / a.rows % a.planes;
+    int64_t mirror = line + ((x ? a.planes - x : 0) - x) * a.rows + (y ? a.rows - y : 0) - y;
+    /* The first of a pair writes both. */
+    if (mirror < line)
+        return;
+
+    sb_real *mode = (sb_real *)a.modes + 2 * (line * a.row + column);
+    sb_real *opposite = (sb_real *)a.modes + 2 * (mirror * a.row + column);
+    sb_real re = mode[0] / 2 + opposite[0] / 2, im = mode[1] / 2 - opposite[1] / 2;
+    opposite[0] = re;
+    opposite[1] = -im;
+    mode[0] = re;
+    mode[1] = im;
+}
+SB_KERNEL(make_hermitian)

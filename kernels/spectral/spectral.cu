@@ -1,0 +1,2 @@
+#define SB_POINTS "kernels/spectral/points.h"
+#include "kernels/both_precisions.h"
