@@ -1,0 +1,201 @@
+#include "mpi/box.h"
+
+#include <stdlib.h>
+
+#include "kernels/base/error.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/spectral/spectral.h"
+
+struct sb_box {
+    struct sb_layout layout;
+    const struct sb_device *device;
+    const struct sb_device *home; /* Where the slabs are: the device, or the host if paged. */
+    char *slab, *transposed;      /* One and the same if nothing is exchanged. */
+    char *blocks[2];
+
+    struct sb_pass_memory memory;
+    struct sb_pass *plane_pass[2], *column_pass;
+    struct sb_exchange *exchange;
+
+    int64_t rounds_begun;
+    struct sb_range held; /* The planes in the slab, counted through the whole batch. */
+};
+
+struct sb_box *sb_box_create(const struct sb_device *device, const struct sb_layout *layout)
+{
+    const struct sb_device *home = layout->paged ? &sb_cpu : device;
+    struct sb_box *box = sb_allocate(sizeof *box);
+    *box = (struct sb_box){.layout = *layout, .device = device, .home = home};
+
+    box->slab = box->transposed = home->allocate(layout->slab_bytes);
+    if (layout->exchanges) {
+        box->transposed = home->allocate(layout->transposed_bytes);
+        box->exchange = sb_exchange_create(home, &layout->exchange, box->slab, box->transposed);
+    }
+    box->memory.scratch = device->allocate(layout->scratch_bytes);
+    for (int i = 0; i < 2; i++) {
+        box->memory.pinned[i] = device->allocate_pinned(layout->page_bytes);
+        box->blocks[i] = home->allocate_pinned(layout->block_bytes);
+    }
+    for (int i = 0; i < layout->plane_passes; i++)
+        box->plane_pass[i] = sb_pass_create(device, &layout->plane_pass[i], &box->memory);
+    if (layout->split)
+        box->column_pass = sb_pass_create(device, &layout->column_pass, &box->memory);
+    return box;
+}
+
+void sb_box_destroy(struct sb_box *box)
+{
+    box->device->finish();
+    if (box->column_pass)
+        sb_pass_destroy(box->column_pass);
+    for (int i = 0; i < box->layout.plane_passes; i++)
+        sb_pass_destroy(box->plane_pass[i]);
+    for (int i = 0; i < 2; i++) {
+        box->device->release_pinned(box->memory.pinned[i]);
+        box->home->release_pinned(box->blocks[i]);
+    }
+    box->device->release(box->memory.scratch);
+    if (box->exchange) {
+        sb_exchange_destroy(box->exchange);
+        box->home->release(box->transposed);
+    }
+    box->home->release(box->slab);
+    free(box);
+}
+
+bool sb_box_next_round(struct sb_box *box)
+{
+    const struct sb_layout *layout = &box->layout;
+    if (box->rounds_begun == layout->rounds)
+        return false;
+
+    int64_t round = box->rounds_begun++;
+    struct sb_range own = layout->own_planes;
+    if (layout->split) {
+        box->held = (struct sb_range){round * layout->planes + own.first, own.count};
+    } else {
+        int64_t done = sb_min(round * layout->round_planes, own.count);
+        box->held =
+            (struct sb_range){own.first + done, sb_min(layout->round_planes, own.count - done)};
+    }
+    return true;
+}
+
+static void forward_planes(void *context, char *data, int64_t planes)
+{
+    struct sb_box *box = context;
+    for (int i = 0; i < box->layout.plane_passes; i++)
+        sb_pass_run(box->plane_pass[i], SB_FORWARD, data, planes);
+}
+
+static void inverse_planes(void *context, char *data, int64_t planes)
+{
+    struct sb_box *box = context;
+    for (int i = box->layout.plane_passes - 1; i >= 0; i--)
+        sb_pass_run(box->plane_pass[i], SB_INVERSE, data, planes);
+}
+
+/* A paged pass keeps the host busy, so nothing is gained by mixing it with the exchange. */
+static bool overlaps(const struct sb_box *box)
+{
+    return box->exchange && !box->layout.paged;
+}
+
+void sb_box_forward(struct sb_box *box)
+{
+    if (overlaps(box)) {
+        sb_exchange_to_transposed(box->exchange, (struct sb_chunk_work){forward_planes, box});
+    } else {
+        forward_planes(box, box->slab, box->held.count);
+        sb_box_to_transposed(box);
+    }
+    if (box->column_pass)
+        sb_pass_run(box->column_pass, SB_FORWARD, box->transposed, 1);
+    box->device->finish();
+}
+
+void sb_box_inverse(struct sb_box *box)
+{
+    if (box->column_pass)
+        sb_pass_run(box->column_pass, SB_INVERSE, box->transposed, 1);
+    if (overlaps(box)) {
+        sb_exchange_to_slab(box->exchange, (struct sb_chunk_work){inverse_planes, box});
+    } else {
+        sb_box_to_natural(box);
+        inverse_planes(box, box->slab, box->held.count);
+        box->device->finish();
+    }
+}
+
+void sb_box_to_transposed(struct sb_box *box)
+{
+    if (box->exchange)
+        sb_exchange_to_transposed(box->exchange, (struct sb_chunk_work){0});
+}
+
+void sb_box_to_natural(struct sb_box *box)
+{
+    if (box->exchange)
+        sb_exchange_to_slab(box->exchange, (struct sb_chunk_work){0});
+}
+
+void sb_box_scale(struct sb_box *box, double factor)
+{
+    if (factor == 1)
+        return;
+    enum sb_precision precision = box->layout.item.precision;
+    int64_t reals = box->held.count * box->layout.plane_bytes / sb_real_bytes(precision);
+    sb_scale(box->home, precision, box->slab, reals, factor);
+    box->home->finish();
+}
+
+static struct sb_transfer begin_transfer(struct sb_box *box, struct sb_number number, int64_t row,
+                                         bool loading)
+{
+    const struct sb_layout *layout = &box->layout;
+    /* Only a real transform has rows of two lengths. Elsewhere a plane is as good as one row. */
+    int64_t pitch = layout->plane_bytes;
+    if (layout->item.real)
+        pitch = sb_fft_row(&layout->item) * sb_complex_bytes(number.precision);
+    else
+        row = pitch / sb_number_bytes(number);
+
+    int64_t per_plane = layout->plane_bytes / pitch * row;
+    struct sb_range ahead = layout->split ? box->held : layout->own_planes;
+    return (struct sb_transfer){
+        .device = box->home,
+        .loading = loading,
+        .slab = box->slab,
+        .element_bytes = sb_number_bytes(number),
+        .row = row,
+        .pitch = pitch,
+        .part = {box->held.first * per_plane, box->held.count * per_plane},
+        .horizon = (ahead.first + ahead.count) * per_plane,
+        .buffers = {box->blocks[0], box->blocks[1]},
+        .buffer_bytes = layout->block_bytes,
+    };
+}
+
+struct sb_transfer sb_box_load(struct sb_box *box, struct sb_number number, int64_t row)
+{
+    struct sb_transfer transfer = begin_transfer(box, number, row, true);
+    if (number.is_complex && transfer.row * transfer.element_bytes < transfer.pitch)
+        box->home->clear(SB_INBOUND, box->slab, box->held.count * box->layout.plane_bytes);
+    return transfer;
+}
+
+struct sb_transfer sb_box_store(struct sb_box *box, struct sb_number number, int64_t row)
+{
+    return begin_transfer(box, number, row, false);
+}
+
+double sb_box_share(const struct sb_box *box)
+{
+    return (double)box->layout.own_planes.count / (double)box->layout.planes;
+}
+
+double sb_box_exchange_seconds(const struct sb_box *box)
+{
+    return box->exchange ? sb_exchange_seconds(box->exchange) : 0;
+}

@@ -1,0 +1,62 @@
+/* How a transform is laid out over ranks and memory. Nothing here allocates, so a dry run can lay
+ * out a job that this machine could not run. */
+#ifndef SB_LAYOUT_H
+#define SB_LAYOUT_H
+
+#include "mpi/exchange.h"
+#include "mpi/pass.h"
+
+/* A batch of transforms. The lengths are those of the field, not of its spectrum. */
+struct sb_problem {
+    enum sb_precision precision;
+    bool real;
+    int dims;
+    int64_t length[SB_MAX_DIMS];
+    int64_t items;
+    bool forward, inverse; /* The directions that will be run. */
+    int64_t repeats;       /* For a benchmark: how often. It holds the whole batch at once. */
+};
+
+/* What each of `ranks` ranks may use; the same on all of them but for `rank`. */
+struct sb_resources {
+    const struct sb_device *device;
+    int rank, ranks;
+    enum sb_transport transport;
+    int64_t device_bytes, host_bytes;
+    int64_t host_bytes_taken; /* By the caller, out of host_bytes. */
+};
+
+struct sb_layout {
+    /* The transform of one item, without its axes of length 1. */
+    struct sb_fft_spec item;
+    int64_t items;
+
+    /* Either each item is split into slabs over the ranks, or whole items are dealt out; they are
+     * then the "planes", and there is no column pass. */
+    bool split;
+    bool exchanges;
+    bool paged; /* The slabs wait in host memory and visit the device in pieces. */
+
+    /* The batch goes through in rounds: one split item, or `round_planes` dealt ones a rank. */
+    int64_t rounds, round_planes;
+    int64_t planes, plane_bytes; /* `planes` are shared among the ranks. */
+    struct sb_range own_planes;
+
+    struct sb_exchange_layout exchange;
+    /* One pass over the planes, or one for each of their axes, in the order that goes forward. */
+    int plane_passes;
+    struct sb_pass_layout plane_pass[2], column_pass;
+
+    int64_t slab_bytes, transposed_bytes;
+    int64_t scratch_bytes, page_bytes; /* The most that any pass needs. */
+    int64_t block_bytes;               /* Of the blocks that go to and from files. */
+
+    /* All that this rank takes. On the CPU, `device_bytes` is the work area alone, and is part of
+     * `host_bytes`. */
+    int64_t device_bytes, host_bytes;
+};
+
+/* Collective. The fastest layout that fits on every rank, or a refusal that says what would. */
+struct sb_layout sb_lay_out(const struct sb_problem *problem, const struct sb_resources *resources);
+
+#endif

@@ -1,0 +1,27 @@
+/* A rank's share of its node: cores, host memory and a GPU. */
+#ifndef SB_NODE_H
+#define SB_NODE_H
+
+#include "kernels/gpu.h"
+
+/* Collective. Sizes OpenMP teams to the cores that this rank has to itself, unless OMP_NUM_THREADS
+ * is set. */
+void sb_share_cores(void);
+
+/* Collective. The smallest share that any rank has of its node's memory, or of its cgroup's. */
+int64_t sb_share_host_memory(void);
+
+struct sb_gpu_share {
+    const struct sb_device *device; /* NULL unless every rank has opened a GPU. */
+    const char *problem;            /* NULL on a rank that has. */
+    int64_t bytes;                  /* The smallest share of free memory that any rank has. */
+};
+
+/* Collective. Deals a node's visible cards to its ranks in turn. */
+struct sb_gpu_share sb_share_gpu(void);
+
+/* The tightest memory limit on this process's control groups and their ancestors, or INT64_MAX.
+ * `membership` is /proc/self/cgroup and `root` is /sys/fs/cgroup. */
+int64_t sb_cgroup_memory_limit(const char *membership, const char *root);
+
+#endif
