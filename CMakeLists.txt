@@ -1,0 +1,107 @@
+cmake_minimum_required(VERSION 3.20)
+project(splitbox VERSION 0.1.0 LANGUAGES C)
+
+set(SPLITBOX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+option(SPLITBOX_WERROR "Treat warnings as errors" OFF)
+option(SPLITBOX_SANITIZE "Build the C code with ASan and UBSan" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# Dependencies
+
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.2 COMPONENTS C)
+if(NOT HDF5_FOUND OR NOT HDF5_IS_PARALLEL)
+  set(found "no HDF5")
+  if(HDF5_FOUND)
+    set(found "a serial one in ${HDF5_INCLUDE_DIRS}")
+  endif()
+  message(FATAL_ERROR
+    "splitbox needs parallel HDF5 (1.10.2 or later) and found ${found}. On Debian or Ubuntu, "
+    "install libhdf5-openmpi-dev. On a cluster, load an HDF5 module that was built with your MPI, "
+    "or give -DHDF5_ROOT=DIR. Then delete ${CMAKE_BINARY_DIR} and configure again.")
+endif()
+
+set(have_cuda OFF)
+if(SPLITBOX_CUDA STREQUAL "AUTO")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(have_cuda ON)
+  endif()
+elseif(SPLITBOX_CUDA)
+  set(have_cuda ON)
+endif()
+if(have_cuda)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # A100 and H100, with PTX for later cards.
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  find_package(CUDAToolkit 11.8 REQUIRED)
+else()
+  message(STATUS "Building without CUDA: splitbox will run on the CPU only")
+endif()
+
+# Settings of all our code
+
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(settings INTERFACE
+  _GNU_SOURCE SB_VERSION="${PROJECT_VERSION}" SB_HAVE_CUDA=$<BOOL:${have_cuda}>)
+set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
+  -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
+set(cuda_flags -Xcompiler=-Wall,-Wextra)
+if(SPLITBOX_WERROR)
+  list(APPEND c_flags -Werror)
+  list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+if(SPLITBOX_SANITIZE)
+  list(APPEND c_flags -fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  target_link_options(settings INTERFACE -fsanitize=address,undefined)
+endif()
+target_compile_options(settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+
+# The three layers. Each links only the libraries that it may see.
+
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/*.c kernels/*.cu)
+if(have_cuda)
+  list(FILTER kernel_sources EXCLUDE REGEX "/cuda/absent\\.c$")
+else()
+  list(FILTER kernel_sources EXCLUDE REGEX "\\.cu$")
+endif()
+add_library(sb_kernels STATIC ${kernel_sources})
+target_link_libraries(sb_kernels PUBLIC settings OpenMP::OpenMP_C m PRIVATE PkgConfig::FFTW)
+if(have_cuda)
+  target_link_libraries(sb_kernels PRIVATE CUDA::cufft)
+endif()
+
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+add_library(sb_mpi STATIC ${mpi_sources})
+target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
+
+file(GLOB app_sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(sb_app STATIC ${app_sources})
+target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+target_link_libraries(sb_app PUBLIC sb_mpi PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::YAML)
+
+add_executable(splitbox src/main.c)
+target_link_libraries(splitbox PRIVATE sb_app)
+install(TARGETS splitbox)
+
+enable_testing()
+add_subdirectory(tests/unit)
+add_subdirectory(analysis/peers)

@@ -1,0 +1,116 @@
+#include "src/bench/separable.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/error.h"
+#include "kernels/cpu/cpu.h"
+#include "src/io/element.h"
+
+enum { BATCH = 512, ITEM_STREAM = SB_MAX_DIMS };
+
+static const struct sb_number WIDE = {SB_DOUBLE, true};
+
+/* In [-1, 1), by the SplitMix64 finaliser. */
+static double random_at(int stream, int64_t index)
+{
+    uint64_t bits = ((uint64_t)index * 4 + (uint64_t)stream + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return (double)((bits ^ bits >> 31) >> 11) * 0x1p-52 - 1;
+}
+
+static void transform_vector(void *vector, int64_t length)
+{
+    struct sb_fft_spec spec = {
+        .precision = SB_DOUBLE, .dims = 1, .length = {length}, .count = 1, .stride = 1};
+    void *work = sb_cpu.allocate(sb_cpu.fft_work_bytes(&spec));
+    struct sb_fft *fft = sb_cpu.fft_create(&spec, work);
+    sb_cpu.fft_run(fft, vector);
+    sb_cpu.fft_destroy(fft);
+    sb_cpu.release(work);
+}
+
+void sb_separable_create(const struct sb_problem *problem, struct sb_separable *field,
+                         struct sb_separable *spectrum)
+{
+    field->number = (struct sb_number){problem->precision, !problem->real};
+    spectrum->number = (struct sb_number){problem->precision, true};
+    for (int axis = 0; axis < SB_MAX_DIMS; axis++) {
+        int own_axis = axis - (SB_MAX_DIMS - problem->dims);
+        int64_t length = own_axis < 0 ? 1 : problem->length[own_axis];
+        int64_t bytes = length * sb_number_bytes(WIDE);
+        field->factors[axis] = sb_allocate(bytes);
+        for (int64_t i = 0; i < length; i++) {
+            field->factors[axis][i][0] = random_at(axis, 2 * i);
+            field->factors[axis][i][1] = problem->real ? 0 : random_at(axis, 2 * i + 1);
+        }
+        spectrum->factors[axis] = memcpy(sb_allocate(bytes), field->factors[axis], bytes);
+        transform_vector(spectrum->factors[axis], length);
+
+        field->length[axis] = length;
+        spectrum->length[axis] = problem->real && axis == SB_MAX_DIMS - 1 ? length / 2 + 1 : length;
+    }
+}
+
+void sb_separable_destroy(struct sb_separable *array)
+{
+    for (int axis = 0; axis < SB_MAX_DIMS; axis++)
+        free(array->factors[axis]);
+}
+
+/* Gives the reals of the elements: one each, or two if they are complex. */
+static void evaluate(const struct sb_separable *array, struct sb_range elements, double *reals)
+{
+    const int64_t *length = array->length;
+    for (int64_t at = elements.first, end = at + elements.count; at < end;) {
+        int64_t row = at / length[2], plane = row / length[1], first = at % length[2];
+        const double *a = array->factors[0][plane % length[0]],
+                     *b = array->factors[1][row % length[1]];
+        double weight = 2 + random_at(ITEM_STREAM, plane / length[0]);
+        double re = weight * (a[0] * b[0] - a[1] * b[1]), im = weight * (a[0] * b[1] + a[1] * b[0]);
+
+        int64_t count = sb_min(end - at, length[2] - first);
+        for (int64_t i = first; i < first + count; i++) {
+            const double *c = array->factors[2][i];
+            *reals++ = re * c[0] - im * c[1];
+            if (array->number.is_complex)
+                *reals++ = re * c[1] + im * c[0];
+        }
+        at += count;
+    }
+}
+
+void sb_separable_fill(const struct sb_separable *array, struct sb_block block)
+{
+    struct sb_number wide = {SB_DOUBLE, array->number.is_complex};
+#pragma omp parallel for
+    for (int64_t done = 0; done < block.elements.count; done += BATCH) {
+        double right[2 * BATCH];
+        int64_t count = sb_min(BATCH, block.elements.count - done);
+        evaluate(array, (struct sb_range){block.elements.first + done, count}, right);
+        sb_convert(sb_element_of(wide), right, array->number,
+                   (char *)block.data + done * sb_number_bytes(array->number), count);
+    }
+}
+
+void sb_separable_compare(const struct sb_separable *array, struct sb_block block, double sums[2])
+{
+    struct sb_number wide = {SB_DOUBLE, array->number.is_complex};
+    double error = 0, norm = 0;
+#pragma omp parallel for reduction(+ : error, norm)
+    for (int64_t done = 0; done < block.elements.count; done += BATCH) {
+        double right[2 * BATCH] = {0}, found[2 * BATCH];
+        int64_t count = sb_min(BATCH, block.elements.count - done);
+        evaluate(array, (struct sb_range){block.elements.first + done, count}, right);
+        sb_convert(sb_element_of(array->number),
+                   (char *)block.data + done * sb_number_bytes(array->number), wide, found, count);
+#pragma omp simd reduction(+ : error, norm)
+        for (int64_t i = 0; i < (wide.is_complex ? 2 : 1) * count; i++) {
+            error += (found[i] - right[i]) * (found[i] - right[i]);
+            norm += right[i] * right[i];
+        }
+    }
+    sums[0] += error;
+    sums[1] += norm;
+}

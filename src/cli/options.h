@@ -1,0 +1,67 @@
+/* Option tables. One table drives the command line, parameter files, help and stored parameters. */
+#ifndef SB_OPTIONS_H
+#define SB_OPTIONS_H
+
+#include <stddef.h>
+
+#include "kernels/base/text.h"
+
+/* With the type of the field that each one sets. */
+enum sb_option_type {
+    SB_FLAG,    /* bool */
+    SB_INTEGER, /* int64_t, from `least` to `most` */
+    SB_SIZE,    /* int64_t bytes; 0 for "auto" */
+    SB_CHOICE,  /* int, or an enumeration: the index in `choices` */
+    SB_TEXT,    /* const char *, owned by the settings */
+    SB_SLICES,  /* the same, in NumPy's slice syntax */
+    SB_SHAPE,   /* struct sb_shape */
+};
+
+/* A table ends with an entry that has no name. A field whose option is not given is zero. */
+struct sb_option {
+    const char *name;
+    enum sb_option_type type;
+    size_t offset;
+    const char *value_name; /* In the help; a choice shows its choices. */
+    const char *help;
+    const char *const *choices; /* Ends with NULL. */
+    int64_t least, most;
+    char letter;   /* Its short form, if any. */
+    bool unstored; /* It has no place in an output's parameters. */
+};
+
+struct sb_setting {
+    const struct sb_option *option;
+    void *field;
+    bool given;
+};
+
+enum { SB_MOST_OPTIONS = 128 };
+
+/* Options bound to the fields that they set. */
+struct sb_settings {
+    int count;
+    struct sb_setting entries[SB_MOST_OPTIONS];
+};
+
+/* Binds a table to the zeroed struct that its offsets describe. With NULL for `fields` the options
+ * can only be looked up. A name that is already there is passed over. */
+void sb_settings_add(struct sb_settings *settings, const struct sb_option *table, void *fields);
+void sb_settings_clear(struct sb_settings *settings);
+
+/* NULL if there is none. */
+struct sb_setting *sb_settings_find(struct sb_settings *settings, const char *name);
+
+/* Whether the user has set this field. */
+bool sb_given(const struct sb_settings *settings, const void *field);
+
+/* Sets the field from text, or refuses with a message that starts with `origin`. */
+void sb_setting_parse(struct sb_setting *setting, const char *text, const char *origin);
+
+/* The value as sb_setting_parse() reads it, to be freed; NULL if the field holds none. */
+char *sb_setting_text(const struct sb_setting *setting);
+
+/* "a|b|c" */
+struct sb_text sb_choices_text(const struct sb_option *option);
+
+#endif

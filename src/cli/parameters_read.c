@@ -1,0 +1,240 @@
+#include "src/cli/parameters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "mpi/world.h"
+#include "src/cli/nearest.h"
+#include "src/commands/command.h"
+
+enum {
+    LARGEST_FILE = SB_MIB,
+    DEEPEST_NESTING = 3, /* Steps, a step, a list. */
+    MOST_STEPS = 1000,
+    LONGEST_VALUE = 16 * SB_KIB,
+};
+
+struct source {
+    const char *path;
+    unsigned char *bytes;
+    int length;
+    yaml_document_t document;
+};
+
+/* Rank 0 alone reads, so that all ranks see the same text, and a pipe works. */
+static void read_bytes(struct source *source)
+{
+    source->bytes = sb_allocate(LARGEST_FILE + 1);
+    if (sb_world()->rank == 0) {
+        FILE *file = fopen(source->path, "rb");
+        if (file)
+            source->length = (int)fread(source->bytes, 1, LARGEST_FILE + 1, file);
+        if (!file || ferror(file))
+            sb_refuse("%s: %s", source->path, strerror(errno));
+        fclose(file);
+        if (source->length > LARGEST_FILE)
+            sb_refuse("%s: is larger than 1 MiB, the limit for a parameter file", source->path);
+    }
+    sb_agree();
+    MPI_Bcast(&source->length, 1, MPI_INT, 0, sb_world()->all);
+    MPI_Bcast(source->bytes, source->length, MPI_BYTE, 0, sb_world()->all);
+}
+
+static struct sb_text place(const struct source *source, yaml_mark_t mark)
+{
+    struct sb_text text = {""};
+    sb_append(&text, "%s, line %zu", source->path, mark.line + 1);
+    return text;
+}
+
+static void start_parser(yaml_parser_t *parser, const struct source *source)
+{
+    if (!yaml_parser_initialize(parser))
+        sb_fault("out of host memory");
+    yaml_parser_set_input_string(parser, source->bytes, source->length);
+}
+
+static SB_NORETURN void refuse_syntax(const struct source *source, const yaml_parser_t *parser)
+{
+    if (parser->error == YAML_READER_ERROR)
+        sb_refuse("%s: is not UTF-8 text: %s at byte %zu", source->path, parser->problem,
+                  parser->problem_offset);
+    sb_refuse("%s: is not valid YAML: %s", place(source, parser->problem_mark).text,
+              parser->problem);
+}
+
+/* Done before loading, which takes quadratic time over deep nesting and sees one document only. */
+static void check_outline(const struct source *source)
+{
+    yaml_parser_t parser;
+    start_parser(&parser, source);
+    int depth = 0, documents = 0;
+    for (yaml_event_type_t type = YAML_NO_EVENT; type != YAML_STREAM_END_EVENT;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event))
+            refuse_syntax(source, &parser);
+        type = event.type;
+        bool opens = type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
+        bool has_text = type == YAML_SCALAR_EVENT && event.data.scalar.length > 0;
+        depth += opens - (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT);
+        documents += type == YAML_DOCUMENT_START_EVENT;
+        if (depth > DEEPEST_NESTING)
+            sb_refuse("%s: is nested too deeply", place(source, event.start_mark).text);
+        if (documents > 1 && (opens || has_text))
+            sb_refuse("%s: a second YAML document; write several steps as one list",
+                      place(source, event.start_mark).text);
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+}
+
+static yaml_node_t *node_at(struct source *source, int index)
+{
+    return yaml_document_get_node(&source->document, index);
+}
+
+static const char *scalar(const yaml_node_t *node, const char *origin)
+{
+    if (node->type != YAML_SCALAR_NODE)
+        sb_refuse("%s: must be a single value", origin);
+    const char *text = (const char *)node->data.scalar.value;
+    if (node->data.scalar.length > LONGEST_VALUE || strlen(text) != node->data.scalar.length)
+        sb_refuse("%s: is longer than 16 KiB or has a NUL character", origin);
+    bool is_null = !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
+    if (is_null && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
+        sb_refuse("%s: needs a value", origin);
+    return text;
+}
+
+/* A key with "-" for "_". */
+static struct sb_text key_name(struct source *source, const yaml_node_pair_t *pair)
+{
+    const yaml_node_t *key = node_at(source, pair->key);
+    struct sb_text name = {""};
+    sb_append(&name, "%s", scalar(key, place(source, key->start_mark).text));
+    for (char *at = strchr(name.text, '_'); at; at = strchr(at, '_'))
+        *at = '-';
+    return name;
+}
+
+static struct sb_text key_origin(struct source *source, const yaml_node_pair_t *pair)
+{
+    const yaml_node_t *key = node_at(source, pair->key);
+    struct sb_text origin = place(source, key->start_mark);
+    sb_append(&origin, ": %s", (const char *)key->data.scalar.value);
+    return origin;
+}
+
+/* A value is a scalar or a list of them. */
+static int value_count(const yaml_node_t *value)
+{
+    if (value->type != YAML_SEQUENCE_NODE)
+        return 1;
+    return (int)(value->data.sequence.items.top - value->data.sequence.items.start);
+}
+
+static yaml_node_t *value_at(struct source *source, yaml_node_t *value, int index)
+{
+    bool is_list = value->type == YAML_SEQUENCE_NODE;
+    return is_list ? node_at(source, value->data.sequence.items.start[index]) : value;
+}
+
+static void set_option(struct source *source, struct sb_setting *setting, yaml_node_t *value,
+                       const char *origin)
+{
+    enum sb_option_type type = setting->option->type;
+    if (value->type != YAML_SEQUENCE_NODE || (type != SB_SHAPE && type != SB_SLICES)) {
+        sb_setting_parse(setting, scalar(value, origin), origin);
+        return;
+    }
+    struct sb_text list = {""};
+    for (int i = 0; i < value_count(value); i++)
+        sb_append(&list, "%s%s", i ? "," : "", scalar(value_at(source, value, i), origin));
+    if (strlen(list.text) + 1 == sizeof list.text)
+        sb_refuse("%s: the list is too long", origin);
+    sb_setting_parse(setting, list.text, origin);
+}
+
+static void set_key(struct source *source, struct sb_step *step, const yaml_node_pair_t *pair)
+{
+    struct sb_text name = key_name(source, pair), origin = key_origin(source, pair);
+    yaml_node_t *value = node_at(source, pair->value);
+    struct sb_setting *setting = sb_settings_find(&step->settings, name.text);
+    if (setting) {
+        set_option(source, setting, value, origin.text);
+    } else if (strcmp(name.text, "input") == 0) {
+        for (int i = 0; i < value_count(value); i++)
+            sb_step_add_input(step, scalar(value_at(source, value, i), origin.text));
+    } else if (strcmp(name.text, "command") != 0) {
+        struct sb_nearest nearest = {.typed = name.text};
+        sb_consider(&nearest, "input");
+        sb_consider(&nearest, "command");
+        sb_consider_options(&nearest, &step->settings);
+        sb_refuse("%s: unknown key for %s; did you mean '%s'?", origin.text, step->command->name,
+                  nearest.name);
+    }
+}
+
+static const struct sb_command *command_of(struct source *source, const yaml_node_t *mapping)
+{
+    const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+    for (; pair < mapping->data.mapping.pairs.top; pair++) {
+        struct sb_text name = key_name(source, pair), origin = key_origin(source, pair);
+        if (strcmp(name.text, "command") == 0)
+            return sb_find_command(scalar(node_at(source, pair->value), origin.text), origin.text);
+
+        struct sb_nearest nearest = {.typed = name.text};
+        sb_consider(&nearest, "command");
+        if (nearest.distance <= 2)
+            sb_refuse("%s: unknown key; did you mean 'command'?", origin.text);
+    }
+    sb_refuse("%s: this step has no 'command', such as 'command: fft'",
+              place(source, mapping->start_mark).text);
+}
+
+static struct sb_step *read_step(struct source *source, const yaml_node_t *mapping)
+{
+    struct sb_text origin = place(source, mapping->start_mark);
+    if (mapping->type != YAML_MAPPING_NODE)
+        sb_refuse("%s: a step is a mapping, with lines such as 'command: fft'", origin.text);
+    struct sb_step *step = sb_step_create(command_of(source, mapping), origin.text, true);
+
+    const yaml_node_pair_t *first = mapping->data.mapping.pairs.start;
+    for (const yaml_node_pair_t *pair = first; pair < mapping->data.mapping.pairs.top; pair++) {
+        for (const yaml_node_pair_t *earlier = first; earlier < pair; earlier++) {
+            if (strcmp(key_name(source, earlier).text, key_name(source, pair).text) == 0)
+                sb_refuse("%s: is given twice; a new step starts with '- '",
+                          key_origin(source, pair).text);
+        }
+        set_key(source, step, pair);
+    }
+    return step;
+}
+
+struct sb_step *sb_read_parameters(const char *path)
+{
+    struct source source = {.path = path};
+    read_bytes(&source);
+    check_outline(&source);
+    yaml_parser_t parser;
+    start_parser(&parser, &source);
+    if (!yaml_parser_load(&parser, &source.document))
+        refuse_syntax(&source, &parser);
+
+    yaml_node_t *root = yaml_document_get_root_node(&source.document);
+    int count = root ? value_count(root) : 0;
+    if (count == 0)
+        sb_refuse("%s: has no steps", path);
+    if (count > MOST_STEPS)
+        sb_refuse("%s: has %d steps, and the limit is %d", path, count, MOST_STEPS);
+    struct sb_step *first = NULL, **link = &first;
+    for (int i = 0; i < count; i++, link = &(*link)->next)
+        *link = read_step(&source, value_at(&source, root, i));
+
+    yaml_document_delete(&source.document);
+    yaml_parser_delete(&parser);
+    free(source.bytes);
+    return first;
+}

@@ -1,0 +1,93 @@
+#include "src/cli/precheck.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mpi/world.h"
+#include "src/commands/command.h"
+#include "src/io/array_file.h"
+#include "src/io/destination.h"
+
+static void check_settings(const struct sb_step *step)
+{
+    const struct sb_command *command = step->command;
+    if (step->input_count < command->inputs)
+        sb_refuse("%s: needs %s; see 'splitbox help %s'", step->origin,
+                  sb_count_text(command->inputs, "input").text, command->name);
+    if (!step->common.output)
+        sb_refuse("%s: needs an output: -o OUT.h5, or 'output' in a parameter file", step->origin);
+    if (step->common.ranks && !step->common.dry_run)
+        sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
+    if (command->check)
+        command->check(step);
+}
+
+/* To be freed. */
+static char *input_path(const struct sb_step *step, int index)
+{
+    struct sb_location location = sb_locate(step->inputs[index]);
+    free(location.dataset);
+    return location.path;
+}
+
+static bool written_before(const struct sb_step *first, const struct sb_step *step,
+                           const char *path)
+{
+    for (const struct sb_step *earlier = first; earlier != step; earlier = earlier->next) {
+        if (sb_same_file(earlier->common.output, path))
+            return true;
+    }
+    return false;
+}
+
+static void protect(const struct sb_step *first, const char *path)
+{
+    for (const struct sb_step *step = first; step; step = step->next) {
+        const char *output = step->common.output;
+        if (output && sb_output_displaces(output, path))
+            sb_refuse("%s: would replace the input %s; choose another output", output, path);
+    }
+}
+
+void sb_protect_file(const struct sb_step *first, const char *path)
+{
+    if (sb_world()->rank == 0)
+        protect(first, path);
+    sb_agree();
+}
+
+static void check_files(const struct sb_step *first, const struct sb_step *step)
+{
+    for (int i = 0; i < step->input_count; i++) {
+        char *path = input_path(step, i);
+        if (!written_before(first, step, path) && access(path, R_OK) != 0)
+            sb_refuse("%s: %s", path, strerror(errno));
+        protect(step, path);
+        free(path);
+    }
+    if (written_before(first, step, step->common.output))
+        sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
+    sb_check_destination(step->common.output, step->common.overwrite);
+}
+
+void sb_check_steps(const struct sb_step *first)
+{
+    for (const struct sb_step *step = first; step; step = step->next)
+        check_settings(step);
+    for (const struct sb_step *step = first; step && sb_world()->rank == 0; step = step->next)
+        check_files(first, step);
+    sb_agree();
+}
+
+bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step)
+{
+    bool awaits = false;
+    for (int i = 0; i < step->input_count && sb_world()->rank == 0; i++) {
+        char *path = input_path(step, i);
+        awaits |= written_before(first, step, path) && access(path, F_OK) != 0;
+        free(path);
+    }
+    return !sb_true_on_all(!awaits);
+}

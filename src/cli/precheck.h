@@ -1,0 +1,15 @@
+#ifndef SB_PRECHECK_H
+#define SB_PRECHECK_H
+
+#include "src/cli/step.h"
+
+/* Collective. Refuses what can be seen to be wrong with any step before the first one runs. */
+void sb_check_steps(const struct sb_step *first);
+
+/* Collective. Refuses if any step would write over `path`. */
+void sb_protect_file(const struct sb_step *first, const char *path);
+
+/* Collective. Whether an input of `step` is still to be written by a step before it. */
+bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step);
+
+#endif

@@ -1,0 +1,73 @@
+#include "src/cli/step.h"
+
+#include <stdlib.h>
+
+#include "src/commands/command.h"
+
+#define FIELD(name) offsetof(struct sb_common_options, name)
+
+static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
+
+const struct sb_option sb_file_options[] = {
+    {"output", SB_TEXT, FIELD(output), "FILE", .letter = 'o', .help = "The HDF5 file to write."},
+    {"overwrite", SB_FLAG, FIELD(overwrite), .help = "Replace the output if it exists."},
+    {"select", SB_SLICES, FIELD(select), "SLICES",
+     .help = "Read only this part of the first input, in NumPy's slice syntax: 10:200,:,::2"},
+    {"dry-run", SB_FLAG, FIELD(dry_run), .unstored = true,
+     .help = "Check the job, print its memory and output size, and write nothing."},
+    {"ranks", SB_INTEGER, FIELD(ranks), "N", .least = 1, .most = 1 << 20, .unstored = true,
+     .help = "With --dry-run: size the job for N ranks."},
+    {"quiet", SB_FLAG, FIELD(quiet), .help = "Print no progress and no summary."},
+    {0},
+};
+
+const struct sb_option sb_device_options[] = {
+    {"device", SB_CHOICE, FIELD(device), .choices = devices,
+     .help = "Where to compute. auto takes the GPU if there is one."},
+    {"memory", SB_SIZE, FIELD(memory), "SIZE",
+     .help = "The most working memory a rank may take on its device (512M, 40G); larger data is "
+             "worked in pieces. Default: its share of what is free."},
+    {"host-memory", SB_SIZE, FIELD(host_memory), "SIZE",
+     .help = "The most host memory a rank may take. Default: its share of the node's, or of the "
+             "job's limit."},
+    {0},
+};
+
+struct sb_step *sb_step_create(const struct sb_command *command, const char *origin,
+                               bool with_files)
+{
+    struct sb_step *step = sb_allocate(sizeof *step);
+    step->command = command;
+    step->origin = sb_format("%s", origin);
+    step->options = sb_allocate(command->options_bytes);
+    sb_settings_add(&step->settings, command->options, step->options);
+    if (with_files)
+        sb_settings_add(&step->settings, sb_file_options, &step->common);
+    sb_settings_add(&step->settings, sb_device_options, &step->common);
+    return step;
+}
+
+void sb_step_add_input(struct sb_step *step, const char *input)
+{
+    if (!*input)
+        sb_refuse("%s: an input's name is empty", step->origin);
+    if (step->input_count == step->command->inputs)
+        sb_refuse("%s: takes %s, so '%s' is one too many", step->origin,
+                  sb_count_text(step->command->inputs, "input").text, input);
+    step->inputs = sb_reallocate(step->inputs, (step->input_count + 1) * (int64_t)sizeof(char *));
+    step->inputs[step->input_count++] = sb_format("%s", input);
+}
+
+void sb_steps_destroy(struct sb_step *first)
+{
+    for (struct sb_step *step = first, *next; step; step = next) {
+        next = step->next;
+        sb_settings_clear(&step->settings);
+        for (int i = 0; i < step->input_count; i++)
+            free(step->inputs[i]);
+        free(step->inputs);
+        free(step->options);
+        free(step->origin);
+        free(step);
+    }
+}

@@ -1,0 +1,41 @@
+/* A step: one command with its inputs and all its settings. */
+#ifndef SB_STEP_H
+#define SB_STEP_H
+
+#include "src/cli/options.h"
+
+enum sb_device_choice { SB_ANY_DEVICE, SB_GPU_ONLY, SB_CPU_ONLY };
+
+/* The options of every command. */
+struct sb_common_options {
+    const char *output, *select;
+    bool overwrite, dry_run, quiet;
+    int64_t ranks;
+    enum sb_device_choice device;
+    int64_t memory, host_memory;
+};
+
+/* The first is of use only to a command that reads and writes files, and not to its benchmark. */
+extern const struct sb_option sb_file_options[], sb_device_options[];
+
+struct sb_command;
+
+struct sb_step {
+    const struct sb_command *command;
+    char *origin; /* For messages: "fft", or "job.yml:3". */
+    char **inputs;
+    int input_count;
+    struct sb_common_options common;
+    void *options; /* The command's own struct. */
+    struct sb_settings settings;
+    struct sb_step *next;
+};
+
+struct sb_step *sb_step_create(const struct sb_command *command, const char *origin,
+                               bool with_files);
+void sb_step_add_input(struct sb_step *step, const char *input);
+
+/* Destroys the following steps too. */
+void sb_steps_destroy(struct sb_step *first);
+
+#endif

@@ -1,0 +1,29 @@
+#include "src/commands/command.h"
+
+#include <string.h>
+
+#include "src/cli/help.h"
+#include "src/cli/nearest.h"
+
+extern const struct sb_command sb_fft_command;
+
+const struct sb_command *const sb_commands[] = {
+    &sb_fft_command,
+    NULL,
+};
+
+const struct sb_command *sb_find_command(const char *name, const char *origin)
+{
+    struct sb_nearest nearest = {.typed = name};
+    for (const struct sb_command *const *command = sb_commands; *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        sb_consider(&nearest, (*command)->name);
+    }
+    if (origin)
+        sb_refuse("%s: unknown command '%s'; did you mean '%s'?", origin, name, nearest.name);
+    for (const char *const *tool = sb_tool_names; *tool; tool++)
+        sb_consider(&nearest, *tool);
+    sb_refuse("unknown command '%s'; did you mean '%s'? 'splitbox help' lists them", name,
+              nearest.name);
+}

@@ -1,0 +1,31 @@
+/* What a command is, and the table of them all. */
+#ifndef SB_COMMAND_H
+#define SB_COMMAND_H
+
+#include "src/cli/step.h"
+
+struct sb_job;
+struct sb_bench;
+
+struct sb_command {
+    const char *name;
+    const char *summary, *usage, *description;
+    int inputs;
+    const struct sb_option *options;
+    int64_t options_bytes; /* Of the struct that the options describe. */
+
+    /* Refuses options that contradict each other, before any step runs. May be NULL. */
+    void (*check)(const struct sb_step *step);
+    /* Collective. What `run` makes of options that were left open, it writes back to them, so that
+     * the output records it. */
+    void (*run)(struct sb_job *job);
+    void (*bench)(struct sb_job *job, struct sb_bench *bench);
+};
+
+/* Ends with NULL. */
+extern const struct sb_command *const sb_commands[];
+
+/* Refuses an unknown name. `origin` says where in a file it stood; NULL is the command line. */
+const struct sb_command *sb_find_command(const char *name, const char *origin);
+
+#endif

@@ -1,0 +1,48 @@
+/* An array in a file, whatever the format. Each rank opens it for itself: nothing here is
+ * collective, and any call may refuse. */
+#ifndef SB_ARRAY_FILE_H
+#define SB_ARRAY_FILE_H
+
+#include <stdio.h>
+
+#include "kernels/base/shape.h"
+#include "src/io/element.h"
+
+struct sb_array_file {
+    char *name; /* As messages call it: "box.h5:/density" */
+    struct sb_shape shape;
+    enum sb_element element;
+    bool fortran_order;
+    int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
+
+    /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
+     * order if the file is. */
+    void (*read)(struct sb_array_file *file, const struct sb_region *region, void *elements);
+    /* An attribute of the array as text to be freed, or NULL. NULL if the format has none. */
+    char *(*attribute)(struct sb_array_file *file, const char *name);
+    void (*close)(struct sb_array_file *file);
+};
+
+/* "box.h5:/density" taken apart. Both are to be freed; `dataset` may be NULL. */
+struct sb_location {
+    char *path, *dataset;
+};
+
+/* A colon belongs to the file's name if a file of that name exists. */
+struct sb_location sb_locate(const char *input);
+
+struct sb_array_file *sb_open_array_file(const char *input);
+
+/* Prints the arrays of an input with their shapes, types and attributes. */
+void sb_describe_array_file(const char *input, FILE *out);
+
+/* What each format provides. */
+struct sb_format {
+    bool (*recognises)(const char *path, FILE *file);
+    struct sb_array_file *(*open)(struct sb_location location);
+    void (*describe)(struct sb_location location, FILE *out);
+};
+
+extern const struct sb_format sb_hdf5_format, sb_npy_format;
+
+#endif

@@ -1,0 +1,174 @@
+#include "src/io/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "kernels/base/text.h"
+
+static const char PARTIAL[] = ".partial", LOCK[] = ".lock";
+
+/* Open MPI 4.1 writes the partial file's path and a suffix of its own into 256 bytes, unchecked. */
+enum { LONGEST_PATH = 230 };
+
+char *sb_partial_path(const char *path)
+{
+    return sb_format("%s%s", path, PARTIAL);
+}
+
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* To be freed. */
+static char *folder_of(const char *path)
+{
+    int length = (int)(name_of(path) - path);
+    return length ? sb_format("%.*s", length, path) : sb_format("./");
+}
+
+static bool same_inode(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool same_existing_file(const char *a, const char *b)
+{
+    struct stat of_a, of_b;
+    return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && same_inode(&of_a, &of_b);
+}
+
+bool sb_same_file(const char *a, const char *b)
+{
+    char *folder_a = folder_of(a), *folder_b = folder_of(b);
+    bool same_entry = strcmp(name_of(a), name_of(b)) == 0 && same_existing_file(folder_a, folder_b);
+    free(folder_a);
+    free(folder_b);
+    return same_entry || same_existing_file(a, b);
+}
+
+bool sb_output_displaces(const char *output, const char *file)
+{
+    const char *const endings[] = {"", PARTIAL, LOCK};
+    bool displaces = false;
+    for (int i = 0; i < SB_LENGTH(endings); i++) {
+        char *path = sb_format("%s%s", output, endings[i]);
+        displaces |= sb_same_file(path, file);
+        free(path);
+    }
+    return displaces;
+}
+
+void sb_check_destination(const char *path, bool overwrite)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        sb_refuse("%s: is %s; the output must be a file", path,
+                  S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
+    if (!overwrite && lstat(path, &status) == 0)
+        sb_refuse("%s: exists; give --overwrite to replace it", path);
+
+    char *folder = folder_of(path);
+    if (access(folder, W_OK | X_OK) != 0)
+        sb_refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
+    free(folder);
+    if (strlen(path) > LONGEST_PATH)
+        sb_refuse("%s: is too long: an output's path may have %d bytes; give a relative one", path,
+                  LONGEST_PATH);
+}
+
+void sb_check_disk_space(const char *path, int64_t bytes)
+{
+    char *folder = folder_of(path), *partial = sb_partial_path(path);
+    struct statvfs disk;
+    struct stat leftover;
+    /* Some network file systems report no size at all. */
+    if (statvfs(folder, &disk) == 0 && disk.f_blocks > 0) {
+        int64_t available = (int64_t)(disk.f_bavail * disk.f_frsize);
+        if (lstat(partial, &leftover) == 0)
+            available += leftover.st_blocks * 512;
+        if (available < bytes)
+            sb_refuse("%s: needs %s, and the disk has %s free", path, sb_bytes_text(bytes).text,
+                      sb_bytes_text(available).text);
+    }
+    free(partial);
+    free(folder);
+}
+
+/* MPI-IO takes no lock, so a second job would truncate the first one's file. The lock is on a file
+ * of its own because on NFS it would collide with MPI-IO's byte ranges. */
+static void take_lock(struct sb_destination *destination)
+{
+    while (!destination->locked) {
+        int descriptor = open(destination->lock, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+        if (descriptor < 0)
+            sb_refuse("%s: cannot be created: %s", destination->lock, strerror(errno));
+        /* Any other error means a file system without locks, where the job goes on without one. */
+        if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+            sb_refuse("%s: another splitbox is writing it", destination->path);
+
+        /* The last owner may have removed the file between open() and flock(). */
+        struct stat opened, named;
+        destination->locked = fstat(descriptor, &opened) == 0 &&
+                              stat(destination->lock, &named) == 0 && same_inode(&opened, &named);
+        if (destination->locked)
+            destination->lock_descriptor = descriptor;
+        else
+            close(descriptor);
+    }
+}
+
+void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite)
+{
+    destination->path = sb_format("%s", path);
+    destination->partial = sb_partial_path(path);
+    destination->lock = sb_format("%s%s", path, LOCK);
+    sb_check_destination(path, overwrite);
+    take_lock(destination);
+    /* Again, for the job that held the lock may have just finished. */
+    sb_check_destination(path, overwrite);
+    if (unlink(destination->partial) != 0 && errno != ENOENT)
+        sb_refuse("%s: is in the way: %s", destination->partial, strerror(errno));
+}
+
+void sb_reserve_destination(const struct sb_destination *destination, int64_t bytes)
+{
+    int descriptor = open(destination->partial, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        sb_give_up("%s: %s", destination->partial, strerror(errno));
+    /* Not posix_fallocate(), which writes every block where the file system cannot reserve. */
+    int error = fallocate(descriptor, 0, 0, bytes) == 0 ? 0 : errno;
+    close(descriptor);
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+        sb_refuse("%s: needs %s, which the disk will not give: %s", destination->path,
+                  sb_bytes_text(bytes).text, strerror(error));
+}
+
+void sb_publish_destination(const struct sb_destination *destination)
+{
+    /* A fault, not a refusal, so that the finished file is kept. */
+    if (rename(destination->partial, destination->path) != 0)
+        sb_fault("%s: is complete, but cannot be renamed: %s", destination->partial,
+                 strerror(errno));
+}
+
+void sb_release_destination(struct sb_destination *destination)
+{
+    if (destination->locked) {
+        unlink(destination->partial);
+        unlink(destination->lock);
+        close(destination->lock_descriptor);
+    }
+    free(destination->path);
+    free(destination->partial);
+    free(destination->lock);
+    *destination = (struct sb_destination){0};
+}

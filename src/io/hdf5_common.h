@@ -1,0 +1,48 @@
+/* What the HDF5 reader, describer and writer share. */
+#ifndef SB_HDF5_COMMON_H
+#define SB_HDF5_COMMON_H
+
+#include <hdf5.h>
+
+#include "kernels/base/text.h"
+#include "src/io/array_file.h"
+
+/* Stops HDF5 printing its error stack. Call before anything else. */
+void sb_hdf5_quiet(void);
+
+/* The innermost cause of the failure of the last HDF5 call. */
+struct sb_text sb_hdf5_cause(void);
+
+/* A file access list without HDF5's locks, which some cluster file systems refuse. */
+hid_t sb_hdf5_access(void);
+
+/* Opens a file for this rank alone to read, or refuses. */
+hid_t sb_hdf5_open(const char *path);
+
+/* Calls `visit` with each object below the root and its path. */
+void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, void *context),
+                   void *context);
+
+/* A type in memory, to be closed, and the element that HDF5 delivers through it. If the element
+ * is SB_ELEMENTS, splitbox cannot read the type and there is nothing to close. */
+struct sb_hdf5_type {
+    enum sb_element element;
+    hid_t memory;
+};
+
+struct sb_hdf5_type sb_hdf5_readable_type(hid_t stored);
+
+/* A complex number as a compound with these member names. To be closed. */
+hid_t sb_hdf5_complex_type(enum sb_precision precision, const char *re, const char *im);
+
+struct sb_shape sb_hdf5_shape(hid_t space);
+
+/* Selects `region` in `space`, and returns a dense space of the same shape, to be closed. */
+hid_t sb_hdf5_select(hid_t space, const struct sb_region *region);
+
+/* Text or numbers as one string to be freed; NULL if there is no such attribute. */
+char *sb_hdf5_attribute_text(hid_t object, const char *name);
+
+void sb_hdf5_describe(struct sb_location location, FILE *out);
+
+#endif

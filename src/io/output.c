@@ -1,0 +1,213 @@
+#include "src/io/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/world.h"
+#include "src/io/destination.h"
+#include "src/io/hdf5_common.h"
+
+/* HDF5 1.10 fails on an independent write of 2 GiB or more. */
+#define LARGEST_WRITE SB_GIB
+/* Large datasets start on a multiple of this, so that blocks keep to pages and Lustre stripes. */
+#define ALIGNMENT SB_MIB
+/* Lustre gets one stripe for each this many bytes of the file. */
+#define BYTES_PER_STRIPE SB_GIB
+enum { MOST_STRIPES = 64 };
+
+struct open_dataset {
+    struct sb_dataset description;
+    hid_t handle, type;
+};
+
+struct sb_output {
+    char *partial;
+    struct sb_destination destination; /* On rank 0. */
+    hid_t file;
+    struct open_dataset *datasets;
+    int count;
+};
+
+/* After a failed write or close, HDF5 cannot be trusted to shut down. */
+static hid_t check(const struct sb_output *output, hid_t result)
+{
+    if (result < 0)
+        sb_fault("%s: writing failed (%s)", output->partial, sb_hdf5_cause().text);
+    return result;
+}
+
+int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += sb_shape_size(&datasets[i].shape) * sb_number_bytes(datasets[i].number);
+    return bytes;
+}
+
+struct sb_output *sb_output_new(void)
+{
+    struct sb_output *output = sb_allocate(sizeof *output);
+    output->file = H5I_INVALID_HID;
+    return output;
+}
+
+static hid_t parallel_access(const struct sb_output *output, int64_t bytes)
+{
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    int stripes = (int)sb_min(bytes / BYTES_PER_STRIPE, sb_min(MOST_STRIPES, sb_world()->ranks));
+    if (stripes > 1) {
+        char *text = sb_format("%d", stripes);
+        MPI_Info_set(hints, "striping_factor", text);
+        free(text);
+    }
+    hid_t access = check(output, sb_hdf5_access());
+    check(output, H5Pset_fapl_mpio(access, sb_world()->all, hints));
+    MPI_Info_free(&hints);
+    /* The 1.8 format is the oldest with attributes over 64 kB, and every reader knows it. */
+    check(output, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    check(output, H5Pset_alignment(access, 16 * ALIGNMENT, ALIGNMENT));
+    return access;
+}
+
+static void create_dataset(struct sb_output *output, const struct sb_dataset *description)
+{
+    struct sb_number number = description->number;
+    hid_t type = number.is_complex ? sb_hdf5_complex_type(number.precision, "r", "i")
+                                   : H5Tcopy(number.precision == SB_SINGLE ? H5T_NATIVE_FLOAT
+                                                                           : H5T_NATIVE_DOUBLE);
+    hsize_t lengths[SB_MAX_AXES];
+    for (int axis = 0; axis < description->shape.axes; axis++)
+        lengths[axis] = description->shape.length[axis];
+    hid_t space = check(output, H5Screate_simple(description->shape.axes, lengths, NULL));
+    hid_t creation = check(output, H5Pcreate(H5P_DATASET_CREATE));
+    check(output, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+
+    hid_t handle = check(output, H5Dcreate2(output->file, description->name, type, space,
+                                            H5P_DEFAULT, creation, H5P_DEFAULT));
+    output->datasets[output->count++] = (struct open_dataset){*description, handle, type};
+    H5Pclose(creation);
+    H5Sclose(space);
+}
+
+void sb_output_create(struct sb_output *output, const char *path, bool overwrite,
+                      const struct sb_dataset *datasets, int count)
+{
+    bool keeper = sb_world()->rank == 0;
+    int64_t bytes = sb_datasets_bytes(datasets, count);
+    output->partial = sb_partial_path(path);
+    if (keeper) {
+        sb_claim_destination(&output->destination, path, overwrite);
+        sb_check_disk_space(path, bytes);
+    }
+    sb_agree();
+
+    hid_t access = parallel_access(output, bytes);
+    output->file = H5Fcreate(output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    struct sb_text cause = sb_hdf5_cause();
+    H5Pclose(access);
+    if (sb_true_on_all(output->file < 0))
+        sb_give_up("%s: cannot be created; do all nodes see its folder? (%s)", path, cause.text);
+    if (output->file < 0)
+        sb_fault("%s: cannot be opened from this node (%s)", output->partial, cause.text);
+    if (keeper)
+        sb_reserve_destination(&output->destination, bytes);
+    sb_agree();
+
+    output->datasets = sb_allocate(count * (int64_t)sizeof *output->datasets);
+    for (int i = 0; i < count; i++)
+        create_dataset(output, &datasets[i]);
+}
+
+static void set_attribute(struct sb_output *output, const char *object, const char *name,
+                          hid_t type, const void *value)
+{
+    hid_t owner = check(output, H5Oopen(output->file, object, H5P_DEFAULT));
+    hid_t space = check(output, H5Screate(H5S_SCALAR));
+    hid_t attribute = check(output, H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
+    check(output, H5Awrite(attribute, type, value));
+    check(output, H5Aclose(attribute));
+    H5Sclose(space);
+    H5Oclose(owner);
+}
+
+void sb_output_set_text(struct sb_output *output, const char *object, const char *name,
+                        const char *value)
+{
+    /* Of fixed length: parallel HDF5 does not support the other kind. */
+    hid_t type = check(output, H5Tcopy(H5T_C_S1));
+    check(output, H5Tset_size(type, strlen(value) + 1));
+    check(output, H5Tset_cset(type, H5T_CSET_UTF8));
+    set_attribute(output, object, name, type, value);
+    H5Tclose(type);
+}
+
+void sb_output_set_integer(struct sb_output *output, const char *object, const char *name,
+                           int64_t value)
+{
+    set_attribute(output, object, name, H5T_NATIVE_INT64, &value);
+}
+
+const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int dataset)
+{
+    return &output->datasets[dataset].description;
+}
+
+void sb_output_write(struct sb_output *output, int dataset, struct sb_range elements,
+                     const void *data)
+{
+    const struct open_dataset *target = &output->datasets[dataset];
+    int64_t element_bytes = sb_number_bytes(target->description.number);
+    hid_t space = check(output, H5Dget_space(target->handle));
+    for (int64_t done = 0; done < elements.count;) {
+        struct sb_range rest = {elements.first + done,
+                                sb_min(elements.count - done, LARGEST_WRITE / element_bytes)};
+        struct sb_region region = sb_leading_region(&target->description.shape, rest);
+        hid_t memory = check(output, sb_hdf5_select(space, &region));
+        check(output, H5Dwrite(target->handle, target->type, memory, space, H5P_DEFAULT,
+                               (const char *)data + done * element_bytes));
+        H5Sclose(memory);
+        done += sb_region_size(&region);
+    }
+    H5Sclose(space);
+}
+
+static void close_file(struct sb_output *output)
+{
+    for (; output->count > 0; output->count--) {
+        check(output, H5Dclose(output->datasets[output->count - 1].handle));
+        H5Tclose(output->datasets[output->count - 1].type);
+    }
+    if (output->file >= 0)
+        check(output, H5Fclose(output->file));
+    output->file = H5I_INVALID_HID;
+}
+
+void sb_output_commit(struct sb_output *output)
+{
+    /* This syncs on every node. Without it, a crash could leave zeros under the final name. */
+    check(output, H5Fflush(output->file, H5F_SCOPE_GLOBAL));
+    close_file(output);
+    sb_agree();
+    if (sb_world()->rank == 0)
+        sb_publish_destination(&output->destination);
+    sb_agree();
+}
+
+void sb_output_close(struct sb_output *output)
+{
+    close_file(output);
+    sb_release_destination(&output->destination);
+    free(output->datasets);
+    free(output->partial);
+    free(output);
+}
+
+struct sb_text sb_hdf5_version(void)
+{
+    unsigned major = 0, minor = 0, release = 0;
+    H5get_libversion(&major, &minor, &release);
+    struct sb_text version = {""};
+    sb_append(&version, "%u.%u.%u", major, minor, release);
+    return version;
+}

@@ -1,0 +1,50 @@
+/* One HDF5 file, written by all ranks, that is either complete or absent. Every function is
+ * collective, with the same arguments on all ranks, unless it says otherwise. */
+#ifndef SB_OUTPUT_H
+#define SB_OUTPUT_H
+
+#include "kernels/base/shape.h"
+#include "kernels/base/text.h"
+
+enum { SB_FORMAT_VERSION = 1 };
+
+struct sb_dataset {
+    const char *name;
+    struct sb_shape shape;
+    struct sb_number number;
+};
+
+/* Not collective. */
+int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count);
+
+struct sb_output;
+
+/* Two steps, so that the caller has something to close if the second one refuses. The datasets are
+ * known afterwards by their index. */
+struct sb_output *sb_output_new(void);
+void sb_output_create(struct sb_output *output, const char *path, bool overwrite,
+                      const struct sb_dataset *datasets, int count);
+
+/* Attributes of the dataset named `object`, or of the file if that is "/". */
+void sb_output_set_text(struct sb_output *output, const char *object, const char *name,
+                        const char *value);
+void sb_output_set_integer(struct sb_output *output, const char *object, const char *name,
+                           int64_t value);
+
+/* Not collective. */
+const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int dataset);
+
+/* Writes consecutive elements of a dataset. Not collective. */
+void sb_output_write(struct sb_output *output, int dataset, struct sb_range elements,
+                     const void *data);
+
+/* Gets the file onto the disk and gives it its name. */
+void sb_output_commit(struct sb_output *output);
+
+/* Removes the file, unless it was committed. */
+void sb_output_close(struct sb_output *output);
+
+/* Not collective. */
+struct sb_text sb_hdf5_version(void);
+
+#endif

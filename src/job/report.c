@@ -1,0 +1,50 @@
+#include "src/job/report.h"
+
+#include <omp.h>
+
+#include "mpi/world.h"
+#include "src/commands/command.h"
+
+struct sb_text sb_machine_text(const struct sb_job *job)
+{
+    const struct sb_device *device = job->resources.device;
+    struct sb_text machine = {""};
+    sb_append(&machine, "%s (%s), %s, transport %s", sb_device_kind_name(device),
+              device->kind == SB_GPU ? device->name
+                                     : sb_count_text(omp_get_max_threads(), "thread").text,
+              sb_count_text(job->resources.ranks, "rank").text, job->transport);
+    return machine;
+}
+
+static void print_job(const struct sb_job *job, const char *verb)
+{
+    printf("%s: %s %s\n", job->step->command->name, verb, sb_machine_text(job).text);
+    if (*job->inputs.text)
+        printf("  input    %s\n", job->inputs.text);
+    printf("  output   %s, %s\n", job->outputs.text, sb_bytes_text(job->output_bytes).text);
+    printf("  layout   %s\n", job->arrangement.text);
+    printf("  memory   per rank ");
+    if (!job->resources.device->is_host)
+        printf("%s on the GPU%s, ", sb_bytes_text(job->device_bytes).text,
+               job->resources.device->is_imagined ? " (work areas are estimates)" : "");
+    printf("%s on the host\n", sb_bytes_text(job->host_bytes).text);
+}
+
+void sb_print_dry_run(const struct sb_job *job)
+{
+    print_job(job, "dry run for");
+}
+
+void sb_print_summary(const struct sb_job *job)
+{
+    double seconds[SB_ACTIVITIES];
+    for (int activity = 0; activity < SB_ACTIVITIES; activity++)
+        seconds[activity] = sb_most_of_all(job->seconds[activity]);
+    if (sb_world()->rank != 0)
+        return;
+    print_job(job, "done on");
+    printf("  seconds  reading %.3f, computing %.3f, exchanging %.3f, writing %.3f; %.3f in all\n",
+           seconds[SB_READING], seconds[SB_COMPUTING], seconds[SB_EXCHANGING], seconds[SB_WRITING],
+           sb_now() - job->started);
+    fflush(stdout);
+}

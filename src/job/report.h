@@ -1,0 +1,16 @@
+/* What a job tells the user, on standard output. */
+#ifndef SB_REPORT_H
+#define SB_REPORT_H
+
+#include "src/job/job.h"
+
+/* For rank 0 alone. */
+void sb_print_dry_run(const struct sb_job *job);
+
+/* Collective. Each time is that of the slowest rank. */
+void sb_print_summary(const struct sb_job *job);
+
+/* "gpu (NVIDIA H100), 4 ranks, transport peer" */
+struct sb_text sb_machine_text(const struct sb_job *job);
+
+#endif

@@ -1,0 +1,11 @@
+#ifndef SB_RESOURCES_H
+#define SB_RESOURCES_H
+
+#include "mpi/layout.h"
+#include "src/cli/step.h"
+
+/* Collective. The device, ranks and memory that a step gets from its options and the machine. The
+ * transport is left to the command. */
+struct sb_resources sb_find_resources(const struct sb_common_options *options);
+
+#endif

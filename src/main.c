@@ -1,0 +1,171 @@
+/* Starts MPI, finds what was asked for, and runs it. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/node.h"
+#include "mpi/world.h"
+#include "src/bench/bench.h"
+#include "src/cli/arguments.h"
+#include "src/cli/help.h"
+#include "src/cli/parameters.h"
+#include "src/cli/precheck.h"
+#include "src/commands/command.h"
+#include "src/io/array_file.h"
+
+static bool speaks(void)
+{
+    return sb_world()->rank == 0;
+}
+
+static void help(const char *topic)
+{
+    if (speaks())
+        sb_print_help(topic);
+    sb_agree();
+}
+
+static void run_steps(struct sb_step *first)
+{
+    sb_check_steps(first);
+    for (struct sb_step *step = first; step; step = step->next) {
+        if (step->common.dry_run && sb_awaits_input(first, step)) {
+            if (speaks())
+                printf("%s: not sized, since an earlier step makes its input (%s)\n",
+                       step->command->name, step->origin);
+            continue;
+        }
+        struct sb_job *job = sb_job_start(step);
+        step->command->run(job);
+        sb_job_finish(job);
+    }
+}
+
+/* In this and the next three, argv[0] is the word that chose the function. */
+static void run_command(int argc, char **argv)
+{
+    struct sb_step *step = sb_step_create(sb_find_command(argv[0], NULL), argv[0], true);
+    struct sb_arguments arguments = sb_parse_arguments(argc, argv, &step->settings);
+    if (arguments.help) {
+        help(argv[0]);
+    } else {
+        sb_apply_arguments(&arguments, &step->settings);
+        for (int i = 0; i < arguments.count; i++) {
+            if (!arguments.list[i].option)
+                sb_step_add_input(step, arguments.list[i].value);
+        }
+        run_steps(step);
+    }
+    free(arguments.list);
+    sb_steps_destroy(step);
+}
+
+static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step *first)
+{
+    for (int i = 0; i < arguments->count; i++) {
+        const char *name = arguments->list[i].option ? arguments->list[i].option->name : NULL;
+        bool used = !name;
+        for (struct sb_step *step = first; step && !used; step = step->next)
+            used = sb_settings_find(&step->settings, name);
+        if (!used)
+            sb_refuse("--%s: no step of this file has that option", name);
+        if (name && first->next && (strcmp(name, "output") == 0 || strcmp(name, "select") == 0))
+            sb_refuse("--%s: cannot apply to several steps; set it in the file, for each", name);
+    }
+    for (struct sb_step *step = first; step; step = step->next)
+        sb_apply_arguments(arguments, &step->settings);
+}
+
+static void run_file(int argc, char **argv)
+{
+    struct sb_settings known = {0};
+    sb_settings_add(&known, sb_file_options, NULL);
+    sb_settings_add(&known, sb_device_options, NULL);
+    for (const struct sb_command *const *command = sb_commands; *command; command++)
+        sb_settings_add(&known, (*command)->options, NULL);
+
+    struct sb_arguments arguments = sb_parse_arguments(argc, argv, &known);
+    if (arguments.help) {
+        help("run");
+    } else {
+        const char *path = sb_only_operand(&arguments, "run", "parameter file");
+        struct sb_step *first = sb_read_parameters(path);
+        apply_to_steps(&arguments, first);
+        sb_protect_file(first, path);
+        run_steps(first);
+        sb_steps_destroy(first);
+    }
+    free(arguments.list);
+}
+
+static void run_info(int argc, char **argv)
+{
+    struct sb_settings none = {0};
+    struct sb_arguments arguments = sb_parse_arguments(argc, argv, &none);
+    if (arguments.help)
+        help("info");
+    else if (speaks())
+        sb_describe_array_file(sb_only_operand(&arguments, "info", "input"), stdout);
+    sb_agree();
+    free(arguments.list);
+}
+
+static void run_bench(int argc, char **argv)
+{
+    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+        help("bench");
+        return;
+    }
+    if (argc < 2 || argv[1][0] == '-')
+        sb_refuse("bench: needs a command first, as in 'splitbox bench fft'");
+
+    struct sb_bench bench = {0};
+    struct sb_step *step = sb_step_create(sb_find_command(argv[1], "bench"), "bench", false);
+    sb_settings_add(&step->settings, sb_bench_options, &bench);
+    struct sb_arguments arguments = sb_parse_arguments(argc, argv, &step->settings);
+    if (arguments.help) {
+        help("bench");
+    } else {
+        sb_only_operand(&arguments, "bench", "command");
+        sb_apply_arguments(&arguments, &step->settings);
+        struct sb_job *job = sb_job_start(step);
+        sb_run_bench(job, &bench);
+        sb_job_finish(job);
+    }
+    free(arguments.list);
+    sb_steps_destroy(step);
+}
+
+static void dispatch(int argc, char **argv)
+{
+    if (argc == 0)
+        sb_refuse("needs a command; 'splitbox help' lists them");
+    const char *word = argv[0];
+    if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        help(argc > 1 && argv[1][0] != '-' ? argv[1] : NULL);
+    } else if (strcmp(word, "--version") == 0) {
+        if (speaks())
+            sb_print_version();
+    } else if (word[0] == '-') {
+        sb_refuse("%s: the command comes first, then its options; see 'splitbox help'", word);
+    } else if (strcmp(word, "run") == 0) {
+        run_file(argc, argv);
+    } else if (strcmp(word, "info") == 0) {
+        run_info(argc, argv);
+    } else if (strcmp(word, "bench") == 0) {
+        run_bench(argc, argv);
+    } else {
+        run_command(argc, argv);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    sb_world_start(sb_job_abandon);
+    sb_share_cores();
+    /* A limit on file sizes then shows as an error that can be explained. */
+    signal(SIGXFSZ, SIG_IGN);
+    dispatch(argc - 1, argv + 1);
+    sb_world_stop();
+    return 0;
+}

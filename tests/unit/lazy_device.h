@@ -1,0 +1,16 @@
+/* A stand-in for a GPU, so that the code around one is tested where there is none.
+ *
+ * It computes on the CPU, but its memory counts as separate, starts as NaN and is accounted for,
+ * and a queue does nothing until somebody waits for it. So a missing wait gives a wrong result. */
+#ifndef SB_LAZY_DEVICE_H
+#define SB_LAZY_DEVICE_H
+
+#include "kernels/device.h"
+
+/* Pointwise kernels cannot be put off, so a real inverse needs a device that is not `lazy`. */
+const struct sb_device *lazy_device(bool lazy);
+
+/* The most device memory held at once since lazy_device() was called. */
+int64_t lazy_device_peak_bytes(void);
+
+#endif

@@ -1,0 +1,183 @@
+/* The paths that only a device with its own memory and queues takes: paging, staging and overlap.
+ * Runs under mpirun; the reference is the definition of the transform. */
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels/base/error.h"
+#include "mpi/box.h"
+#include "mpi/world.h"
+#include "tests/unit/lazy_device.h"
+#include "tests/unit/unit.h"
+
+/* [items][length...], with leading 1s up to three lengths. */
+struct array {
+    int64_t items, length[3], size;
+    double complex *values;
+};
+
+static struct array random_field(const struct sb_problem *problem)
+{
+    struct array field = {problem->items, {1, 1, 1}, problem->items, NULL};
+    for (int axis = 0; axis < problem->dims; axis++)
+        field.size *= field.length[3 - problem->dims + axis] = problem->length[axis];
+    field.values = sb_allocate(field.size * (int64_t)sizeof *field.values);
+    for (int64_t i = 0; i < field.size; i++)
+        field.values[i] = drand48() - 0.5 + (problem->real ? 0 : drand48() - 0.5) * I;
+    return field;
+}
+
+static void transform_axis(struct array *array, int64_t length, int64_t stride)
+{
+    double complex *modes = sb_allocate(array->size * (int64_t)sizeof *modes);
+    for (int64_t i = 0; i < array->size; i++) {
+        int64_t k = i / stride % length;
+        for (int64_t j = 0; j < length; j++)
+            modes[i] += array->values[i + (j - k) * stride] *
+                        cexp(-2 * M_PI * I * (double)(j * k % length) / (double)length);
+    }
+    free(array->values);
+    array->values = modes;
+}
+
+static struct array spectrum_of(struct array field)
+{
+    struct array spectrum = field;
+    spectrum.values = sb_allocate(field.size * (int64_t)sizeof *field.values);
+    for (int64_t i = 0; i < field.size; i++)
+        spectrum.values[i] = field.values[i];
+    transform_axis(&spectrum, field.length[2], 1);
+    transform_axis(&spectrum, field.length[1], field.length[2]);
+    transform_axis(&spectrum, field.length[0], field.length[1] * field.length[2]);
+    return spectrum;
+}
+
+static void load(struct sb_box *box, const struct array *field, bool is_complex)
+{
+    struct sb_transfer transfer =
+        sb_box_load(box, (struct sb_number){SB_DOUBLE, is_complex}, field->length[2]);
+    for (struct sb_block block; sb_transfer_next(&transfer, &block);) {
+        for (int64_t i = 0; i < block.elements.count; i++) {
+            double complex value = field->values[block.elements.first + i];
+            if (is_complex)
+                ((double complex *)block.data)[i] = value;
+            else
+                ((double *)block.data)[i] = creal(value);
+        }
+    }
+}
+
+/* How many elements equal those of `right`, which is cut to `row` on its last axis. */
+static int64_t count_right(struct sb_box *box, const struct array *right, bool is_complex,
+                           int64_t row)
+{
+    int64_t count = 0;
+    struct sb_transfer transfer = sb_box_store(box, (struct sb_number){SB_DOUBLE, is_complex}, row);
+    for (struct sb_block block; sb_transfer_next(&transfer, &block);) {
+        for (int64_t i = 0, at = block.elements.first; i < block.elements.count; i++, at++) {
+            double complex found =
+                is_complex ? ((double complex *)block.data)[i] : ((double *)block.data)[i];
+            count += cabs(found - right->values[at / row * right->length[2] + at % row]) < 1e-12;
+        }
+    }
+    return count;
+}
+
+static struct sb_layout check_round_trip(struct sb_problem problem, enum sb_transport transport,
+                                         int64_t device_bytes)
+{
+    problem.precision = SB_DOUBLE;
+    problem.forward = problem.inverse = true;
+    struct sb_resources resources = {lazy_device(!problem.real),
+                                     sb_world()->rank,
+                                     sb_world()->ranks,
+                                     transport,
+                                     device_bytes,
+                                     SB_GIB};
+    struct sb_layout layout = sb_lay_out(&problem, &resources);
+    /* Small blocks, so that their buffers are used again and again. */
+    layout.block_bytes = sb_min(layout.block_bytes, 160);
+
+    struct array field = random_field(&problem), spectrum = spectrum_of(field);
+    int64_t row = sb_fft_row(&layout.item), right[2] = {0, 0};
+    if (!problem.real)
+        row = field.length[2];
+    struct sb_box *box = sb_box_create(resources.device, &layout);
+    while (sb_box_next_round(box)) {
+        load(box, &field, !problem.real);
+        sb_box_forward(box);
+        sb_box_to_natural(box);
+        right[0] += count_right(box, &spectrum, true, row);
+        sb_box_to_transposed(box);
+        sb_box_inverse(box);
+        sb_box_scale(box, (double)field.items / (double)field.size);
+        right[1] += count_right(box, &field, !problem.real, field.length[2]);
+    }
+    sb_box_destroy(box);
+    free(field.values);
+    free(spectrum.values);
+
+    MPI_Allreduce(MPI_IN_PLACE, right, 2, MPI_INT64_T, MPI_SUM, sb_world()->all);
+    assert_int_equal(right[0], field.size / field.length[2] * row);
+    assert_int_equal(right[1], field.size);
+    assert_true(sb_true_on_all(lazy_device_peak_bytes() == layout.device_bytes));
+    assert_true(sb_true_on_all(layout.device_bytes <= device_bytes));
+    return layout;
+}
+
+static void chunks_overlap_in_both_transports(void **state)
+{
+    (void)state;
+    struct sb_problem problem = {.dims = 3, .length = {61, 7, 6}, .items = 1};
+    int ranks = sb_world()->ranks;
+    for (enum sb_transport transport = SB_DIRECT; transport <= SB_STAGED; transport++) {
+        struct sb_layout layout = check_round_trip(problem, transport, 20000 + 120000 / ranks);
+        assert_false(layout.paged);
+        assert_true(ranks == 1 || 61 / ranks > 2 * layout.exchange.chunk);
+    }
+}
+
+static void slabs_are_paged_by_plane_or_by_axis(void **state)
+{
+    (void)state;
+    for (int real = 0; real <= 1; real++) {
+        struct sb_problem tall = {.real = real, .dims = 3, .length = {40, 6, 10}, .items = 1};
+        struct sb_layout layout = check_round_trip(tall, SB_STAGED, 4000);
+        assert_true(layout.paged && layout.plane_passes == 1);
+
+        struct sb_problem wide = {.real = real, .dims = 3, .length = {6, 21, 20}, .items = 2};
+        layout = check_round_trip(wide, SB_STAGED, 3000);
+        assert_true(layout.paged && layout.plane_passes == 2);
+    }
+}
+
+static void random_problems(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 200; trial++) {
+        struct sb_problem problem = {.real = trial % 2, .dims = 1 + trial % 3};
+        problem.items = lrand48() % 2 ? 1 : 1 + lrand48() % 9;
+        for (int axis = 0; axis < problem.dims; axis++)
+            problem.length[axis] = 1 + lrand48() % 12;
+        enum sb_transport transport = lrand48() % 2 ? SB_DIRECT : SB_STAGED;
+        check_round_trip(problem, transport, SB_KIB << lrand48() % 8);
+    }
+}
+
+static void nothing_to_clean_up(void)
+{
+}
+
+int main(void)
+{
+    sb_world_start(nothing_to_clean_up);
+    srand48(7);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(chunks_overlap_in_both_transports),
+        cmocka_unit_test(slabs_are_paged_by_plane_or_by_axis),
+        cmocka_unit_test(random_problems),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    sb_world_stop();
+    return failures;
+}
