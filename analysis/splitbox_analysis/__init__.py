@@ -1,0 +1,1 @@
+"""Benchmarks beside peers, and helpers for splitbox's files."""

@@ -1,0 +1,9 @@
+# The spectrum of an image.
+#
+#   splitbox-grating make grating.npy      (jobs/quickstart leaves one in build/quickstart)
+#   splitbox run grating.yml
+
+command: fft
+input: grating.npy      # or FILE.h5:/dataset
+output: spectrum.h5
+real: true              # a real image needs only half of its modes

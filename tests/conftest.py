@@ -1,0 +1,42 @@
+"""Options and fixtures of the end-to-end suite, which is the same for both devices."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Splitbox
+
+
+def pytest_addoption(parser):
+    parser.addoption("--splitbox", default=str(ROOT / "build" / "splitbox"), help="the program")
+    parser.addoption("--device", default="cpu", choices=("cpu", "gpu"))
+
+
+def pytest_runtest_setup(item):
+    for device in ("cpu", "gpu"):
+        if item.get_closest_marker(device) and item.config.getoption("device") != device:
+            pytest.skip(f"needs --device {device}")
+
+
+@pytest.fixture
+def splitbox(request, tmp_path, tmp_path_factory, monkeypatch):
+    """The program, with an empty folder as the working directory."""
+    config = request.config
+    program = (config.invocation_params.dir / config.getoption("splitbox")).resolve()
+    monkeypatch.chdir(tmp_path)
+    return Splitbox(program, config.getoption("device"), tmp_path_factory.mktemp("mpi"))
+
+
+@pytest.fixture
+def data(request):
+    """Finds a published file under SPLITBOX_TEST_DATA, or skips the test."""
+    folder = Path(os.environ.get("SPLITBOX_TEST_DATA", ROOT.parent / "shared" / "data"))
+
+    def find(name):
+        path = request.config.invocation_params.dir / folder / name
+        if not path.exists():
+            pytest.skip(f"{name} is not under SPLITBOX_TEST_DATA")
+        return path
+
+    return find

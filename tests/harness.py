@@ -1,0 +1,170 @@
+"""Starts splitbox, and compares what it writes with NumPy."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+RANKS = (1, 2, 3, 4, 5)
+TOLERANCE = {"single": 1e-5, "double": 1e-12}
+HANG_SECONDS = 600
+
+# More ranks than cores, several jobs at once, and perhaps as root: for Open MPI 4 and 5.
+CROWDED = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+    "OMP_WAIT_POLICY": "passive",
+}
+
+
+def random(shape, dtype, seed=0):
+    rng = np.random.default_rng(seed)
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return rng.random(shape) < 0.5
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        native = dtype.newbyteorder("=")
+        return rng.integers(limits.min, limits.max, shape, native, endpoint=True).astype(dtype)
+    values = rng.standard_normal(shape)
+    return (values + 1j * rng.standard_normal(shape) if dtype.kind == "c" else values).astype(dtype)
+
+
+def read(path):
+    """The main dataset of an output."""
+    with h5py.File(path, "r") as file:
+        return file[file.attrs["main"].decode()][...]
+
+
+def assert_close(found, right, precision, context=""):
+    assert found.shape == right.shape, context
+    error = np.linalg.norm((found - right).ravel())
+    assert error <= TOLERANCE[precision] * np.linalg.norm(right.ravel()), context
+
+
+def numpy_fft(array, inverse=False, real=False, dims=None, length=None, norm="backward", **_):
+    axes = tuple(range(-(dims or min(array.ndim, 3)), 0))
+    wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
+    if real and inverse:
+        lengths = [*array.shape[axes[0] : -1], length or 2 * (array.shape[-1] - 1)]
+        return np.fft.irfftn(wide, lengths, axes, norm)
+    function = np.fft.ifftn if inverse else np.fft.rfftn if real else np.fft.fftn
+    return function(wide, axes=axes, norm=norm)
+
+
+@dataclass
+class Case:
+    """An array and the options of one `fft`. Without `input`, the array is saved as npy."""
+
+    array: np.ndarray
+    options: dict = field(default_factory=dict)
+
+    @property
+    def precision(self):
+        wide = self.array.dtype.itemsize >= {"f": 8, "c": 16}.get(self.array.dtype.kind, 4)
+        return self.options.get("precision", "double" if wide else "single")
+
+    def verify(self, path):
+        right, found = numpy_fft(self.array, **self.options), read(path)
+        context = f"{self.array.shape} {self.array.dtype} {self.options}"
+        real_type = np.float32 if self.precision == "single" else np.float64
+        assert found.real.dtype == real_type, context
+        assert found.dtype.kind == right.dtype.kind, context
+        assert_close(found, right, self.precision, context)
+
+
+def four_ways(shape, precision="single", **options):
+    """Complex and real, forward and inverse, for a field of this shape."""
+    real, complex_ = ("f4", "c8") if precision == "single" else ("f8", "c16")
+    half = (*shape[:-1], shape[-1] // 2 + 1)
+    return [
+        Case(random(shape, complex_, 1), options),
+        Case(random(shape, complex_, 2), {**options, "inverse": True}),
+        Case(random(shape, real, 3), {**options, "real": True}),
+        Case(
+            random(half, complex_, 4),
+            {**options, "real": True, "inverse": True, "length": shape[-1]},
+        ),
+    ]
+
+
+def folder_state():
+    """Enough to see that no file has appeared, gone or changed."""
+    stats = {path: path.lstat() for path in Path().rglob("*") if not path.is_dir()}
+    return {path: (stat.st_ino, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
+
+
+class Splitbox:
+    def __init__(self, program, device, scratch):
+        self.program, self.device = program, device
+        inherited = {key: value for key, value in os.environ.items() if "SLURM" not in key}
+        # Two jobs that start together race to create Open MPI's folder, unless each has its own.
+        self.environment = {**inherited, **CROWDED, "TMPDIR": str(scratch)}
+
+    def command(self, *arguments, ranks=1):
+        words = [str(argument) for argument in arguments]
+        computes = words[:1] in (["fft"], ["run"]) or words[:2] == ["bench", "fft"]
+        if computes:
+            words.insert(2 if words[0] == "bench" else 1, f"--device={self.device}")
+        return [*(["mpirun", "-q", "-n", str(ranks)] if ranks > 1 else []), self.program, *words]
+
+    def attempt(self, *arguments, ranks=1, env=None, **options):
+        return subprocess.run(
+            self.command(*arguments, ranks=ranks),
+            env={**self.environment, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=HANG_SECONDS,
+            check=False,
+            **options,
+        )
+
+    def __call__(self, *arguments, **options):
+        """Runs to success, and returns the standard output."""
+        done = self.attempt(*arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def refuses(self, *arguments, status=2, **options):
+        """Checks for a refusal that leaves all files as they were, and returns its one message."""
+        before = folder_state()
+        done = self.attempt(*arguments, **options)
+        assert done.returncode == status, done.stderr
+        assert len(done.stderr.splitlines()) == 1, done.stderr
+        assert done.stderr.startswith("splitbox: ")
+        assert folder_state() == before
+        return done.stderr
+
+    def check(self, cases, *arguments, **options):
+        """Runs all cases in one launch, compares each with NumPy, and returns the summaries."""
+        steps = []
+        for index, case in enumerate(cases):
+            step = {"command": "fft", "input": f"in{index}.npy", "output": f"out{index}.h5"}
+            steps.append(step | case.options)
+            if "input" not in case.options:
+                np.save(step["input"], case.array)
+        Path("cases.yml").write_text(yaml.safe_dump(steps))
+        summaries = self("run", "cases.yml", "--overwrite", *arguments, **options)
+        for case, step in zip(cases, steps):
+            case.verify(step["output"])
+        return summaries
+
+    def require_transport(self, transport):
+        if transport == "peer" and self.device == "cpu":
+            pytest.skip("peer needs --device gpu")
+        if transport == "direct" and self.device == "gpu" and "host buffers" in self("--version"):
+            pytest.skip("direct needs a CUDA-aware MPI")

@@ -1,0 +1,58 @@
+"""The benchmarks report what they should. Nothing here depends on how long anything takes."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from harness import ROOT
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    "options", [[], ["--real"], ["--dims=1"], ["--dims=2", "--real", "--precision=double"]]
+)
+def test_json(splitbox, ranks, options):
+    line = ["bench", "fft", "--shape=12,10,9", "--repeat=3", "--json", "--io=.", *options]
+    result = json.loads(splitbox(*line, ranks=ranks))
+    assert 0 < result.pop("min_ms") <= result.pop("median_ms") <= result.pop("max_ms")
+    assert 0 < result.pop("error") < (1e-12 if "--precision=double" in options else 1e-5)
+    assert result.pop("peak_bytes") >= 12 * 10 * 9 * 4 / ranks
+    assert result.pop("write_ms") > 0
+    assert result.pop("read_ms") > 0
+
+    exchanges = ranks > 1 and not any("--dims" in option for option in options)
+    assert (result.pop("exchange_ms") > 0) == exchanges
+    assert result == {
+        "command": "fft",
+        "shape": [12, 10, 9],
+        "nodes": 1,
+        "ranks": ranks,
+        "device": splitbox.device,
+        "transport": {"cpu": "direct", "gpu": "peer"}[splitbox.device] if exchanges else "none",
+    }
+    assert os.listdir() == []
+
+
+def test_text(splitbox):
+    report = splitbox("bench", "fft", "--shape=16,16", ranks=2)
+    assert report.startswith(f"fft: 16 x 16 on {splitbox.device}")
+    assert report.count("in 10 runs") == 1
+
+
+def test_beside_the_peer(splitbox):
+    peer, program = {"cpu": ("FFTW-MPI", "peer-fftw-mpi"), "gpu": ("cuFFT", "peer-cufft")}[
+        splitbox.device
+    ]
+    if not splitbox.program.with_name(program).exists():
+        pytest.skip(f"{program} has not been built")
+    line = [sys.executable, "-m", "splitbox_analysis.compare", f"--device={splitbox.device}"]
+    line += [f"--programs={splitbox.program.parent}", "--shape=16,16,16", "--real", "--ranks=2"]
+    environment = {**splitbox.environment, "PYTHONPATH": str(ROOT / "analysis")}
+    result = json.loads(subprocess.check_output([*line, "--rounds=1", "--json"], env=environment))
+    assert result["case"]["shape"] == [16, 16, 16]
+    assert result["peer"] == peer
+    assert result["peer_ms"] > 0
+    assert result["splitbox_ms"] > 0

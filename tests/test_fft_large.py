@@ -1,0 +1,83 @@
+"""Sizes at which 32-bit indices, counts and work areas go wrong."""
+
+import json
+import os
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import Case, assert_close, four_ways, random
+
+pytestmark = [pytest.mark.large, pytest.mark.xdist_group("large")]
+GIB = 2**30
+
+
+def require(memory=0, disk=0):
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") < memory:
+        pytest.skip(f"needs {memory // GIB} GiB of memory")
+    if shutil.disk_usage(".").free < disk:
+        pytest.skip(f"needs {disk // GIB} GiB of disk")
+
+
+def bench(splitbox, *arguments, ranks=1):
+    """The benchmark compares every mode with a known spectrum, and the way back with the field."""
+    result = json.loads(splitbox("bench", "fft", "--json", "--repeat=1", *arguments, ranks=ranks))
+    assert 0 < result["error"] < 1e-5
+    return result
+
+
+def test_64_planes_on_53_ranks(splitbox):
+    splitbox.check(four_ways((64, 20, 12)), ranks=53)
+
+
+def test_more_than_2_31_elements_from_file_to_file(splitbox):
+    require(memory=14 * GIB, disk=12 * GIB)
+    side = 1300
+    points = {(0, 0, 1): 3, (700, 11, 1299): 100, (1299, 1298, 5): 201}
+    field = np.lib.format.open_memmap("points.npy", "w+", np.uint8, (side,) * 3)
+    for position, value in points.items():
+        field[position] = value
+    field.flush()
+    del field
+    splitbox("fft", "points.npy", "-o", "modes.h5", "--real")
+
+    ky, kz = np.ogrid[:side, : side // 2 + 1]
+    with h5py.File("modes.h5", "r") as file:
+        for kx in (0, 317, 635, 1299):
+            right = sum(
+                value * np.exp(-2j * np.pi * ((kx * x + ky * y + kz * z) % side) / side)
+                for (x, y, z), value in points.items()
+            )
+            assert_close(file["spectrum"][kx], right, "single", kx)
+
+
+def test_more_than_2_31_bytes_on_each_of_two_ranks(splitbox):
+    require(memory=14 * GIB)
+    assert bench(splitbox, "--shape=1024,1024,520", ranks=2)["peak_bytes"] > 2 * 2**31
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("shape", ["1300,1300,1300", "2048,1024,1024"])
+def test_more_than_2_31_complex_elements(splitbox, shape):
+    assert bench(splitbox, f"--shape={shape}")["peak_bytes"] >= 8 * 2**31
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("transport", ["peer", "direct", "staged"])
+def test_more_than_2_31_elements_on_each_of_two_ranks(splitbox, transport):
+    splitbox.require_transport(transport)
+    bench(splitbox, "--shape=2048,2048,1080", "--real", f"--transport={transport}", ranks=2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("side", [1023, 1021])
+def test_work_area_stays_within_the_budget(splitbox, side):
+    result = bench(splitbox, f"--shape={side},{side},{side}", "--real", "--memory=4200M")
+    assert 4 * side**3 < result["peak_bytes"] <= 4200 * 2**20
+
+
+def test_image_of_8192_squared(splitbox):
+    require(memory=8 * GIB, disk=2 * GIB)
+    splitbox.check([Case(random((8192, 8192), "f4"))], ranks=4)

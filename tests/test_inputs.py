@@ -1,0 +1,248 @@
+"""Files as people have them, and parts of them."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import Case, random
+
+TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
+
+
+def save_h5(path, array, name="data", **options):
+    with h5py.File(path, "a") as file:
+        file.create_dataset(name, data=array, **options)
+    return f"{path}:/{name}"
+
+
+def selected(array, slices):
+    return array[eval(f"np.s_[{slices}]")]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_every_element_type(splitbox, order):
+    cases = []
+    for index, code in enumerate(TYPES):
+        array = random((5, 6, 7), order + code)
+        cases += [Case(array), Case(np.asfortranarray(array))]
+        cases.append(Case(array, {"input": save_h5("types.h5", array, f"a{index}")}))
+        if array.dtype.kind != "c":
+            cases.append(Case(array, {"real": True}))
+    splitbox.check(cases, ranks=2)
+
+
+def test_every_finite_float16(splitbox):
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    values = values[np.isfinite(values)].reshape(-1, 1)
+    splitbox.check([Case(values, {"dims": 1})])
+    with h5py.File("out0.h5", "r") as file:
+        assert np.array_equal(file["spectrum"][...], values)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_chunked_compressed_and_fortran_files_through_small_windows(splitbox, ranks):
+    array = random((40, 30, 20), "f4")
+    sources = [
+        save_h5("a.h5", array, "cubes", chunks=(7, 8, 9), compression="gzip", shuffle=True),
+        save_h5("a.h5", array, "pencils", chunks=(40, 2, 2), fletcher32=True),
+        save_h5("a.h5", array, "deep/in/groups", chunks=(1, 4, 20)),
+        "fortran.npy",
+    ]
+    np.save("fortran.npy", np.asfortranarray(array))
+    small = {"dims": 1, "host-memory": "100K"}
+    cases = [Case(array, {"input": name} | more) for name in sources for more in ({}, small)]
+    splitbox.check(cases, ranks=ranks)
+
+
+def test_matlab_file(splitbox):
+    array = random((4, 5), "c16")
+    pairs = np.empty(array.shape, [("real", "f8"), ("imag", "f8")])
+    pairs["real"], pairs["imag"] = array.real, array.imag
+    with h5py.File("scan.mat", "w", userblock_size=512) as file:
+        file["kspace"] = pairs
+        file["#refs#/a"] = [0, 0]
+    with open("scan.mat", "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+    splitbox.check([Case(array, {"input": "scan.mat"})], ranks=2)
+
+
+def test_compound_of_integers_with_the_imaginary_part_first(splitbox):
+    pairs = np.empty((4, 5), [("i", ">i2"), ("r", ">i2")])
+    pairs["r"], pairs["i"] = random((2, 4, 5), "i2")
+    array = (pairs["r"] + 1j * pairs["i"]).astype("c8")
+    splitbox.check([Case(array, {"input": save_h5("pairs.h5", pairs)})])
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_npy_versions(splitbox, version):
+    array = random((3, 4), "f4")
+    with open("array.npy", "wb") as file:
+        np.lib.format.write_array(file, array, version)
+    splitbox.check([Case(array, {"input": "array.npy"})])
+
+
+def test_which_dataset_is_meant(splitbox):
+    first, second = random((2, 3, 4), "f4")
+    for path in ("only.h5", "two.h5", "12:30 run.h5"):
+        save_h5(path, first, "group/first")
+    save_h5("two.h5", second, "second")
+    message = splitbox.refuses("fft", "two.h5", "-o", "out.h5", ranks=2)
+    assert "/group/first, /second" in message
+
+    with h5py.File("two.h5", "a") as file:
+        file.attrs["main"] = "second"
+        file["link"] = h5py.SoftLink("/group/first")
+        file["far"] = h5py.ExternalLink("only.h5", "/group/first")
+    names = ["only.h5", "two.h5:/group/first", "two.h5:group/first", "two.h5:/link", "two.h5:/far"]
+    names += ["12:30 run.h5", "12:30 run.h5:/group/first"]
+    splitbox.check([Case(second, {"input": "two.h5"}), *(Case(first, {"input": n}) for n in names)])
+
+
+def random_slices(rng, shape):
+    def term(length):
+        if rng.random() < 0.2:
+            return str(rng.integers(-length, length))
+        start, stop = (rng.choice(["", str(rng.integers(-15, 15))]) for _ in range(2))
+        return f"{start}:{stop}" + rng.choice(["", ":", ":2", ":-1", ":-3", ":5"])
+
+    terms = [term(length) for length in shape]
+    cut = rng.integers(len(shape))
+    return ",".join([terms, terms[: cut + 1], ["...", *terms[cut:]]][rng.integers(3)])
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_random_selections(splitbox, ranks):
+    rng = np.random.default_rng(ranks)
+    array = random((6, 9, 11, 12), "f8")
+    np.save("c.npy", array)
+    np.save("fortran.npy", np.asfortranarray(array))
+    sources = ["c.npy", "fortran.npy", save_h5("a.h5", array, "plain")]
+    sources.append(save_h5("a.h5", array, "chunked", chunks=(4, 4, 4, 4), compression="gzip"))
+    cases = []
+    while len(cases) < 120:
+        slices = random_slices(rng, array.shape)
+        part = selected(array, slices)
+        if part.size > 0 and part.ndim > 0:
+            cases += [Case(part, {"input": name, "select": slices}) for name in sources]
+    splitbox.check(cases, ranks=ranks)
+
+
+def test_sparse_selections_of_a_file_larger_than_the_sieve(splitbox):
+    array = random((30, 200, 700), "f4")
+    np.save("c.npy", array)
+    np.save("fortran.npy", np.asfortranarray(array))
+    splitbox.check(
+        [
+            Case(selected(array, slices), {"input": name, "select": slices})
+            for slices in ["::2,::2,::2", ":,::7,5:50", "3:9,:,::-9", ":,:,4", "::-1,10:190"]
+            for name in ("c.npy", "fortran.npy")
+        ],
+        ranks=2,
+    )
+
+
+def test_selection_as_people_type_it(splitbox):
+    array = random((5, 6, 7), "f4")
+    np.save("a.npy", array)
+    spellings = ["[1:4, :, ::2]", " 1:4 , ... , ::2 ", "+1:-1,:,0:99999999999999999999:2,"]
+    splitbox.check([Case(array[1:4, :, ::2], {"input": "a.npy", "select": s}) for s in spellings])
+
+
+def test_info(splitbox):
+    np.save("a.npy", np.asfortranarray(random((3, 4), ">i2")))
+    assert splitbox("info", "a.npy", ranks=2) == "a.npy: npy, 3 x 4 int16, Fortran order\n"
+
+    save_h5("a.h5", random((2, 5), "c8"), "group/modes")
+    save_h5("a.h5", ["text"], "names")
+    with h5py.File("a.h5", "a") as file:
+        file.attrs.update(seed=np.uint64(2**64 - 1), length=np.float32(0.1), table=np.zeros((5, 9)))
+        file["group/modes"].attrs.update(units="µm", sides=[1.5, 2], good=True)
+    modes = ["/group/modes: 2 x 5 complex64", "good = true", "sides = 1.5, 2", "units = µm"]
+    assert [line.strip() for line in splitbox("info", "a.h5").splitlines()] == [
+        "a.h5: HDF5",
+        "length = 0.1",
+        "seed = 18446744073709551615",
+        "table = (5 x 9 float64)",
+        "/group: group",
+        *modes,
+        "/names: 1 text",
+    ]
+    assert [line.strip() for line in splitbox("info", "a.h5:/group/modes").splitlines()] == modes
+    assert "no such dataset" in splitbox.refuses("info", "a.h5:/other", ranks=2)
+
+
+def cut(path, keep):
+    content = Path(path).read_bytes()
+    Path(path).write_bytes(content[: int(keep * len(content))])
+
+
+def corrupt_last_chunk(path):
+    with h5py.File(path, "r") as file:
+        chunks = file["data"].id
+        offset = chunks.get_chunk_info(chunks.get_num_chunks() - 1).byte_offset
+    with open(path, "r+b") as file:
+        file.seek(offset)
+        file.write(bytes(16))
+
+
+ONES = np.ones((40, 40), "f4")
+BAD_FILES = {
+    "No such file": lambda path: None,
+    "is empty": lambda path: Path(path).touch(),
+    "is a folder": lambda path: Path(path).mkdir(),
+    "neither an HDF5 nor an npy": lambda path: Path(path).write_text("1 2 3\n"),
+    "is cut short: 40 x 40 float32": lambda path: (np.save(path, ONES), cut(path, 0.9)),
+    "header is damaged or cut": lambda path: (np.save(path, ONES), cut(path, 0.005)),
+    "type '<U4'": lambda path: np.save(path, ["text"]),
+    "holds records": lambda path: np.save(path, np.zeros(3, "f4,f4")),
+    "its shape is 0 x 4": lambda path: np.save(path, np.zeros((0, 4))),
+    "is a single number": lambda path: np.save(path, 1.0),
+    "no axis to transform": lambda path: save_h5(path, 1.0),
+    "truncated": lambda path: (save_h5(path, ONES), cut(path, 0.9)),
+    "holds no dataset": lambda path: h5py.File(path, "w").close(),
+    "are not numbers": lambda path: save_h5(path, ["text"]),
+    "filter 32000 (lzf)": lambda path: save_h5(path, ONES, compression="lzf"),
+    "2^48 elements": lambda path: save_h5(path, None, shape=(2**20,) * 3, dtype="f4", chunks=True),
+    ":/data: is damaged": lambda path: (
+        save_h5(path, ONES, chunks=(4, 40), compression="gzip"),
+        corrupt_last_chunk(path),
+    ),
+}
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_bad_files(splitbox, cause, ranks):
+    BAD_FILES[cause]("bad.npy")
+    message = splitbox.refuses("fft", "bad.npy", "-o", "out.h5", ranks=ranks)
+    assert message.startswith("splitbox: bad.npy")
+    assert cause in message
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 5])
+@pytest.mark.parametrize(
+    ("dtype", "value", "options", "cause"),
+    [
+        ("f4", np.nan, [], "a NaN at [7, 2, 3]"),
+        ("f2", -np.inf, ["--real"], "an infinity at [7, 2, 3]"),
+        ("c16", complex(0, np.nan), ["--dims=1", "--memory=4K"], "a NaN at [7, 2, 3]"),
+        ("f8", np.inf, ["--select=::-1,2:"], "an infinity at [7, 2, 3]"),
+        ("f8", 1e300, ["--precision=single"], "[7, 2, 3] is too large for single"),
+    ],
+)
+def test_values_that_are_not_finite(splitbox, ranks, dtype, value, options, cause):
+    array = random((8, 4, 5), dtype)
+    array[7, 2, 3] = value
+    np.save("a.npy", array)
+    Path("out.h5").write_text("an earlier result")
+    arguments = ["fft", "a.npy", "-o", "out.h5", "--overwrite", *options]
+    assert cause in splitbox.refuses(*arguments, ranks=ranks)
+
+
+def test_nan_outside_the_selection_does_no_harm(splitbox):
+    array = random((4, 5), "f4")
+    array[0, 0] = np.nan
+    np.save("a.npy", array)
+    splitbox.check([Case(array[1:], {"input": "a.npy", "select": "1:"})])
