@@ -22,15 +22,14 @@ refuse() {
 [[ -n ${SLURM_JOB_ID-} ]] || refuse "submit this script with sbatch"
 splitbox=$(command -v splitbox) || refuse "splitbox is not on PATH; add its folder before sbatch"
 
+gpus=${SLURM_GPUS_ON_NODE:-0}
 # An --ntasks or --ntasks-per-node on the sbatch line wins.
 layout=()
 if [[ -z ${SLURM_NTASKS-}${SLURM_NTASKS_PER_NODE-} ]]; then
-    ranks_per_node=$((${SLURM_GPUS_ON_NODE:-0} > 0 ? SLURM_GPUS_ON_NODE : 1))
+    ranks_per_node=$((gpus > 0 ? gpus : 1))
     layout=(--ntasks=$((SLURM_JOB_NUM_NODES * ranks_per_node)) --ntasks-per-node="$ranks_per_node")
 fi
-# srun does not take this over from sbatch in every version of Slurm.
-if [[ -n ${SLURM_CPUS_PER_TASK-} ]]; then
-    layout+=(--cpus-per-task="$SLURM_CPUS_PER_TASK")
-fi
+# After --gpus-per-node=0, srun would reject these.
+((gpus > 0)) || unset SLURM_GPUS_PER_NODE SLURM_CPUS_PER_GPU
 
 exec srun --mpi="${SLURM_MPI_TYPE:-pmix}" "${layout[@]}" "$splitbox" run "$@"

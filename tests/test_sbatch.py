@@ -23,7 +23,7 @@ def submit(splitbox, *arguments, path=None, **slurm):
     [
         ({"gpus_on_node": 4}, ["--ntasks=12", "--ntasks-per-node=4"]),
         ({}, ["--ntasks=3", "--ntasks-per-node=1"]),
-        ({"gpus_on_node": 4, "ntasks": 6, "cpus_per_task": 2}, ["--cpus-per-task=2"]),
+        ({"gpus_on_node": 4, "ntasks": 6}, []),
     ],
 )
 def test_one_rank_for_each_gpu(splitbox, granted, layout):

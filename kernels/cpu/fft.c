@@ -85,8 +85,10 @@ static struct sb_fft describe(const struct sb_fft_spec *spec)
     };
     for (int i = 0; i < fft.dims; i++) {
         /* The real axis is the first to go forward and the last to come back. */
-        fft.axes[i] = describe_axis(spec, spec->direction == SB_FORWARD ? spec->dims - 1 - i : i);
-        fft.buffer_bytes = sb_max(fft.buffer_bytes, tile_bytes(&fft.axes[i].tile));
+        struct axis axis =
+            describe_axis(spec, spec->direction == SB_FORWARD ? fft.dims - 1 - i : i);
+        fft.buffer_bytes = sb_max(fft.buffer_bytes, tile_bytes(&axis.tile));
+        fft.axes[i] = axis;
     }
     int64_t bytes_worth_a_thread = sb_max(fft.buffer_bytes, SB_PARALLEL_BYTES / 2);
     fft.threads = (int)sb_clamp(spec->count * fft.item_bytes / bytes_worth_a_thread, 1,
