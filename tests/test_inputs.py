@@ -100,6 +100,43 @@ def test_which_dataset_is_meant(splitbox):
     splitbox.check([Case(second, {"input": "two.h5"}), *(Case(first, {"input": n}) for n in names)])
 
 
+def test_links_count_as_datasets_and_their_files_as_inputs(splitbox):
+    save_h5("frames.h5", ONES)
+    with h5py.File("master.h5", "w") as file:
+        file["dark"] = ONES
+        file["data"] = h5py.ExternalLink("frames.h5", "/data")
+        file["lost"] = h5py.ExternalLink("lost.h5", "/data")
+    assert "/dark, /data, /lost" in splitbox.refuses("fft", "master.h5", "-o", "out.h5")
+    assert "leads nowhere" in splitbox.refuses("fft", "master.h5:/lost", "-o", "out.h5")
+    assert "/data: 40 x 40 float32" in splitbox("info", "master.h5")
+    line = ["fft", "master.h5:/data", "-o", "frames.h5", "--overwrite"]
+    assert "would replace the input" in splitbox.refuses(*line, ranks=2)
+
+
+def test_virtual_dataset(splitbox):
+    array = random((2, 5, 6), "f4")
+    layout = h5py.VirtualLayout(array.shape, array.dtype)
+    Path("scan").mkdir()
+    for index, frame in enumerate(array):
+        save_h5(f"scan/{index}.h5", frame)
+        layout[index] = h5py.VirtualSource(f"{index}.h5", "data", frame.shape)
+    with h5py.File("scan/all.h5", "w") as file:
+        file.create_virtual_dataset("data", layout)
+    splitbox.check([Case(array, {"input": "scan/all.h5"})], ranks=2)
+
+    line = ["fft", "scan/all.h5", "--overwrite", "-o"]
+    assert "would replace the input" in splitbox.refuses(*line, "scan/1.h5")
+    assert "out of range" in splitbox.refuses(*line, "out.h5", "--select=2")
+    Path("scan/1.h5").unlink()
+    assert "source 1.h5 is missing" in splitbox.refuses(*line, "out.h5", ranks=2)
+
+
+def test_thousands_of_chunks_in_one_layer(splitbox):
+    array = random((6, 90, 100), "f4")
+    source = {"input": save_h5("a.h5", array, chunks=(6, 1, 2))}
+    splitbox.check([Case(array, source), Case(array[:, 1:, ::3], source | {"select": ":,1:,::3"})])
+
+
 def random_slices(rng, shape):
     def term(length):
         if rng.random() < 0.2:

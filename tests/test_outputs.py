@@ -3,6 +3,7 @@
 import fcntl
 import os
 import resource
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import yaml
 
-from harness import Case, random, read
+from harness import HANG_SECONDS, Case, folder_state, random, read
 
 FIELD = random((6, 5, 4), "f4")
 
@@ -115,6 +116,8 @@ def test_an_input_is_never_replaced(splitbox, source, output):
         ("missing/out.h5", "No such file"),
         ("a.npy/out.h5", "Not a directory"),
         (".", "is a folder"),
+        ("out.NPY", "the output is HDF5"),
+        ("out.h5:/modes", "a whole file"),
         ("pipe", "a device or a pipe"),
         ("x" * 250, "too long"),
         (os.fsdecode(b"caf\xe9.h5"), "not UTF-8"),
@@ -123,6 +126,25 @@ def test_an_input_is_never_replaced(splitbox, source, output):
 def test_outputs_that_cannot_be(splitbox, output, cause):
     os.mkfifo("pipe")
     assert cause in splitbox.refuses("fft", "a.npy", "-o", output, "--overwrite", ranks=2)
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "cause"),
+    [("../a.npy", "out.h5", "not all ranks see"), ("b.npy", "../out.h5", "not the same array")],
+)
+def test_ranks_that_do_not_share_a_folder(splitbox, source, output, cause):
+    line = ["mpirun", "-q"]
+    for rows, folder in enumerate(("node1", "node2"), start=4):
+        os.mkdir(folder)
+        np.save(f"{folder}/b.npy", FIELD[:rows])
+        line += ["-n", "1", "-wdir", Path(folder).resolve()]
+        line += [*splitbox.command("fft", source, "-o", output), ":"]
+    before = folder_state()
+    done = subprocess.run(
+        line[:-1], env=splitbox.environment, capture_output=True, text=True, timeout=HANG_SECONDS
+    )
+    assert (done.returncode, folder_state()) == (2, before)
+    assert cause in done.stderr
 
 
 def test_a_second_writer_is_refused_and_a_dead_one_is_cleared_away(splitbox):

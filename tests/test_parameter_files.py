@@ -101,6 +101,7 @@ BAD_FILES = [
     (THERE_AND_BACK + "  norm: none", "line 6: norm: 'none' is not one of"),
     (THERE_AND_BACK + "- {command: fft, input: a.npy}", "line 6: needs an output"),
     (THERE_AND_BACK + "- {command: fft, input: b.npy, output: c.h5}", "b.npy: No such file"),
+    (THERE_AND_BACK + "- {command: fft, input: 'a.npy:/x', output: c.h5}", "has no datasets"),
     (THERE_AND_BACK + "- {command: fft, input: a.npy, output: back.h5}", "an earlier step too"),
     (THERE_AND_BACK + "- {command: fft, input: back.h5, output: a.npy}", "replace the input"),
     (THERE_AND_BACK + "- {command: fft, input: a.npy, output: c.h5, length: 4}", "--length"),

@@ -1,8 +1,6 @@
 #include "src/cli/precheck.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "mpi/world.h"
@@ -58,13 +56,21 @@ void sb_protect_file(const struct sb_step *first, const char *path)
     sb_agree();
 }
 
+static void check_array(const struct sb_step *step, const char *input)
+{
+    struct sb_array_file *file = sb_open_array_file(input);
+    for (char **source = file->sources; source && *source; source++)
+        protect(step, *source);
+    file->close(file);
+}
+
 static void check_files(const struct sb_step *first, const struct sb_step *step)
 {
     for (int i = 0; i < step->input_count; i++) {
         char *path = input_path(step, i);
-        if (!written_before(first, step, path) && access(path, R_OK) != 0)
-            sb_refuse("%s: %s", path, strerror(errno));
         protect(step, path);
+        if (!written_before(first, step, path))
+            check_array(step, step->inputs[i]);
         free(path);
     }
     if (written_before(first, step, step->common.output))

@@ -9,7 +9,8 @@
 #include "src/io/element.h"
 
 struct sb_array_file {
-    char *name; /* As messages call it: "box.h5:/density" */
+    char *name;     /* As messages call it: "box.h5:/density" */
+    char **sources; /* NULL, or the files that links lead to for the elements, and then NULL. */
     struct sb_shape shape;
     enum sb_element element;
     bool fortran_order;

@@ -67,8 +67,24 @@ bool sb_output_displaces(const char *output, const char *file)
     return displaces;
 }
 
+static void check_name(const char *path)
+{
+    static const char *const foreign[] = {".npy", ".npz", ".tif", ".tiff", ".png", ".nii", ".txt"};
+    const char *extension = strrchr(name_of(path), '.');
+    for (int i = 0; extension && i < SB_LENGTH(foreign); i++) {
+        if (strcasecmp(extension, foreign[i]) == 0)
+            sb_refuse("%s: the output is HDF5; end its name in .h5", path);
+    }
+    if (strstr(path, ".h5:"))
+        sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
+    if (strlen(path) > LONGEST_PATH)
+        sb_refuse("%s: is too long: an output's path may have %d bytes; give a relative one", path,
+                  LONGEST_PATH);
+}
+
 void sb_check_destination(const char *path, bool overwrite)
 {
+    check_name(path);
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         sb_refuse("%s: is %s; the output must be a file", path,
@@ -80,9 +96,6 @@ void sb_check_destination(const char *path, bool overwrite)
     if (access(folder, W_OK | X_OK) != 0)
         sb_refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
     free(folder);
-    if (strlen(path) > LONGEST_PATH)
-        sb_refuse("%s: is too long: an output's path may have %d bytes; give a relative one", path,
-                  LONGEST_PATH);
 }
 
 void sb_check_disk_space(const char *path, int64_t bytes)
@@ -137,6 +150,16 @@ void sb_claim_destination(struct sb_destination *destination, const char *path, 
     sb_check_destination(path, overwrite);
     if (unlink(destination->partial) != 0 && errno != ENOENT)
         sb_refuse("%s: is in the way: %s", destination->partial, strerror(errno));
+}
+
+void sb_check_claim_is_visible(const char *path)
+{
+    char *lock = sb_format("%s%s", path, LOCK);
+    int descriptor = open(lock, O_RDONLY | O_CLOEXEC);
+    free(lock);
+    if (descriptor < 0)
+        sb_refuse("%s: not all ranks see the same folder; write to a shared file system", path);
+    close(descriptor);
 }
 
 void sb_reserve_destination(const struct sb_destination *destination, int64_t bytes)

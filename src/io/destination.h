@@ -29,6 +29,9 @@ struct sb_destination {
 /* Takes the lock and clears away what a killed run may have left. */
 void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite);
 
+/* For the other ranks, once it is claimed: refuses if `path` leads somewhere else from here. */
+void sb_check_claim_is_visible(const char *path);
+
 /* Sets disk space aside for the partial file, which exists, so that a full disk shows now. */
 void sb_reserve_destination(const struct sb_destination *destination, int64_t bytes);
 

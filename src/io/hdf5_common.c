@@ -51,14 +51,15 @@ struct visitor {
 static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, void *context)
 {
     const struct visitor *visitor = context;
-    hid_t object = link->type == H5L_TYPE_HARD ? H5Oopen(root, name, H5P_DEFAULT) : -1;
-    if (object >= 0) {
-        char *path = sb_format("/%s", name);
-        visitor->visit(object, path, visitor->context);
-        free(path);
+    hid_t object = H5Oopen(root, name, H5P_DEFAULT);
+    if (object < 0 && link->type == H5L_TYPE_HARD)
+        return -1;
+    char *path = sb_format("/%s", name);
+    visitor->visit(object, path, visitor->context);
+    free(path);
+    if (object >= 0)
         H5Oclose(object);
-    }
-    return link->type == H5L_TYPE_HARD && object < 0 ? -1 : 0;
+    return 0;
 }
 
 void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, void *context),
@@ -166,7 +167,7 @@ struct sb_shape sb_hdf5_shape(hid_t space)
     return shape;
 }
 
-hid_t sb_hdf5_select(hid_t space, const struct sb_region *region)
+void sb_hdf5_select(hid_t space, const struct sb_region *region)
 {
     hsize_t start[SB_MAX_AXES], step[SB_MAX_AXES], count[SB_MAX_AXES];
     for (int axis = 0; axis < region->axes; axis++) {
@@ -177,6 +178,12 @@ hid_t sb_hdf5_select(hid_t space, const struct sb_region *region)
     if (region->axes > 0 &&
         H5Sselect_hyperslab(space, H5S_SELECT_SET, start, step, count, NULL) < 0)
         sb_fault("HDF5 cannot select a region (%s)", sb_hdf5_cause().text);
-    /* With any other shape, HDF5 would map chunks to memory element by element. */
+}
+
+hid_t sb_hdf5_dense_space(const struct sb_region *region)
+{
+    hsize_t count[SB_MAX_AXES];
+    for (int axis = 0; axis < region->axes; axis++)
+        count[axis] = region->count[axis];
     return H5Screate_simple(region->axes, count, NULL);
 }

@@ -19,7 +19,8 @@ hid_t sb_hdf5_access(void);
 /* Opens a file for this rank alone to read, or refuses. */
 hid_t sb_hdf5_open(const char *path);
 
-/* Calls `visit` with each object below the root and its path. */
+/* Calls `visit` with each object below the root and its path. For a link that leads nowhere the
+ * object is negative. */
 void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, void *context),
                    void *context);
 
@@ -37,8 +38,11 @@ hid_t sb_hdf5_complex_type(enum sb_precision precision, const char *re, const ch
 
 struct sb_shape sb_hdf5_shape(hid_t space);
 
-/* Selects `region` in `space`, and returns a dense space of the same shape, to be closed. */
-hid_t sb_hdf5_select(hid_t space, const struct sb_region *region);
+void sb_hdf5_select(hid_t space, const struct sb_region *region);
+
+/* A region's space in memory, to be closed. With any other shape, HDF5 would map chunks to it
+ * element by element. */
+hid_t sb_hdf5_dense_space(const struct sb_region *region);
 
 /* Text or numbers as one string to be freed; NULL if there is no such attribute. */
 char *sb_hdf5_attribute_text(hid_t object, const char *name);

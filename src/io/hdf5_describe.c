@@ -139,6 +139,10 @@ static void print_attributes(hid_t object, FILE *out)
 
 static void print_object(hid_t object, const char *path, void *out)
 {
+    if (object < 0) {
+        fprintf(out, "%s: a link that leads nowhere\n", path);
+        return;
+    }
     if (H5Iget_type(object) == H5I_DATASET) {
         hid_t type = H5Dget_type(object), space = H5Dget_space(object);
         struct sb_shape shape = sb_hdf5_shape(space);

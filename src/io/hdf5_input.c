@@ -1,10 +1,15 @@
 /* Datasets of HDF5 files, MATLAB's v7.3 included. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/io/hdf5_common.h"
 
-enum { DATASETS_TO_LIST = 12 };
+enum {
+    DATASETS_TO_LIST = 12,
+    CHUNKS_IN_ONE_READ = 1024, /* HDF5 takes some 7 kB of memory for each. */
+};
 
 struct hdf5_input {
     struct sb_array_file file;
@@ -28,7 +33,7 @@ static void count_dataset(hid_t object, const char *path, void *context)
 {
     struct census *census = context;
     /* MATLAB keeps its own records under /#refs# and /#subsystem#. */
-    if (H5Iget_type(object) != H5I_DATASET || path[1] == '#')
+    if ((object >= 0 && H5Iget_type(object) != H5I_DATASET) || path[1] == '#')
         return;
     if (census->datasets == 0)
         census->first = sb_format("%s", path);
@@ -86,6 +91,47 @@ static void read_type_and_shape(struct hdf5_input *input)
     H5Tclose(stored);
 }
 
+static char *file_name_of(hid_t object)
+{
+    ssize_t length = H5Fget_name(object, NULL, 0);
+    char *name = sb_allocate(length + 1);
+    H5Fget_name(object, name, length + 1);
+    return name;
+}
+
+/* Where HDF5 will find a source of a virtual dataset, to be freed. It reads a missing one as
+ * zeros, without a word. */
+static char *find_virtual_source(const struct hdf5_input *input, const char *name)
+{
+    const char *holder = input->file.sources[0], *slash = strrchr(holder, '/');
+    int folder = slash ? (int)(slash + 1 - holder) : 0;
+    char *beside =
+        sb_format("%.*s%s", folder, holder, name[0] == '/' ? strrchr(name, '/') + 1 : name);
+    bool here = access(name, R_OK) == 0;
+    if (!(here && name[0] == '/') && access(beside, R_OK) == 0)
+        return beside;
+    free(beside);
+    /* A pattern or a search path is HDF5's to resolve. */
+    if (!here && !strchr(name, '%') && !getenv("HDF5_VDS_PREFIX"))
+        sb_refuse("%s: is a virtual dataset, and its source %s is missing", input->file.name, name);
+    return sb_format("%s", name);
+}
+
+static void list_sources(struct hdf5_input *input, hid_t creation)
+{
+    size_t mappings = 0;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL)
+        H5Pget_virtual_count(creation, &mappings);
+    char **source = input->file.sources = sb_allocate((int64_t)((mappings + 2) * sizeof(char *)));
+    *source++ = file_name_of(input->dataset);
+    for (size_t i = 0; i < mappings; i++) {
+        char name[PATH_MAX] = "";
+        H5Pget_virtual_filename(creation, i, name, sizeof name - 1);
+        if (strcmp(name, ".") != 0)
+            *source++ = sb_format("%s", name);
+    }
+}
+
 static void read_storage(struct hdf5_input *input)
 {
     hid_t creation = H5Dget_create_plist(input->dataset);
@@ -105,16 +151,51 @@ static void read_storage(struct hdf5_input *input)
                       "HDF5_PLUGIN_PATH at its plug-in, or save the data with gzip",
                       input->file.name, filter, name);
     }
+    list_sources(input, creation);
+    /* Before any refusal: HDF5 1.10 crashes at exit if a virtual dataset's list is still open. */
     H5Pclose(creation);
+    for (char **source = input->file.sources + 1; *source; source++) {
+        char *name = *source;
+        *source = find_virtual_source(input, name);
+        free(name);
+    }
+}
+
+/* Cuts a region into parts of `size` that touch few enough chunks; `parts` along each axis. */
+static void cut_region(const struct sb_array_file *file, const struct sb_region *region,
+                       int64_t *size, int64_t *parts)
+{
+    int64_t chunks_left = CHUNKS_IN_ONE_READ;
+    for (int axis = region->axes - 1; axis >= 0; axis--) {
+        int64_t count = region->count[axis];
+        int64_t in_chunk =
+            file->chunk[axis] ? sb_max(1, file->chunk[axis] / region->step[axis]) : count;
+        size[axis] = sb_min(count, chunks_left * in_chunk);
+        parts[axis] = sb_ceil_div(count, size[axis]);
+        chunks_left /= sb_ceil_div(size[axis], in_chunk);
+    }
 }
 
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
 {
     struct hdf5_input *input = (struct hdf5_input *)file;
-    hid_t space = H5Dget_space(input->dataset);
-    hid_t memory = sb_hdf5_select(space, region);
-    if (H5Dread(input->dataset, input->memory_type, memory, space, H5P_DEFAULT, elements) < 0)
-        sb_refuse("%s: is damaged (%s)", file->name, sb_hdf5_cause().text);
+    hid_t space = H5Dget_space(input->dataset), memory = sb_hdf5_dense_space(region);
+    int64_t size[SB_MAX_AXES], parts[SB_MAX_AXES], index[SB_MAX_AXES] = {0};
+    cut_region(file, region, size, parts);
+    do {
+        struct sb_region from = *region, to = *region;
+        for (int axis = 0; axis < region->axes; axis++) {
+            to.start[axis] = index[axis] * size[axis];
+            to.step[axis] = 1;
+            to.count[axis] = from.count[axis] =
+                sb_min(size[axis], region->count[axis] - to.start[axis]);
+            from.start[axis] += to.start[axis] * region->step[axis];
+        }
+        sb_hdf5_select(space, &from);
+        sb_hdf5_select(memory, &to);
+        if (H5Dread(input->dataset, input->memory_type, memory, space, H5P_DEFAULT, elements) < 0)
+            sb_refuse("%s: is damaged (%s)", file->name, sb_hdf5_cause().text);
+    } while (sb_next_index(index, parts, region->axes));
     H5Sclose(memory);
     H5Sclose(space);
 }
@@ -130,6 +211,9 @@ static void close_file(struct sb_array_file *file)
     H5Tclose(input->memory_type);
     H5Dclose(input->dataset);
     H5Fclose(input->handle);
+    for (char **source = file->sources; *source; source++)
+        free(*source);
+    free(file->sources);
     free(file->name);
     free(input);
 }
@@ -147,6 +231,10 @@ static struct sb_array_file *open_file(struct sb_location location)
         .close = close_file,
     };
     input->dataset = H5Dopen2(input->handle, name, H5P_DEFAULT);
+    if (input->dataset < 0 && H5Lexists(input->handle, name, H5P_DEFAULT) > 0)
+        sb_refuse(
+            "%s: is a group, or a link that leads nowhere; 'splitbox info %s' lists the datasets",
+            input->file.name, location.path);
     free(name);
     if (input->dataset < 0)
         sb_refuse("%s: no such dataset; the file holds %s", input->file.name,

@@ -101,13 +101,17 @@ void sb_output_create(struct sb_output *output, const char *path, bool overwrite
         sb_check_disk_space(path, bytes);
     }
     sb_agree();
+    /* MPI_File_open() would hang. */
+    if (!keeper)
+        sb_check_claim_is_visible(path);
+    sb_agree();
 
     hid_t access = parallel_access(output, bytes);
     output->file = H5Fcreate(output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     struct sb_text cause = sb_hdf5_cause();
     H5Pclose(access);
     if (sb_true_on_all(output->file < 0))
-        sb_give_up("%s: cannot be created; do all nodes see its folder? (%s)", path, cause.text);
+        sb_give_up("%s: cannot be created (%s)", path, cause.text);
     if (output->file < 0)
         sb_fault("%s: cannot be opened from this node (%s)", output->partial, cause.text);
     if (keeper)
@@ -163,7 +167,8 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
         struct sb_range rest = {elements.first + done,
                                 sb_min(elements.count - done, LARGEST_WRITE / element_bytes)};
         struct sb_region region = sb_leading_region(&target->description.shape, rest);
-        hid_t memory = check(output, sb_hdf5_select(space, &region));
+        hid_t memory = check(output, sb_hdf5_dense_space(&region));
+        sb_hdf5_select(space, &region);
         check(output, H5Dwrite(target->handle, target->type, memory, space, H5P_DEFAULT,
                                (const char *)data + done * element_bytes));
         H5Sclose(memory);
