@@ -8,6 +8,7 @@
 struct sb_gpu {
     const struct sb_device *device; /* NULL if none opened; `problem` then says why. */
     const char *problem;
+    bool has_driver;
     char uuid[16];
 };
 

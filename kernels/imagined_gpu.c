@@ -3,22 +3,13 @@
 /* Up to this length, cuFFT does a smooth transform in shared memory. */
 enum { LONGEST_IN_ONE_KERNEL = 4096 };
 
-static bool has_no_factor_above(int64_t length, int64_t largest)
-{
-    for (int64_t factor = 2; factor <= largest; factor++) {
-        while (length % factor == 0)
-            length /= factor;
-    }
-    return length == 1;
-}
-
 /* The work area as a multiple of the data. Beyond radix 127 cuFFT uses Bluestein's algorithm, for
  * which its manual gives 8 as the worst case. */
 static int64_t work_ratio(int64_t length)
 {
-    if (has_no_factor_above(length, 7))
+    if (sb_has_no_factor_above(length, 7))
         return length > LONGEST_IN_ONE_KERNEL;
-    return has_no_factor_above(length, 127) ? 2 : 8;
+    return sb_has_no_factor_above(length, 127) ? 2 : 8;
 }
 
 static int64_t estimate_work_bytes(const struct sb_fft_spec *spec)

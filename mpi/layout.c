@@ -208,7 +208,8 @@ static bool try_strategy(struct sb_layout *layout, struct strategy strategy,
         return false;
 
     fit_passes(layout, problem, resources);
-    bool wasteful = !strategy.split && layout->item.dims == 3 && layout->scratch_bytes > 0 &&
+    bool wasteful = !strategy.split && layout->items == 1 && !resources->device->is_host &&
+                    layout->item.dims == 3 && layout->scratch_bytes > 0 &&
                     layout->plane_bytes > SMALL_VOLUME;
     return fits(layout, resources) && !wasteful;
 }
@@ -264,10 +265,11 @@ static void explain_refusal(const struct sb_layout *layout, const struct sb_prob
         sb_append(&cure, "%d ranks with that much each would do", ranks);
     else
         sb_append(&cure, "more ranks would not help");
-    sb_refuse("--host-memory: on %s the transform needs %s of host memory a rank, and a rank has "
-              "%s; %s",
-              sb_count_text(resources->ranks, "rank").text, sb_bytes_text(layout->host_bytes).text,
-              sb_bytes_text(resources->host_bytes).text, cure.text);
+    sb_refuse(
+        "--host-memory: on %s the job needs at least %s of host memory a rank, and a rank has "
+        "%s; %s",
+        sb_count_text(resources->ranks, "rank").text, sb_bytes_text(layout->host_bytes).text,
+        sb_bytes_text(resources->host_bytes).text, cure.text);
 }
 
 struct sb_layout sb_lay_out(const struct sb_problem *problem, const struct sb_resources *resources)

@@ -77,11 +77,18 @@ int64_t sb_cgroup_memory_limit(const char *membership, const char *root)
     return limit;
 }
 
+int64_t sb_usable_bytes(int64_t bytes)
+{
+    return bytes - sb_min(bytes / 2, bytes / 32 + 256 * SB_MIB);
+}
+
 int64_t sb_share_host_memory(void)
 {
     int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    /* The system keeps a part of what is installed. */
     int64_t allowed = sb_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup");
-    return sb_least_of_all(sb_min(installed, allowed) / sb_world()->node_ranks);
+    return sb_least_of_all(
+        sb_usable_bytes(sb_min(installed / 16 * 15, allowed) / sb_world()->node_ranks));
 }
 
 static int ranks_on_card(const struct sb_gpu *gpu)
@@ -99,11 +106,11 @@ struct sb_gpu_share sb_share_gpu(void)
     /* Not SLURM_LOCALID, which under mpirun is 0 on every rank. */
     struct sb_gpu gpu = sb_gpu_open(sb_world()->node_rank);
     if (!sb_true_on_all(gpu.device))
-        return (struct sb_gpu_share){.problem = gpu.device ? NULL : gpu.problem};
+        return (struct sb_gpu_share){.problem = gpu.device ? NULL : gpu.problem,
+                                     .passed_over = gpu.has_driver};
 
-    /* All contexts exist by now. The margin is for cuFFT's kernels and tables, and for MPI. */
+    /* All contexts exist by now. */
     int sharers = ranks_on_card(&gpu);
-    int64_t share = sb_gpu_free_bytes() / sb_max(1, sharers);
-    int64_t margin = sb_min(share / 2, share / 32 + 256 * SB_MIB);
-    return (struct sb_gpu_share){.device = gpu.device, .bytes = sb_least_of_all(share - margin)};
+    int64_t share = sb_usable_bytes(sb_gpu_free_bytes() / sb_max(1, sharers));
+    return (struct sb_gpu_share){.device = gpu.device, .bytes = sb_least_of_all(share)};
 }

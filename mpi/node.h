@@ -8,12 +8,18 @@
  * is set. */
 void sb_share_cores(void);
 
-/* Collective. The smallest share that any rank has of its node's memory, or of its cgroup's. */
+/* What is left of some memory after a margin for what no layout counts: the program, MPI, and the
+ * libraries' code and tables. */
+int64_t sb_usable_bytes(int64_t bytes);
+
+/* Collective. The smallest usable share that any rank has of its node's memory, or of its cgroup's.
+ */
 int64_t sb_share_host_memory(void);
 
 struct sb_gpu_share {
     const struct sb_device *device; /* NULL unless every rank has opened a GPU. */
     const char *problem;            /* NULL on a rank that has. */
+    bool passed_over;               /* There is no device, though this rank has a driver. */
     int64_t bytes;                  /* The smallest share of free memory that any rank has. */
 };
 

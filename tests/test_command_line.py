@@ -180,6 +180,13 @@ def test_dry_run_sizes_a_job_and_writes_nothing(splitbox):
     assert sorted(os.listdir()) == ["a.npy", "box.h5", "complex.npy"]
 
 
+def test_batch_of_large_boxes_is_dealt_out(splitbox):
+    unwritten("boxes.h5", (8, 330, 330, 330))
+    assert "dealt out whole" in splitbox(
+        "fft", "boxes.h5", "-o", "out.h5", "--dry-run", "--ranks=4"
+    )
+
+
 def test_dry_run_on_a_login_node(splitbox):
     unwritten("box.h5", (512, 512, 512))
     line = ["fft", "box.h5", "-o", "out.h5", "--dry-run", "--device=auto", "--ranks=4"]

@@ -63,6 +63,15 @@ static inline int64_t sb_round_up(int64_t value, int64_t unit)
     return sb_ceil_div(value, unit) * unit;
 }
 
+static inline bool sb_has_no_factor_above(int64_t value, int64_t largest)
+{
+    for (int64_t factor = 2; factor <= largest; factor++) {
+        while (value % factor == 0)
+            value /= factor;
+    }
+    return value == 1;
+}
+
 /* Part `part` of `total` things dealt to `parts` owners in order. Parts differ by one at most, the
  * larger ones come first, and the last ones may be empty. */
 static inline struct sb_range sb_share(int64_t total, int64_t part, int64_t parts)

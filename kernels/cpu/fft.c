@@ -20,6 +20,7 @@ enum {
     LARGEST_COLUMN_TILE = 16 * SB_MIB,
     GROUP_BYTES = 512 * SB_KIB, /* What a thread keeps in its cache from one axis to the next. */
     LARGEST_MEASURED_TILE = SB_MIB,
+    LONG_LINE_BYTES = SB_MIB,
 };
 
 /* Measuring a tile takes about 0.1 s and saves about a nanosecond an element. */
@@ -102,10 +103,24 @@ static int64_t work_bytes(const struct sb_fft *fft)
     return 2 * fft->buffer_bytes * fft->threads;
 }
 
+/* FFTW's own tables and buffers, which matter only for long lines. They are counted as a part of
+ * the work area that is never touched. */
+static int64_t fftw_bytes(const struct sb_fft *fft)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < fft->dims; i++) {
+        const struct sb_tile *tile = &fft->axes[i].tile;
+        int64_t line = tile->length * sb_complex_bytes(tile->precision);
+        if (line >= LONG_LINE_BYTES)
+            bytes += line * (sb_has_no_factor_above(tile->length, 127) ? 1 : 5 + 3 * fft->threads);
+    }
+    return bytes;
+}
+
 int64_t sb_cpu_fft_work_bytes(const struct sb_fft_spec *spec)
 {
     struct sb_fft fft = describe(spec);
-    return work_bytes(&fft);
+    return work_bytes(&fft) + fftw_bytes(&fft);
 }
 
 struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)

@@ -200,9 +200,10 @@ struct sb_gpu sb_gpu_open(int index)
         return card.gpu;
 
     cudaError_t status = select_card(index);
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    card.gpu.has_driver = driver > 0;
     if (!succeeded(status)) {
-        int driver = 0;
-        cudaDriverGetVersion(&driver);
         card.gpu.problem = driver ? cudaGetErrorString(status) : "no CUDA driver is installed";
         return card.gpu;
     }

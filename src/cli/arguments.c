@@ -48,8 +48,8 @@ static const struct sb_option *option_in(const char *word, int letter, struct sb
     struct sb_nearest nearest = {.typed = name.text};
     sb_consider_options(&nearest, known);
     sb_consider(&nearest, "help");
-    sb_refuse("%.*s: unknown option; did you mean --%s?", (int)strcspn(word, "="), word,
-              nearest.name);
+    sb_refuse("%.*s: unknown option%s", (int)strcspn(word, "="), word,
+              sb_suggestion(&nearest, "--", "").text);
 }
 
 struct sb_arguments sb_parse_arguments(int argc, char **argv, struct sb_settings *known)

@@ -39,3 +39,13 @@ void sb_consider_options(struct sb_nearest *nearest, const struct sb_settings *s
     for (int i = 0; i < settings->count; i++)
         sb_consider(nearest, settings->entries[i].option->name);
 }
+
+struct sb_text sb_suggestion(const struct sb_nearest *nearest, const char *before,
+                             const char *after)
+{
+    struct sb_text text = {""};
+    bool close = nearest->distance <= (int)sb_max(2, (int64_t)strlen(nearest->typed) / 3);
+    sb_append(&text, close ? "; did you mean %s%s%s?" : "; the nearest is %s%s%s", before,
+              nearest->name, after);
+    return text;
+}

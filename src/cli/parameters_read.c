@@ -172,8 +172,8 @@ static void set_key(struct source *source, struct sb_step *step, const yaml_node
         sb_consider(&nearest, "input");
         sb_consider(&nearest, "command");
         sb_consider_options(&nearest, &step->settings);
-        sb_refuse("%s: unknown key for %s; did you mean '%s'?", origin.text, step->command->name,
-                  nearest.name);
+        sb_refuse("%s: unknown key for %s%s", origin.text, step->command->name,
+                  sb_suggestion(&nearest, "'", "'").text);
     }
 }
 

@@ -52,7 +52,7 @@ void sb_step_add_input(struct sb_step *step, const char *input)
     if (!*input)
         sb_refuse("%s: an input's name is empty", step->origin);
     if (step->input_count == step->command->inputs)
-        sb_refuse("%s: takes %s, so '%s' is one too many", step->origin,
+        sb_refuse("%s: takes %s, so '%s' is one too many; an output goes after -o", step->origin,
                   sb_count_text(step->command->inputs, "input").text, input);
     step->inputs = sb_reallocate(step->inputs, (step->input_count + 1) * (int64_t)sizeof(char *));
     step->inputs[step->input_count++] = sb_format("%s", input);

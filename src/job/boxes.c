@@ -80,7 +80,7 @@ void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *outp
         sb_box_store(box, number, dataset->shape.length[dataset->shape.axes - 1]);
     for (struct sb_block block; sb_transfer_next(&store, &block);) {
         if (sb_find_not_finite(number, block.data, block.elements.count) >= 0)
-            sb_refuse("%s: the values are so large that the result overflows; %s",
+            sb_refuse("%s: the values are so large that the transform overflows; %s",
                       job->step->origin,
                       number.precision == SB_SINGLE ? "use --precision double" : "scale them down");
         sb_output_write(output, index, block.elements, block.data);

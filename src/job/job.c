@@ -23,7 +23,7 @@ struct sb_job *sb_job_start(struct sb_step *step)
     running->step = step;
     running->started = sb_now();
     running->transport = "none";
-    running->resources = sb_find_resources(&step->common);
+    running->resources = sb_find_resources(&step->common, &running->device_note);
     return running;
 }
 
@@ -71,6 +71,12 @@ struct sb_input *sb_open_array(struct sb_job *job, const char *location, const c
     struct sb_input *input = sb_input_open(location, slices, job->resources.host_bytes);
     sb_job_own(job, input, close_input);
     sb_agree();
+
+    uint64_t digest = sb_input_element(input);
+    for (int axis = 0; axis < sb_input_shape(input)->axes; axis++)
+        digest = digest * 1000003 + (uint64_t)sb_input_shape(input)->length[axis];
+    if (!sb_true_on_all(sb_least_of_all((int64_t)digest) == (int64_t)digest))
+        sb_refuse("%s: is not the same array on all ranks; use a shared file system", location);
     return input;
 }
 

@@ -17,7 +17,7 @@ struct sb_job {
     struct sb_output *output;
 
     /* For the dry run's report and the summary. */
-    struct sb_text inputs, outputs, arrangement;
+    struct sb_text inputs, outputs, arrangement, device_note;
     const char *transport;
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;
     double started, seconds[SB_ACTIVITIES];

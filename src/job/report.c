@@ -19,6 +19,8 @@ struct sb_text sb_machine_text(const struct sb_job *job)
 static void print_job(const struct sb_job *job, const char *verb)
 {
     printf("%s: %s %s\n", job->step->command->name, verb, sb_machine_text(job).text);
+    if (*job->device_note.text)
+        printf("  note     %s\n", job->device_note.text);
     if (*job->inputs.text)
         printf("  input    %s\n", job->inputs.text);
     printf("  output   %s, %s\n", job->outputs.text, sb_bytes_text(job->output_bytes).text);

@@ -31,7 +31,8 @@ static struct sb_gpu_share find_gpu(const struct sb_common_options *options)
     if (gpu.device)
         return gpu;
     if (options->dry_run && options->memory)
-        return (struct sb_gpu_share){.device = &sb_imagined_gpu, .bytes = options->memory};
+        return (struct sb_gpu_share){.device = &sb_imagined_gpu,
+                                     .bytes = sb_usable_bytes(options->memory)};
 
     bool granted = !sb_true_on_all(!slurm_granted_gpus());
     if (gpu.problem && options->device == SB_GPU_ONLY)
@@ -45,7 +46,7 @@ static struct sb_gpu_share find_gpu(const struct sb_common_options *options)
     return gpu;
 }
 
-struct sb_resources sb_find_resources(const struct sb_common_options *options)
+struct sb_resources sb_find_resources(const struct sb_common_options *options, struct sb_text *note)
 {
     const struct sb_world *world = sb_world();
     bool elsewhere = options->ranks > 0;
@@ -59,8 +60,11 @@ struct sb_resources sb_find_resources(const struct sb_common_options *options)
     if (!options->host_memory)
         resources.host_bytes = elsewhere ? UNKNOWN_BYTES : sb_share_host_memory();
 
-    resources.device_bytes =
-        gpu.device && !(elsewhere && options->memory) ? gpu.bytes : UNKNOWN_BYTES;
+    if (gpu.passed_over)
+        sb_append(note, "no GPU is used: %s", gpu.problem ? gpu.problem : "some ranks have none");
+
+    bool other_card = elsewhere && options->memory && !resources.device->is_imagined;
+    resources.device_bytes = gpu.device && !other_card ? gpu.bytes : UNKNOWN_BYTES;
     if (options->memory)
         resources.device_bytes = sb_min(resources.device_bytes, options->memory);
     return resources;

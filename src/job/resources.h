@@ -5,7 +5,8 @@
 #include "src/cli/step.h"
 
 /* Collective. The device, ranks and memory that a step gets from its options and the machine. The
- * transport is left to the command. */
-struct sb_resources sb_find_resources(const struct sb_common_options *options);
+ * transport is left to the command. `note` says why, if a GPU was passed over. */
+struct sb_resources sb_find_resources(const struct sb_common_options *options,
+                                      struct sb_text *note);
 
 #endif
