@@ -84,6 +84,10 @@ else()
   list(FILTER kernel_sources EXCLUDE REGEX "\\.cu$")
 endif()
 add_library(sb_kernels STATIC ${kernel_sources})
+# These let loops with square roots and selections vectorise. Unlike -ffast-math, they change no
+# result, and keep NaN.
+target_compile_options(sb_kernels PRIVATE
+  "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>")
 target_link_libraries(sb_kernels PUBLIC settings OpenMP::OpenMP_C m PRIVATE PkgConfig::FFTW)
 if(have_cuda)
   target_link_libraries(sb_kernels PRIVATE CUDA::cufft)

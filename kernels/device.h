@@ -64,7 +64,7 @@ struct sb_device {
     void (*release_pinned)(void *memory);
 
     void (*clear)(enum sb_queue queue, void *memory, int64_t bytes);
-    /* Between pinned host memory and the device, either way. */
+    /* Between the host and the device, either way. Only pinned memory lets it overlap. */
     void (*transfer)(enum sb_queue queue, struct sb_copy copy);
     /* Within the device and its peers. Addresses, widths and pitches are multiples of 8. */
     void (*copy)(enum sb_queue queue, const struct sb_copy *copies, int count);
@@ -100,6 +100,16 @@ static inline struct sb_copy sb_reversed(struct sb_copy copy)
     struct sb_copy reversed = {copy.from,     copy.from_pitch, copy.to,
                                copy.to_pitch, copy.width,      copy.height};
     return reversed;
+}
+
+/* Between any host memory and the device, either way, after all queued work; done on return. */
+static inline void sb_copy_now(const struct sb_device *device, void *to, const void *from,
+                               int64_t bytes)
+{
+    struct sb_copy copy = {(char *)to, 0, (char *)from, 0, bytes, 1};
+    device->finish();
+    device->transfer(SB_COMPUTE, copy);
+    device->finish();
 }
 
 /* Complex numbers in a row of the spectrum. */

@@ -8,9 +8,16 @@
  * Its .c file and its .cu file each name that file in SB_POINTS and include both_precisions.h. The
  * .c file then has scale_single() and scale_double(), which take (device, arguments, count) and run
  * the kernel in SB_COMPUTE for every index below the count. Indices must not depend on each other.
+ *
+ * SB_GRID_KERNEL(name) does the same for name_at(a, plane, y, z) over all that `a.grid` holds, and
+ * its launcher takes (device, arguments). SB_SCATTER_KERNEL is for such a kernel whose points add
+ * into shared places, and so is not vectorised. A file for one precision defines SB_SUFFIX as
+ * empty.
  */
 #ifndef SB_LAUNCH_H
 #define SB_LAUNCH_H
+
+#include "kernels/grid.h"
 
 #define SB_PASTE(a, b) a##b
 #define SB_JOIN(a, b) SB_PASTE(a, b)
@@ -21,8 +28,6 @@
 #include "kernels/cuda/runtime.cuh"
 
 enum { SB_POINT_THREADS = 256 };
-
-#define SB_POINT static __device__ __forceinline__
 
 #define SB_KERNEL(name)                                                                            \
     static __global__ void SB_NAME(name)(struct name a, int64_t count)                             \
@@ -38,18 +43,66 @@ enum { SB_POINT_THREADS = 256 };
         sb_cuda_check(cudaGetLastError(), "launching " #name);                                     \
     }
 
+/* A thread keeps its place in the plane, so it divides once, and walks through the planes. */
+#define SB_GRID_KERNEL(name)                                                                       \
+    static __global__ void __launch_bounds__(SB_POINT_THREADS) SB_NAME(name)(const struct name a)  \
+    {                                                                                              \
+        int64_t place = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
+        if (place >= (int64_t)a.grid.count[1] * a.grid.count[2])                                   \
+            return;                                                                                \
+        int y = (int)(place / a.grid.count[2]), z = (int)(place % a.grid.count[2]);                \
+        for (int64_t plane = blockIdx.y; plane < a.grid.items * a.grid.count[0];                   \
+             plane += gridDim.y)                                                                   \
+            SB_NAME(name##_at)(&a, plane, y, z);                                                   \
+    }                                                                                              \
+    extern "C" void SB_NAME(sb_cuda_##name)(const struct name *a)                                  \
+    {                                                                                              \
+        dim3 blocks = sb_cuda_grid_blocks(&a->grid);                                               \
+        if (blocks.x > 0 && blocks.y > 0)                                                          \
+            SB_NAME(name)<<<blocks, SB_POINT_THREADS, 0, sb_cuda_stream(SB_COMPUTE)>>>(*a);        \
+        sb_cuda_check(cudaGetLastError(), "launching " #name);                                     \
+    }
+
+#define SB_SCATTER_KERNEL(name) SB_GRID_KERNEL(name)
+
+static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
+{
+    int64_t across = sb_ceil_div((int64_t)grid->count[1] * grid->count[2], SB_POINT_THREADS);
+    int64_t deep = sb_ceil_div(sb_cuda_blocks(INT64_MAX), sb_max(1, across));
+    return dim3((unsigned)across,
+                (unsigned)sb_min(sb_min(deep, UINT16_MAX), grid->items * grid->count[0]));
+}
+
+/* Functions that only the device calls. */
+#define SB_DEVICE_POINT static __device__ __forceinline__
+
 #else
 
 #include "kernels/device.h"
 
+#define SB_DEVICE_POINT SB_POINT
+
+/* Goes before a loop whose turns do not depend on each other. Unlike `omp simd`, it lets GCC keep
+ * local structs in vector registers. */
+#ifdef __clang__
+#define SB_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define SB_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* The build need not know the processor: the loader picks the wider loop where it runs. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define SB_WIDE_LOOP __attribute__((target_clones("avx2", "default")))
+#else
+#define SB_WIDE_LOOP
+#endif
+
 enum { SB_PARALLEL_POINTS = 32768 };
 
-#define SB_POINT static inline
-
 #if SB_HAVE_CUDA
-#define SB_RUN_ON_GPU(launcher, a, count) launcher(a, count)
+#define SB_RUN_ON_GPU(call) call
 #else
-#define SB_RUN_ON_GPU(launcher, a, count) __builtin_unreachable()
+#define SB_RUN_ON_GPU(call) __builtin_unreachable()
 #endif
 
 // clang-format off
@@ -58,13 +111,36 @@ enum { SB_PARALLEL_POINTS = 32768 };
     static void SB_NAME(name)(const struct sb_device *device, struct name a, int64_t count)        \
     {                                                                                              \
         if (device->kind == SB_GPU) {                                                              \
-            SB_RUN_ON_GPU(SB_NAME(sb_cuda_##name), a, count);                                      \
+            SB_RUN_ON_GPU(SB_NAME(sb_cuda_##name)(a, count));                                      \
             return;                                                                                \
         }                                                                                          \
         _Pragma("omp parallel for simd firstprivate(a) if(parallel: count >= SB_PARALLEL_POINTS)") \
         for (int64_t i = 0; i < count; i++)                                                        \
             SB_NAME(name##_at)(a, i);                                                              \
     }
+
+#define SB_ROW_KERNEL(name, loop_pragma)                                                           \
+    void SB_NAME(sb_cuda_##name)(const struct name *a);                                            \
+    SB_WIDE_LOOP static void SB_NAME(name##_row)(const struct name a, int64_t plane, int y)        \
+    {                                                                                              \
+        loop_pragma /* NOLINT(bugprone-macro-parentheses) */                                       \
+        for (int z = 0; z < a.grid.count[2]; z++)                                                  \
+            SB_NAME(name##_at)(&a, plane, y, z);                                                   \
+    }                                                                                              \
+    static void SB_NAME(name)(const struct sb_device *device, const struct name *a)                \
+    {                                                                                              \
+        if (device->kind == SB_GPU) {                                                              \
+            SB_RUN_ON_GPU(SB_NAME(sb_cuda_##name)(a));                                             \
+            return;                                                                                \
+        }                                                                                          \
+        _Pragma("omp parallel for collapse(2)")                                                    \
+        for (int64_t plane = 0; plane < a->grid.items * a->grid.count[0]; plane++)                 \
+            for (int y = 0; y < a->grid.count[1]; y++)                                             \
+                SB_NAME(name##_row)(*a, plane, y);                                                 \
+    }
+
+#define SB_GRID_KERNEL(name) SB_ROW_KERNEL(name, SB_INDEPENDENT)
+#define SB_SCATTER_KERNEL(name) SB_ROW_KERNEL(name, )
 // clang-format on
 
 #endif

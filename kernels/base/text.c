@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void sb_append(struct sb_text *text, const char *format, ...)
@@ -12,6 +13,13 @@ void sb_append(struct sb_text *text, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text->text + used, sizeof text->text - used, format, arguments);
     va_end(arguments);
+}
+
+void sb_extend_list(char **list, const char *part)
+{
+    char *longer = *list ? sb_format("%s,%s", *list, part) : sb_format("%s", part);
+    free(*list);
+    *list = longer;
 }
 
 struct sb_text sb_bytes_text(int64_t bytes)
@@ -52,5 +60,17 @@ struct sb_text sb_count_text(int64_t count, const char *noun)
 {
     struct sb_text result = {""};
     sb_append(&result, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return result;
+}
+
+struct sb_text sb_real_text(double value, enum sb_precision precision)
+{
+    struct sb_text result;
+    for (int digits = 6; digits <= 17; digits++) {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, value);
+        double back = strtod(result.text, NULL);
+        if (precision == SB_SINGLE ? (float)back == (float)value : back == value)
+            break;
+    }
     return result;
 }

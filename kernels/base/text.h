@@ -9,11 +9,14 @@ enum { SB_MESSAGE_BYTES = 8192 };
 
 /* A short string by value, so that `f(x).text` can stand in an argument list. */
 struct sb_text {
-    char text[1024];
+    char text[4096];
 };
 
 /* Appends as printf() would; what does not fit is cut. */
 SB_PRINTF(2, 3) void sb_append(struct sb_text *text, const char *format, ...);
+
+/* Adds a part to a comma-separated list on the heap, which starts as NULL. */
+void sb_extend_list(char **list, const char *part);
 
 /* "1.50 GiB" */
 struct sb_text sb_bytes_text(int64_t bytes);
@@ -23,6 +26,9 @@ struct sb_text sb_shape_text(const struct sb_shape *shape);
 
 /* The position of a flat index: "[3, 0, 17]" */
 struct sb_text sb_position_text(const struct sb_shape *shape, int64_t flat_index);
+
+/* With the fewest digits that give the same number back. */
+struct sb_text sb_real_text(double value, enum sb_precision precision);
 
 /* "1 rank", "4 ranks" */
 struct sb_text sb_count_text(int64_t count, const char *noun);

@@ -1,0 +1,28 @@
+#include "kernels/cosmology/fields.h"
+
+#define SB_SUFFIX
+#include "kernels/launch.h"
+
+#include "kernels/cosmology/fields_points.h"
+
+void sb_add_square(const struct sb_device *device, struct sb_grid field, float weight,
+                   const float *earlier, float *result)
+{
+    add_square(device, &(struct add_square){field, weight, earlier, result});
+}
+
+void sb_sample_planes(const struct sb_device *device, struct sb_grid coarse, struct sb_grid fine)
+{
+    sample(device, &(struct sample){coarse, fine});
+}
+
+void sb_deposit_particles(const struct sb_device *device, const struct sb_deposit *deposit)
+{
+    sb_deposit(device, deposit);
+}
+
+void sb_masses_to_contrast(const struct sb_device *device, struct sb_grid field,
+                           const int64_t *masses, double factor)
+{
+    to_contrast(device, &(struct to_contrast){field, masses, factor});
+}

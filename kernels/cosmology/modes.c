@@ -1,0 +1,57 @@
+#include "kernels/cosmology/modes.h"
+
+#define SB_SUFFIX
+#include "kernels/launch.h"
+
+#include "kernels/cosmology/modes_points.h"
+
+void sb_cuda_sb_fold(const struct sb_fold *fold);
+
+void sb_make_modes(const struct sb_device *device, struct sb_grid modes,
+                   const struct sb_mode_source *source, const struct sb_gain *gain)
+{
+    if (source->stored.data)
+        weigh(device, &(struct weigh){modes, source->stored, *gain});
+    else
+        draw(device, &(struct draw){modes, source->seed, source->fixed, *gain});
+}
+
+enum { SPAN = 256, PARTS = 2 * SB_FOLDED_FIELDS };
+
+/* The same sums as on the GPU, with the loop over z innermost so that it vectorises. */
+SB_WIDE_LOOP static void fold_span(const struct sb_fold fold, int x, int y, int first_z)
+{
+    const struct sb_grid *grid = &fold.grid;
+    int count = (int)sb_min(SPAN, grid->count[2] - first_z);
+    float sums[PARTS * SPAN] = {0};
+    for (int i = 0; i < fold.ratio; i++) {
+        float plane[PARTS * SPAN] = {0};
+        for (int jk = 0; jk < fold.ratio * fold.ratio; jk++) {
+            int alias_x = x + i * grid->length[0];
+            int alias_y = grid->first[1] + y + jk / fold.ratio * grid->length[1];
+            int alias_z = first_z + jk % fold.ratio * grid->length[2];
+            SB_INDEPENDENT
+            for (int z = 0; z < count; z++)
+                add_alias(plane + z, SPAN, alias_at(&fold, alias_x, alias_y, alias_z + z));
+        }
+        for (int at = 0; at < PARTS * SPAN; at++)
+            sums[at] += plane[at];
+    }
+    for (int z = 0; z < count; z++)
+        put_folded(&fold, sb_grid_index(grid, x, y, first_z + z), sums + z, SPAN);
+}
+
+void sb_fold_modes(const struct sb_device *device, const struct sb_fold *fold)
+{
+    if (device->kind == SB_GPU) {
+        SB_RUN_ON_GPU(sb_cuda_sb_fold(fold));
+        return;
+    }
+#pragma omp parallel for collapse(2)
+    for (int x = 0; x < fold->grid.count[0]; x++) {
+        for (int y = 0; y < fold->grid.count[1]; y++) {
+            for (int z = 0; z < fold->grid.count[2]; z += SPAN)
+                fold_span(*fold, x, y, z);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+#define SB_SUFFIX
+#include "kernels/launch.h"
+
+extern "C" {
+#include "kernels/cosmology/modes.h"
+}
+#include "kernels/cosmology/modes_points.h"
+
+/* A thread sums all the aliases of its mode in registers: plane by plane, so that small terms are
+ * not lost against a large sum. */
+SB_DEVICE_POINT void sb_fold_at(const struct sb_fold *fold, int64_t x, int y, int z)
+{
+    const struct sb_grid *grid = &fold->grid;
+    float sums[2 * SB_FOLDED_FIELDS] = {};
+    for (int i = 0; i < fold->ratio; i++) {
+        float plane[2 * SB_FOLDED_FIELDS] = {};
+        for (int j = 0; j < fold->ratio; j++) {
+            for (int k = 0; k < fold->ratio; k++)
+                add_alias(plane, 1,
+                          alias_at(fold, (int)x + i * grid->length[0],
+                                   grid->first[1] + y + j * grid->length[1],
+                                   z + k * grid->length[2]));
+        }
+        for (int part = 0; part < 2 * SB_FOLDED_FIELDS; part++)
+            sums[part] += plane[part];
+    }
+    put_folded(fold, sb_grid_index(grid, x, y, z), sums, 1);
+}
+SB_GRID_KERNEL(sb_fold)

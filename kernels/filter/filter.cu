@@ -1,0 +1,2 @@
+#define SB_POINTS "kernels/filter/points.h"
+#include "kernels/both_precisions.h"

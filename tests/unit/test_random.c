@@ -1,0 +1,52 @@
+#include "kernels/cosmology/random.h"
+#include "tests/unit/unit.h"
+
+/* The known-answer vectors that come with Random123 (D. E. Shaw Research). */
+static void philox_gives_the_published_values(void **state)
+{
+    (void)state;
+    const struct {
+        struct sb_philox counter;
+        uint64_t key;
+        struct sb_philox result;
+    } vectors[] = {
+        {{0, 0, 0, 0}, 0, {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}},
+        {{UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX},
+         UINT64_MAX,
+         {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}},
+        {{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
+         0x299f31d0a4093822,
+         {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}},
+    };
+    for (int i = 0; i < SB_LENGTH(vectors); i++) {
+        struct sb_philox found = sb_philox(vectors[i].counter, vectors[i].key);
+        assert_memory_equal(&found, &vectors[i].result, sizeof found);
+    }
+}
+
+static void assert_accurate(uint32_t bits)
+{
+    double u = (bits + 0.5) * 0x1p-32;
+    assert_true(fabs(sb_minus_log_uniform(bits) / -log(u) - 1) < 3e-7);
+    struct sb_complex phase = sb_uniform_phase(bits);
+    assert_true(hypot(phase.re - cos(2 * M_PI * u), phase.im - sin(2 * M_PI * u)) < 2e-7);
+}
+
+static void logarithm_and_phase_hold_to_both_ends(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < 1U << 20; i++) {
+        assert_accurate(i);
+        assert_accurate(~i);
+        assert_accurate(i * 2654435761U);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(philox_gives_the_published_values),
+        cmocka_unit_test(logarithm_and_phase_hold_to_both_ends),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
