@@ -11,7 +11,7 @@ struct sb_box {
     const struct sb_device *device;
     const struct sb_device *home; /* Where the slabs are: the device, or the host if paged. */
     char *slab, *transposed;      /* One and the same if nothing is exchanged. */
-    char *blocks[2];
+    char *strip, *blocks[2];
 
     struct sb_pass_memory memory;
     struct sb_pass *plane_pass[2], *column_pass;
@@ -32,6 +32,7 @@ struct sb_box *sb_box_create(const struct sb_device *device, const struct sb_lay
         box->transposed = home->allocate(layout->transposed_bytes);
         box->exchange = sb_exchange_create(home, &layout->exchange, box->slab, box->transposed);
     }
+    box->strip = home->allocate(layout->strip_bytes);
     box->memory.scratch = device->allocate(layout->scratch_bytes);
     for (int i = 0; i < 2; i++) {
         box->memory.pinned[i] = device->allocate_pinned(layout->page_bytes);
@@ -60,6 +61,7 @@ void sb_box_destroy(struct sb_box *box)
         sb_exchange_destroy(box->exchange);
         box->home->release(box->transposed);
     }
+    box->home->release(box->strip);
     box->home->release(box->slab);
     free(box);
 }
@@ -115,10 +117,8 @@ void sb_box_forward(struct sb_box *box)
     box->device->finish();
 }
 
-void sb_box_inverse(struct sb_box *box)
+static void finish_inverse(struct sb_box *box)
 {
-    if (box->column_pass)
-        sb_pass_run(box->column_pass, SB_INVERSE, box->transposed, 1);
     if (overlaps(box)) {
         sb_exchange_to_slab(box->exchange, (struct sb_chunk_work){inverse_planes, box});
     } else {
@@ -126,6 +126,84 @@ void sb_box_inverse(struct sb_box *box)
         inverse_planes(box, box->slab, box->held.count);
         box->device->finish();
     }
+}
+
+void sb_box_inverse(struct sb_box *box)
+{
+    if (box->column_pass)
+        sb_pass_run(box->column_pass, SB_INVERSE, box->transposed, 1);
+    finish_inverse(box);
+}
+
+void sb_box_inverse_pruned(struct sb_box *box, void (*fill)(void *context, struct sb_grid strip),
+                           void *context)
+{
+    const struct sb_layout *layout = &box->layout;
+    struct sb_grid strip = sb_box_modes(box);
+    strip.data = box->strip;
+    strip.length[0] = strip.count[0] = (int)layout->problem.pruned_from;
+    strip.count[1] = (int)layout->strip_rows;
+    int64_t line = strip.pitch * sb_complex_bytes(layout->item.precision);
+    int64_t rows = layout->own_rows.count, width = layout->strip_rows * line;
+    struct sb_copy *copies = sb_allocate(layout->planes * (int64_t)sizeof *copies);
+
+    for (int64_t done = 0; done < rows; done += layout->strip_rows) {
+        /* The last strip overlaps the one before it, and so needs no plan of its own. */
+        int64_t first = sb_min(done, rows - layout->strip_rows);
+        strip.first[1] = (int)(layout->own_rows.first + first);
+        fill(context, strip);
+        sb_pass_run(box->column_pass, SB_INVERSE, box->strip, 1);
+        for (int64_t plane = 0; plane < layout->planes; plane++)
+            copies[plane] = (struct sb_copy){
+                .to = box->transposed + (plane * rows + first) * line,
+                .from =
+                    box->strip + sb_sampled_cell(plane, strip.length[0], layout->planes) * width,
+                .width = width,
+                .height = 1,
+            };
+        box->home->copy(SB_COMPUTE, copies, (int)layout->planes);
+    }
+    free(copies);
+    finish_inverse(box);
+}
+
+const struct sb_device *sb_box_home(const struct sb_box *box)
+{
+    return box->home;
+}
+
+/* `split_axis` is the item's axis of which a split box holds only `own`. */
+static struct sb_grid grid_of(const struct sb_box *box, bool modes, int split_axis,
+                              struct sb_range own)
+{
+    const struct sb_layout *layout = &box->layout;
+    struct sb_grid grid = {
+        .data = modes ? box->transposed : box->slab,
+        .items = layout->split ? 1 : box->held.count,
+        .length = {1, 1, 1},
+        .count = {1, 1, 1},
+    };
+    for (int axis = 0; axis < layout->item.dims; axis++)
+        grid.length[layout->grid_axes[axis]] = grid.count[layout->grid_axes[axis]] =
+            (int)layout->item.length[axis];
+    if (modes)
+        grid.count[2] = (int)sb_fft_row(&layout->item);
+    if (layout->split) {
+        grid.first[layout->grid_axes[split_axis]] = (int)own.first;
+        grid.count[layout->grid_axes[split_axis]] = (int)own.count;
+    }
+    grid.pitch = modes ? grid.count[2] : 2 * sb_fft_row(&layout->item);
+    return grid;
+}
+
+struct sb_grid sb_box_field(const struct sb_box *box)
+{
+    return grid_of(box, false, 0, box->layout.own_planes);
+}
+
+struct sb_grid sb_box_modes(const struct sb_box *box)
+{
+    return grid_of(box, true, 1, box->layout.own_rows);
 }
 
 void sb_box_to_transposed(struct sb_box *box)
@@ -154,6 +232,7 @@ static struct sb_transfer begin_transfer(struct sb_box *box, struct sb_number nu
                                          bool loading)
 {
     const struct sb_layout *layout = &box->layout;
+    box->home->finish();
     /* Only a real transform has rows of two lengths. Elsewhere a plane is as good as one row. */
     int64_t pitch = layout->plane_bytes;
     if (layout->item.real)
@@ -180,7 +259,9 @@ static struct sb_transfer begin_transfer(struct sb_box *box, struct sb_number nu
 struct sb_transfer sb_box_load(struct sb_box *box, struct sb_number number, int64_t row)
 {
     struct sb_transfer transfer = begin_transfer(box, number, row, true);
-    if (number.is_complex && transfer.row * transfer.element_bytes < transfer.pitch)
+    /* The padding of real rows has no meaning, but cuFFT loads it. */
+    bool is_padded = transfer.row * transfer.element_bytes < transfer.pitch;
+    if (is_padded && (number.is_complex || !box->device->is_host))
         box->home->clear(SB_INBOUND, box->slab, box->held.count * box->layout.plane_bytes);
     return transfer;
 }

@@ -6,6 +6,7 @@
 #ifndef SB_BOX_H
 #define SB_BOX_H
 
+#include "kernels/grid.h"
 #include "mpi/layout.h"
 #include "mpi/transfer.h"
 
@@ -21,6 +22,21 @@ bool sb_box_next_round(struct sb_box *box);
 /* Unscaled. Forward goes from natural to transposed order, and inverse back. */
 void sb_box_forward(struct sb_box *box);
 void sb_box_inverse(struct sb_box *box);
+
+/* The inverse of a box whose first axis samples a longer one, at sb_sampled_cell(). The long
+ * spectrum never exists: `fill` makes a strip of it at a time, in the SB_COMPUTE of the box's home,
+ * and only the planes that are sampled go on. */
+void sb_box_inverse_pruned(struct sb_box *box, void (*fill)(void *context, struct sb_grid strip),
+                           void *context);
+
+/* Where the data is, and so where kernels on it run: the device, or the CPU if it is paged. The
+ * functions here wait for work that the caller has put in that SB_COMPUTE. Not collective. */
+const struct sb_device *sb_box_home(const struct sb_box *box);
+
+/* This rank's part of a real field in natural order, and of its spectrum when transposed. No axis
+ * may exceed SB_LONGEST_GRID_AXIS. Not collective. */
+struct sb_grid sb_box_field(const struct sb_box *box);
+struct sb_grid sb_box_modes(const struct sb_box *box);
 
 /* Change the order alone. */
 void sb_box_to_transposed(struct sb_box *box);

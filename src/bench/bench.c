@@ -13,8 +13,8 @@ enum { DEFAULT_REPEAT = 10 };
 
 const struct sb_option sb_bench_options[] = {
     {"shape", SB_SHAPE, FIELD(shape), "N,N,...",
-     .help = "The shape of the data. For fft the default is 512,512,512 on a GPU and 256,256,256 "
-             "on the CPU."},
+     .help = "The shape of the data. Default: 256,256,256 on the CPU; on a GPU 512,512,512 for fft "
+             "and else 1024,1024,1024."},
     {"repeat", SB_INTEGER, FIELD(repeat), "N", .least = 1, .most = 1000000,
      .help = "Timed runs, after one that is checked. Default: 10."},
     {"json", SB_FLAG, FIELD(json), .help = "Print one JSON object."},
@@ -57,7 +57,8 @@ static void print_json(const struct sb_job *job, const struct sb_bench *bench, s
            job->transport);
     printf("\"median_ms\": %.6g, \"min_ms\": %.6g, \"max_ms\": %.6g, \"exchange_ms\": %.6g, ",
            time.median, time.least, time.most, exchange_ms);
-    printf("\"error\": %.3g, \"peak_bytes\": %" PRId64, bench->error, peak_bytes(job));
+    printf(bench->error < 0 ? "\"error\": null" : "\"error\": %.3g", bench->error);
+    printf(", \"peak_bytes\": %" PRId64, peak_bytes(job));
     if (bench->io)
         printf(", \"write_ms\": %.6g, \"read_ms\": %.6g", 1e3 * bench->write_seconds,
                1e3 * bench->read_seconds);
@@ -72,7 +73,7 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
     printf("  layout   %s\n", job->arrangement.text);
     printf("  time     median %.3f ms, from %.3f to %.3f in %s; exchanging %.3f\n", time.median,
            time.least, time.most, sb_count_text(bench->repeat, "run").text, exchange_ms);
-    printf("  error    %.2g\n", bench->error);
+    printf(bench->error < 0 ? "  error    not checked\n" : "  error    %.2g\n", bench->error);
     printf("  memory   per rank %s\n", sb_bytes_text(peak_bytes(job)).text);
     if (bench->io)
         printf("  file     writing %.1f ms, reading %.1f ms\n", 1e3 * bench->write_seconds,
@@ -87,6 +88,7 @@ void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
     bench->exchange_seconds = bench->seconds + bench->repeat;
     sb_job_own(job, bench->seconds, free);
 
+    bench->error = -1;
     job->step->command->bench(job, bench);
 
     struct spread time = in_milliseconds(bench->seconds, bench->repeat);

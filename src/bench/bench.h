@@ -14,7 +14,8 @@ struct sb_bench {
     /* The results, which a command fills in: seconds of the slowest rank, one for each repeat. */
     double *seconds, *exchange_seconds;
     double write_seconds, read_seconds;
-    double error;
+    double error;              /* Negative if nothing could be checked. */
+    double started, exchanged; /* When the present repeat began. */
 };
 
 extern const struct sb_option sb_bench_options[];
@@ -22,8 +23,29 @@ extern const struct sb_option sb_bench_options[];
 /* Collective. Runs the benchmark of the job's command and prints the result. */
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench);
 
-/* Collective. Times a forward and an inverse transform, unscaled, the spectrum left transposed. */
-void sb_bench_box(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
+/* The shape to use. The standard one is a cube: of `gpu_side` on a GPU, and of 256 on the CPU. */
+const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench *bench,
+                                      int64_t gpu_side);
+
+/* The rest is collective, and for the commands' benchmarks. */
+
+/* Go round the work of repeat number `repeat`, which does the thing to be timed `times` times. */
+void sb_bench_start(const struct sb_job *job, struct sb_bench *bench);
+void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench, int64_t repeat, int times);
+
+/* Notes a relative error, or ends the benchmark if it shows that `what` is wrong. */
+void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision precision,
+                     const char *what);
+
+/* Opens the box of a problem whose whole batch is held at once, at its only round. */
+struct sb_box *sb_bench_open_box(struct sb_job *job, const struct sb_plan *plan);
+
+/* With --io, sends the box's field through a file and back. */
+void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *box,
+                   const struct sb_shape *shape, struct sb_number number);
+
+/* Times a forward and an inverse transform, unscaled, the spectrum left transposed. */
+void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
                   enum sb_transport transport);
 
 #endif

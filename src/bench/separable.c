@@ -1,29 +1,39 @@
 #include "src/bench/separable.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
-#include "src/io/element.h"
+#include "mpi/world.h"
 
 enum { BATCH = 512, ITEM_STREAM = SB_MAX_DIMS };
 
 static const struct sb_number WIDE = {SB_DOUBLE, true};
 
-/* In [-1, 1), by the SplitMix64 finaliser. */
-static double random_at(int stream, int64_t index)
+/* The SplitMix64 finaliser. */
+double sb_random_at(int stream, int64_t index)
 {
-    uint64_t bits = ((uint64_t)index * 4 + (uint64_t)stream + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = ((uint64_t)index * 16 + (uint64_t)stream + 1) * UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return (double)((bits ^ bits >> 31) >> 11) * 0x1p-52 - 1;
 }
 
-static void transform_vector(void *vector, int64_t length)
+static double item_weight(int64_t item)
 {
-    struct sb_fft_spec spec = {
-        .precision = SB_DOUBLE, .dims = 1, .length = {length}, .count = 1, .stride = 1};
+    return 2 + sb_random_at(ITEM_STREAM, item);
+}
+
+static void transform_vector(void *vector, int64_t length, enum sb_direction direction)
+{
+    struct sb_fft_spec spec = {.precision = SB_DOUBLE,
+                               .direction = direction,
+                               .dims = 1,
+                               .length = {length},
+                               .count = 1,
+                               .stride = 1};
     void *work = sb_cpu.allocate(sb_cpu.fft_work_bytes(&spec));
     struct sb_fft *fft = sb_cpu.fft_create(&spec, work);
     sb_cpu.fft_run(fft, vector);
@@ -42,11 +52,11 @@ void sb_separable_create(const struct sb_problem *problem, struct sb_separable *
         int64_t bytes = length * sb_number_bytes(WIDE);
         field->factors[axis] = sb_allocate(bytes);
         for (int64_t i = 0; i < length; i++) {
-            field->factors[axis][i][0] = random_at(axis, 2 * i);
-            field->factors[axis][i][1] = problem->real ? 0 : random_at(axis, 2 * i + 1);
+            field->factors[axis][i][0] = sb_random_at(axis, 2 * i);
+            field->factors[axis][i][1] = problem->real ? 0 : sb_random_at(axis, 2 * i + 1);
         }
         spectrum->factors[axis] = memcpy(sb_allocate(bytes), field->factors[axis], bytes);
-        transform_vector(spectrum->factors[axis], length);
+        transform_vector(spectrum->factors[axis], length, SB_FORWARD);
 
         field->length[axis] = length;
         spectrum->length[axis] = problem->real && axis == SB_MAX_DIMS - 1 ? length / 2 + 1 : length;
@@ -67,7 +77,7 @@ static void evaluate(const struct sb_separable *array, struct sb_range elements,
         int64_t row = at / length[2], plane = row / length[1], first = at % length[2];
         const double *a = array->factors[0][plane % length[0]],
                      *b = array->factors[1][row % length[1]];
-        double weight = 2 + random_at(ITEM_STREAM, plane / length[0]);
+        double weight = item_weight(plane / length[0]);
         double re = weight * (a[0] * b[0] - a[1] * b[1]), im = weight * (a[0] * b[1] + a[1] * b[0]);
 
         int64_t count = sb_min(end - at, length[2] - first);
@@ -81,7 +91,7 @@ static void evaluate(const struct sb_separable *array, struct sb_range elements,
     }
 }
 
-void sb_separable_fill(const struct sb_separable *array, struct sb_block block)
+static void fill(const struct sb_separable *array, struct sb_block block)
 {
     struct sb_number wide = {SB_DOUBLE, array->number.is_complex};
 #pragma omp parallel for
@@ -94,7 +104,8 @@ void sb_separable_fill(const struct sb_separable *array, struct sb_block block)
     }
 }
 
-void sb_separable_compare(const struct sb_separable *array, struct sb_block block, double sums[2])
+/* Adds the squares of the errors to sums[0], and those of the right values to sums[1]. */
+static void compare(const struct sb_separable *array, struct sb_block block, double sums[2])
 {
     struct sb_number wide = {SB_DOUBLE, array->number.is_complex};
     double error = 0, norm = 0;
@@ -113,4 +124,50 @@ void sb_separable_compare(const struct sb_separable *array, struct sb_block bloc
     }
     sums[0] += error;
     sums[1] += norm;
+}
+
+void sb_separable_load(const struct sb_separable *array, struct sb_box *box)
+{
+    struct sb_transfer load = sb_box_load(box, array->number, array->length[SB_MAX_DIMS - 1]);
+    for (struct sb_block block; sb_transfer_next(&load, &block);)
+        fill(array, block);
+}
+
+double sb_separable_error(const struct sb_separable *array, struct sb_box *box)
+{
+    double sums[2] = {0, 0};
+    struct sb_transfer store = sb_box_store(box, array->number, array->length[SB_MAX_DIMS - 1]);
+    for (struct sb_block block; sb_transfer_next(&store, &block);)
+        compare(array, block, sums);
+    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    return sqrt(sums[0] / sums[1]);
+}
+
+/* A negative `sigma` whitens. */
+static void reshape(struct sb_separable *field, struct sb_separable *spectrum, double sigma)
+{
+    for (int axis = 0; axis < SB_MAX_DIMS; axis++) {
+        int64_t length = field->length[axis];
+        for (int64_t i = 0; i < length; i++) {
+            double *mode = spectrum->factors[axis][i];
+            double turn = M_PI * sigma * (double)sb_min(i, length - i) / (double)length;
+            double gain = sigma < 0 ? 1 / hypot(mode[0], mode[1]) : exp(-2 * turn * turn);
+            for (int part = 0; part < 2; part++) {
+                mode[part] *= gain;
+                field->factors[axis][i][part] = mode[part] / (double)length;
+            }
+        }
+        transform_vector(field->factors[axis], length, SB_INVERSE);
+    }
+}
+
+void sb_separable_blur(struct sb_separable *field, struct sb_separable *spectrum, double sigma)
+{
+    reshape(field, spectrum, sigma);
+}
+
+double sb_separable_whiten(struct sb_separable *field, struct sb_separable *spectrum)
+{
+    reshape(field, spectrum, -1);
+    return item_weight(0);
 }

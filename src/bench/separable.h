@@ -5,8 +5,7 @@
 #ifndef SB_SEPARABLE_H
 #define SB_SEPARABLE_H
 
-#include "mpi/layout.h"
-#include "mpi/transfer.h"
+#include "src/bench/bench.h"
 
 /* The field or its spectrum. Leading axes that the problem lacks have length 1. */
 struct sb_separable {
@@ -20,9 +19,17 @@ void sb_separable_create(const struct sb_problem *problem, struct sb_separable *
                          struct sb_separable *spectrum);
 void sb_separable_destroy(struct sb_separable *array);
 
-void sb_separable_fill(const struct sb_separable *array, struct sb_block block);
+/* Change a field together with its spectrum: to a blurred one, or to one whose modes all have the
+ * modulus that is returned, in the first item. */
+void sb_separable_blur(struct sb_separable *field, struct sb_separable *spectrum, double sigma);
+double sb_separable_whiten(struct sb_separable *field, struct sb_separable *spectrum);
 
-/* Adds the squares of the block's errors to sums[0], and those of the right values to sums[1]. */
-void sb_separable_compare(const struct sb_separable *array, struct sb_block block, double sums[2]);
+void sb_separable_load(const struct sb_separable *array, struct sb_box *box);
+
+/* Collective. The relative L2 error of what the box holds in natural order. */
+double sb_separable_error(const struct sb_separable *array, struct sb_box *box);
+
+/* In [-1, 1): a pure function of its arguments. `stream` is below 16. */
+double sb_random_at(int stream, int64_t index);
 
 #endif

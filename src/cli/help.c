@@ -41,10 +41,11 @@ static const char RUN[] =
     "Options on the command line apply to every step that has them, and win over the\n"
     "file. -o and --select are for a file with one step.\n";
 
-static const char INFO[] = "usage: splitbox info INPUT\n"
-                           "\n"
-                           "Prints the shapes, types and attributes in an HDF5 or npy file.\n"
-                           "FILE.h5:/path shows one dataset.\n";
+static const char INFO[] =
+    "usage: splitbox info INPUT\n"
+    "\n"
+    "Prints the shapes, types and attributes in an HDF5 or npy file, or a table.\n"
+    "FILE.h5:/path shows one dataset.\n";
 
 static const char BENCH[] =
     "usage: splitbox bench COMMAND [options]\n"
@@ -71,9 +72,13 @@ static void print_options(const struct sb_option *table)
         int column = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
         column += printf("--%s", option->name);
         if (option->type != SB_FLAG)
-            column +=
-                printf(" %s", option->choices ? sb_choices_text(option).text : option->value_name);
-        print_wrapped(option->help, column + 2 > HELP_COLUMN ? WIDTH : column);
+            column += printf(" %s", option->value_name ? option->value_name
+                                                       : sb_choices_text(option).text);
+        struct sb_text help = {""};
+        sb_append(&help, "%s", option->help);
+        if (option->fallback)
+            sb_append(&help, " Default: %s.", option->fallback);
+        print_wrapped(help.text, column + 2 > HELP_COLUMN ? WIDTH : column);
     }
 }
 

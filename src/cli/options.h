@@ -14,10 +14,23 @@ enum sb_option_type {
     SB_CHOICE,  /* int, or an enumeration: the index in `choices` */
     SB_TEXT,    /* const char *, owned by the settings */
     SB_SLICES,  /* the same, in NumPy's slice syntax */
+    SB_ARRAY,   /* the same, naming an input */
     SB_SHAPE,   /* struct sb_shape */
+    SB_SEED,    /* uint64_t */
+    SB_REAL,    /* double, from `low` to `high` */
+    SB_REALS,   /* struct sb_reals, each from `low` to `high` */
+    SB_SUBSET,  /* unsigned: bit i stands for `choices[i]` */
 };
 
-/* A table ends with an entry that has no name. A field whose option is not given is zero. */
+enum { SB_MOST_REALS = 1000 };
+
+struct sb_reals {
+    int count;
+    double values[SB_MOST_REALS];
+};
+
+/* A table ends with an entry that has no name. A field whose option is not given has its
+ * `fallback`, or else is zero. */
 struct sb_option {
     const char *name;
     enum sb_option_type type;
@@ -26,6 +39,8 @@ struct sb_option {
     const char *help;
     const char *const *choices; /* Ends with NULL. */
     int64_t least, most;
+    double low, high;
+    const char *fallback;
     char letter;   /* Its short form, if any. */
     bool unstored; /* It has no place in an output's parameters. */
 };
@@ -54,6 +69,13 @@ struct sb_setting *sb_settings_find(struct sb_settings *settings, const char *na
 
 /* Whether the user has set this field. */
 bool sb_given(const struct sb_settings *settings, const void *field);
+
+/* Sets a real field that the user left open, so that it is stored. */
+void sb_settle_real(struct sb_settings *settings, double *field, double value);
+
+/* Whether the value is the user's own text; whether it is a list, with commas between its parts. */
+bool sb_takes_text(const struct sb_option *option);
+bool sb_takes_list(const struct sb_option *option);
 
 /* Sets the field from text, or refuses with a message that starts with `origin`. */
 void sb_setting_parse(struct sb_setting *setting, const char *text, const char *origin);

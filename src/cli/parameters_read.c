@@ -13,7 +13,7 @@ enum {
     LARGEST_FILE = SB_MIB,
     DEEPEST_NESTING = 3, /* Steps, a step, a list. */
     MOST_STEPS = 1000,
-    LONGEST_VALUE = 16 * SB_KIB,
+    LONGEST_VALUE = 32 * SB_KIB,
 };
 
 struct source {
@@ -101,7 +101,7 @@ static const char *scalar(const yaml_node_t *node, const char *origin)
         sb_refuse("%s: must be a single value", origin);
     const char *text = (const char *)node->data.scalar.value;
     if (node->data.scalar.length > LONGEST_VALUE || strlen(text) != node->data.scalar.length)
-        sb_refuse("%s: is longer than 16 KiB or has a NUL character", origin);
+        sb_refuse("%s: is longer than 32 KiB or has a NUL character", origin);
     bool is_null = !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
     if (is_null && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
         sb_refuse("%s: needs a value", origin);
@@ -144,17 +144,17 @@ static yaml_node_t *value_at(struct source *source, yaml_node_t *value, int inde
 static void set_option(struct source *source, struct sb_setting *setting, yaml_node_t *value,
                        const char *origin)
 {
-    enum sb_option_type type = setting->option->type;
-    if (value->type != YAML_SEQUENCE_NODE || (type != SB_SHAPE && type != SB_SLICES)) {
+    if (value->type != YAML_SEQUENCE_NODE || !sb_takes_list(setting->option)) {
         sb_setting_parse(setting, scalar(value, origin), origin);
         return;
     }
-    struct sb_text list = {""};
+    if (value_count(value) > SB_MOST_REALS)
+        sb_refuse("%s: has more than %d values", origin, SB_MOST_REALS);
+    char *list = NULL;
     for (int i = 0; i < value_count(value); i++)
-        sb_append(&list, "%s%s", i ? "," : "", scalar(value_at(source, value, i), origin));
-    if (strlen(list.text) + 1 == sizeof list.text)
-        sb_refuse("%s: the list is too long", origin);
-    sb_setting_parse(setting, list.text, origin);
+        sb_extend_list(&list, scalar(value_at(source, value, i), origin));
+    sb_setting_parse(setting, list ? list : "", origin);
+    free(list);
 }
 
 static void set_key(struct source *source, struct sb_step *step, const yaml_node_pair_t *pair)

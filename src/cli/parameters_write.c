@@ -43,7 +43,7 @@ static void build_document(yaml_document_t *document, const struct sb_step *step
     for (int i = 0; i < step->settings.count; i++) {
         const struct sb_option *option = step->settings.entries[i].option;
         char *value = option->unstored ? NULL : sb_setting_text(&step->settings.entries[i]);
-        bool quoted = option->type == SB_TEXT || option->type == SB_SLICES;
+        bool quoted = sb_takes_text(option);
         if (value)
             add_pair(document, mapping, option->name, add_scalar(document, value, quoted));
         free(value);

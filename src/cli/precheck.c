@@ -25,7 +25,7 @@ static void check_settings(const struct sb_step *step)
 /* To be freed. */
 static char *input_path(const struct sb_step *step, int index)
 {
-    struct sb_location location = sb_locate(step->inputs[index]);
+    struct sb_location location = sb_locate(sb_step_source(step, index));
     free(location.dataset);
     return location.path;
 }
@@ -66,11 +66,13 @@ static void check_array(const struct sb_step *step, const char *input)
 
 static void check_files(const struct sb_step *first, const struct sb_step *step)
 {
-    for (int i = 0; i < step->input_count; i++) {
+    for (int i = 0; sb_step_source(step, i); i++) {
         char *path = input_path(step, i);
         protect(step, path);
-        if (!written_before(first, step, path))
-            check_array(step, step->inputs[i]);
+        if (!written_before(first, step, path) && step->command->check_file)
+            step->command->check_file(path);
+        else if (!written_before(first, step, path))
+            check_array(step, sb_step_source(step, i));
         free(path);
     }
     if (written_before(first, step, step->common.output))
@@ -90,7 +92,7 @@ void sb_check_steps(const struct sb_step *first)
 bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step)
 {
     bool awaits = false;
-    for (int i = 0; i < step->input_count && sb_world()->rank == 0; i++) {
+    for (int i = 0; sb_step_source(step, i) && sb_world()->rank == 0; i++) {
         char *path = input_path(step, i);
         awaits |= written_before(first, step, path) && access(path, F_OK) != 0;
         free(path);

@@ -58,6 +58,19 @@ void sb_step_add_input(struct sb_step *step, const char *input)
     step->inputs[step->input_count++] = sb_format("%s", input);
 }
 
+const char *sb_step_source(const struct sb_step *step, int index)
+{
+    if (index < step->input_count)
+        return step->inputs[index];
+    index -= step->input_count;
+    for (int i = 0; i < step->settings.count; i++) {
+        const struct sb_setting *setting = &step->settings.entries[i];
+        if (setting->option->type == SB_ARRAY && setting->given && index-- == 0)
+            return *(const char **)setting->field;
+    }
+    return NULL;
+}
+
 void sb_steps_destroy(struct sb_step *first)
 {
     for (struct sb_step *step = first, *next; step; step = next) {

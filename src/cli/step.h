@@ -35,6 +35,9 @@ struct sb_step *sb_step_create(const struct sb_command *command, const char *ori
                                bool with_files);
 void sb_step_add_input(struct sb_step *step, const char *input);
 
+/* The step's inputs and then those that its options name; NULL after the last. */
+const char *sb_step_source(const struct sb_step *step, int index);
+
 /* Destroys the following steps too. */
 void sb_steps_destroy(struct sb_step *first);
 

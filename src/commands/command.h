@@ -16,6 +16,8 @@ struct sb_command {
 
     /* Refuses options that contradict each other, before any step runs. May be NULL. */
     void (*check)(const struct sb_step *step);
+    /* For a command whose input is a file and not one array: refuses an unfit one. Else NULL. */
+    void (*check_file)(const char *path);
     /* Collective. What `run` makes of options that were left open, it writes back to them, so that
      * the output records it. */
     void (*run)(struct sb_job *job);

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "mpi/world.h"
 #include "src/bench/bench.h"
 #include "src/commands/command.h"
 #include "src/job/boxes.h"
@@ -20,22 +19,18 @@ struct options {
 #define FIELD(name) offsetof(struct options, name)
 
 static const char *const norms[] = {"backward", "ortho", "forward", NULL};
-static const char *const precisions[] = {"single", "double", NULL};
 
 static const struct sb_option options[] = {
     {"inverse", SB_FLAG, FIELD(inverse), .help = "From a spectrum to a field."},
     {"real", SB_FLAG, FIELD(real),
      .help = "The field is real, and the spectrum holds half of the last axis."},
-    {"dims", SB_INTEGER, FIELD(dims), "D", .least = 1, .most = SB_MAX_DIMS,
-     .help = "Transform the last D axes; the others are a batch. Default: all, at most 3."},
+    SB_DIMS_OPTION(FIELD(dims)),
     {"length", SB_INTEGER, FIELD(length), "N", .least = 1, .most = SB_MAX_ELEMENTS,
      .help = "The last axis of a real inverse. Default: 2(n - 1)."},
     {"norm", SB_CHOICE, FIELD(norm), .choices = norms,
      .help = "Which direction is divided by the number of cells, as in NumPy. Default: backward."},
-    {"precision", SB_CHOICE, FIELD(precision), .choices = precisions,
-     .help = "Default: double for float64, complex128 and 32- or 64-bit integers, else single."},
-    {"transport", SB_CHOICE, FIELD(transport), .choices = sb_transport_names,
-     .help = "How slabs travel: by CUDA IPC, by MPI from the device, or by MPI through the host."},
+    SB_PRECISION_OPTION(FIELD(precision)),
+    SB_TRANSPORT_OPTION(FIELD(transport)),
     {0},
 };
 
@@ -83,17 +78,6 @@ static void record_forward_run(struct sb_output *output, const struct options *o
     sb_output_set_integer(output, "spectrum", "fft_length", field->length[field->axes - 1]);
 }
 
-static void settle_dims(struct options *opt, const struct sb_shape *shape, const char *name)
-{
-    if (shape->axes == 0)
-        sb_refuse("%s: is a single number, which has no axis to transform", name);
-    if (opt->dims > shape->axes)
-        sb_refuse("--dims %d: %s has too few axes: it is %s", (int)opt->dims, name,
-                  sb_shape_text(shape).text);
-    if (!opt->dims)
-        opt->dims = sb_min(shape->axes, SB_MAX_DIMS);
-}
-
 /* Settles what the user left open, and returns the shape of the field. */
 static struct sb_shape settle(struct sb_step *step, struct sb_input *input)
 {
@@ -103,7 +87,6 @@ static struct sb_shape settle(struct sb_step *step, struct sb_input *input)
     struct sb_shape field = *sb_input_shape(input);
     if (opt->inverse)
         undo_forward_run(step, input);
-    settle_dims(opt, &field, name);
     if (!sb_given(&step->settings, &opt->precision))
         opt->precision = element->precision;
 
@@ -111,7 +94,7 @@ static struct sb_shape settle(struct sb_step *step, struct sb_input *input)
         sb_refuse("--real: %s is complex; leave out --real, or add --inverse", name);
     if (opt->length && !opt->real)
         sb_refuse("%s: --length is only for --real --inverse", step->origin);
-    if (opt->real && opt->inverse) {
+    if (opt->real && opt->inverse && field.axes > 0) {
         int64_t *last = &field.length[field.axes - 1];
         *last = opt->length = opt->length ? opt->length : 2 * (*last - 1);
         if (opt->length == 0)
@@ -123,29 +106,25 @@ static struct sb_shape settle(struct sb_step *step, struct sb_input *input)
     return field;
 }
 
-static struct sb_problem describe_problem(const struct options *opt, const struct sb_shape *field)
+static struct sb_problem describe_problem(struct options *opt, const struct sb_shape *field,
+                                          const char *name)
 {
-    int batch_axes = field->axes - (int)opt->dims;
-    struct sb_problem problem = {
-        .precision = opt->precision,
-        .real = opt->real,
-        .dims = (int)opt->dims,
-        .items = sb_product(field->length, batch_axes),
-        .forward = !opt->inverse,
-        .inverse = opt->inverse,
-    };
-    for (int axis = 0; axis < problem.dims; axis++)
-        problem.length[axis] = field->length[batch_axes + axis];
+    struct sb_problem problem = sb_problem_for(field, &opt->dims, name);
+    problem.precision = opt->precision;
+    problem.real = opt->real;
+    problem.forward = !opt->inverse;
+    problem.inverse = opt->inverse;
     return problem;
 }
 
 static struct sb_dataset describe_result(const struct options *opt, struct sb_shape field)
 {
+    struct sb_number number = {opt->precision, .is_complex = !(opt->inverse && opt->real)};
     if (opt->inverse)
-        return (struct sb_dataset){"field", field, {opt->precision, !opt->real}};
+        return (struct sb_dataset){"field", field, sb_element_of(number)};
     if (opt->real)
         field.length[field.axes - 1] = field.length[field.axes - 1] / 2 + 1;
-    return (struct sb_dataset){"spectrum", field, {opt->precision, true}};
+    return (struct sb_dataset){"spectrum", field, sb_element_of(number)};
 }
 
 static double normalisation(const struct options *opt, const struct sb_problem *problem)
@@ -170,28 +149,28 @@ static void transform(struct sb_box *box, bool inverse)
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    struct options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
     struct sb_shape field = settle(job->step, input);
-    struct sb_problem problem = describe_problem(opt, &field);
-    struct sb_layout layout = sb_lay_out_box(job, &problem, opt->transport);
+    struct sb_problem problem = describe_problem(opt, &field, sb_input_name(input));
+    struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, opt->transport);
     struct sb_dataset result = describe_result(opt, field);
     if (!sb_begin_output(job, &result, 1))
         return;
 
     sb_copy_attribute(job, input, result.name, "units");
+    if (!job->step->common.select)
+        sb_pass_on_length(job, input, sb_input_positive(input, "box_len"));
     if (!opt->inverse)
         record_forward_run(job->output, opt, &field);
 
     struct sb_number number = {opt->precision, .is_complex = opt->inverse || !opt->real};
-    struct sb_box *box = sb_open_box(job, &layout);
+    struct sb_box *box = sb_open_box(job, &plan.layouts[0]);
     while (sb_box_next_round(box)) {
         sb_read_box(job, box, input, number);
-        double start = sb_now();
         transform(box, opt->inverse);
         sb_box_scale(box, normalisation(opt, &problem));
-        sb_book_box_work(job, box, start);
-        sb_write_box(job, box, job->output, 0);
+        sb_write_box(job, box, job->output, 0, 0);
     }
 }
 
@@ -200,12 +179,8 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
     struct options *opt = job->step->options;
     if (opt->length)
         sb_refuse("--length: a benchmark takes the field's lengths from --shape");
-    if (bench->shape.axes == 0) {
-        int64_t side = job->resources.device->kind == SB_GPU ? 512 : 256;
-        bench->shape = (struct sb_shape){3, {side, side, side}};
-    }
-    settle_dims(opt, &bench->shape, "--shape");
-    sb_bench_box(job, bench, describe_problem(opt, &bench->shape), opt->transport);
+    sb_bench_fft(job, bench, describe_problem(opt, sb_bench_shape(job, bench, 512), "--shape"),
+                 opt->transport);
 }
 
 const struct sb_command sb_fft_command = {

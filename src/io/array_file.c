@@ -7,7 +7,8 @@
 
 #include "kernels/base/error.h"
 
-static const struct sb_format *const formats[] = {&sb_npy_format, &sb_hdf5_format};
+static const struct sb_format *const formats[] = {&sb_npy_format, &sb_hdf5_format,
+                                                  &sb_table_format};
 
 static bool exists(const char *text, int length)
 {
@@ -40,7 +41,7 @@ static const struct sb_format *format_of(const char *path)
     if (stat(path, &status) != 0)
         sb_refuse("%s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode))
-        sb_refuse("%s: is %s; give an HDF5 or npy file", path,
+        sb_refuse("%s: is %s; give an HDF5, npy or text file", path,
                   S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     if (status.st_size == 0)
         sb_refuse("%s: the file is empty", path);
@@ -53,15 +54,24 @@ static const struct sb_format *format_of(const char *path)
         index++;
     fclose(file);
     if (index == SB_LENGTH(formats))
-        sb_refuse("%s: is neither an HDF5 nor an npy file (unpack an .npz; save a .mat with -v7.3)",
+        sb_refuse("%s: is not HDF5, npy or UTF-8 text (unpack an .npz; save a .mat with -v7.3)",
                   path);
     return formats[index];
+}
+
+static const struct sb_format *format_at(struct sb_location location)
+{
+    const struct sb_format *format = format_of(location.path);
+    if (location.dataset && !format->has_array)
+        sb_refuse("%s: is not HDF5, and has no datasets; leave out ':%s'", location.path,
+                  location.dataset);
+    return format;
 }
 
 struct sb_array_file *sb_open_array_file(const char *input)
 {
     struct sb_location location = sb_locate(input);
-    struct sb_array_file *file = format_of(location.path)->open(location);
+    struct sb_array_file *file = format_at(location)->open(location);
     free(location.path);
     free(location.dataset);
     return file;
@@ -70,7 +80,13 @@ struct sb_array_file *sb_open_array_file(const char *input)
 void sb_describe_array_file(const char *input, FILE *out)
 {
     struct sb_location location = sb_locate(input);
-    format_of(location.path)->describe(location, out);
+    format_at(location)->describe(location, out);
     free(location.path);
     free(location.dataset);
+}
+
+bool sb_file_has_array(const char *path, const char *name)
+{
+    const struct sb_format *format = format_of(path);
+    return format->has_array && format->has_array(path, name);
 }

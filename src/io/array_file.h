@@ -14,12 +14,14 @@ struct sb_array_file {
     struct sb_shape shape;
     enum sb_element element;
     bool fortran_order;
+    int *lines;                 /* Of a text table, the line of each row; else NULL. */
     int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
 
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */
     void (*read)(struct sb_array_file *file, const struct sb_region *region, void *elements);
-    /* An attribute of the array as text to be freed, or NULL. NULL if the format has none. */
+    /* An attribute of the array, or else of its file, as text to be freed, or NULL. NULL if the
+     * format has none. */
     char *(*attribute)(struct sb_array_file *file, const char *name);
     void (*close)(struct sb_array_file *file);
 };
@@ -34,6 +36,9 @@ struct sb_location sb_locate(const char *input);
 
 struct sb_array_file *sb_open_array_file(const char *input);
 
+/* Whether `path` is an HDF5 file with a dataset called `name`. Refuses an unreadable file. */
+bool sb_file_has_array(const char *path, const char *name);
+
 /* Prints the arrays of an input with their shapes, types and attributes. */
 void sb_describe_array_file(const char *input, FILE *out);
 
@@ -42,8 +47,9 @@ struct sb_format {
     bool (*recognises)(const char *path, FILE *file);
     struct sb_array_file *(*open)(struct sb_location location);
     void (*describe)(struct sb_location location, FILE *out);
+    bool (*has_array)(const char *path, const char *name); /* NULL if its arrays have no names. */
 };
 
-extern const struct sb_format sb_hdf5_format, sb_npy_format;
+extern const struct sb_format sb_hdf5_format, sb_npy_format, sb_table_format;
 
 #endif

@@ -28,19 +28,6 @@ static void print_strings(FILE *out, hid_t attribute, hid_t type, int64_t count)
     free(values);
 }
 
-/* With the fewest digits that give the same number back. */
-static void print_real(FILE *out, double value, enum sb_precision precision)
-{
-    char text[32];
-    for (int digits = 6; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        double back = strtod(text, NULL);
-        if (precision == SB_SINGLE ? (float)back == (float)value : back == value)
-            break;
-    }
-    fputs(text, out);
-}
-
 static void print_numbers(FILE *out, hid_t attribute, struct sb_hdf5_type type, int64_t count)
 {
     union {
@@ -65,7 +52,7 @@ static void print_numbers(FILE *out, hid_t attribute, struct sb_hdf5_type type, 
         else if (info->kind == 'i' || info->kind == 'u')
             fprintf(out, "%.0f", values[i][0]);
         else
-            print_real(out, values[i][0], info->precision);
+            fputs(sb_real_text(values[i][0], info->precision).text, out);
         if (info->kind == 'c')
             fprintf(out, "%+gj", values[i][1]);
     }

@@ -202,7 +202,9 @@ static void read_region(struct sb_array_file *file, const struct sb_region *regi
 
 static char *attribute(struct sb_array_file *file, const char *name)
 {
-    return sb_hdf5_attribute_text(((struct hdf5_input *)file)->dataset, name);
+    const struct hdf5_input *input = (struct hdf5_input *)file;
+    char *text = sb_hdf5_attribute_text(input->dataset, name);
+    return text ? text : sb_hdf5_attribute_text(input->handle, name);
 }
 
 static void close_file(struct sb_array_file *file)
@@ -244,4 +246,12 @@ static struct sb_array_file *open_file(struct sb_location location)
     return &input->file;
 }
 
-const struct sb_format sb_hdf5_format = {recognises, open_file, sb_hdf5_describe};
+static bool has_array(const char *path, const char *name)
+{
+    hid_t handle = sb_hdf5_open(path);
+    bool found = has_dataset(handle, name);
+    H5Fclose(handle);
+    return found;
+}
+
+const struct sb_format sb_hdf5_format = {recognises, open_file, sb_hdf5_describe, has_array};

@@ -1,9 +1,11 @@
 #include "src/io/input.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "kernels/base/text.h"
+#include "kernels/device.h"
 #include "src/io/array_file.h"
 #include "src/io/reorder.h"
 #include "src/io/selection.h"
@@ -70,6 +72,49 @@ enum sb_element sb_input_element(const struct sb_input *input)
 char *sb_input_attribute(const struct sb_input *input, const char *name)
 {
     return input->file->attribute ? input->file->attribute(input->file, name) : NULL;
+}
+
+bool sb_input_says(const struct sb_input *input, const char *name, const char *text)
+{
+    char *found = sb_input_attribute(input, name);
+    bool says = found && (!text || strcmp(found, text) == 0);
+    free(found);
+    return says;
+}
+
+double sb_input_positive(const struct sb_input *input, const char *name)
+{
+    char *text = sb_input_attribute(input, name), *end = NULL;
+    if (!text)
+        return 0;
+    double value = strtod(text, &end);
+    bool is_positive = !*end && value > 0 && isfinite(value);
+    free(text);
+    return is_positive ? value : 0;
+}
+
+double sb_input_cell_size(const struct sb_input *input)
+{
+    const struct sb_shape *shape = &input->file->shape;
+    const struct sb_region *region = &input->selection.region;
+    int first = (int)sb_max(0, shape->axes - SB_MAX_DIMS);
+    double cell = sb_input_positive(input, "box_len") / (double)sb_max(1, shape->length[first]);
+    int64_t step = 0;
+    for (int axis = first; cell > 0 && axis < shape->axes; axis++) {
+        if (region->count[axis] > 1 && step && step != llabs(region->step[axis]))
+            return -1;
+        if (region->count[axis] > 1)
+            step = llabs(region->step[axis]);
+    }
+    return cell * (double)sb_max(1, step);
+}
+
+struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row)
+{
+    struct sb_text text = {""};
+    const int *lines = input->file->lines;
+    sb_append(&text, lines ? "line %" PRId64 : "row %" PRId64, lines ? lines[row] : row);
+    return text;
 }
 
 int sb_input_axes_kept(const struct sb_input *input, int axes)

@@ -3,7 +3,7 @@
 #ifndef SB_INPUT_H
 #define SB_INPUT_H
 
-#include "kernels/base/shape.h"
+#include "kernels/base/text.h"
 #include "src/io/element.h"
 
 struct sb_input;
@@ -18,6 +18,19 @@ enum sb_element sb_input_element(const struct sb_input *input);
 
 /* An attribute of the array as text to be freed, or NULL. */
 char *sb_input_attribute(const struct sb_input *input, const char *name);
+
+/* Whether there is such an attribute, and it reads `text`; with NULL, whatever it reads. */
+bool sb_input_says(const struct sb_input *input, const char *name, const char *text);
+
+/* An attribute that is one positive number; else 0. */
+double sb_input_positive(const struct sb_input *input, const char *name);
+
+/* The side of a cell, if the file records a `box_len`; else 0. That is the length of the first of
+ * the last three axes. Negative if the selection has left the cells unequal. */
+double sb_input_cell_size(const struct sb_input *input);
+
+/* "line 12" of a text table, or "row 9" of another array. */
+struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row);
 
 /* How many of the file's last `axes` axes the selection has not dropped. */
 int sb_input_axes_kept(const struct sb_input *input, int axes);

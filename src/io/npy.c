@@ -136,9 +136,6 @@ static void close_file(struct sb_array_file *file)
 
 static struct sb_array_file *open_file(struct sb_location location)
 {
-    if (location.dataset)
-        sb_refuse("%s: an npy file has no datasets; leave out ':%s'", location.path,
-                  location.dataset);
     struct npy *npy = sb_allocate(sizeof *npy);
     npy->file.name = sb_format("%s", location.path);
     npy->file.read = read_region;

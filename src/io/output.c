@@ -40,7 +40,7 @@ int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count)
 {
     int64_t bytes = 0;
     for (int i = 0; i < count; i++)
-        bytes += sb_shape_size(&datasets[i].shape) * sb_number_bytes(datasets[i].number);
+        bytes += sb_shape_size(&datasets[i].shape) * sb_elements[datasets[i].element].bytes;
     return bytes;
 }
 
@@ -70,12 +70,20 @@ static hid_t parallel_access(const struct sb_output *output, int64_t bytes)
     return access;
 }
 
+/* To be closed. */
+static hid_t type_of(enum sb_element element)
+{
+    const struct sb_element_info *info = &sb_elements[element];
+    if (info->kind == 'c')
+        return sb_hdf5_complex_type(info->precision, "r", "i");
+    if (info->kind == 'f')
+        return H5Tcopy(info->precision == SB_SINGLE ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+    return H5Tcopy(info->kind == 'u' ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64);
+}
+
 static void create_dataset(struct sb_output *output, const struct sb_dataset *description)
 {
-    struct sb_number number = description->number;
-    hid_t type = number.is_complex ? sb_hdf5_complex_type(number.precision, "r", "i")
-                                   : H5Tcopy(number.precision == SB_SINGLE ? H5T_NATIVE_FLOAT
-                                                                           : H5T_NATIVE_DOUBLE);
+    hid_t type = type_of(description->element);
     hsize_t lengths[SB_MAX_AXES];
     for (int axis = 0; axis < description->shape.axes; axis++)
         lengths[axis] = description->shape.length[axis];
@@ -88,6 +96,8 @@ static void create_dataset(struct sb_output *output, const struct sb_dataset *de
     output->datasets[output->count++] = (struct open_dataset){*description, handle, type};
     H5Pclose(creation);
     H5Sclose(space);
+    if (description->units)
+        sb_output_set_text(output, description->name, "units", description->units);
 }
 
 void sb_output_create(struct sb_output *output, const char *path, bool overwrite,
@@ -124,10 +134,10 @@ void sb_output_create(struct sb_output *output, const char *path, bool overwrite
 }
 
 static void set_attribute(struct sb_output *output, const char *object, const char *name,
-                          hid_t type, const void *value)
+                          hid_t type, const void *value, hsize_t count)
 {
     hid_t owner = check(output, H5Oopen(output->file, object, H5P_DEFAULT));
-    hid_t space = check(output, H5Screate(H5S_SCALAR));
+    hid_t space = check(output, H5Screate_simple(count > 1, &count, NULL));
     hid_t attribute = check(output, H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     check(output, H5Awrite(attribute, type, value));
     check(output, H5Aclose(attribute));
@@ -142,14 +152,22 @@ void sb_output_set_text(struct sb_output *output, const char *object, const char
     hid_t type = check(output, H5Tcopy(H5T_C_S1));
     check(output, H5Tset_size(type, strlen(value) + 1));
     check(output, H5Tset_cset(type, H5T_CSET_UTF8));
-    set_attribute(output, object, name, type, value);
+    set_attribute(output, object, name, type, value, 1);
     H5Tclose(type);
 }
 
 void sb_output_set_integer(struct sb_output *output, const char *object, const char *name,
                            int64_t value)
 {
-    set_attribute(output, object, name, H5T_NATIVE_INT64, &value);
+    sb_output_set_numbers(output, object, name, SB_INT64, &value, 1);
+}
+
+void sb_output_set_numbers(struct sb_output *output, const char *object, const char *name,
+                           enum sb_element element, const void *values, int count)
+{
+    hid_t type = type_of(element);
+    set_attribute(output, object, name, type, values, count);
+    H5Tclose(type);
 }
 
 const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int dataset)
@@ -161,7 +179,7 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
                      const void *data)
 {
     const struct open_dataset *target = &output->datasets[dataset];
-    int64_t element_bytes = sb_number_bytes(target->description.number);
+    int64_t element_bytes = sb_elements[target->description.element].bytes;
     hid_t space = check(output, H5Dget_space(target->handle));
     for (int64_t done = 0; done < elements.count;) {
         struct sb_range rest = {elements.first + done,

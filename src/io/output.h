@@ -3,15 +3,16 @@
 #ifndef SB_OUTPUT_H
 #define SB_OUTPUT_H
 
-#include "kernels/base/shape.h"
 #include "kernels/base/text.h"
+#include "src/io/element.h"
 
 enum { SB_FORMAT_VERSION = 1 };
 
 struct sb_dataset {
     const char *name;
     struct sb_shape shape;
-    struct sb_number number;
+    enum sb_element element; /* A float, a complex number or a 64-bit integer. */
+    const char *units;       /* May be NULL. */
 };
 
 /* Not collective. */
@@ -30,6 +31,10 @@ void sb_output_set_text(struct sb_output *output, const char *object, const char
                         const char *value);
 void sb_output_set_integer(struct sb_output *output, const char *object, const char *name,
                            int64_t value);
+
+/* An array of `count` elements; one is stored as a scalar. */
+void sb_output_set_numbers(struct sb_output *output, const char *object, const char *name,
+                           enum sb_element element, const void *values, int count);
 
 /* Not collective. */
 const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int dataset);

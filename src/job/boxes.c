@@ -1,6 +1,45 @@
 #include "src/job/boxes.h"
 
+#include <inttypes.h>
+
 #include "mpi/world.h"
+#include "src/commands/command.h"
+
+const char *const sb_precision_names[] = {"single", "double", NULL};
+
+struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, const char *name)
+{
+    if (shape->axes == 0)
+        sb_refuse("%s: is a single number, which has no axis to transform", name);
+    if (*dims > shape->axes)
+        sb_refuse("--dims %d: %s has too few axes: it is %s", (int)*dims, name,
+                  sb_shape_text(shape).text);
+    if (!*dims)
+        *dims = sb_min(shape->axes, SB_MAX_DIMS);
+
+    int batch_axes = shape->axes - (int)*dims;
+    struct sb_problem problem = {.dims = (int)*dims,
+                                 .items = sb_product(shape->length, batch_axes)};
+    for (int axis = 0; axis < problem.dims; axis++)
+        problem.length[axis] = shape->length[batch_axes + axis];
+    return problem;
+}
+
+void sb_require_grid(const struct sb_problem *problem, const char *name)
+{
+    for (int axis = 0; axis < problem->dims; axis++) {
+        if (problem->length[axis] >= SB_LONGEST_GRID_AXIS)
+            sb_refuse("%s: has an axis of %" PRId64 ", and the limit is 2^30 - 1", name,
+                      problem->length[axis]);
+    }
+}
+
+void sb_require_real(const struct sb_job *job, const struct sb_input *input)
+{
+    if (sb_elements[sb_input_element(input)].kind == 'c')
+        sb_refuse("%s: is complex, and %s needs real numbers", sb_input_name(input),
+                  job->step->command->name);
+}
 
 static void describe_layout(struct sb_job *job, const struct sb_layout *layout)
 {
@@ -8,12 +47,12 @@ static void describe_layout(struct sb_job *job, const struct sb_layout *layout)
     if (layout->exchanges)
         sb_append(&job->arrangement, "slabs of up to %s",
                   sb_count_text(most, layout->item.dims == 3 ? "plane" : "row").text);
-    else if (job->resources.ranks == 1 || layout->items == 1)
+    else if (job->resources.ranks == 1 || layout->problem.items == 1)
         sb_append(&job->arrangement, "%s on one rank",
-                  sb_count_text(layout->items, "transform").text);
+                  sb_count_text(layout->problem.items, "transform").text);
     else
         sb_append(&job->arrangement, "%s dealt out whole",
-                  sb_count_text(layout->items, "transform").text);
+                  sb_count_text(layout->problem.items, "transform").text);
     if (layout->rounds > 1)
         sb_append(&job->arrangement, ", in %s", sb_count_text(layout->rounds, "round").text);
     if (layout->paged)
@@ -21,19 +60,19 @@ static void describe_layout(struct sb_job *job, const struct sb_layout *layout)
 
     if (layout->exchanges)
         job->transport = sb_transport_names[layout->exchange.transport];
-    job->device_bytes = (int64_t)sb_most_of_all((double)layout->device_bytes);
-    job->host_bytes = (int64_t)sb_most_of_all((double)layout->host_bytes);
 }
 
-struct sb_layout sb_lay_out_box(struct sb_job *job, const struct sb_problem *problem,
-                                enum sb_transport transport)
+struct sb_plan sb_plan_boxes(struct sb_job *job, const struct sb_demand *demand,
+                             enum sb_transport transport)
 {
     struct sb_resources *resources = &job->resources;
     bool hypothetical = resources->device->is_imagined || job->step->common.ranks > 0;
     resources->transport = sb_choose_transport(resources->device, transport, hypothetical);
-    struct sb_layout layout = sb_lay_out(problem, resources);
-    describe_layout(job, &layout);
-    return layout;
+    struct sb_plan plan = sb_make_plan(demand, resources);
+    describe_layout(job, &plan.layouts[0]);
+    job->device_bytes = (int64_t)sb_most_of_all((double)plan.device_bytes);
+    job->host_bytes = (int64_t)sb_most_of_all((double)plan.host_bytes);
+    return plan;
 }
 
 static void destroy_box(void *box)
@@ -45,54 +84,55 @@ struct sb_box *sb_open_box(struct sb_job *job, const struct sb_layout *layout)
 {
     struct sb_box *box = sb_box_create(job->resources.device, layout);
     sb_job_own(job, box, destroy_box);
+    job->boxes[job->box_count++] = box;
     return box;
-}
-
-/* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
-static void show_progress(struct sb_job *job, const struct sb_box *box, int64_t bytes)
-{
-    sb_progress_add(&job->progress, (double)bytes / sb_box_share(box), sb_now());
 }
 
 void sb_read_box(struct sb_job *job, struct sb_box *box, struct sb_input *input,
                  struct sb_number number)
 {
-    double start = sb_now();
     const struct sb_shape *shape = sb_input_shape(input);
     struct sb_transfer load = sb_box_load(box, number, shape->length[shape->axes - 1]);
-    for (struct sb_block block; sb_transfer_next(&load, &block);) {
-        sb_input_read(input, block.elements, load.horizon, number, block.data);
-        int64_t bad = sb_find_not_finite(number, block.data, block.elements.count);
-        if (bad >= 0)
-            sb_input_refuse_element(input, block.elements.first + bad);
-        show_progress(job, box, block.elements.count * sb_elements[sb_input_element(input)].bytes);
-    }
+    double start = sb_now();
+    for (struct sb_block block; sb_transfer_next(&load, &block);)
+        sb_read_finite(job, input, block, load.horizon, number, sb_box_share(box));
     sb_agree();
     job->seconds[SB_READING] += sb_now() - start;
 }
 
-void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *output, int index)
+static SB_NORETURN void refuse_overflow(struct sb_step *step, enum sb_precision precision)
 {
-    double start = sb_now();
+    bool can_widen = precision == SB_SINGLE && sb_settings_find(&step->settings, "precision");
+    sb_refuse("%s: the values are so large that the transform overflows; %s", step->origin,
+              can_widen ? "use --precision double" : "scale them down");
+}
+
+void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *output, int index,
+                  int64_t offset)
+{
     const struct sb_dataset *dataset = sb_output_dataset(output, index);
-    struct sb_number number = dataset->number;
+    const struct sb_element_info *element = &sb_elements[dataset->element];
+    struct sb_number number = {element->precision, element->kind == 'c'};
     struct sb_transfer store =
         sb_box_store(box, number, dataset->shape.length[dataset->shape.axes - 1]);
+    double start = sb_now();
     for (struct sb_block block; sb_transfer_next(&store, &block);) {
         if (sb_find_not_finite(number, block.data, block.elements.count) >= 0)
-            sb_refuse("%s: the values are so large that the transform overflows; %s",
-                      job->step->origin,
-                      number.precision == SB_SINGLE ? "use --precision double" : "scale them down");
+            refuse_overflow(job->step, number.precision);
+        block.elements.first += offset;
         sb_output_write(output, index, block.elements, block.data);
-        show_progress(job, box, block.elements.count * sb_number_bytes(number));
+        sb_progress_add(&job->progress,
+                        (double)(block.elements.count * element->bytes) / sb_box_share(box),
+                        sb_now());
     }
     sb_agree();
     job->seconds[SB_WRITING] += sb_now() - start;
 }
 
-void sb_book_box_work(struct sb_job *job, const struct sb_box *box, double start)
+double sb_exchanged_seconds(const struct sb_job *job)
 {
-    double exchanging = sb_box_exchange_seconds(box) - job->seconds[SB_EXCHANGING];
-    job->seconds[SB_EXCHANGING] += exchanging;
-    job->seconds[SB_COMPUTING] += sb_now() - start - exchanging;
+    double seconds = 0;
+    for (int i = 0; i < job->box_count; i++)
+        seconds += sb_box_exchange_seconds(job->boxes[i]);
+    return seconds;
 }

@@ -6,6 +6,7 @@
 #include "src/cli/parameters.h"
 #include "src/commands/command.h"
 #include "src/io/destination.h"
+#include "src/job/boxes.h"
 #include "src/job/report.h"
 #include "src/job/resources.h"
 
@@ -52,6 +53,9 @@ void sb_job_finish(struct sb_job *job)
 {
     if (job->output) {
         double start = sb_now();
+        job->seconds[SB_EXCHANGING] += sb_exchanged_seconds(job);
+        job->seconds[SB_COMPUTING] = start - job->working_since - job->seconds[SB_READING] -
+                                     job->seconds[SB_EXCHANGING] - job->seconds[SB_WRITING];
         sb_output_commit(job->output);
         job->seconds[SB_WRITING] += sb_now() - start;
         sb_progress_end(&job->progress);
@@ -83,14 +87,19 @@ struct sb_input *sb_open_array(struct sb_job *job, const char *location, const c
 static void describe_array(struct sb_text *list, const char *name, const struct sb_shape *shape,
                            enum sb_element element)
 {
-    sb_append(list, "%s%s, %s %s", *list->text ? "; " : "", name, sb_shape_text(shape).text,
+    sb_append(list, "%s%s, %s %s", *list->text ? "\n" : "", name, sb_shape_text(shape).text,
               sb_elements[element].name);
 }
 
 struct sb_input *sb_open_input(struct sb_job *job, int index)
 {
-    const char *slices = index == 0 ? job->step->common.select : NULL;
-    struct sb_input *input = sb_open_array(job, job->step->inputs[index], slices);
+    return sb_open_named_input(job, job->step->inputs[index],
+                               index == 0 ? job->step->common.select : NULL);
+}
+
+struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices)
+{
+    struct sb_input *input = sb_open_array(job, location, slices);
     const struct sb_shape *shape = sb_input_shape(input);
     describe_array(&job->inputs, sb_input_name(input), shape, sb_input_element(input));
     job->input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
@@ -131,7 +140,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     job->output_bytes = sb_datasets_bytes(datasets, count);
     for (int i = 0; i < count; i++) {
         char *name = sb_format("%s:/%s", common->output, datasets[i].name);
-        describe_array(&job->outputs, name, &datasets[i].shape, sb_element_of(datasets[i].number));
+        describe_array(&job->outputs, name, &datasets[i].shape, datasets[i].element);
         free(name);
     }
     if (common->dry_run) {
@@ -143,7 +152,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
         return false;
     }
 
-    double start = sb_now();
+    double start = job->working_since = sb_now();
     job->output = sb_new_output(job);
     sb_output_create(job->output, common->output, common->overwrite, datasets, count);
     record_provenance(job, datasets[0].name, parameters);
@@ -161,4 +170,53 @@ void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const c
     if (value)
         sb_output_set_text(job->output, dataset, name, value);
     free(value);
+}
+
+void sb_record_real(struct sb_job *job, const char *name, double value)
+{
+    sb_output_set_numbers(job->output, "/", name, SB_FLOAT64, &value, 1);
+}
+
+void sb_pass_on_length(struct sb_job *job, const struct sb_input *input, double box_len)
+{
+    if (box_len <= 0)
+        return;
+    sb_record_real(job, "box_len", box_len);
+    sb_copy_attribute(job, input, "/", "length_unit");
+}
+
+void *sb_job_allocate(struct sb_job *job, const struct sb_device *device, int64_t bytes)
+{
+    void *memory = device->allocate(bytes);
+    sb_job_own(job, memory, device->release);
+    return memory;
+}
+
+void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block block,
+                    int64_t horizon, struct sb_number number, double share)
+{
+    sb_input_read(input, block.elements, horizon, number, block.data);
+    int64_t bad = sb_find_not_finite(number, block.data, block.elements.count);
+    if (bad >= 0)
+        sb_input_refuse_element(input, block.elements.first + bad);
+    /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
+    int64_t bytes = block.elements.count * sb_elements[sb_input_element(input)].bytes;
+    sb_progress_add(&job->progress, (double)bytes / share, sb_now());
+}
+
+void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number)
+{
+    int64_t size = sb_shape_size(sb_input_shape(input));
+    struct sb_block all = {sb_allocate(size * sb_number_bytes(number)), {0, size}};
+    sb_job_own(job, all.data, free);
+    sb_read_finite(job, input, all, size, number, 1);
+    sb_agree();
+    return all.data;
+}
+
+void sb_write_whole(struct sb_job *job, int dataset, const void *data)
+{
+    struct sb_range all = {0, sb_shape_size(&sb_output_dataset(job->output, dataset)->shape)};
+    if (sb_world()->rank == 0)
+        sb_output_write(job->output, dataset, all, data);
 }

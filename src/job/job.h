@@ -3,7 +3,8 @@
 #ifndef SB_JOB_H
 #define SB_JOB_H
 
-#include "mpi/layout.h"
+#include "mpi/box.h"
+#include "mpi/plan.h"
 #include "src/cli/progress.h"
 #include "src/cli/step.h"
 #include "src/io/input.h"
@@ -15,12 +16,15 @@ struct sb_job {
     struct sb_step *step;
     struct sb_resources resources;
     struct sb_output *output;
+    struct sb_box *boxes[SB_MOST_BOXES];
+    int box_count;
 
     /* For the dry run's report and the summary. */
-    struct sb_text inputs, outputs, arrangement, device_note;
+    struct sb_text inputs, outputs, arrangement, device_note, note;
     const char *transport;
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;
-    double started, seconds[SB_ACTIVITIES];
+    double started, working_since;
+    double seconds[SB_ACTIVITIES]; /* Computing is what the others leave of the work. */
     struct sb_progress progress;
 
     struct sb_possession *possessions;
@@ -41,7 +45,10 @@ void sb_job_own(struct sb_job *job, void *thing, void (*release)(void *thing));
 /* The step's input number `index`; --select applies to the first. */
 struct sb_input *sb_open_input(struct sb_job *job, int index);
 
-/* Any array file, whole or in part. */
+/* An input that an option names, or that is a part of one. */
+struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices);
+
+/* Any array file, whole or in part, left out of the summary. */
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);
 
 /* Creates the output with these datasets, of which the first is the main one, and records the
@@ -51,6 +58,26 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
 /* Gives a dataset of the output the input's attribute `name`, as text, if it has one. */
 void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
                        const char *name);
+
+/* All of a small input, in host memory that the job owns. Refuses NaN and infinity. */
+void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number);
+
+/* Reads consecutive elements as sb_input_read() does, refuses NaN and infinity, and shows progress.
+ * `share` is the part of the input that this rank reads. Not collective: sb_agree() must follow. */
+void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block block,
+                    int64_t horizon, struct sb_number number, double share);
+
+/* Writes all of a small dataset, from rank 0. */
+void sb_write_whole(struct sb_job *job, int dataset, const void *data);
+
+/* A number as an attribute of the output. */
+void sb_record_real(struct sb_job *job, const char *name, double value);
+
+/* Records `box_len`, if that is positive, in the input's unit. */
+void sb_pass_on_length(struct sb_job *job, const struct sb_input *input, double box_len);
+
+/* Memory that the job owns. Not collective. */
+void *sb_job_allocate(struct sb_job *job, const struct sb_device *device, int64_t bytes);
 
 /* An empty output that the job owns. */
 struct sb_output *sb_new_output(struct sb_job *job);

@@ -1,6 +1,7 @@
 #include "src/job/report.h"
 
 #include <omp.h>
+#include <string.h>
 
 #include "mpi/world.h"
 #include "src/commands/command.h"
@@ -16,14 +17,25 @@ struct sb_text sb_machine_text(const struct sb_job *job)
     return machine;
 }
 
+static void print_lines(const char *label, const char *lines)
+{
+    for (; *lines; label = "") {
+        int length = (int)strcspn(lines, "\n");
+        printf("  %-8s %.*s\n", label, length, lines);
+        lines += length + (lines[length] != '\0');
+    }
+}
+
 static void print_job(const struct sb_job *job, const char *verb)
 {
     printf("%s: %s %s\n", job->step->command->name, verb, sb_machine_text(job).text);
-    if (*job->device_note.text)
-        printf("  note     %s\n", job->device_note.text);
-    if (*job->inputs.text)
-        printf("  input    %s\n", job->inputs.text);
-    printf("  output   %s, %s\n", job->outputs.text, sb_bytes_text(job->output_bytes).text);
+    print_lines("note", job->device_note.text);
+    print_lines("note", job->note.text);
+    print_lines("input", job->inputs.text);
+    struct sb_text outputs = job->outputs;
+    sb_append(&outputs, strchr(outputs.text, '\n') ? "\n%s in all" : ", %s",
+              sb_bytes_text(job->output_bytes).text);
+    print_lines("output", outputs.text);
     printf("  layout   %s\n", job->arrangement.text);
     printf("  memory   per rank ");
     if (!job->resources.device->is_host)

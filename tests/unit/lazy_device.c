@@ -73,6 +73,12 @@ static void copy_all(enum sb_queue queue, const struct sb_copy *copies, int coun
         transfer(queue, copies[i]);
 }
 
+static void clear(enum sb_queue queue, void *memory, int64_t bytes)
+{
+    static char zeros[8];
+    transfer(queue, (struct sb_copy){memory, 8, zeros, 0, 8, bytes / 8});
+}
+
 static void fft_run(struct sb_fft *fft, void *data)
 {
     enqueue(SB_COMPUTE, (struct task){TRANSFORM, .fft = fft, .data = data});
@@ -115,6 +121,7 @@ const struct sb_device *lazy_device(bool lazy)
     device.is_host = false;
     device.allocate = allocate;
     device.release = release;
+    device.clear = clear;
     device.transfer = transfer;
     device.copy = copy_all;
     device.mark = mark;

@@ -6,6 +6,7 @@
 
 #include "kernels/base/error.h"
 #include "mpi/box.h"
+#include "mpi/plan.h"
 #include "mpi/world.h"
 #include "tests/unit/lazy_device.h"
 #include "tests/unit/unit.h"
@@ -94,7 +95,8 @@ static struct sb_layout check_round_trip(struct sb_problem problem, enum sb_tran
                                      transport,
                                      device_bytes,
                                      SB_GIB};
-    struct sb_layout layout = sb_lay_out(&problem, &resources);
+    struct sb_plan plan = sb_make_plan(&(struct sb_demand){1, {problem}}, &resources);
+    struct sb_layout layout = plan.layouts[0];
     /* Small blocks, so that their buffers are used again and again. */
     layout.block_bytes = sb_min(layout.block_bytes, 160);
 
@@ -120,8 +122,8 @@ static struct sb_layout check_round_trip(struct sb_problem problem, enum sb_tran
     MPI_Allreduce(MPI_IN_PLACE, right, 2, MPI_INT64_T, MPI_SUM, sb_world()->all);
     assert_int_equal(right[0], field.size / field.length[2] * row);
     assert_int_equal(right[1], field.size);
-    assert_true(sb_true_on_all(lazy_device_peak_bytes() == layout.device_bytes));
-    assert_true(sb_true_on_all(layout.device_bytes <= device_bytes));
+    assert_true(sb_true_on_all(lazy_device_peak_bytes() == plan.device_bytes));
+    assert_true(sb_true_on_all(plan.device_bytes <= device_bytes));
     return layout;
 }
 

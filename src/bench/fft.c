@@ -1,0 +1,35 @@
+#include "src/bench/separable.h"
+#include "src/job/boxes.h"
+
+void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
+                  enum sb_transport transport)
+{
+    problem.forward = problem.inverse = true;
+    problem.repeats = bench->repeat;
+    struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, transport);
+    struct sb_box *box = sb_bench_open_box(job, &plan);
+    double per_cell = 1 / (double)sb_product(problem.length, problem.dims);
+
+    /* A first round trip is checked, and makes the plans. */
+    struct sb_separable field, spectrum;
+    sb_separable_create(&problem, &field, &spectrum);
+    sb_separable_load(&field, box);
+    sb_box_forward(box);
+    sb_box_to_natural(box);
+    sb_bench_accept(bench, sb_separable_error(&spectrum, box), problem.precision, "the spectrum");
+    sb_box_to_transposed(box);
+    sb_box_inverse(box);
+    sb_box_scale(box, per_cell);
+    sb_bench_file(job, bench, box, &bench->shape, field.number);
+    sb_bench_accept(bench, sb_separable_error(&field, box), problem.precision, "the field");
+    sb_separable_destroy(&field);
+    sb_separable_destroy(&spectrum);
+
+    for (int64_t i = 0; i < bench->repeat; i++) {
+        sb_bench_start(job, bench);
+        sb_box_forward(box);
+        sb_box_inverse(box);
+        sb_bench_stop(job, bench, i, 2);
+        sb_box_scale(box, per_cell);
+    }
+}

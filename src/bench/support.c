@@ -1,0 +1,82 @@
+/* What the commands' benchmarks share. */
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "mpi/world.h"
+#include "src/bench/bench.h"
+#include "src/job/boxes.h"
+
+const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench *bench,
+                                      int64_t gpu_side)
+{
+    int64_t side = job->resources.device->kind == SB_GPU ? gpu_side : 256;
+    if (bench->shape.axes == 0)
+        bench->shape = (struct sb_shape){3, {side, side, side}};
+    return &bench->shape;
+}
+
+void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
+{
+    job->resources.device->finish();
+    MPI_Barrier(sb_world()->all);
+    bench->exchanged = sb_exchanged_seconds(job);
+    bench->started = sb_now();
+}
+
+void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench, int64_t repeat, int times)
+{
+    bench->seconds[repeat] = sb_most_of_all(sb_now() - bench->started) / times;
+    bench->exchange_seconds[repeat] =
+        sb_most_of_all(sb_exchanged_seconds(job) - bench->exchanged) / times;
+}
+
+void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision precision,
+                     const char *what)
+{
+    if (!(error <= (precision == SB_SINGLE ? 1e-5 : 1e-12)))
+        sb_give_up("bench: %s is wrong, with a relative error of %.2g", what, error);
+    sb_agree();
+    bench->error = fmax(bench->error, error);
+}
+
+struct sb_box *sb_bench_open_box(struct sb_job *job, const struct sb_plan *plan)
+{
+    if (plan->layouts[0].rounds > 1)
+        sb_refuse("--shape: a benchmark holds its whole batch at once, so the batch must fit in "
+                  "memory and have an item for each rank");
+    struct sb_box *box = sb_open_box(job, &plan->layouts[0]);
+    sb_box_next_round(box);
+    return box;
+}
+
+static void remove_file(void *path)
+{
+    if (sb_world()->rank == 0)
+        unlink(path);
+    free(path);
+}
+
+void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *box,
+                   const struct sb_shape *shape, struct sb_number number)
+{
+    if (!bench->io)
+        return;
+    int64_t tag = sb_least_of_all(getpid());
+    char *path = sb_format("%s/splitbox-bench-%d.h5", bench->io, (int)tag);
+    struct sb_dataset dataset = {"field", *shape, sb_element_of(number)};
+
+    double start = sb_now();
+    struct sb_output *output = sb_new_output(job);
+    sb_output_create(output, path, false, &dataset, 1);
+    sb_job_own(job, path, remove_file);
+    sb_write_box(job, box, output, 0, 0);
+    sb_output_commit(output);
+    bench->write_seconds = sb_most_of_all(sb_now() - start);
+
+    /* So that a check that follows sees only what was read. */
+    sb_box_scale(box, 0);
+    start = sb_now();
+    sb_read_box(job, box, sb_open_array(job, path, NULL), number);
+    bench->read_seconds = sb_most_of_all(sb_now() - start);
+}
