@@ -1,6 +1,6 @@
 # The spectrum of an image.
 #
-#   splitbox-grating make grating.npy      (jobs/quickstart leaves one in build/quickstart)
+#   splitbox-grating make grating.npy
 #   splitbox run grating.yml
 
 command: fft

@@ -1,6 +1,6 @@
 # Two steps in one launch: the spectrum of an image, and the image again from its spectrum.
 #
-#   splitbox-grating make grating.npy      (jobs/quickstart leaves one in build/quickstart)
+#   splitbox-grating make grating.npy
 #   splitbox run round_trip.yml
 
 - command: fft

@@ -1,1 +1,1 @@
-"""Benchmarks beside peers, and helpers for splitbox's files."""
+"""Figures of splitbox's outputs, and benchmarks beside its peers."""

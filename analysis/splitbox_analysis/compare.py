@@ -1,4 +1,4 @@
-"""Time `splitbox bench fft` beside bare cuFFT on a GPU and beside FFTW-MPI on CPUs."""
+"""Time `splitbox bench` beside bare cuFFT and CuPy on a GPU, and beside FFTW-MPI on CPUs."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ class Case:
     real: bool = False
     ranks: int = 1
     transport: str = "auto"
+    command: str = "fft"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ STANDARD_CASES = (
     Case("gpu", (512, 512, 512), ranks=4, transport="peer"),
     Case("gpu", (512, 512, 512), ranks=4, transport="direct"),
     Case("gpu", (512, 512, 512), ranks=4, transport="staged"),
+    Case("gpu", (1024, 1024, 1024), real=True, command="ics"),
     Case("cpu", (256, 256, 256), ranks=2),
 )
 
@@ -63,7 +65,7 @@ class Runner:
     rounds: int
 
     def run(self, program: str, ranks: int, arguments: list[str], device: str) -> str:
-        path = self.programs / program
+        path = self.programs / program  # An absolute path stays as it is.
         if not path.is_file():
             raise BenchmarkError(f"{path} has not been built")
         launch = [*self.launcher, str(ranks)] if ranks > 1 else []
@@ -81,7 +83,7 @@ class Runner:
             raise BenchmarkError(str(error)) from error
         if done.returncode != 0:
             lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
-            raise BenchmarkError(next((line for line in lines if program in line), lines[0]))
+            raise BenchmarkError(next((line for line in lines if program in line), lines[-1]))
         return done.stdout
 
     def has_gpu(self) -> bool:
@@ -96,11 +98,16 @@ class Runner:
     def measure(self, case: Case) -> Result:
         """Alternate the two programs, so that a drifting machine treats both alike."""
         lengths = [str(length) for length in case.shape]
-        ours = ["bench", "fft", "--json", f"--shape={','.join(lengths)}", f"--real={case.real}"]
+        ours = ["bench", case.command, "--json", f"--shape={','.join(lengths)}"]
         ours += [f"--device={case.device}", f"--transport={case.transport}"]
         ours += [f"--repeat={self.repeat}"]
-        theirs = ["real" if case.real else "complex", str(self.repeat), *lengths]
-        peer, program = PEERS[case.device]
+        if case.command == "ics":
+            peer, program = "CuPy", sys.executable
+            theirs = ["-m", "splitbox_analysis.cupy_ics", str(self.repeat), lengths[0]]
+        else:
+            ours += [f"--real={case.real}"]
+            peer, program = PEERS[case.device]
+            theirs = ["real" if case.real else "complex", str(self.repeat), *lengths]
         peer_ranks = case.ranks if case.device == "cpu" else 1
 
         our_runs, their_runs = [], []
@@ -120,13 +127,14 @@ class Runner:
 
 
 HEADER = (
-    "| transform | device | ranks | transport | splitbox ms | GB a rank | error "
+    "| work | device | ranks | transport | splitbox ms | GB a rank | error "
     "| peer | peer ms | peer GB | ratio |\n" + "|---" * 11 + "|"
 )
 
 
 def describe(case: Case) -> str:
-    return " x ".join(map(str, case.shape)) + (" real" if case.real else " complex")
+    kind = ("real" if case.real else "complex") if case.command == "fft" else "to a quarter"
+    return f"{case.command} {' x '.join(map(str, case.shape))} {kind}"
 
 
 def table_row(result: Result) -> str:
@@ -167,7 +175,7 @@ def parse_arguments() -> argparse.Namespace:
         help="the folder with splitbox and the peer programs (default: %(default)s)",
     )
     add("--device", choices=PEERS, help="only this device (default: all that there are)")
-    add("--shape", type=shape, help="one 2-D or 3-D case in place of the standard ones")
+    add("--shape", type=shape, help="one 2-D or 3-D fft in place of the standard ones")
     add("--real", action="store_true", help="with --shape")
     add("--ranks", type=positive, default=1, help="with --shape")
     add("--transport", default="auto", help="with --shape")

@@ -1,0 +1,68 @@
+"""Draw the figure that suits each of splitbox's output files."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import h5py
+from matplotlib.figure import Figure
+
+from splitbox_analysis.panels import PANELS, Panel, PlotError, text
+
+PANEL_INCHES = (5.6, 4.4)
+
+
+def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
+    """Return one figure with the panels of all the files, two to a row."""
+    with ExitStack() as stack:
+        panels: list[Panel] = []
+        for path in paths:
+            if not h5py.is_hdf5(path):
+                raise PlotError(f"{path}: {'is not HDF5' if path.exists() else 'no such file'}")
+            file = stack.enter_context(h5py.File(path, "r"))
+            command = text(file, "command")
+            if command not in PANELS:
+                raise PlotError(f"{path}: is not an output of {', '.join(PANELS)}")
+            panels += PANELS[command](file, tuple(item))
+
+        columns, rows = min(2, len(panels)), -(-len(panels) // 2)
+        size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
+        result = Figure(figsize=size)
+        result.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
+        for number, draw in enumerate(panels, start=1):
+            draw(result.add_subplot(rows, columns, number))
+    return result
+
+
+def indices(line: str) -> tuple[int, ...]:
+    return tuple(int(index) for index in line.split(","))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="splitbox-plot", description=__doc__, allow_abbrev=False)
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE.h5")
+    parser.add_argument(
+        "-o", "--output", required=True, type=Path, help="a .png, .pdf or .svg file"
+    )
+    parser.add_argument(
+        "--item",
+        type=indices,
+        default=(0,),
+        help="indices on the leading axes: a plane or a frame, or a redshift and a plane (2,17)",
+    )
+    arguments = parser.parse_args()
+    try:
+        if arguments.output.suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise PlotError(f"{arguments.output}: the figure's name must end in .png, .pdf or .svg")
+        figure(arguments.files, arguments.item).savefig(arguments.output, dpi=100)
+    except (PlotError, OSError, KeyError) as error:
+        print(f"splitbox-plot: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()
