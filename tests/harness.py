@@ -1,6 +1,7 @@
 """Starts splitbox, and compares what it writes with NumPy."""
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 RANKS = (1, 2, 3, 4, 5)
 TOLERANCE = {"single": 1e-5, "double": 1e-12}
 HANG_SECONDS = 600
+LAUNCHER_TEXT = re.compile(r"^-{70,}\n.*?^-{70,}\n", re.DOTALL | re.MULTILINE)
+COMPUTING = ("fft", "filter", "ics", "perturb", "power", "run")
 
 # More ranks than cores, several jobs at once, and perhaps as root: for Open MPI 4 and 5.
 CROWDED = {
@@ -22,6 +25,7 @@ CROWDED = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
@@ -46,6 +50,16 @@ def read(path):
     """The main dataset of an output."""
     with h5py.File(path, "r") as file:
         return file[file.attrs["main"].decode()][...]
+
+
+def read_all(path):
+    with h5py.File(path, "r") as file:
+        return {name: dataset[...] for name, dataset in file.items()}
+
+
+def read_attributes(path):
+    with h5py.File(path, "r") as file:
+        return dict(file.attrs)
 
 
 def assert_close(found, right, precision, context=""):
@@ -115,10 +129,10 @@ class Splitbox:
 
     def command(self, *arguments, ranks=1):
         words = [str(argument) for argument in arguments]
-        computes = words[:1] in (["fft"], ["run"]) or words[:2] == ["bench", "fft"]
+        computes = (words[1:2] if words[:1] == ["bench"] else words[:1]) in [[c] for c in COMPUTING]
         if computes:
             words.insert(2 if words[0] == "bench" else 1, f"--device={self.device}")
-        return [*(["mpirun", "-q", "-n", str(ranks)] if ranks > 1 else []), self.program, *words]
+        return [*(["mpirun", "-n", str(ranks)] if ranks > 1 else []), self.program, *words]
 
     def attempt(self, *arguments, ranks=1, env=None, **options):
         return subprocess.run(
@@ -144,10 +158,16 @@ class Splitbox:
         before = folder_state()
         done = self.attempt(*arguments, **options)
         assert done.returncode == status, done.stderr
-        assert len(done.stderr.splitlines()) == 1, done.stderr
-        assert done.stderr.startswith("splitbox: ")
+        message = LAUNCHER_TEXT.sub("", done.stderr)
+        assert len(message.splitlines()) == 1, done.stderr
+        assert message.startswith("splitbox: ")
         assert folder_state() == before
-        return done.stderr
+        return message
+
+    def run(self, steps, *arguments, **options):
+        """Runs a list of steps in one launch, and returns the summaries."""
+        Path("steps.yml").write_text(yaml.safe_dump(steps))
+        return self("run", "steps.yml", "--overwrite", *arguments, **options)
 
     def check(self, cases, *arguments, **options):
         """Runs all cases in one launch, compares each with NumPy, and returns the summaries."""
@@ -157,8 +177,7 @@ class Splitbox:
             steps.append(step | case.options)
             if "input" not in case.options:
                 np.save(step["input"], case.array)
-        Path("cases.yml").write_text(yaml.safe_dump(steps))
-        summaries = self("run", "cases.yml", "--overwrite", *arguments, **options)
+        summaries = self.run(steps, *arguments, **options)
         for case, step in zip(cases, steps):
             case.verify(step["output"])
         return summaries

@@ -56,3 +56,28 @@ def test_beside_the_peer(splitbox):
     assert result["peer"] == peer
     assert result["peer_ms"] > 0
     assert result["splitbox_ms"] > 0
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "filter --shape=24,20,16 --gaussian=1.5",
+        "power --shape=24,20,16",
+        "perturb --shape=24,20,16 --lpt=2",
+        "ics --shape=24,20,16 --lpt=2 --filter=sharp-k",
+        "ics --hires-dim=24,20,16 --fields=lowres --paired",
+    ],
+)
+def test_other_commands(splitbox, line, ranks):
+    words = line.split()
+    result = json.loads(splitbox("bench", *words, "--repeat=2", "--json", "--io=.", ranks=ranks))
+    assert (result["command"], result["shape"]) == (words[0], [24, 20, 16])
+    assert 0 < result["error"] < 1e-5
+    assert min(result["median_ms"], result["write_ms"], result["read_ms"]) > 0
+    assert os.listdir() == []
+
+
+def test_a_result_that_cannot_be_checked_says_so(splitbox):
+    line = ["bench", "ics", "--hires-dim=10", "--fields=lowres", "--json"]
+    assert json.loads(splitbox(*line))["error"] is None

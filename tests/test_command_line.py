@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import ROOT, Case, random
+from harness import COMPUTING, ROOT, Case, random
 
 FIELD = random((6, 5, 4), "f4")
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -104,7 +104,7 @@ def test_bad_usage(splitbox, index, line):
 
 def test_help_and_version_are_printed_once(splitbox):
     assert splitbox("help", ranks=2) == splitbox("--help")
-    for topic in ("fft", "run", "info", "bench"):
+    for topic in (*COMPUTING, "info", "bench"):
         text = splitbox("help", topic)
         assert text.startswith(f"usage: splitbox {topic} ")
         assert text == splitbox(topic, "--help", ranks=2)
@@ -114,7 +114,11 @@ def test_help_and_version_are_printed_once(splitbox):
 
 def test_the_manual_has_every_option(splitbox):
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    options = set(re.findall(r"--[a-z-]+", splitbox("help", "fft") + splitbox("help", "bench")))
+    options = set(
+        re.findall(
+            r"--[a-z0-9-]+", "".join(splitbox("help", topic) for topic in (*COMPUTING, "bench"))
+        )
+    )
     assert len(options) > 15
     assert {option for option in options if f"`{option}" not in manual} == set()
 

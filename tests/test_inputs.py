@@ -229,7 +229,7 @@ BAD_FILES = {
     "No such file": lambda path: None,
     "is empty": lambda path: Path(path).touch(),
     "is a folder": lambda path: Path(path).mkdir(),
-    "neither an HDF5 nor an npy": lambda path: Path(path).write_text("1 2 3\n"),
+    "is not HDF5, npy or UTF-8 text": lambda path: Path(path).write_bytes(b"PK\3\4\0\0"),
     "is cut short: 40 x 40 float32": lambda path: (np.save(path, ONES), cut(path, 0.9)),
     "header is damaged or cut": lambda path: (np.save(path, ONES), cut(path, 0.005)),
     "type '<U4'": lambda path: np.save(path, ["text"]),

@@ -133,7 +133,7 @@ def test_outputs_that_cannot_be(splitbox, output, cause):
     [("../a.npy", "out.h5", "not all ranks see"), ("b.npy", "../out.h5", "not the same array")],
 )
 def test_ranks_that_do_not_share_a_folder(splitbox, source, output, cause):
-    line = ["mpirun", "-q"]
+    line = ["mpirun"]
     for rows, folder in enumerate(("node1", "node2"), start=4):
         os.mkdir(folder)
         np.save(f"{folder}/b.npy", FIELD[:rows])

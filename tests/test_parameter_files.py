@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from harness import ROOT, Case, assert_close, random, read
 from splitbox_analysis import grating
@@ -123,10 +124,20 @@ def test_missing_file(splitbox):
     assert "job.yml: No such file" in splitbox.refuses("run", "job.yml", ranks=2)
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "inputs").glob("*.yml")), ids=lambda p: p.name)
-def test_examples_run_as_they_are(splitbox, example):
+@pytest.mark.parametrize("example", ["grating.yml", "round_trip.yml"])
+def test_grating_examples(splitbox, example):
     grating.make(Path("grating.npy"), 256, (10, 30))
-    splitbox("run", example, ranks=2)
+    splitbox("run", ROOT / "inputs" / example, ranks=2)
     index, magnitude = grating.peak(Path("spectrum.h5"))
     assert index == (10, 30)
     assert magnitude == pytest.approx(256**2 / 2, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "example", sorted((ROOT / "inputs").glob("universe*.yml")), ids=lambda p: p.name
+)
+def test_universe_examples_at_a_small_size(splitbox, example):
+    steps = yaml.safe_load(example.read_text())
+    splitbox("run", example, "--hires-dim=24", "--lowres-dim=6", ranks=2)
+    for step in steps:
+        assert read(step["output"]).std() > 0

@@ -1,0 +1,111 @@
+"""Filters, against SciPy and NumPy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from harness import RANKS, Case, assert_close, random, read
+
+
+def filtered(array, dims=None, gaussian=0, lowpass=np.inf, highpass=-1, convolve=None, **_):
+    axes = tuple(range(-(dims or min(array.ndim, 3)), 0))
+    result = array.astype(float)
+    if convolve is not None:
+        # Padding an even kernel puts its element shape // 2 in the middle.
+        kernel = np.pad(convolve, [(0, 1 - length % 2) for length in convolve.shape])
+        result = ndimage.convolve(result, kernel[(None,) * (array.ndim - len(axes))], mode="wrap")
+    sigmas = [0] * (array.ndim - len(axes)) + [gaussian] * len(axes)
+    modes = ndimage.fourier_gaussian(np.fft.fftn(result, axes=axes), sigmas)
+    grids = np.meshgrid(*(np.fft.fftfreq(array.shape[axis]) for axis in axes), indexing="ij")
+    frequency = np.sqrt(sum(grid**2 for grid in grids)).round(12)
+    return np.fft.ifftn(modes * (frequency <= lowpass) * (frequency > highpass), axes=axes).real
+
+
+def check_filters(splitbox, cases, *arguments, **launch):
+    steps = []
+    for index, case in enumerate(cases):
+        steps.append(
+            {"command": "filter", "input": f"{index}.npy", "output": f"{index}.h5"} | case.options
+        )
+        np.save(steps[-1]["input"], case.array)
+        if "convolve" in case.options:
+            steps[-1]["convolve"] = f"kernel{index}.npy"
+            np.save(steps[-1]["convolve"], case.options["convolve"])
+    splitbox.run(steps, *arguments, **launch)
+    for case, step in zip(cases, steps):
+        found = read(step["output"])
+        assert found.dtype == {"single": np.float32, "double": np.float64}[case.precision]
+        assert_close(
+            found, filtered(case.array, **case.options), case.precision, (case.array.shape, step)
+        )
+
+
+@pytest.mark.parametrize("ranks", RANKS)
+def test_each_filter_and_all_together(splitbox, ranks):
+    layouts = [((12, 10, 9), 3), ((20, 31), 2), ((40,), 1), ((7, 9, 8), 2), ((2, 9, 8), 2)]
+    layouts += [((6, 11), 1), ((3, 4, 5, 6), 3), ((8, 1, 6), 3), ((1, 8, 6), 3), ((8, 6, 1), 3)]
+    cases = []
+    for index, (shape, dims) in enumerate(layouts):
+        kernel = random([min(side, most) for side, most in zip(shape[-dims:], (4, 3, 5))], "f8")
+        filters = [{"gaussian": 0.8}, {"lowpass": 0.3}, {"highpass": 0.2}, {"convolve": kernel}]
+        filters.append({key: value for one in filters for key, value in one.items()})
+        array = random(shape, ("f4", "f8", "u2")[index % 3])
+        cases += [Case(array, {"dims": dims} | options) for options in filters]
+    check_filters(splitbox, cases, ranks=ranks)
+
+
+def test_modes_on_the_edge_pass_low_and_not_high(splitbox):
+    array = random((100, 100), "f8")
+    edges = [
+        {"lowpass": 0.1},
+        {"highpass": 0.1},
+        {"lowpass": 0.25},
+        {"lowpass": 0},
+        {"highpass": 0},
+    ]
+    check_filters(splitbox, [Case(array, edge) for edge in edges], ranks=2)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_little_memory(splitbox, ranks):
+    options = {"gaussian": 0.5, "memory": "64K"}
+    cases = [
+        Case(random((40, 32, 48), "f4"), options | {"convolve": random((3, 3, 3), "f4")}),
+        Case(random((101, 16, 16), "f4"), options | {"convolve": random((5, 5), "f4"), "dims": 2}),
+        Case(random((2, 200, 128), "f8"), options | {"convolve": random((3, 7), "f4"), "dims": 2}),
+    ]
+    check_filters(splitbox, cases, "--transport=staged", ranks=ranks)
+
+
+def test_kernel_from_a_text_table(splitbox):
+    Path("row.txt").write_text("1 2 -1\n")
+    image = random((6, 7), "f4")
+    np.save("a.npy", image)
+    for dims in (1, 2):
+        splitbox("filter", "a.npy", "-o", f"{dims}.h5", "--convolve=row.txt", f"--dims={dims}")
+        assert_close(
+            read(f"{dims}.h5"), ndimage.convolve(image, [[1, 2, -1]], mode="wrap"), "single"
+        )
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("a.npy", "needs --gaussian"),
+        ("a.npy --gaussian -1", "not a number from 0"),
+        ("a.npy --lowpass 20", "not a number from 0 to 1"),
+        ("a.npy --lowpass 0.1 --highpass 0.2", "leave no frequency"),
+        ("complex.npy --gaussian 1", "needs real numbers"),
+        ("a.npy --convolve complex.npy", "needs real numbers"),
+        ("a.npy --convolve cube.npy", "the filter is 2-D"),
+        ("a.npy --convolve wide.npy", "larger than the input"),
+        ("a.npy --convolve nan.npy", "nan.npy: has a NaN at [0, 0]"),
+    ],
+)
+def test_bad_input(splitbox, line, cause):
+    arrays = {"a": np.ones((4, 4)), "complex": np.ones((3, 3), complex), "cube": np.ones((3, 3, 3))}
+    for name, array in (arrays | {"wide": np.ones((3, 5)), "nan": np.full((3, 3), np.nan)}).items():
+        np.save(name, array)
+    assert cause in splitbox.refuses("filter", "-o", "out.h5", *line.split(), ranks=2)

@@ -1,0 +1,95 @@
+"""splitbox-plot draws the right data, under the right labels."""
+
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import random, read_all
+from splitbox_analysis import grating, plot, slices
+
+
+def panels(*names, item=(0,)):
+    return [axes for axes in plot.figure([Path(n) for n in names], item).axes if axes.get_title()]
+
+
+def test_cosmological_figures(splitbox):
+    splitbox.run(
+        [
+            {"command": "ics", "hires-dim": [16, 24, 32], "box-len": 40, "output": "ics.h5"},
+            {"command": "perturb", "input": "ics.h5", "redshift": [9, 6], "output": "z.h5"},
+            {"command": "power", "input": "ics.h5", "output": "power.h5"},
+        ]
+    )
+    ics, power = read_all("ics.h5"), read_all("power.h5")
+    density, displacement = panels("ics.h5", item=[8])
+    assert np.array_equal(density.images[0].get_array(), ics["hires_density"][8])
+    assert np.array_equal(displacement.images[0].get_array(), ics["lowres_vy"][2])
+    assert density.images[0].get_extent() == displacement.images[0].get_extent() == [0, 80, 0, 60]
+    assert (density.get_xlabel(), density.get_ylabel()) == ("z [Mpc]", "y [Mpc]")
+
+    _, velocity, spectrum, ratio = panels("z.h5", "power.h5", item=[1, 3])
+    assert np.array_equal(velocity.images[0].get_array(), read_all("z.h5")["velocity_z"][1, 3])
+    assert velocity.get_title().endswith("redshift 6")
+    assert (spectrum.get_xlabel(), spectrum.get_ylabel()) == ("k [1/Mpc]", "P(k) [Mpc³]")
+    assert np.array_equal(spectrum.lines[-1].get_ydata(), power["power"])
+    band = ratio.collections[0].get_paths()[0].vertices[:, 1]
+    assert band.max() == pytest.approx(1 + np.sqrt(2 / power["modes"].min()))
+
+
+@pytest.mark.parametrize("options", [[], ["--real"]])
+def test_the_peak_of_a_large_spectrum_is_at_its_frequency(splitbox, options):
+    grating.make(Path("a.npy"), 2100, (-421, 631))
+    splitbox("fft", "a.npy", "-o", "a.h5", *options)
+    (axes,) = panels("a.h5")
+    x, y = axes.lines[0].get_xydata()[0]
+    assert (abs(x), y * np.sign(x)) == pytest.approx((631 / 2100, -421 / 2100), abs=2e-3)
+    assert axes.images[0].get_array().max() == pytest.approx(2100**2 / 2, rel=1e-5)
+
+
+def test_every_other_output_has_a_figure(splitbox):
+    np.save("stack.npy", random((3, 8, 9), "f4"))
+    np.save("zeros.npy", np.zeros((4, 4)))
+    stack = {"input": "stack.npy"}
+    steps = [
+        {"command": "fft", "dims": 1, **stack},
+        {"command": "fft", "inverse": True, **stack},
+        {"command": "fft", "input": "zeros.npy"},
+        {"command": "power", "input": "zeros.npy"},
+        {"command": "filter", "gaussian": 1, **stack},
+        {"command": "filter", "gaussian": 1, "select": "0,0", **stack},
+        {"command": "ics", "hires-dim": 8, "box-len": 9, "fields": "deltak"},
+    ]
+    splitbox.run([step | {"output": f"{index}.h5"} for index, step in enumerate(steps)])
+    drawn = panels(*(f"{index}.h5" for index in range(len(steps))))
+    assert len(drawn) == len(steps)
+    assert all(axes.get_xlabel() and axes.get_ylabel() for axes in drawn)
+
+
+def test_large_planes_are_averaged_in_blocks(splitbox):
+    plane = random((2049, 1026), "f8")
+    with h5py.File("a.h5", "w") as file:
+        image = slices.read_plane(file.create_dataset("a", data=plane[None]), (0,), np.asarray)
+    np.testing.assert_allclose(image, plane.reshape(683, 3, 513, 2).mean(axis=(1, 3)), atol=1e-15)
+
+
+def test_command_line(splitbox, monkeypatch, capsys):
+    splitbox("ics", "--hires-dim=8", "--box-len=9", "-o", "a.h5")
+    h5py.File("other.h5", "w").close()
+    monkeypatch.setattr(sys, "argv", ["splitbox-plot", "a.h5", "-o", "a.png"])
+    plot.main()
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+    for line, cause in [
+        ("none.h5 -o b.png", "no such file"),
+        ("other.h5 -o b.png", "is not an output of"),
+        ("a.h5 -o b.png --item 8", "[8] is outside /hires_density"),
+        ("a.h5 -o a.h5", "must end in .png"),
+    ]:
+        monkeypatch.setattr(sys, "argv", ["splitbox-plot", *line.split()])
+        with pytest.raises(SystemExit, match="2"):
+            plot.main()
+        assert cause in capsys.readouterr().err
+    assert not Path("b.png").exists()
