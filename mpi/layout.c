@@ -86,7 +86,7 @@ static void prune(struct sb_layout *layout, int64_t full_length,
     bool on_host = resources->device->is_host;
     int64_t bytes = sb_min(on_host ? HOST_STRIP_BYTES : DEVICE_STRIP_BYTES,
                            sb_min(resources->device_bytes, resources->host_bytes) / 4);
-    layout->strip_rows = sb_min(sb_max(1, bytes / row_bytes), layout->own_rows.count);
+    layout->strip_rows = sb_min(sb_max(1, bytes / sb_max(1, row_bytes)), layout->own_rows.count);
     layout->strip_bytes = layout->strip_rows * row_bytes;
     layout->column_pass = strided_pass(full, 0, layout->strip_rows * sb_fft_row(&full));
 }
