@@ -76,12 +76,13 @@ def draw_slice(dataset: h5py.Dataset, item: Item, label: str, axes: Axes) -> Non
     if is_signed and high > -2 * low:
         norm = TwoSlopeNorm(0, low, high)  # An evolved density: shallow voids and tall peaks.
     rows, columns = dataset.shape[-2:]
+    height, width = rows * cell, columns * cell
     # Pictures have their first row at the top; boxes, at the bottom.
     is_box = unit == "Mpc"
     shown = axes.imshow(
         image,
         origin="lower" if is_box else "upper",
-        extent=(0, columns * cell, *((0, rows * cell) if is_box else (rows * cell, 0))),
+        extent=(0, width, 0, height) if is_box else (0, width, height, 0),
         cmap="RdBu_r" if is_signed else "gray",
         interpolation_stage="data",
         norm=norm,
