@@ -16,6 +16,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
@@ -84,10 +85,10 @@ else()
   list(FILTER kernel_sources EXCLUDE REGEX "\\.cu$")
 endif()
 add_library(sb_kernels STATIC ${kernel_sources})
-# These let loops with square roots and selections vectorise. Unlike -ffast-math, they change no
-# result, and keep NaN.
+# The first two let loops with square roots and selections vectorise. Unlike -ffast-math, they change
+# no result, and keep NaN. The third keeps results the same on processors that can fuse.
 target_compile_options(sb_kernels PRIVATE
-  "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>")
+  "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math;-ffp-contract=off>")
 target_link_libraries(sb_kernels PUBLIC settings OpenMP::OpenMP_C m PRIVATE PkgConfig::FFTW)
 if(have_cuda)
   target_link_libraries(sb_kernels PRIVATE CUDA::cufft)
@@ -97,10 +98,10 @@ file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
 add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
 
-file(GLOB app_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB app_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
 add_library(sb_app STATIC ${app_sources})
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
-target_link_libraries(sb_app PUBLIC sb_mpi PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::YAML)
+target_link_libraries(sb_app PUBLIC sb_mpi PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::YAML Threads::Threads)
 
 add_executable(splitbox src/main.c)
 target_link_libraries(splitbox PRIVATE sb_app)

@@ -1,61 +1,80 @@
 #include "kernels/base/error.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/base/text.h"
+#include "kernels/base/failure.h"
 
 static struct sb_error_handlers installed;
 
-/* Not on the heap, which may be what has failed. */
-static _Thread_local char message[SB_MESSAGE_BYTES];
+/* The innermost sb_try() of a thread. */
+static _Thread_local struct trap {
+    jmp_buf place;
+    struct sb_failure *failure;
+} * trap;
 
 void sb_set_error_handlers(struct sb_error_handlers handlers)
 {
     installed = handlers;
 }
 
-static SB_NORETURN void print_and_exit(enum sb_exit_status status)
+bool sb_try(void (*work)(void *context), void *context, struct sb_failure *failure)
 {
-    fprintf(stderr, "splitbox: %s\n", message);
-    exit(status);
+    struct trap inner = {.failure = failure}, *outer = trap;
+    trap = &inner;
+    if (setjmp(inner.place) != 0) {
+        trap = outer;
+        return false;
+    }
+    work(context);
+    trap = outer;
+    return true;
 }
 
-static SB_NORETURN void end_by_agreement(enum sb_exit_status status)
+void sb_fail(const struct sb_failure *failure)
 {
-    if (installed.agreed)
-        installed.agreed(status, message);
-    print_and_exit(status);
+    if (trap) {
+        *trap->failure = *failure;
+        longjmp(trap->place, 1);
+    }
+    if (failure->is_fault && installed.local)
+        installed.local(failure->message);
+    if (!failure->is_fault && installed.agreed)
+        installed.agreed(failure->status, failure->message);
+    fprintf(stderr, "splitbox: %s\n", failure->message);
+    exit(failure->status);
 }
 
 void sb_refuse(const char *format, ...)
 {
+    struct sb_failure failure = {.status = SB_EXIT_BAD_INPUT};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
-    end_by_agreement(SB_EXIT_BAD_INPUT);
+    sb_fail(&failure);
 }
 
 void sb_give_up(const char *format, ...)
 {
+    struct sb_failure failure = {.status = SB_EXIT_FAILED};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
-    end_by_agreement(SB_EXIT_FAILED);
+    sb_fail(&failure);
 }
 
 void sb_fault(const char *format, ...)
 {
+    struct sb_failure failure = {.is_fault = true, .status = SB_EXIT_FAILED};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
-    if (installed.local)
-        installed.local(message);
-    print_and_exit(SB_EXIT_FAILED);
+    sb_fail(&failure);
 }
 
 static void *require_memory(void *memory, int64_t bytes)

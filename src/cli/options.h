@@ -20,6 +20,7 @@ enum sb_option_type {
     SB_REAL,    /* double, from `low` to `high` */
     SB_REALS,   /* struct sb_reals, each from `low` to `high` */
     SB_SUBSET,  /* unsigned: bit i stands for `choices[i]` */
+    SB_EITHER,  /* struct sb_either: one of `choices`, or a number from `low` to `high` */
 };
 
 enum { SB_MOST_REALS = 1000 };
@@ -27,6 +28,12 @@ enum { SB_MOST_REALS = 1000 };
 struct sb_reals {
     int count;
     double values[SB_MOST_REALS];
+};
+
+/* A number, or one of a few words in its place. */
+struct sb_either {
+    int word; /* 1 + the index in `choices`, or 0 for a number. */
+    double number;
 };
 
 /* A table ends with an entry that has no name. A field whose option is not given has its
@@ -41,6 +48,7 @@ struct sb_option {
     int64_t least, most;
     double low, high;
     const char *fallback;
+    bool whole;    /* The number of an SB_EITHER is an integer. */
     char letter;   /* Its short form, if any. */
     bool unstored; /* It has no place in an output's parameters. */
 };

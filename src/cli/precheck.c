@@ -58,7 +58,7 @@ void sb_protect_file(const struct sb_step *first, const char *path)
 
 static void check_array(const struct sb_step *step, const char *input)
 {
-    struct sb_array_file *file = sb_open_array_file(input);
+    struct sb_array_file *file = sb_open_array_file(input, sb_step_channel(step));
     for (char **source = file->sources; source && *source; source++)
         protect(step, *source);
     file->close(file);

@@ -3,16 +3,20 @@
 #include <stdlib.h>
 
 #include "src/commands/command.h"
+#include "src/io/array_file.h"
 
 #define FIELD(name) offsetof(struct sb_common_options, name)
 
 static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
+static const char *const channel_words[] = {"mean", NULL};
 
 const struct sb_option sb_file_options[] = {
     {"output", SB_TEXT, FIELD(output), "FILE", .letter = 'o', .help = "The HDF5 file to write."},
     {"overwrite", SB_FLAG, FIELD(overwrite), .help = "Replace the output if it exists."},
     {"select", SB_SLICES, FIELD(select), "SLICES",
      .help = "Read only this part of the first input, in NumPy's slice syntax: 10:200,:,::2"},
+    {"channel", SB_EITHER, FIELD(channel), "N|mean", .choices = channel_words, .high = UINT16_MAX,
+     .whole = true, .help = "Which channel of an RGB image or a hyperstack to read, from 0."},
     {"dry-run", SB_FLAG, FIELD(dry_run), .unstored = true,
      .help = "Check the job, print its memory and output size, and write nothing."},
     {"ranks", SB_INTEGER, FIELD(ranks), "N", .least = 1, .most = 1 << 20, .unstored = true,
@@ -69,6 +73,14 @@ const char *sb_step_source(const struct sb_step *step, int index)
             return *(const char **)setting->field;
     }
     return NULL;
+}
+
+int sb_step_channel(const struct sb_step *step)
+{
+    const struct sb_either *channel = &step->common.channel;
+    if (!sb_given(&step->settings, channel))
+        return SB_NO_CHANNEL;
+    return channel->word ? SB_MEAN_CHANNEL : (int)channel->number;
 }
 
 void sb_steps_destroy(struct sb_step *first)

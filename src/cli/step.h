@@ -9,6 +9,7 @@ enum sb_device_choice { SB_ANY_DEVICE, SB_GPU_ONLY, SB_CPU_ONLY };
 /* The options of every command. */
 struct sb_common_options {
     const char *output, *select;
+    struct sb_either channel;
     bool overwrite, dry_run, quiet;
     int64_t ranks;
     enum sb_device_choice device;
@@ -37,6 +38,9 @@ void sb_step_add_input(struct sb_step *step, const char *input);
 
 /* The step's inputs and then those that its options name; NULL after the last. */
 const char *sb_step_source(const struct sb_step *step, int index);
+
+/* The user's --channel, as sb_open_array_file() takes it. */
+int sb_step_channel(const struct sb_step *step);
 
 /* Destroys the following steps too. */
 void sb_steps_destroy(struct sb_step *first);

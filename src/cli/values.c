@@ -108,6 +108,23 @@ static double parse_real(const struct sb_option *option, const char *text, const
     return value;
 }
 
+static struct sb_either parse_either(const struct sb_option *option, const char *text,
+                                     const char *origin)
+{
+    for (int i = 0; option->choices[i]; i++) {
+        if (strcasecmp(text, option->choices[i]) == 0)
+            return (struct sb_either){.word = 1 + i};
+    }
+    char *end = NULL;
+    double value = strtod(text, &end);
+    if (end == text || *end || !(value >= option->low && value <= option->high) ||
+        (option->whole && value != floor(value)))
+        sb_refuse("%s: '%s' is neither %s nor a%s number from %g to %g", origin, text,
+                  sb_choices_text(option).text, option->whole ? " whole" : "", option->low,
+                  option->high);
+    return (struct sb_either){.number = value};
+}
+
 /* Takes the part up to the next comma, without blanks round it. After the last, `*rest` is NULL. */
 static struct sb_text next_part(const char **rest)
 {
@@ -187,6 +204,9 @@ void sb_setting_parse(struct sb_setting *setting, const char *text, const char *
     case SB_SUBSET:
         *(unsigned *)setting->field = parse_subset(option, text, origin);
         break;
+    case SB_EITHER:
+        *(struct sb_either *)setting->field = parse_either(option, text, origin);
+        break;
     }
     setting->given = true;
 }
@@ -230,6 +250,13 @@ static char *subset_text(const struct sb_option *option, unsigned subset)
     return list;
 }
 
+static char *either_text(const struct sb_option *option, const struct sb_either *either)
+{
+    if (either->word)
+        return sb_format("%s", option->choices[either->word - 1]);
+    return sb_format("%s", sb_real_text(either->number, SB_DOUBLE).text);
+}
+
 char *sb_setting_text(const struct sb_setting *setting)
 {
     const struct sb_option *option = setting->option;
@@ -261,6 +288,8 @@ char *sb_setting_text(const struct sb_setting *setting)
         return reals_text(field);
     case SB_SUBSET:
         return subset_text(option, *(const unsigned *)field);
+    case SB_EITHER:
+        return setting->given ? either_text(option, field) : NULL;
     }
     return NULL;
 }

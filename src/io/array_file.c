@@ -31,6 +31,7 @@ struct sb_location sb_locate(const char *input)
     return (struct sb_location){
         .path = sb_format("%.*s", end, input),
         .dataset = end + 1 < length ? sb_format("%s", input + end + 1) : NULL,
+        .channel = SB_NO_CHANNEL,
     };
 }
 
@@ -68,9 +69,10 @@ static const struct sb_format *format_at(struct sb_location location)
     return format;
 }
 
-struct sb_array_file *sb_open_array_file(const char *input)
+struct sb_array_file *sb_open_array_file(const char *input, int channel)
 {
     struct sb_location location = sb_locate(input);
+    location.channel = channel;
     struct sb_array_file *file = format_at(location)->open(location);
     free(location.path);
     free(location.dataset);

@@ -17,6 +17,11 @@ struct sb_array_file {
     int *lines;                 /* Of a text table, the line of each row; else NULL. */
     int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
 
+    /* `read` may be called by any thread, one at a time. Else only by the main one. */
+    bool any_thread;
+    char **frame_names; /* Of a folder or a pattern, one for each frame; else NULL. */
+    int channels;       /* That an image has to choose from; 0 in other formats. */
+
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */
     void (*read)(struct sb_array_file *file, const struct sb_region *region, void *elements);
@@ -26,15 +31,20 @@ struct sb_array_file {
     void (*close)(struct sb_array_file *file);
 };
 
+/* In place of a channel's index. */
+enum { SB_NO_CHANNEL = -1, SB_MEAN_CHANNEL = -2 };
+
 /* "box.h5:/density" taken apart. Both are to be freed; `dataset` may be NULL. */
 struct sb_location {
     char *path, *dataset;
+    int channel;
 };
 
 /* A colon belongs to the file's name if a file of that name exists. */
 struct sb_location sb_locate(const char *input);
 
-struct sb_array_file *sb_open_array_file(const char *input);
+/* `channel` chooses among those of an image that has several, and is otherwise passed over. */
+struct sb_array_file *sb_open_array_file(const char *input, int channel);
 
 /* Whether `path` is an HDF5 file with a dataset called `name`. Refuses an unreadable file. */
 bool sb_file_has_array(const char *path, const char *name);

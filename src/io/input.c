@@ -27,9 +27,10 @@ struct sb_input {
     struct sb_range windowed;
 };
 
-struct sb_input *sb_input_open(const char *location, const char *slices, int64_t host_bytes)
+struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
+                               int64_t host_bytes)
 {
-    struct sb_array_file *file = sb_open_array_file(location);
+    struct sb_array_file *file = sb_open_array_file(location, channel);
     int64_t size = sb_shape_size(&file->shape);
     if (size == 0)
         sb_refuse("%s: is empty: its shape is %s", file->name, sb_shape_text(&file->shape).text);

@@ -9,7 +9,8 @@
 struct sb_input;
 
 /* `slices` may be NULL. The input's own buffers stay within a small part of `host_bytes`. */
-struct sb_input *sb_input_open(const char *location, const char *slices, int64_t host_bytes);
+struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
+                               int64_t host_bytes);
 void sb_input_close(struct sb_input *input);
 
 const char *sb_input_name(const struct sb_input *input);

@@ -72,7 +72,8 @@ static void close_input(void *input)
 
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices)
 {
-    struct sb_input *input = sb_input_open(location, slices, job->resources.host_bytes);
+    struct sb_input *input =
+        sb_input_open(location, slices, sb_step_channel(job->step), job->resources.host_bytes);
     sb_job_own(job, input, close_input);
     sb_agree();
 
