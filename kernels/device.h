@@ -57,6 +57,10 @@ struct sb_device {
     bool is_host;     /* Its memory is the host's. */
     bool is_imagined; /* It only estimates work areas, for a dry run; nothing else can be called. */
 
+    /* A thread other than the one that opened the device calls this first. One thread at a time may
+     * fill the queues, while others wait for marks. */
+    void (*attach)(void);
+
     /* Memory is aligned for any kernel and not cleared. Zero bytes give NULL. */
     void *(*allocate)(int64_t bytes);
     void (*release)(void *memory);
@@ -64,7 +68,8 @@ struct sb_device {
     void (*release_pinned)(void *memory);
 
     void (*clear)(enum sb_queue queue, void *memory, int64_t bytes);
-    /* Between the host and the device, either way. Only pinned memory lets it overlap. */
+    /* Between the host and the device, either way, or within the device at any alignment. Only
+     * pinned memory lets it overlap. */
     void (*transfer)(enum sb_queue queue, struct sb_copy copy);
     /* Within the device and its peers. Addresses, widths and pitches are multiples of 8. */
     void (*copy)(enum sb_queue queue, const struct sb_copy *copies, int count);

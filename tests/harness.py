@@ -16,7 +16,7 @@ RANKS = (1, 2, 3, 4, 5)
 TOLERANCE = {"single": 1e-5, "double": 1e-12}
 HANG_SECONDS = 600
 LAUNCHER_TEXT = re.compile(r"^-{70,}\n.*?^-{70,}\n", re.DOTALL | re.MULTILINE)
-COMPUTING = ("fft", "filter", "ics", "perturb", "power", "run")
+COMPUTING = ("fft", "filter", "ics", "perturb", "power", "convert", "run")
 
 # More ranks than cores, several jobs at once, and perhaps as root: for Open MPI 4 and 5.
 CROWDED = {

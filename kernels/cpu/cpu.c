@@ -73,7 +73,7 @@ static void host_wait(struct sb_mark reached)
     (void)reached;
 }
 
-static void finish(void)
+static void do_nothing(void)
 {
 }
 
@@ -81,6 +81,7 @@ const struct sb_device sb_cpu = {
     .kind = SB_CPU,
     .name = "FFTW",
     .is_host = true,
+    .attach = do_nothing,
     .allocate = allocate,
     .release = free,
     .allocate_pinned = allocate,
@@ -91,7 +92,7 @@ const struct sb_device sb_cpu = {
     .mark = mark,
     .queue_wait = queue_wait,
     .host_wait = host_wait,
-    .finish = finish,
+    .finish = do_nothing,
     .fft_work_bytes = sb_cpu_fft_work_bytes,
     .fft_create = sb_cpu_fft_create,
     .fft_run = sb_cpu_fft_run,

@@ -11,6 +11,7 @@ enum { MARKS = 16 };
 static struct {
     struct sb_gpu gpu;
     struct sb_device device;
+    int ordinal;
     cudaDeviceProp properties;
     cudaStream_t streams[SB_QUEUES];
     cudaEvent_t events[SB_QUEUES][MARKS];
@@ -39,6 +40,11 @@ cudaStream_t sb_cuda_stream(enum sb_queue queue)
 unsigned sb_cuda_blocks(int64_t tasks)
 {
     return (unsigned)sb_clamp(tasks, 1, INT64_C(256) * card.properties.multiProcessorCount);
+}
+
+static void attach(void)
+{
+    sb_cuda_check(cudaSetDevice(card.ordinal), "taking on a thread");
 }
 
 static void *allocate(int64_t bytes)
@@ -143,6 +149,7 @@ static void fill_in_device(struct sb_device *device)
 {
     device->kind = SB_GPU;
     device->name = card.properties.name;
+    device->attach = attach;
     device->allocate = allocate;
     device->release = release;
     device->allocate_pinned = allocate_pinned;
@@ -184,14 +191,14 @@ static cudaError_t select_card(int index)
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess || count == 0)
         return status != cudaSuccess ? status : cudaErrorNoDevice;
-    status = cudaSetDevice(index % count);
+    card.ordinal = index % count;
+    status = cudaSetDevice(card.ordinal);
     if (status != cudaSuccess)
         return status;
     /* Fails if the build has no code for this architecture. */
     cudaFuncAttributes attributes;
     status = cudaFuncGetAttributes(&attributes, probe);
-    return status != cudaSuccess ? status
-                                 : cudaGetDeviceProperties(&card.properties, index % count);
+    return status != cudaSuccess ? status : cudaGetDeviceProperties(&card.properties, card.ordinal);
 }
 
 struct sb_gpu sb_gpu_open(int index)

@@ -82,6 +82,8 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
 
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
 {
+    if (!job->step->command->bench)
+        sb_refuse("bench: %s computes nothing that could be timed", job->step->command->name);
     if (!bench->repeat)
         bench->repeat = DEFAULT_REPEAT;
     bench->seconds = sb_allocate(2 * bench->repeat * (int64_t)sizeof(double));

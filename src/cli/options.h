@@ -27,6 +27,7 @@ enum { SB_MOST_REALS = 1000 };
 
 struct sb_reals {
     int count;
+    int word; /* 1 + the index of one of `choices` that stands in their place, or 0. */
     double values[SB_MOST_REALS];
 };
 
@@ -48,7 +49,7 @@ struct sb_option {
     int64_t least, most;
     double low, high;
     const char *fallback;
-    bool whole;    /* The number of an SB_EITHER is an integer. */
+    bool whole;    /* Its real numbers are integers. */
     char letter;   /* Its short form, if any. */
     bool unstored; /* It has no place in an output's parameters. */
 };

@@ -98,31 +98,34 @@ static uint64_t parse_seed(const char *text, const char *origin)
     return seed;
 }
 
+/* 1 + the index of the choice that `text` names in place of a number, or 0. */
+static int find_word(const struct sb_option *option, const char *text)
+{
+    for (int i = 0; option->choices && option->choices[i]; i++) {
+        if (strcasecmp(text, option->choices[i]) == 0)
+            return 1 + i;
+    }
+    return 0;
+}
+
 static double parse_real(const struct sb_option *option, const char *text, const char *origin)
 {
     char *end = NULL;
     double value = strtod(text, &end);
-    if (end == text || *end || !(value >= option->low && value <= option->high))
-        sb_refuse("%s: '%s' is not a number from %g to %g", origin, text, option->low,
-                  option->high);
+    if (end == text || *end || !(value >= option->low && value <= option->high) ||
+        (option->whole && value != floor(value)))
+        sb_refuse("%s: '%s' is not a%s number from %g to %g%s%s", origin, text,
+                  option->whole ? " whole" : "", option->low, option->high,
+                  option->choices ? ", nor " : "",
+                  option->choices ? sb_choices_text(option).text : "");
     return value;
 }
 
 static struct sb_either parse_either(const struct sb_option *option, const char *text,
                                      const char *origin)
 {
-    for (int i = 0; option->choices[i]; i++) {
-        if (strcasecmp(text, option->choices[i]) == 0)
-            return (struct sb_either){.word = 1 + i};
-    }
-    char *end = NULL;
-    double value = strtod(text, &end);
-    if (end == text || *end || !(value >= option->low && value <= option->high) ||
-        (option->whole && value != floor(value)))
-        sb_refuse("%s: '%s' is neither %s nor a%s number from %g to %g", origin, text,
-                  sb_choices_text(option).text, option->whole ? " whole" : "", option->low,
-                  option->high);
-    return (struct sb_either){.number = value};
+    int word = find_word(option, text);
+    return (struct sb_either){word, word ? 0 : parse_real(option, text, origin)};
 }
 
 /* Takes the part up to the next comma, without blanks round it. After the last, `*rest` is NULL. */
@@ -141,7 +144,8 @@ static struct sb_text next_part(const char **rest)
 static void parse_reals(const struct sb_option *option, const char *text, const char *origin,
                         struct sb_reals *reals)
 {
-    for (reals->count = 0; text; reals->count++) {
+    reals->word = find_word(option, text);
+    for (reals->count = 0; text && !reals->word; reals->count++) {
         if (reals->count == SB_MOST_REALS)
             sb_refuse("%s: has more than %d values", origin, SB_MOST_REALS);
         reals->values[reals->count] = parse_real(option, next_part(&text).text, origin);
@@ -232,8 +236,10 @@ static char *shape_text(const struct sb_shape *shape)
     return list;
 }
 
-static char *reals_text(const struct sb_reals *reals)
+static char *reals_text(const struct sb_option *option, const struct sb_reals *reals)
 {
+    if (reals->word)
+        return sb_format("%s", option->choices[reals->word - 1]);
     char *list = NULL;
     for (int i = 0; i < reals->count; i++)
         sb_extend_list(&list, sb_real_text(reals->values[i], SB_DOUBLE).text);
@@ -285,7 +291,7 @@ char *sb_setting_text(const struct sb_setting *setting)
                    ? sb_format("%s", sb_real_text(*(const double *)field, SB_DOUBLE).text)
                    : NULL;
     case SB_REALS:
-        return reals_text(field);
+        return reals_text(option, field);
     case SB_SUBSET:
         return subset_text(option, *(const unsigned *)field);
     case SB_EITHER:

@@ -6,11 +6,16 @@
 #include "src/cli/nearest.h"
 
 extern const struct sb_command sb_fft_command, sb_filter_command, sb_ics_command,
-    sb_perturb_command, sb_power_command;
+    sb_perturb_command, sb_power_command, sb_convert_command;
 
 const struct sb_command *const sb_commands[] = {
-    &sb_fft_command,     &sb_filter_command, &sb_ics_command,
-    &sb_perturb_command, &sb_power_command,  NULL,
+    &sb_fft_command,
+    &sb_filter_command,
+    &sb_ics_command,
+    &sb_perturb_command,
+    &sb_power_command,
+    &sb_convert_command,
+    NULL,
 };
 
 const struct sb_command *sb_find_command(const char *name, const char *origin)

@@ -11,6 +11,7 @@ struct sb_command {
     const char *name;
     const char *summary, *usage, *description;
     int inputs;
+    bool is_conversion; /* It opens no GPU, and may write npy and TIFF files. */
     const struct sb_option *options;
     int64_t options_bytes; /* Of the struct that the options describe. */
 
@@ -21,7 +22,7 @@ struct sb_command {
     /* Collective. What `run` makes of options that were left open, it writes back to them, so that
      * the output records it. */
     void (*run)(struct sb_job *job);
-    void (*bench)(struct sb_job *job, struct sb_bench *bench);
+    void (*bench)(struct sb_job *job, struct sb_bench *bench); /* May be NULL. */
 };
 
 /* Ends with NULL. */

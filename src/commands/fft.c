@@ -101,7 +101,9 @@ static struct sb_shape settle(struct sb_step *step, struct sb_input *input)
             sb_refuse("%s: its last axis has one element, so a real inverse needs --length", name);
         if (sb_shape_size(&field) > SB_MAX_ELEMENTS)
             sb_refuse("--length: the field would be beyond the limit of 2^48 elements");
-        sb_input_crop_rows(input, opt->length / 2 + 1);
+        int64_t stored = sb_input_shape(input)->length[field.axes - 1];
+        sb_input_crop(input, field.axes - 1,
+                      (struct sb_range){0, sb_min(stored, opt->length / 2 + 1)});
     }
     return field;
 }

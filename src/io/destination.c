@@ -11,13 +11,17 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
+#include "mpi/world.h"
 
 static const char PARTIAL[] = ".partial", LOCK[] = ".lock";
 
 /* Open MPI 4.1 writes the partial file's path and a suffix of its own into 256 bytes, unchecked. */
 enum { LONGEST_PATH = 230 };
 
-char *sb_partial_path(const char *path)
+#define WRITE_BACK_BYTES (16 * SB_MIB)
+
+/* To be freed. */
+static char *partial_path(const char *path)
 {
     return sb_format("%s%s", path, PARTIAL);
 }
@@ -67,14 +71,26 @@ bool sb_output_displaces(const char *output, const char *file)
     return displaces;
 }
 
+enum sb_container sb_container_of(const char *path)
+{
+    static const struct {
+        const char *ending;
+        enum sb_container container;
+    } known[] = {
+        {".npy", SB_NPY_FILE},     {".tif", SB_TIFF_FILE},    {".tiff", SB_TIFF_FILE},
+        {".npz", SB_FOREIGN_FILE}, {".png", SB_FOREIGN_FILE}, {".nii", SB_FOREIGN_FILE},
+        {".txt", SB_FOREIGN_FILE},
+    };
+    const char *ending = strrchr(name_of(path), '.');
+    for (int i = 0; ending && i < SB_LENGTH(known); i++) {
+        if (strcasecmp(ending, known[i].ending) == 0)
+            return known[i].container;
+    }
+    return SB_HDF5_FILE;
+}
+
 static void check_name(const char *path)
 {
-    static const char *const foreign[] = {".npy", ".npz", ".tif", ".tiff", ".png", ".nii", ".txt"};
-    const char *extension = strrchr(name_of(path), '.');
-    for (int i = 0; extension && i < SB_LENGTH(foreign); i++) {
-        if (strcasecmp(extension, foreign[i]) == 0)
-            sb_refuse("%s: the output is HDF5; end its name in .h5", path);
-    }
     if (strstr(path, ".h5:"))
         sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
     if (strlen(path) > LONGEST_PATH)
@@ -100,7 +116,7 @@ void sb_check_destination(const char *path, bool overwrite)
 
 void sb_check_disk_space(const char *path, int64_t bytes)
 {
-    char *folder = folder_of(path), *partial = sb_partial_path(path);
+    char *folder = folder_of(path), *partial = partial_path(path);
     struct statvfs disk;
     struct stat leftover;
     /* Some network file systems report no size at all. */
@@ -139,52 +155,85 @@ static void take_lock(struct sb_destination *destination)
     }
 }
 
-void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite)
+static void claim(struct sb_destination *destination, bool overwrite, int64_t bytes)
 {
-    destination->path = sb_format("%s", path);
-    destination->partial = sb_partial_path(path);
-    destination->lock = sb_format("%s%s", path, LOCK);
-    sb_check_destination(path, overwrite);
+    sb_check_destination(destination->path, overwrite);
     take_lock(destination);
     /* Again, for the job that held the lock may have just finished. */
-    sb_check_destination(path, overwrite);
+    sb_check_destination(destination->path, overwrite);
     if (unlink(destination->partial) != 0 && errno != ENOENT)
         sb_refuse("%s: is in the way: %s", destination->partial, strerror(errno));
+    sb_check_disk_space(destination->path, bytes);
 }
 
-void sb_check_claim_is_visible(const char *path)
+void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite,
+                          int64_t bytes)
 {
-    char *lock = sb_format("%s%s", path, LOCK);
-    int descriptor = open(lock, O_RDONLY | O_CLOEXEC);
-    free(lock);
-    if (descriptor < 0)
-        sb_refuse("%s: not all ranks see the same folder; write to a shared file system", path);
-    close(descriptor);
+    destination->path = sb_format("%s", path);
+    destination->partial = partial_path(path);
+    destination->lock = sb_format("%s%s", path, LOCK);
+    if (sb_world()->rank == 0)
+        claim(destination, overwrite, bytes);
+    sb_agree();
+
+    /* MPI_File_open() would hang. Unlike stat(), open() gets past the cache of NFS. */
+    if (sb_world()->rank != 0) {
+        int descriptor = open(destination->lock, O_RDONLY | O_CLOEXEC);
+        if (descriptor < 0)
+            sb_refuse("%s: not all ranks see the same folder; write to a shared file system", path);
+        close(descriptor);
+    }
+    sb_agree();
 }
 
-void sb_reserve_destination(const struct sb_destination *destination, int64_t bytes)
+static void open_partial(struct sb_destination *destination, int flags)
 {
-    int descriptor = open(destination->partial, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    destination->descriptor = open(destination->partial, O_WRONLY | O_CLOEXEC | flags, 0666);
+    if (destination->descriptor < 0)
         sb_give_up("%s: %s", destination->partial, strerror(errno));
-    /* Not posix_fallocate(), which writes every block where the file system cannot reserve. */
-    int error = fallocate(descriptor, 0, 0, bytes) == 0 ? 0 : errno;
-    close(descriptor);
-    if (error == ENOSPC || error == EDQUOT || error == EFBIG)
-        sb_refuse("%s: needs %s, which the disk will not give: %s", destination->path,
-                  sb_bytes_text(bytes).text, strerror(error));
+    destination->opened = true;
+}
+
+void sb_reserve_destination(struct sb_destination *destination, int64_t bytes)
+{
+    if (sb_world()->rank == 0) {
+        open_partial(destination, O_CREAT);
+        /* Not posix_fallocate(), which writes every block where the file system cannot reserve. */
+        int error = fallocate(destination->descriptor, 0, 0, bytes) == 0 ? 0 : errno;
+        if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+            sb_refuse("%s: needs %s, which the disk will not give: %s", destination->path,
+                      sb_bytes_text(bytes).text, strerror(error));
+    }
+    sb_agree();
+    if (sb_world()->rank != 0)
+        open_partial(destination, 0);
+    sb_agree();
+}
+
+void sb_note_written(struct sb_destination *destination, int64_t bytes)
+{
+    destination->unsent_bytes += bytes;
+    if (destination->unsent_bytes < WRITE_BACK_BYTES)
+        return;
+    /* Only advice: an error shows again at the sync. */
+    sync_file_range(destination->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    destination->unsent_bytes = 0;
 }
 
 void sb_publish_destination(const struct sb_destination *destination)
 {
+    sb_agree();
     /* A fault, not a refusal, so that the finished file is kept. */
-    if (rename(destination->partial, destination->path) != 0)
+    if (sb_world()->rank == 0 && rename(destination->partial, destination->path) != 0)
         sb_fault("%s: is complete, but cannot be renamed: %s", destination->partial,
                  strerror(errno));
+    sb_agree();
 }
 
 void sb_release_destination(struct sb_destination *destination)
 {
+    if (destination->opened)
+        close(destination->descriptor);
     if (destination->locked) {
         unlink(destination->partial);
         unlink(destination->lock);

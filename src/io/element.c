@@ -2,11 +2,9 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "kernels/cpu/cpu.h"
 
-/* Numbers are converted by way of double, this many at a time, in the first-level cache. */
 enum { BATCH = 1024 };
 
 const struct sb_element_info sb_elements[SB_ELEMENTS] = {
@@ -40,6 +38,11 @@ enum sb_element sb_element_of(struct sb_number number)
     return sb_find_element(number.is_complex ? 'c' : 'f', sb_number_bytes(number));
 }
 
+struct sb_number sb_number_of(enum sb_element element)
+{
+    return (struct sb_number){sb_elements[element].precision, sb_elements[element].kind == 'c'};
+}
+
 static int parts(enum sb_element element)
 {
     return sb_elements[element].kind == 'c' ? 2 : 1;
@@ -61,107 +64,6 @@ void sb_swap_bytes(enum sb_element element, void *data, int64_t count)
     } else if (bytes == 8) {
         for (int64_t i = 0; i < count; i++)
             longs[i] = __builtin_bswap64(longs[i]);
-    }
-}
-
-static double from_half(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double magnitude =
-        exponent == 0 ? fraction * 0x1p-24 : (1024 + fraction) * 0x1p-25 * (double)(1U << exponent);
-    if (exponent == 31)
-        magnitude = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
-static inline double value_at(enum sb_element element, const void *data, int64_t i)
-{
-    switch (element) {
-    case SB_BOOL:
-        return ((const uint8_t *)data)[i] != 0;
-    case SB_INT8:
-        return ((const int8_t *)data)[i];
-    case SB_UINT8:
-        return ((const uint8_t *)data)[i];
-    case SB_INT16:
-        return ((const int16_t *)data)[i];
-    case SB_UINT16:
-        return ((const uint16_t *)data)[i];
-    case SB_INT32:
-        return ((const int32_t *)data)[i];
-    case SB_UINT32:
-        return ((const uint32_t *)data)[i];
-    case SB_INT64:
-        return (double)((const int64_t *)data)[i];
-    case SB_UINT64:
-        return (double)((const uint64_t *)data)[i];
-    case SB_FLOAT16:
-        return from_half(((const uint16_t *)data)[i]);
-    case SB_FLOAT32:
-    case SB_COMPLEX64:
-        return ((const float *)data)[i];
-    default:
-        return ((const double *)data)[i];
-    }
-}
-
-static inline void widen_as(enum sb_element element, const void *from, double *to, int64_t reals)
-{
-    for (int64_t i = 0; i < reals; i++)
-        to[i] = value_at(element, from, i);
-}
-
-/* The types that large files come in get a vector loop each. */
-static void widen(enum sb_element element, const void *from, double *to, int64_t reals)
-{
-    if (element == SB_UINT8)
-        widen_as(SB_UINT8, from, to, reals);
-    else if (element == SB_INT16)
-        widen_as(SB_INT16, from, to, reals);
-    else if (element == SB_UINT16)
-        widen_as(SB_UINT16, from, to, reals);
-    else if (element == SB_FLOAT32 || element == SB_COMPLEX64)
-        widen_as(SB_FLOAT32, from, to, reals);
-    else if (element == SB_FLOAT64 || element == SB_COMPLEX128)
-        widen_as(SB_FLOAT64, from, to, reals);
-    else
-        widen_as(element, from, to, reals);
-}
-
-static void narrow(const double *from, enum sb_precision precision, void *to, int64_t reals,
-                   bool add_imaginary)
-{
-    float *singles = to;
-    double *doubles = to;
-    if (!add_imaginary && precision == SB_DOUBLE) {
-        memcpy(to, from, reals * sizeof(double));
-    } else if (!add_imaginary) {
-        for (int64_t i = 0; i < reals; i++)
-            singles[i] = (float)from[i];
-    } else if (precision == SB_DOUBLE) {
-        for (int64_t i = 0; i < reals; i++) {
-            doubles[2 * i] = from[i];
-            doubles[2 * i + 1] = 0;
-        }
-    } else {
-        for (int64_t i = 0; i < reals; i++) {
-            singles[2 * i] = (float)from[i];
-            singles[2 * i + 1] = 0;
-        }
-    }
-}
-
-void sb_convert(enum sb_element element, const void *from, struct sb_number number, void *to,
-                int64_t count)
-{
-    int64_t from_bytes = sb_elements[element].bytes, to_bytes = sb_number_bytes(number);
-#pragma omp parallel for if (count * to_bytes >= SB_PARALLEL_BYTES)
-    for (int64_t first = 0; first < count; first += BATCH) {
-        double wide[2 * BATCH];
-        int64_t reals = sb_min(BATCH, count - first) * parts(element);
-        widen(element, (const char *)from + first * from_bytes, wide, reals);
-        narrow(wide, number.precision, (char *)to + first * to_bytes, reals,
-               number.is_complex && parts(element) == 1);
     }
 }
 

@@ -36,13 +36,21 @@ extern const struct sb_element_info sb_elements[SB_ELEMENTS];
 
 enum sb_element sb_find_element(char kind, int64_t bytes);
 enum sb_element sb_element_of(struct sb_number number);
+struct sb_number sb_number_of(enum sb_element element);
 
 /* Reverses the byte order of each number in place. */
 void sb_swap_bytes(enum sb_element element, void *data, int64_t count);
 
-/* Complex elements need a complex `number`. */
-void sb_convert(enum sb_element element, const void *from, struct sb_number number, void *to,
-                int64_t count);
+/* Complex elements need a complex `target`. An integer one is rounded to even and saturates, and
+ * gets 0 for NaN. */
+void sb_cast(enum sb_element element, const void *from, enum sb_element target, void *to,
+             int64_t count);
+
+static inline void sb_convert(enum sb_element element, const void *from, struct sb_number number,
+                              void *to, int64_t count)
+{
+    sb_cast(element, from, sb_element_of(number), to, count);
+}
 
 /* The index of the first number that is or has a NaN or an infinity, or -1. */
 int64_t sb_find_not_finite(struct sb_number number, const void *data, int64_t count);

@@ -8,7 +8,8 @@
 
 struct sb_input;
 
-/* `slices` may be NULL. The input's own buffers stay within a small part of `host_bytes`. */
+/* `slices` may be NULL; for `channel`, see sb_open_array_file(). The input's own buffers stay
+ * within a small part of `host_bytes`. */
 struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
                                int64_t host_bytes);
 void sb_input_close(struct sb_input *input);
@@ -16,6 +17,19 @@ void sb_input_close(struct sb_input *input);
 const char *sb_input_name(const struct sb_input *input);
 const struct sb_shape *sb_input_shape(const struct sb_input *input);
 enum sb_element sb_input_element(const struct sb_input *input);
+
+/* How many channels an image has to choose from; 0 for other formats. */
+int sb_input_channels(const struct sb_input *input);
+
+/* How many frames have been selected from a folder or a pattern, or 0; and the name of each. */
+int64_t sb_input_named_frames(const struct sb_input *input);
+const char *sb_input_frame_name(const struct sb_input *input, int64_t frame);
+
+/* Whether the frames of a folder or a pattern are still the first axis. */
+bool sb_input_is_folder(const struct sb_input *input);
+
+/* Whether it may be read by any thread, one at a time, and not only by the main one. */
+bool sb_input_suits_any_thread(const struct sb_input *input);
 
 /* An attribute of the array as text to be freed, or NULL. */
 char *sb_input_attribute(const struct sb_input *input, const char *name);
@@ -39,8 +53,22 @@ int sb_input_axes_kept(const struct sb_input *input, int axes);
 /* Whether the selection takes all of the file's last axis. */
 bool sb_input_has_whole_rows(const struct sb_input *input);
 
-/* Shortens the last axis to `length`, if it is longer. */
-void sb_input_crop_rows(struct sb_input *input, int64_t length);
+/* Keeps only `part` of an axis. `part` is counted in the selection as it was opened. */
+void sb_input_crop(struct sb_input *input, int axis, struct sb_range part);
+
+/* If all of `input` has the shape in which `model`'s file ends, but for `spare` last axes, selects
+ * from it what has been selected there. */
+void sb_input_select_alike(struct sb_input *input, const struct sb_input *model, int spare);
+
+/* As numpy.transpose(), once, with a permutation of the selection's axes. */
+void sb_input_transpose(struct sb_input *input, const int *axes);
+
+/* Puts the axes into the order of the file, for a reader to whom their order is all the same. */
+void sb_input_follow_file(struct sb_input *input);
+
+/* Lets the input read `count` elements for `element`s in one go, so that threads have frames to
+ * share. Returns the host memory that this takes beyond sb_input_buffer_bytes(). */
+int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element element);
 
 /* Host memory that reading takes on each of `ranks` ranks. */
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks);
@@ -48,9 +76,10 @@ int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks);
 /* Reads consecutive elements. The caller will go on to read those up to `horizon`, in order, so a
  * compressed or Fortran-ordered file may be read ahead that far. */
 void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
-                   struct sb_number number, void *numbers);
+                   enum sb_element element, void *to);
 
-/* Refuses the input for the element at `index`, which came out of sb_input_read() not finite. */
-__attribute__((noreturn)) void sb_input_refuse_element(struct sb_input *input, int64_t index);
+/* Refuses the input if one of `elements`, which have been read as `numbers`, is not finite. */
+void sb_input_require_finite(struct sb_input *input, struct sb_range elements,
+                             struct sb_number number, const void *numbers);
 
 #endif

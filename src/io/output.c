@@ -6,6 +6,7 @@
 #include "mpi/world.h"
 #include "src/io/destination.h"
 #include "src/io/hdf5_common.h"
+#include "src/io/hdf5_types.h"
 
 /* HDF5 1.10 fails on an independent write of 2 GiB or more. */
 #define LARGEST_WRITE SB_GIB
@@ -21,8 +22,7 @@ struct open_dataset {
 };
 
 struct sb_output {
-    char *partial;
-    struct sb_destination destination; /* On rank 0. */
+    struct sb_destination destination;
     hid_t file;
     struct open_dataset *datasets;
     int count;
@@ -32,7 +32,7 @@ struct sb_output {
 static hid_t check(const struct sb_output *output, hid_t result)
 {
     if (result < 0)
-        sb_fault("%s: writing failed (%s)", output->partial, sb_hdf5_cause().text);
+        sb_fault("%s: writing failed (%s)", output->destination.partial, sb_hdf5_cause().text);
     return result;
 }
 
@@ -70,67 +70,80 @@ static hid_t parallel_access(const struct sb_output *output, int64_t bytes)
     return access;
 }
 
-/* To be closed. */
-static hid_t type_of(enum sb_element element)
+static hid_t create_dataset(struct sb_output *output, const char *name,
+                            const struct sb_shape *shape, hid_t type)
 {
-    const struct sb_element_info *info = &sb_elements[element];
-    if (info->kind == 'c')
-        return sb_hdf5_complex_type(info->precision, "r", "i");
-    if (info->kind == 'f')
-        return H5Tcopy(info->precision == SB_SINGLE ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
-    return H5Tcopy(info->kind == 'u' ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64);
-}
-
-static void create_dataset(struct sb_output *output, const struct sb_dataset *description)
-{
-    hid_t type = type_of(description->element);
     hsize_t lengths[SB_MAX_AXES];
-    for (int axis = 0; axis < description->shape.axes; axis++)
-        lengths[axis] = description->shape.length[axis];
-    hid_t space = check(output, H5Screate_simple(description->shape.axes, lengths, NULL));
+    for (int axis = 0; axis < shape->axes; axis++)
+        lengths[axis] = shape->length[axis];
+    hid_t space = check(output, H5Screate_simple(shape->axes, lengths, NULL));
+    hid_t link = check(output, H5Pcreate(H5P_LINK_CREATE));
+    check(output, H5Pset_create_intermediate_group(link, true));
     hid_t creation = check(output, H5Pcreate(H5P_DATASET_CREATE));
     check(output, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
 
-    hid_t handle = check(output, H5Dcreate2(output->file, description->name, type, space,
-                                            H5P_DEFAULT, creation, H5P_DEFAULT));
-    output->datasets[output->count++] = (struct open_dataset){*description, handle, type};
+    hid_t handle =
+        check(output, H5Dcreate2(output->file, name, type, space, link, creation, H5P_DEFAULT));
     H5Pclose(creation);
+    H5Pclose(link);
     H5Sclose(space);
-    if (description->units)
-        sb_output_set_text(output, description->name, "units", description->units);
+    return handle;
+}
+
+int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset)
+{
+    hid_t type = sb_hdf5_type_of(dataset->element);
+    hid_t handle = create_dataset(output, dataset->name, &dataset->shape, type);
+    output->datasets =
+        sb_reallocate(output->datasets, (output->count + 1) * (int64_t)sizeof *output->datasets);
+    output->datasets[output->count] = (struct open_dataset){*dataset, handle, type};
+    if (dataset->units)
+        sb_output_set_text(output, dataset->name, "units", dataset->units);
+    return output->count++;
+}
+
+void sb_output_add_texts(struct sb_output *output, const char *name, int64_t count,
+                         const char *(*text_at)(const void *context, int64_t index),
+                         const void *context)
+{
+    bool writes = sb_world()->rank == 0;
+    int64_t width = 1;
+    for (int64_t i = 0; writes && i < count; i++)
+        width = sb_max(width, (int64_t)strlen(text_at(context, i)) + 1);
+    width = (int64_t)sb_most_of_all((double)width);
+
+    hid_t type = sb_hdf5_text_type(width);
+    hid_t handle = create_dataset(output, name, &(struct sb_shape){1, {count}}, type);
+    if (writes) {
+        char *texts = sb_allocate(count * width);
+        for (int64_t i = 0; i < count; i++)
+            snprintf(texts + i * width, width, "%s", text_at(context, i));
+        check(output, H5Dwrite(handle, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, texts));
+        free(texts);
+    }
+    check(output, H5Dclose(handle));
+    H5Tclose(type);
 }
 
 void sb_output_create(struct sb_output *output, const char *path, bool overwrite,
                       const struct sb_dataset *datasets, int count)
 {
-    bool keeper = sb_world()->rank == 0;
     int64_t bytes = sb_datasets_bytes(datasets, count);
-    output->partial = sb_partial_path(path);
-    if (keeper) {
-        sb_claim_destination(&output->destination, path, overwrite);
-        sb_check_disk_space(path, bytes);
-    }
-    sb_agree();
-    /* MPI_File_open() would hang. */
-    if (!keeper)
-        sb_check_claim_is_visible(path);
-    sb_agree();
+    sb_claim_destination(&output->destination, path, overwrite, bytes);
 
     hid_t access = parallel_access(output, bytes);
-    output->file = H5Fcreate(output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    output->file = H5Fcreate(output->destination.partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     struct sb_text cause = sb_hdf5_cause();
     H5Pclose(access);
     if (sb_true_on_all(output->file < 0))
         sb_give_up("%s: cannot be created (%s)", path, cause.text);
     if (output->file < 0)
-        sb_fault("%s: cannot be opened from this node (%s)", output->partial, cause.text);
-    if (keeper)
-        sb_reserve_destination(&output->destination, bytes);
-    sb_agree();
+        sb_fault("%s: cannot be opened from this node (%s)", output->destination.partial,
+                 cause.text);
+    sb_reserve_destination(&output->destination, bytes);
 
-    output->datasets = sb_allocate(count * (int64_t)sizeof *output->datasets);
     for (int i = 0; i < count; i++)
-        create_dataset(output, &datasets[i]);
+        sb_output_add(output, &datasets[i]);
 }
 
 static void set_attribute(struct sb_output *output, const char *object, const char *name,
@@ -148,10 +161,7 @@ static void set_attribute(struct sb_output *output, const char *object, const ch
 void sb_output_set_text(struct sb_output *output, const char *object, const char *name,
                         const char *value)
 {
-    /* Of fixed length: parallel HDF5 does not support the other kind. */
-    hid_t type = check(output, H5Tcopy(H5T_C_S1));
-    check(output, H5Tset_size(type, strlen(value) + 1));
-    check(output, H5Tset_cset(type, H5T_CSET_UTF8));
+    hid_t type = sb_hdf5_text_type((int64_t)strlen(value) + 1);
     set_attribute(output, object, name, type, value, 1);
     H5Tclose(type);
 }
@@ -165,7 +175,7 @@ void sb_output_set_integer(struct sb_output *output, const char *object, const c
 void sb_output_set_numbers(struct sb_output *output, const char *object, const char *name,
                            enum sb_element element, const void *values, int count)
 {
-    hid_t type = type_of(element);
+    hid_t type = sb_hdf5_type_of(element);
     set_attribute(output, object, name, type, values, count);
     H5Tclose(type);
 }
@@ -193,6 +203,7 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
         done += sb_region_size(&region);
     }
     H5Sclose(space);
+    sb_note_written(&output->destination, elements.count * element_bytes);
 }
 
 static void close_file(struct sb_output *output)
@@ -211,10 +222,7 @@ void sb_output_commit(struct sb_output *output)
     /* This syncs on every node. Without it, a crash could leave zeros under the final name. */
     check(output, H5Fflush(output->file, H5F_SCOPE_GLOBAL));
     close_file(output);
-    sb_agree();
-    if (sb_world()->rank == 0)
-        sb_publish_destination(&output->destination);
-    sb_agree();
+    sb_publish_destination(&output->destination);
 }
 
 void sb_output_close(struct sb_output *output)
@@ -222,7 +230,6 @@ void sb_output_close(struct sb_output *output)
     close_file(output);
     sb_release_destination(&output->destination);
     free(output->datasets);
-    free(output->partial);
     free(output);
 }
 

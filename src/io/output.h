@@ -9,10 +9,10 @@
 enum { SB_FORMAT_VERSION = 1 };
 
 struct sb_dataset {
-    const char *name;
+    const char *name; /* With a slash, it lies in a group. */
     struct sb_shape shape;
-    enum sb_element element; /* A float, a complex number or a 64-bit integer. */
-    const char *units;       /* May be NULL. */
+    enum sb_element element;
+    const char *units; /* May be NULL. */
 };
 
 /* Not collective. */
@@ -25,6 +25,14 @@ struct sb_output;
 struct sb_output *sb_output_new(void);
 void sb_output_create(struct sb_output *output, const char *path, bool overwrite,
                       const struct sb_dataset *datasets, int count);
+
+/* A further dataset, whose size was not known at first. Returns its index. */
+int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset);
+
+/* A dataset of `count` strings, which rank 0 asks `text_at` for. */
+void sb_output_add_texts(struct sb_output *output, const char *name, int64_t count,
+                         const char *(*text_at)(const void *context, int64_t index),
+                         const void *context);
 
 /* Attributes of the dataset named `object`, or of the file if that is "/". */
 void sb_output_set_text(struct sb_output *output, const char *object, const char *name,

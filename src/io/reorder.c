@@ -1,64 +1,93 @@
 #include "src/io/reorder.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* Square tiles over the first and the last axis keep both sides of a transposition in the cache. */
+#include "kernels/cpu/cpu.h"
+
+/* Square tiles over the fastest axis of each side keep both sides in the cache. */
 enum { TILE = 32 };
 
-/* Distances are in bytes. */
-struct sheet {
-    int64_t rows, columns;
-    int64_t from_row, from_column, to_row;
+/* Steps are in bytes. */
+struct axis {
+    int64_t count, from_step, to_step;
 };
 
-static inline void copy_sheet(struct sheet sheet, int64_t bytes, const char *from, char *to)
+static inline void copy_strip(struct axis rows, struct axis columns, int64_t bytes,
+                              const char *from, char *to)
 {
-    for (int64_t top = 0; top < sheet.rows; top += TILE) {
-        for (int64_t left = 0; left < sheet.columns; left += TILE) {
-            for (int64_t y = top; y < sb_min(top + TILE, sheet.rows); y++) {
-                for (int64_t x = left; x < sb_min(left + TILE, sheet.columns); x++)
-                    memcpy(to + y * sheet.to_row + x * bytes,
-                           from + y * sheet.from_row + x * sheet.from_column, bytes);
-            }
+    for (int64_t left = 0; left < columns.count; left += TILE) {
+        for (int64_t y = 0; y < rows.count; y++) {
+            for (int64_t x = left; x < sb_min(left + TILE, columns.count); x++)
+                memcpy(to + y * rows.to_step + x * bytes,
+                       from + y * rows.from_step + x * columns.from_step, bytes);
         }
     }
 }
 
-void sb_reorder(const struct sb_region *region, bool fortran_order, int64_t element_bytes,
-                const char *from, char *to)
+/* A constant size makes each memcpy one move. */
+static void copy_any_strip(struct axis rows, struct axis columns, const char *from, char *to)
 {
-    /* Axes of length 1 are left out, and two are always there. */
-    int64_t count[SB_MAX_AXES] = {1, 1}, from_step[SB_MAX_AXES] = {0};
-    int axes = 0;
-    for (int axis = 0; axis < region->axes; axis++) {
-        if (region->count[axis] == 1)
-            continue;
+    if (columns.to_step == 1)
+        copy_strip(rows, columns, 1, from, to);
+    else if (columns.to_step == 2)
+        copy_strip(rows, columns, 2, from, to);
+    else if (columns.to_step == 4)
+        copy_strip(rows, columns, 4, from, to);
+    else if (columns.to_step == 8)
+        copy_strip(rows, columns, 8, from, to);
+    else
+        copy_strip(rows, columns, columns.to_step, from, to);
+}
+
+/* Lists the axes that are longer than 1, the result's fastest first, and moves `*from` to the
+ * result's first element. */
+static int list_axes(const struct sb_region *region, const int *order, bool fortran_order,
+                     int64_t element_bytes, const char **from, struct axis *axes)
+{
+    int count = 0;
+    int64_t to_step = element_bytes;
+    for (int place = region->axes - 1; place >= 0; place--) {
+        int axis = order[place];
         int64_t step = element_bytes * (fortran_order ? sb_product(region->count, axis)
                                                       : sb_product(region->count + axis + 1,
                                                                    region->axes - axis - 1));
         if (region->step[axis] < 0) {
-            from += (region->count[axis] - 1) * step;
+            *from += (region->count[axis] - 1) * step;
             step = -step;
         }
-        count[axes] = region->count[axis];
-        from_step[axes++] = step;
+        if (region->count[axis] > 1)
+            axes[count++] = (struct axis){region->count[axis], step, to_step};
+        to_step *= region->count[axis];
     }
-    int last = (int)sb_max(axes, 2) - 1;
-    struct sheet sheet = {count[0], count[last], from_step[0], from_step[last],
-                          element_bytes * sb_product(count + 1, last)};
+    return count;
+}
 
-    int64_t index[SB_MAX_AXES] = {0};
-    do {
-        const char *corner = from;
-        for (int axis = 1; axis < last; axis++)
-            corner += index[axis] * from_step[axis];
-        /* A constant size makes each memcpy one move. */
-        if (element_bytes == 4)
-            copy_sheet(sheet, 4, corner, to);
-        else if (element_bytes == 8)
-            copy_sheet(sheet, 8, corner, to);
-        else
-            copy_sheet(sheet, element_bytes, corner, to);
-        to += sheet.columns * element_bytes;
-    } while (sb_next_index(index + 1, count + 1, last - 1));
+void sb_reorder(const struct sb_region *region, const int *order, bool fortran_order,
+                int64_t element_bytes, const char *from, char *to)
+{
+    struct axis axes[SB_MAX_AXES] = {{1, 0, element_bytes}, {1, 0, 0}};
+    int count = list_axes(region, order, fortran_order, element_bytes, &from, axes);
+    for (int i = 2; i < count; i++) {
+        if (llabs(axes[i].from_step) < llabs(axes[1].from_step)) {
+            struct axis slower = axes[1];
+            axes[1] = axes[i];
+            axes[i] = slower;
+        }
+    }
+
+    int64_t size = sb_region_size(region), strips = sb_ceil_div(axes[1].count, TILE);
+    int64_t sheets = size / (axes[0].count * axes[1].count);
+#pragma omp parallel for if (size * element_bytes >= SB_PARALLEL_BYTES)
+    for (int64_t task = 0; task < sheets * strips; task++) {
+        int64_t top = task % strips * TILE, sheet = task / strips;
+        struct axis rows = axes[1];
+        rows.count = sb_min(TILE, rows.count - top);
+        int64_t from_at = top * rows.from_step, to_at = top * rows.to_step;
+        for (int i = 2; i < count; sheet /= axes[i++].count) {
+            from_at += sheet % axes[i].count * axes[i].from_step;
+            to_at += sheet % axes[i].count * axes[i].to_step;
+        }
+        copy_any_strip(rows, axes[0], from + from_at, to + to_at);
+    }
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "mpi/world.h"
-#include "src/commands/command.h"
 
 const char *const sb_precision_names[] = {"single", "double", NULL};
 
@@ -32,13 +31,6 @@ void sb_require_grid(const struct sb_problem *problem, const char *name)
             sb_refuse("%s: has an axis of %" PRId64 ", and the limit is 2^30 - 1", name,
                       problem->length[axis]);
     }
-}
-
-void sb_require_real(const struct sb_job *job, const struct sb_input *input)
-{
-    if (sb_elements[sb_input_element(input)].kind == 'c')
-        sb_refuse("%s: is complex, and %s needs real numbers", sb_input_name(input),
-                  job->step->command->name);
 }
 
 static void describe_layout(struct sb_job *job, const struct sb_layout *layout)
@@ -100,25 +92,17 @@ void sb_read_box(struct sb_job *job, struct sb_box *box, struct sb_input *input,
     job->seconds[SB_READING] += sb_now() - start;
 }
 
-static SB_NORETURN void refuse_overflow(struct sb_step *step, enum sb_precision precision)
-{
-    bool can_widen = precision == SB_SINGLE && sb_settings_find(&step->settings, "precision");
-    sb_refuse("%s: the values are so large that the transform overflows; %s", step->origin,
-              can_widen ? "use --precision double" : "scale them down");
-}
-
 void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *output, int index,
                   int64_t offset)
 {
     const struct sb_dataset *dataset = sb_output_dataset(output, index);
     const struct sb_element_info *element = &sb_elements[dataset->element];
-    struct sb_number number = {element->precision, element->kind == 'c'};
+    struct sb_number number = sb_number_of(dataset->element);
     struct sb_transfer store =
         sb_box_store(box, number, dataset->shape.length[dataset->shape.axes - 1]);
     double start = sb_now();
     for (struct sb_block block; sb_transfer_next(&store, &block);) {
-        if (sb_find_not_finite(number, block.data, block.elements.count) >= 0)
-            refuse_overflow(job->step, number.precision);
+        sb_require_no_overflow(job, number, block.data, block.elements.count);
         block.elements.first += offset;
         sb_output_write(output, index, block.elements, block.data);
         sb_progress_add(&job->progress,

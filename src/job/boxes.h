@@ -39,9 +39,6 @@ struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, co
 /* Refuses a problem that kernels cannot index through a struct sb_grid. */
 void sb_require_grid(const struct sb_problem *problem, const char *name);
 
-/* Refuses complex elements. */
-void sb_require_real(const struct sb_job *job, const struct sb_input *input);
-
 struct sb_plan sb_plan_boxes(struct sb_job *job, const struct sb_demand *demand,
                              enum sb_transport transport);
 

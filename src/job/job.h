@@ -9,22 +9,26 @@
 #include "src/cli/step.h"
 #include "src/io/input.h"
 #include "src/io/output.h"
+#include "src/io/plain_output.h"
 
 enum sb_activity { SB_READING, SB_COMPUTING, SB_EXCHANGING, SB_WRITING, SB_ACTIVITIES };
 
 struct sb_job {
     struct sb_step *step;
     struct sb_resources resources;
+    const struct sb_input *first_input;
     struct sb_output *output;
+    struct sb_plain_output *plain_output; /* In its place. */
     struct sb_box *boxes[SB_MOST_BOXES];
     int box_count;
 
     /* For the dry run's report and the summary. */
-    struct sb_text inputs, outputs, arrangement, device_note, note;
+    struct sb_text inputs, outputs, arrangement, device_note, note, result;
     const char *transport;
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;
     double started, working_since;
     double seconds[SB_ACTIVITIES]; /* Computing is what the others leave of the work. */
+    double overlapped_seconds;     /* By how much they add up to more than the time taken. */
     struct sb_progress progress;
 
     struct sb_possession *possessions;
@@ -48,12 +52,31 @@ struct sb_input *sb_open_input(struct sb_job *job, int index);
 /* An input that an option names, or that is a part of one. */
 struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices);
 
+/* The real input that `option` names to go with the first one. Its shape is the first one's without
+ * its `spare` last axes, or else the last `least` axes of that. If it matches the first input's
+ * file rather than its selection, --select applies to it too. */
+struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
+                                   const struct sb_input *first, int spare, int least);
+
 /* Any array file, whole or in part, left out of the summary. */
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);
+
+/* Refuses complex elements. */
+void sb_require_real(const struct sb_job *job, const struct sb_input *input);
 
 /* Creates the output with these datasets, of which the first is the main one, and records the
  * settings as they are now. A dry run prints its report instead, and gets false. */
 bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
+
+/* A dataset whose size was not known at the beginning. Returns its index. */
+int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset);
+
+/* Writes consecutive elements of a dataset. Not collective. */
+void sb_write_elements(struct sb_job *job, int dataset, struct sb_range elements, const void *data);
+
+/* Refuses a transform's result that is not finite. Not collective: sb_agree() must follow. */
+void sb_require_no_overflow(const struct sb_job *job, struct sb_number number, const void *data,
+                            int64_t count);
 
 /* Gives a dataset of the output the input's attribute `name`, as text, if it has one. */
 void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,

@@ -17,6 +17,13 @@ struct sb_text sb_machine_text(const struct sb_job *job)
     return machine;
 }
 
+void sb_list_array(struct sb_text *list, const char *name, const struct sb_shape *shape,
+                   enum sb_element element)
+{
+    sb_append(list, "%s%s, %s %s", *list->text ? "\n" : "", name, sb_shape_text(shape).text,
+              sb_elements[element].name);
+}
+
 static void print_lines(const char *label, const char *lines)
 {
     for (; *lines; label = "") {
@@ -36,6 +43,7 @@ static void print_job(const struct sb_job *job, const char *verb)
     sb_append(&outputs, strchr(outputs.text, '\n') ? "\n%s in all" : ", %s",
               sb_bytes_text(job->output_bytes).text);
     print_lines("output", outputs.text);
+    print_lines("result", job->result.text);
     printf("  layout   %s\n", job->arrangement.text);
     printf("  memory   per rank ");
     if (!job->resources.device->is_host)

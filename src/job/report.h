@@ -4,6 +4,10 @@
 
 #include "src/job/job.h"
 
+/* Adds a line to the job's list of inputs or of outputs. */
+void sb_list_array(struct sb_text *list, const char *name, const struct sb_shape *shape,
+                   enum sb_element element);
+
 /* For rank 0 alone. */
 void sb_print_dry_run(const struct sb_job *job);
 

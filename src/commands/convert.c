@@ -1,0 +1,149 @@
+/* splitbox convert: any input to HDF5, npy or TIFF. */
+#include <math.h>
+
+#include "src/commands/command.h"
+#include "src/io/destination.h"
+#include "src/io/framing.h"
+#include "src/stacks/phase.h"
+#include "src/stream/stream.h"
+
+struct options {
+    struct sb_reals axes, phase_range;
+    int dtype; /* 1 + the element, or 0 for the input's. */
+    const char *phase;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+/* In the order of enum sb_element. */
+static const char *const dtypes[] = {
+    "same",  "bool",   "int8",    "uint8",   "int16",   "uint16",    "int32",      "uint32",
+    "int64", "uint64", "float16", "float32", "float64", "complex64", "complex128", NULL};
+static const char *const automatic[] = {"auto", NULL};
+
+static const struct sb_option options[] = {
+    {"axes", SB_REALS, FIELD(axes), "A,B,...", .low = -SB_MAX_AXES, .high = SB_MAX_AXES - 1,
+     .whole = true, .help = "Reorder the axes, after --select, as numpy.transpose does."},
+    {"dtype", SB_CHOICE, FIELD(dtype), "TYPE", .choices = dtypes,
+     .help = "A NumPy type such as uint16 or float32. Integers are rounded, and saturate. Default: "
+             "the same."},
+    {"phase", SB_ARRAY, FIELD(phase), "INPUT2",
+     .help = "Make a complex array, with INPUT as its magnitude and this as its phase."},
+    {"phase-range", SB_REALS, FIELD(phase_range), "LOW,HIGH|auto", .choices = automatic,
+     .low = -1e300, .high = 1e300,
+     .help = "The phase values that mean -pi and pi; auto takes the least and the greatest. "
+             "Default: radians, if the values look like it."},
+    {0},
+};
+
+static void check(const struct sb_step *step)
+{
+    const struct options *opt = step->options;
+    const struct sb_reals *range = &opt->phase_range;
+    if ((range->count || range->word) && !opt->phase)
+        sb_refuse("%s: --phase-range is only for --phase", step->origin);
+    if (range->count && (range->count != 2 || range->values[0] >= range->values[1]))
+        sb_refuse("%s: --phase-range takes LOW,HIGH with LOW below HIGH, or auto", step->origin);
+    if (opt->phase && opt->dtype && sb_elements[opt->dtype - 1].kind != 'c')
+        sb_refuse("%s: with --phase, --dtype is complex64 or complex128", step->origin);
+}
+
+static void transpose(struct sb_input *input, const struct sb_reals *given)
+{
+    const struct sb_shape *shape = sb_input_shape(input);
+    if (given->count == 0)
+        return;
+    int axes[SB_MAX_AXES];
+    bool seen[SB_MAX_AXES] = {false}, is_permutation = given->count == shape->axes;
+    for (int i = 0; is_permutation && i < given->count; i++) {
+        axes[i] = (int)given->values[i] + (given->values[i] < 0 ? shape->axes : 0);
+        is_permutation = axes[i] >= 0 && axes[i] < shape->axes && !seen[axes[i]];
+        if (is_permutation)
+            seen[axes[i]] = true;
+    }
+    if (!is_permutation)
+        sb_refuse("--axes: must name each axis once, from 0, and %s is %s", sb_input_name(input),
+                  sb_shape_text(shape).text);
+    sb_input_transpose(input, axes);
+}
+
+/* The smallest type that ImageJ has, and that loses nothing. */
+static enum sb_element for_imagej(enum sb_element element)
+{
+    if (element == SB_BOOL)
+        return SB_UINT8;
+    if (element == SB_INT8)
+        return SB_INT16;
+    return element == SB_FLOAT16 ? SB_FLOAT32 : element;
+}
+
+static struct sb_dataset describe_result(const struct sb_step *step, const struct sb_input *input)
+{
+    const struct options *opt = step->options;
+    bool is_tiff = sb_container_of(step->common.output) == SB_TIFF_FILE;
+    struct sb_dataset result = {"data", *sb_input_shape(input), sb_input_element(input)};
+    if (opt->dtype)
+        result.element = opt->dtype - 1;
+    else if (opt->phase)
+        result.element =
+            sb_element_of((struct sb_number){sb_elements[result.element].precision, true});
+    else if (is_tiff)
+        result.element = for_imagej(result.element);
+
+    if (sb_elements[sb_input_element(input)].kind == 'c' && sb_elements[result.element].kind != 'c')
+        sb_refuse("--dtype %s: %s is complex, and would lose its imaginary part",
+                  dtypes[opt->dtype], sb_input_name(input));
+    if (is_tiff)
+        sb_check_tiff_array(step->common.output, &result);
+    return result;
+}
+
+static void run(struct sb_job *job)
+{
+    const struct options *opt = job->step->options;
+    struct sb_input *input = sb_open_input(job, 0);
+    struct sb_phase phase = {0};
+    if (opt->phase) {
+        sb_require_real(job, input);
+        phase.input = sb_open_companion(job, "--phase", opt->phase, input, 0, SB_MAX_AXES);
+        transpose(phase.input, &opt->axes);
+    }
+    transpose(input, &opt->axes);
+    struct sb_dataset result = describe_result(job->step, input);
+
+    /* Blocks of whole frames let an image be decoded straight into them. */
+    int last = (int)sb_max(0, result.shape.axes - 2);
+    struct sb_stream stream = {
+        .item = "frame",
+        .frames = sb_product(result.shape.length, last),
+        .rows = sb_product(result.shape.length + last, result.shape.axes - last),
+        .row = "element",
+        .lanes = {{result.element, .per_row = 1, .input = input, .is_written = true}},
+    };
+    if (opt->phase)
+        sb_add_phase(&stream, &phase);
+    sb_plan_stream(job, &stream);
+    if (opt->phase && !job->step->common.dry_run)
+        sb_scale_phase(job, &phase, opt->phase, &opt->phase_range);
+    if (!sb_begin_output(job, &result, 1))
+        return;
+
+    if (job->output)
+        sb_copy_attribute(job, input, result.name, "units");
+    sb_run_stream(job, &stream);
+}
+
+const struct sb_command sb_convert_command = {
+    .name = "convert",
+    .summary = "Any input to HDF5, npy or TIFF.",
+    .usage = "INPUT -o OUT.h5|OUT.npy|OUT.tif [options]",
+    .description =
+        "Copies INPUT to the dataset /data, to an npy file, or to a TIFF that ImageJ opens,\n"
+        "as the output's name says. It uses no GPU.\n",
+    .inputs = 1,
+    .is_conversion = true,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .check = check,
+    .run = run,
+};

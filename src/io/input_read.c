@@ -1,0 +1,206 @@
+/* Runs of an input's elements, from regions of its file. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/io/input_state.h"
+#include "src/io/reorder.h"
+
+#define SMALLEST_WINDOW (4 * SB_MIB)
+#define LARGEST_WINDOW SB_GIB
+/* A file whose axes lie in another order is read in runs this long, if the window allows. */
+#define RUN_BYTES (16 * SB_KIB)
+
+static int64_t count_at(const struct sb_input *input, int place)
+{
+    return input->selection.region.count[input->order[place]];
+}
+
+static int64_t stride_in_file(const struct sb_array_file *file, int axis)
+{
+    const int64_t *lengths = file->shape.length;
+    return file->fortran_order ? sb_product(lengths, axis)
+                               : sb_product(lengths + axis + 1, file->shape.axes - axis - 1);
+}
+
+/* Whether an axis behind this one lies before it in the file, so that one index of this one is
+ * scattered. */
+static bool is_scattered(const struct sb_input *input, int place)
+{
+    bool scattered = false;
+    for (int later = place + 1; later < input->file->shape.axes; later++)
+        scattered |= count_at(input, later) > 1 &&
+                     (input->order[later] > input->order[place]) == input->file->fortran_order;
+    return scattered && count_at(input, place) > 1;
+}
+
+static bool needs_reordering(const struct sb_input *input)
+{
+    bool needs = false;
+    for (int axis = 0; axis < input->file->shape.axes; axis++)
+        needs |= input->selection.region.step[axis] < 0 || is_scattered(input, axis);
+    return needs;
+}
+
+/* Reading fewer consecutive elements than this at a time would visit parts of the file again and
+ * again: one layer of chunks, or enough indices of a scattered axis to make a run. */
+static int64_t grain(const struct sb_input *input)
+{
+    const struct sb_array_file *file = input->file;
+    int64_t each = sb_shape_size(&input->shape);
+    for (int place = 0; place < file->shape.axes; place++) {
+        int axis = input->order[place];
+        int64_t together = file->chunk[axis];
+        if (is_scattered(input, place))
+            together = sb_max(together, sb_ceil_div(RUN_BYTES / input->element_bytes,
+                                                    stride_in_file(file, axis)));
+        together = sb_min(sb_ceil_div(together, llabs(input->selection.region.step[axis])),
+                          count_at(input, place));
+        each /= count_at(input, place);
+        if (together > 1)
+            return together * each;
+    }
+    return 1;
+}
+
+static int64_t window_elements(const struct sb_input *input)
+{
+    int64_t limit = sb_min(LARGEST_WINDOW, input->host_bytes / 8) / input->element_bytes;
+    int64_t least = sb_max(input->expected, SMALLEST_WINDOW / input->element_bytes);
+    return sb_clamp(sb_max(grain(input), least), 1, limit);
+}
+
+int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks)
+{
+    int64_t share = sb_ceil_div(sb_shape_size(&input->shape), ranks);
+    int64_t windows = needs_reordering(input) ? 2 : 1;
+    int64_t chunk = sb_product(input->file->chunk, input->file->shape.axes);
+    return (windows * sb_min(window_elements(input), share) + chunk) * input->element_bytes;
+}
+
+int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element element)
+{
+    input->expected = 0;
+    int64_t before = sb_input_buffer_bytes(input, 1);
+    if (element != input->file->element || needs_reordering(input) || grain(input) > 1)
+        input->expected = count;
+    return sb_input_buffer_bytes(input, 1) - before;
+}
+
+/* The region of the file that holds the longest leading part of `elements`. */
+static struct sb_region region_in_file(const struct sb_input *input, struct sb_range elements)
+{
+    const struct sb_region *selected = &input->selection.region;
+    struct sb_shape undropped = {.axes = selected->axes};
+    for (int place = 0; place < selected->axes; place++)
+        undropped.length[place] = count_at(input, place);
+
+    struct sb_region seen = sb_leading_region(&undropped, elements), region = *selected;
+    for (int place = 0; place < region.axes; place++) {
+        int axis = input->order[place];
+        region.start[axis] += seen.start[place] * region.step[axis];
+        region.count[axis] = seen.count[place];
+    }
+    return region;
+}
+
+static struct sb_region ascending(struct sb_region region)
+{
+    for (int axis = 0; axis < region.axes; axis++) {
+        if (region.step[axis] < 0) {
+            region.start[axis] += (region.count[axis] - 1) * region.step[axis];
+            region.step[axis] = -region.step[axis];
+        }
+    }
+    return region;
+}
+
+static void read_elements(struct sb_input *input, struct sb_range elements, char *to)
+{
+    struct sb_array_file *file = input->file;
+    bool reorders = needs_reordering(input);
+    while (elements.count > 0) {
+        struct sb_region region = region_in_file(input, elements), stored = ascending(region);
+        file->read(file, &stored, reorders ? input->unordered : to);
+        if (reorders)
+            sb_reorder(&region, input->order, file->fortran_order, input->element_bytes,
+                       input->unordered, to);
+
+        int64_t count = sb_region_size(&region);
+        elements = (struct sb_range){elements.first + count, elements.count - count};
+        to += count * input->element_bytes;
+    }
+}
+
+static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
+{
+    int64_t end = first + window_elements(input);
+    if (end - end % grain(input) > first)
+        end -= end % grain(input);
+    input->windowed = (struct sb_range){first, sb_min(end, horizon) - first};
+
+    if (input->windowed.count > input->room) {
+        input->room = input->windowed.count;
+        input->window = sb_reallocate(input->window, input->room * input->element_bytes);
+    }
+    if (needs_reordering(input))
+        input->unordered = sb_reallocate(input->unordered, input->room * input->element_bytes);
+    read_elements(input, input->windowed, input->window);
+}
+
+static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
+                              enum sb_element element)
+{
+    int64_t unit = grain(input), end = elements.first + elements.count;
+    return element == input->file->element && element != SB_BOOL && !needs_reordering(input) &&
+           elements.first % unit == 0 && (end % unit == 0 || end == sb_shape_size(&input->shape));
+}
+
+void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
+                   enum sb_element element, void *to)
+{
+    if (can_read_in_place(input, elements, element)) {
+        read_elements(input, elements, to);
+        return;
+    }
+    for (int64_t done = 0; done < elements.count;) {
+        int64_t first = elements.first + done;
+        if (first < input->windowed.first || first >= input->windowed.first + input->windowed.count)
+            move_window(input, first, horizon);
+        int64_t skipped = first - input->windowed.first;
+        int64_t count = sb_min(elements.count - done, input->windowed.count - skipped);
+        sb_cast(input->file->element, input->window + skipped * input->element_bytes, element,
+                (char *)to + done * sb_elements[element].bytes, count);
+        done += count;
+    }
+}
+
+static SB_NORETURN void refuse_element(struct sb_input *input, int64_t index)
+{
+    double value[2] = {0};
+    struct sb_range one = {index, 1};
+    sb_input_read(input, one, index + 1, SB_COMPLEX128, value);
+
+    /* The position in the file, whatever was selected. */
+    const struct sb_array_file *file = input->file;
+    struct sb_region region = region_in_file(input, one);
+    int64_t flat = 0;
+    for (int axis = 0; axis < region.axes; axis++)
+        flat = flat * file->shape.length[axis] + region.start[axis];
+    struct sb_text position = sb_position_text(&file->shape, flat);
+
+    if (isfinite(value[0]) && isfinite(value[1]))
+        sb_refuse("%s: the value at %s is too large for single precision; use --precision double",
+                  file->name, position.text);
+    sb_refuse("%s: has %s at %s, which would spoil the whole result", file->name,
+              isnan(value[0]) || isnan(value[1]) ? "a NaN" : "an infinity", position.text);
+}
+
+void sb_input_require_finite(struct sb_input *input, struct sb_range elements,
+                             struct sb_number number, const void *numbers)
+{
+    char kind = sb_elements[input->file->element].kind;
+    int64_t bad =
+        kind == 'f' || kind == 'c' ? sb_find_not_finite(number, numbers, elements.count) : -1;
+    if (bad >= 0)
+        refuse_element(input, elements.first + bad);
+}

@@ -1,0 +1,23 @@
+/* What input.c and input_read.c share. */
+#ifndef SB_INPUT_STATE_H
+#define SB_INPUT_STATE_H
+
+#include "src/io/array_file.h"
+#include "src/io/input.h"
+#include "src/io/selection.h"
+
+struct sb_input {
+    struct sb_array_file *file;
+    struct sb_selection selection;
+    struct sb_region uncropped;
+    int order[SB_MAX_AXES]; /* The file's axes, dropped ones too, as the commands see them. */
+    struct sb_shape shape;
+    int64_t element_bytes, host_bytes, expected;
+
+    /* Elements that have been read ahead, in C order but of the file's type. */
+    char *window, *unordered;
+    int64_t room;
+    struct sb_range windowed;
+};
+
+#endif

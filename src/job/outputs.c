@@ -1,0 +1,159 @@
+/* The output of a job. */
+#include <stdlib.h>
+
+#include "mpi/world.h"
+#include "src/cli/parameters.h"
+#include "src/commands/command.h"
+#include "src/io/destination.h"
+#include "src/job/job.h"
+#include "src/job/report.h"
+
+static void close_output(void *output)
+{
+    sb_output_close(output);
+}
+
+struct sb_output *sb_new_output(struct sb_job *job)
+{
+    struct sb_output *output = sb_output_new();
+    sb_job_own(job, output, close_output);
+    return output;
+}
+
+static void record_provenance(const struct sb_job *job, const char *main_name,
+                              const char *parameters)
+{
+    sb_output_set_integer(job->output, "/", "format_version", SB_FORMAT_VERSION);
+    sb_output_set_text(job->output, "/", "splitbox_version", SB_VERSION);
+    sb_output_set_text(job->output, "/", "command", job->step->command->name);
+    sb_output_set_text(job->output, "/", "device", sb_device_kind_name(job->resources.device));
+    sb_output_set_integer(job->output, "/", "ranks", job->resources.ranks);
+    sb_output_set_text(job->output, "/", "main", main_name);
+    sb_output_set_text(job->output, "/", "parameters", parameters);
+}
+
+static const char *frame_name(const void *input, int64_t frame)
+{
+    return sb_input_frame_name(input, frame);
+}
+
+static void create_hdf5(struct sb_job *job, const struct sb_dataset *datasets, int count,
+                        const char *parameters)
+{
+    const struct sb_common_options *common = &job->step->common;
+    job->output = sb_new_output(job);
+    sb_output_create(job->output, common->output, common->overwrite, datasets, count);
+    record_provenance(job, datasets[0].name, parameters);
+    int64_t named = job->first_input ? sb_input_named_frames(job->first_input) : 0;
+    if (named)
+        sb_output_add_texts(job->output, "frame_names", named, frame_name, job->first_input);
+}
+
+static void close_plain_output(void *output)
+{
+    sb_plain_output_close(output);
+}
+
+static void create_plain(struct sb_job *job, const struct sb_dataset *dataset)
+{
+    const struct sb_common_options *common = &job->step->common;
+    job->plain_output = sb_plain_output_new();
+    sb_job_own(job, job->plain_output, close_plain_output);
+    sb_plain_output_create(job->plain_output, common->output, common->overwrite, dataset);
+}
+
+static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
+{
+    const char *path = job->step->common.output;
+    char *name = sb_container_of(path) == SB_HDF5_FILE ? sb_format("%s:/%s", path, dataset->name)
+                                                       : sb_format("%s", path);
+    sb_list_array(&job->outputs, name, &dataset->shape, dataset->element);
+    free(name);
+    job->output_bytes += sb_datasets_bytes(dataset, 1);
+}
+
+bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
+{
+    const struct sb_common_options *common = &job->step->common;
+    bool speaks = sb_world()->rank == 0;
+    sb_check_container(job->step);
+    char *parameters = sb_write_parameters(job->step);
+    sb_job_own(job, parameters, free);
+    for (int i = 0; i < count; i++)
+        list_dataset(job, &datasets[i]);
+    if (common->dry_run) {
+        if (speaks) {
+            sb_print_dry_run(job);
+            sb_check_disk_space(common->output, job->output_bytes);
+        }
+        sb_agree();
+        return false;
+    }
+
+    double start = sb_now();
+    if (!job->working_since)
+        job->working_since = start;
+    if (sb_container_of(common->output) == SB_HDF5_FILE)
+        create_hdf5(job, datasets, count, parameters);
+    else
+        create_plain(job, datasets);
+    job->seconds[SB_WRITING] += sb_now() - start;
+    if (speaks && !common->quiet)
+        job->progress = sb_progress_start(stderr, job->step->command->name,
+                                          (double)(job->input_bytes + job->output_bytes), sb_now());
+    return true;
+}
+
+int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset)
+{
+    list_dataset(job, dataset);
+    return sb_output_add(job->output, dataset);
+}
+
+void sb_write_elements(struct sb_job *job, int dataset, struct sb_range elements, const void *data)
+{
+    if (job->plain_output)
+        sb_plain_output_write(job->plain_output, elements, data);
+    else
+        sb_output_write(job->output, dataset, elements, data);
+}
+
+void sb_require_no_overflow(const struct sb_job *job, struct sb_number number, const void *data,
+                            int64_t count)
+{
+    if (sb_find_not_finite(number, data, count) < 0)
+        return;
+    bool can_widen =
+        number.precision == SB_SINGLE && sb_settings_find(&job->step->settings, "precision");
+    sb_refuse("%s: the values are so large that the transform overflows; %s", job->step->origin,
+              can_widen ? "use --precision double" : "scale them down");
+}
+
+void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
+                       const char *name)
+{
+    char *value = sb_input_attribute(input, name);
+    if (value)
+        sb_output_set_text(job->output, dataset, name, value);
+    free(value);
+}
+
+void sb_record_real(struct sb_job *job, const char *name, double value)
+{
+    sb_output_set_numbers(job->output, "/", name, SB_FLOAT64, &value, 1);
+}
+
+void sb_pass_on_length(struct sb_job *job, const struct sb_input *input, double box_len)
+{
+    if (box_len <= 0)
+        return;
+    sb_record_real(job, "box_len", box_len);
+    sb_copy_attribute(job, input, "/", "length_unit");
+}
+
+void sb_write_whole(struct sb_job *job, int dataset, const void *data)
+{
+    struct sb_range all = {0, sb_shape_size(&sb_output_dataset(job->output, dataset)->shape)};
+    if (sb_world()->rank == 0)
+        sb_output_write(job->output, dataset, all, data);
+}

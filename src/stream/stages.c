@@ -1,0 +1,170 @@
+#include "src/stream/stages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cpu/cpu.h"
+#include "mpi/world.h"
+
+void sb_ring_allocate(struct sb_ring *ring)
+{
+    const struct sb_stream *stream = ring->stream;
+    const struct sb_device *device = ring->job->resources.device;
+    ring->scratch = device->allocate(stream->plan.scratch_bytes);
+    ring->state = device->allocate(stream->state_bytes);
+    ring->slots = sb_allocate(stream->plan.slots * (int64_t)sizeof *ring->slots);
+    for (struct sb_slot *slot = ring->slots; slot < ring->slots + stream->plan.slots; slot++) {
+        slot->cargo = (struct sb_cargo){device, .scratch = ring->scratch, .state = ring->state};
+        for (int i = 0; i < SB_MOST_LANES; i++) {
+            int64_t bytes = stream->plan.lane_bytes[i];
+            slot->host[i] = device->allocate_pinned(bytes);
+            if (device->is_host)
+                slot->cargo.data[i] = slot->host[i];
+            else if (!stream->lanes[i].stays_on_host)
+                slot->cargo.data[i] = device->allocate(bytes);
+        }
+    }
+}
+
+void sb_ring_release(struct sb_ring *ring)
+{
+    if (!ring->slots)
+        return;
+    const struct sb_device *device = ring->job->resources.device;
+    device->finish();
+    for (struct sb_slot *slot = ring->slots; slot < ring->slots + ring->stream->plan.slots;
+         slot++) {
+        for (int i = 0; i < SB_MOST_LANES; i++) {
+            device->release_pinned(slot->host[i]);
+            if (!device->is_host)
+                device->release(slot->cargo.data[i]);
+        }
+    }
+    device->release(ring->scratch);
+    device->release(ring->state);
+    free(ring->slots);
+    ring->slots = NULL;
+}
+
+static struct sb_slot *slot_at(const struct sb_ring *ring, int64_t turn)
+{
+    return &ring->slots[turn % ring->stream->plan.slots];
+}
+
+static int64_t end_of(struct sb_range range)
+{
+    return range.first + range.count;
+}
+
+/* Takes over what the block before has already read of `wanted`, and returns how much that is. */
+static int64_t carry_over(struct sb_range held, char *from, struct sb_range wanted, char *to,
+                          int64_t element_bytes)
+{
+    int64_t count = sb_min(end_of(held), end_of(wanted)) - wanted.first;
+    if (wanted.first < held.first || count <= 0)
+        return 0;
+    char *source = from + (wanted.first - held.first) * element_bytes;
+    if (from == to)
+        memmove(to, source, count * element_bytes);
+    else
+        sb_cpu_copy((struct sb_copy){to, 0, source, 0, count * element_bytes, 1});
+    return count;
+}
+
+static void read_lane(const struct sb_lane *lane, struct sb_range elements, int64_t horizon,
+                      void *to)
+{
+    if (elements.count == 0)
+        return;
+    sb_input_read(lane->input, elements, sb_max(horizon, end_of(elements)), lane->element, to);
+    if (lane->must_be_finite)
+        sb_input_require_finite(lane->input, elements, sb_number_of(lane->element), to);
+}
+
+/* The end of what this rank will read without a gap. */
+static int64_t horizon_of(const struct sb_ring *ring, int lane, struct sb_range run)
+{
+    const struct sb_stream *stream = ring->stream;
+    int64_t end = ring->job->resources.ranks == 1 ? stream->plan.blocks : end_of(run);
+    return end_of(sb_lane_elements(stream, lane, sb_block_piece(stream, end - 1)));
+}
+
+void sb_read_stage(struct sb_ring *ring, int64_t turn, int64_t block, struct sb_range run)
+{
+    const struct sb_stream *stream = ring->stream;
+    struct sb_slot *slot = slot_at(ring, turn), *before = slot_at(ring, sb_max(0, turn - 1));
+    slot->cargo.index = block;
+    slot->cargo.piece = sb_block_piece(stream, block);
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &stream->lanes[i];
+        struct sb_range held = before->cargo.elements[i];
+        struct sb_range wanted = sb_lane_elements(stream, i, slot->cargo.piece);
+        slot->cargo.elements[i] = wanted;
+        if (lane->fill) {
+            lane->fill(stream->context, slot->cargo.piece, slot->host, slot->host[i]);
+        } else if (lane->input) {
+            int64_t bytes = sb_elements[lane->element].bytes;
+            int64_t carried = carry_over(held, before->host[i], wanted, slot->host[i], bytes);
+            read_lane(lane, (struct sb_range){wanted.first + carried, wanted.count - carried},
+                      horizon_of(ring, i, run), (char *)slot->host[i] + carried * bytes);
+        }
+    }
+}
+
+static void move_lanes(const struct sb_stream *stream, struct sb_slot *slot, enum sb_queue queue)
+{
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &stream->lanes[i];
+        int64_t bytes = slot->cargo.elements[i].count * sb_elements[lane->element].bytes;
+        struct sb_copy upload = {slot->cargo.data[i], 0, slot->host[i], 0, bytes, 1};
+        if (queue == SB_INBOUND && sb_lane_comes_in(lane) && !lane->stays_on_host)
+            slot->cargo.device->transfer(queue, upload);
+        if (queue == SB_OUTBOUND && !sb_lane_comes_in(lane) && lane->is_written)
+            slot->cargo.device->transfer(queue, sb_reversed(upload));
+    }
+}
+
+void sb_compute_stage(struct sb_ring *ring, int64_t turn)
+{
+    const struct sb_stream *stream = ring->stream;
+    struct sb_slot *slot = slot_at(ring, turn);
+    const struct sb_device *device = slot->cargo.device;
+    if (!device->is_host)
+        move_lanes(stream, slot, SB_INBOUND);
+    device->queue_wait(SB_COMPUTE, device->mark(SB_INBOUND));
+    if (stream->block)
+        stream->block(stream->context, &slot->cargo);
+    device->queue_wait(SB_OUTBOUND, device->mark(SB_COMPUTE));
+    if (!device->is_host)
+        move_lanes(stream, slot, SB_OUTBOUND);
+    slot->returned = device->mark(SB_OUTBOUND);
+}
+
+void sb_await_block(struct sb_ring *ring, int64_t turn)
+{
+    const struct sb_slot *slot = slot_at(ring, turn);
+    slot->cargo.device->host_wait(slot->returned);
+}
+
+void sb_write_stage(struct sb_ring *ring, int64_t turn)
+{
+    const struct sb_slot *slot = slot_at(ring, turn);
+    const struct sb_piece *piece = &slot->cargo.piece;
+    int64_t bytes = 0;
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &ring->stream->lanes[i];
+        struct sb_range elements = slot->cargo.elements[i];
+        if (lane->input)
+            bytes += piece->frames.count * (lane->per_frame + piece->rows.count * lane->per_row) *
+                     sb_elements[sb_input_element(lane->input)].bytes;
+        if (!lane->is_written)
+            continue;
+        if (lane->must_be_finite)
+            sb_require_no_overflow(ring->job, sb_number_of(lane->element), slot->host[i],
+                                   elements.count);
+        sb_write_elements(ring->job, lane->dataset, elements, slot->host[i]);
+        bytes += elements.count * sb_elements[lane->element].bytes;
+    }
+    /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
+    sb_progress_add(&ring->job->progress, (double)bytes * ring->job->resources.ranks, sb_now());
+}
