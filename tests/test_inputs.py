@@ -5,8 +5,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import scipy.io
 
 from harness import Case, random
+from images import check_reads, cut, refusal, selected
 
 TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -15,10 +17,6 @@ def save_h5(path, array, name="data", **options):
     with h5py.File(path, "a") as file:
         file.create_dataset(name, data=array, **options)
     return f"{path}:/{name}"
-
-
-def selected(array, slices):
-    return array[eval(f"np.s_[{slices}]")]
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -57,15 +55,48 @@ def test_chunked_compressed_and_fortran_files_through_small_windows(splitbox, ra
 
 
 def test_matlab_file(splitbox):
-    array = random((4, 5), "c16")
+    array, mask = random((4, 5), "c16"), random((4, 5), "?").astype("u1")
     pairs = np.empty(array.shape, [("real", "f8"), ("imag", "f8")])
     pairs["real"], pairs["imag"] = array.real, array.imag
     with h5py.File("scan.mat", "w", userblock_size=512) as file:
-        file["kspace"] = pairs
+        file.create_dataset("kspace", data=pairs).attrs["MATLAB_class"] = np.bytes_("double")
         file["#refs#/a"] = [0, 0]
     with open("scan.mat", "r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file")
+        file.write(b"MATLAB 7.3 MAT-file, Platform: GLNXA64".ljust(116) + bytes(9) + b"\2IM")
     splitbox.check([Case(array, {"input": "scan.mat"})], ranks=2)
+
+    with h5py.File("scan.mat", "a") as file:
+        file.create_dataset("packed", data=pairs, compression="gzip")
+        file["mask"], file["nothing"] = mask, np.array([0, 3], "u8")
+        file["mask"].attrs.update(MATLAB_class=np.bytes_("logical"), MATLAB_int_decode=1)
+        file["nothing"].attrs.update(MATLAB_class=np.bytes_("double"), MATLAB_empty=np.uint8(1))
+    check_reads(splitbox, [("scan.mat:/packed", array), ("scan.mat:/mask", mask)])
+    assert "is empty" in refusal(splitbox, "scan.mat:/nothing")
+
+
+def test_advice_on_files_that_are_not_read(splitbox):
+    scipy.io.savemat("old.mat", {"a": ONES})
+    assert "save it with -v7.3" in refusal(splitbox, "old.mat")
+    np.savez("a.npz", ONES)
+    assert "such as an .npz; unpack it" in refusal(splitbox, "a.npz")
+
+
+def test_contiguous_datasets_wherever_their_elements_are(splitbox):
+    array = random((7, 300, 401), ">f4")
+    small = array[0, :5]
+    Path("far").mkdir()
+    with h5py.File("far/b.h5", "w", userblock_size=1024) as file:
+        file["data"] = array
+    with h5py.File("a.h5", "w", userblock_size=512) as file:
+        file["link"] = h5py.ExternalLink("far/b.h5", "/data")
+        file.create_dataset("unwritten", (4, 5), "i2", fillvalue=7)
+        file.create_dataset("outside", data=small, external=[("raw.bin", 16, h5py.h5f.UNLIMITED)])
+        file.create_dataset(
+            "enum", data=[[1, 300]], dtype=h5py.enum_dtype({"a": 1, "b": 300}, ">i2")
+        )
+    cases = [("a.h5:/link", selected(array, s), {"select": s}) for s in (":", ":,1:,2:", "...,::2")]
+    cases += [("a.h5:/unwritten", np.full((4, 5), 7, "i2")), ("a.h5:/outside", small)]
+    check_reads(splitbox, [*cases, ("a.h5:/enum", np.array([[1, 300]], "i2"))], ranks=2)
 
 
 def test_compound_of_integers_with_the_imaginary_part_first(splitbox):
@@ -210,11 +241,6 @@ def test_info(splitbox):
     assert "no such dataset" in splitbox.refuses("info", "a.h5:/other", ranks=2)
 
 
-def cut(path, keep):
-    content = Path(path).read_bytes()
-    Path(path).write_bytes(content[: int(keep * len(content))])
-
-
 def corrupt_last_chunk(path):
     with h5py.File(path, "r") as file:
         chunks = file["data"].id
@@ -229,7 +255,7 @@ BAD_FILES = {
     "No such file": lambda path: None,
     "is empty": lambda path: Path(path).touch(),
     "is a folder": lambda path: Path(path).mkdir(),
-    "is not HDF5, npy or UTF-8 text": lambda path: Path(path).write_bytes(b"PK\3\4\0\0"),
+    "is not HDF5, npy, TIFF, PNG, NIfTI or": lambda path: Path(path).write_bytes(b"\1\0\0"),
     "is cut short: 40 x 40 float32": lambda path: (np.save(path, ONES), cut(path, 0.9)),
     "header is damaged or cut": lambda path: (np.save(path, ONES), cut(path, 0.005)),
     "type '<U4'": lambda path: np.save(path, ["text"]),

@@ -10,6 +10,8 @@
 #include "mpi/world.h"
 #include "src/bench/bench.h"
 #include "src/commands/command.h"
+#include "src/io/images/image.h"
+#include "src/io/nifti.h"
 #include "src/io/output.h"
 
 enum { WIDTH = 79, HELP_COLUMN = 26 };
@@ -44,7 +46,8 @@ static const char RUN[] =
 static const char INFO[] =
     "usage: splitbox info INPUT\n"
     "\n"
-    "Prints the shapes, types and attributes in an HDF5 or npy file, or a table.\n"
+    "Prints the shapes, types and attributes in an HDF5, npy or NIfTI file or a table,\n"
+    "or the frames and channels of a TIFF, a PNG, a folder or a quoted pattern.\n"
     "FILE.h5:/path shows one dataset.\n";
 
 static const char BENCH[] =
@@ -129,5 +132,7 @@ void sb_print_version(void)
     printf("MPI      %.*s, %s\n", (int)strcspn(mpi, ",\n"), mpi,
            sb_mpi_is_cuda_aware() ? "takes device buffers" : "host buffers only");
     printf("HDF5     %s, parallel\n", sb_hdf5_version().text);
+    printf("images   libtiff %s, libpng %s\n", sb_tiff_version().text, sb_png_version());
+    printf("NIfTI    %s\n", sb_nifti_version().text);
     printf("libyaml  %s\n", yaml_get_version_string());
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "kernels/cpu/tasks.h"
 #include "mpi/world.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
@@ -56,11 +57,27 @@ void sb_protect_file(const struct sb_step *first, const char *path)
     sb_agree();
 }
 
+struct sources {
+    const struct sb_step *reader;
+    char **paths;
+};
+
+static void protect_source(void *context, int64_t index)
+{
+    const struct sources *sources = context;
+    protect(sources->reader, sources->paths[index]);
+}
+
 static void check_array(const struct sb_step *step, const char *input)
 {
     struct sb_array_file *file = sb_open_array_file(input, sb_step_channel(step));
-    for (char **source = file->sources; source && *source; source++)
-        protect(step, *source);
+    int64_t count = 0;
+    while (file->sources && file->sources[count])
+        count++;
+    /* A folder may have 100,000, and the time goes in waiting for the file system. */
+    sb_run_tasks(count, protect_source, &(struct sources){step, file->sources});
+    if (file->check)
+        file->check(file);
     file->close(file);
 }
 

@@ -1,14 +1,24 @@
 #include "src/io/array_file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "kernels/base/error.h"
+#include "src/io/raw.h"
 
-static const struct sb_format *const formats[] = {&sb_npy_format, &sb_hdf5_format,
-                                                  &sb_table_format};
+static const struct sb_format *const binary_formats[] = {&sb_npy_format, &sb_image_format,
+                                                         &sb_hdf5_format, &sb_nifti_format};
+
+/* Files that people will try, and what to do about them. */
+static const struct {
+    const char *magic, *advice;
+} foreign_formats[] = {
+    {"\xff\xd8\xff", "is a JPEG image; convert it to PNG or TIFF"},
+    {"PK\3\4", "is a zip archive, such as an .npz; unpack it, and give one file from it"},
+    {"\x1f\x8b", "is compressed by gzip, and is cut short or not NIfTI; unpack it"},
+    {"MATLAB 5.0", "is in an older format of MATLAB; save it with -v7.3"},
+};
 
 static bool exists(const char *text, int length)
 {
@@ -36,33 +46,39 @@ struct sb_location sb_locate(const char *input)
 }
 
 /* By content, since names such as .mat, .hdf5, .h5 and .nxs all mean HDF5. */
+static const struct sb_format *format_of_file(const char *path)
+{
+    struct sb_raw_file file = sb_raw_open(path);
+    struct sb_file_start start = sb_raw_start(&file);
+    start.path = path;
+    sb_raw_close(&file);
+
+    for (int i = 0; i < SB_LENGTH(binary_formats); i++) {
+        if (binary_formats[i]->recognises(&start))
+            return binary_formats[i];
+    }
+    for (int i = 0; i < SB_LENGTH(foreign_formats); i++) {
+        const char *magic = foreign_formats[i].magic;
+        if (sb_starts_with(&start, magic, (int64_t)strlen(magic)))
+            sb_refuse("%s: %s", path, foreign_formats[i].advice);
+    }
+    if (!sb_table_format.recognises(&start))
+        sb_refuse("%s: is not HDF5, npy, TIFF, PNG, NIfTI or UTF-8 text", path);
+    return &sb_table_format;
+}
+
 static const struct sb_format *format_of(const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
-        sb_refuse("%s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        sb_refuse("%s: is %s; give an HDF5, npy or text file", path,
-                  S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
-    if (status.st_size == 0)
-        sb_refuse("%s: the file is empty", path);
-
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        sb_refuse("%s: %s", path, strerror(errno));
-    int index = 0;
-    while (index < SB_LENGTH(formats) && !formats[index]->recognises(path, file))
-        index++;
-    fclose(file);
-    if (index == SB_LENGTH(formats))
-        sb_refuse("%s: is not HDF5, npy or UTF-8 text (unpack an .npz; save a .mat with -v7.3)",
-                  path);
-    return formats[index];
+    bool is_pattern = strpbrk(path, "*?[") != NULL;
+    bool has_frames = stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : is_pattern;
+    return has_frames ? &sb_folder_format : format_of_file(path);
 }
 
 static const struct sb_format *format_at(struct sb_location location)
 {
-    const struct sb_format *format = format_of(location.path);
+    const struct sb_format *format =
+        location.dataset ? format_of_file(location.path) : format_of(location.path);
     if (location.dataset && !format->has_array)
         sb_refuse("%s: is not HDF5, and has no datasets; leave out ':%s'", location.path,
                   location.dataset);

@@ -4,13 +4,14 @@
 #define SB_ARRAY_FILE_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "kernels/base/shape.h"
 #include "src/io/element.h"
 
 struct sb_array_file {
     char *name;     /* As messages call it: "box.h5:/density" */
-    char **sources; /* NULL, or the files that links lead to for the elements, and then NULL. */
+    char **sources; /* NULL, or the frames or linked files that hold the elements, and then NULL. */
     struct sb_shape shape;
     enum sb_element element;
     bool fortran_order;
@@ -25,6 +26,9 @@ struct sb_array_file {
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */
     void (*read)(struct sb_array_file *file, const struct sb_region *region, void *elements);
+    /* Refuses damage that opening is too quick to find, as in a late frame. It visits the whole
+     * input, so one rank calls it, once. NULL if there is nothing more to find. */
+    void (*check)(struct sb_array_file *file);
     /* An attribute of the array, or else of its file, as text to be freed, or NULL. NULL if the
      * format has none. */
     char *(*attribute)(struct sb_array_file *file, const char *name);
@@ -52,14 +56,28 @@ bool sb_file_has_array(const char *path, const char *name);
 /* Prints the arrays of an input with their shapes, types and attributes. */
 void sb_describe_array_file(const char *input, FILE *out);
 
+/* The first bytes of a file, by which its format is told. */
+struct sb_file_start {
+    const char *path;
+    char bytes[512];
+    int64_t count;
+};
+
+static inline bool sb_starts_with(const struct sb_file_start *start, const char *magic,
+                                  int64_t bytes)
+{
+    return start->count >= bytes && memcmp(start->bytes, magic, bytes) == 0;
+}
+
 /* What each format provides. */
 struct sb_format {
-    bool (*recognises)(const char *path, FILE *file);
+    bool (*recognises)(const struct sb_file_start *start);
     struct sb_array_file *(*open)(struct sb_location location);
     void (*describe)(struct sb_location location, FILE *out);
     bool (*has_array)(const char *path, const char *name); /* NULL if its arrays have no names. */
 };
 
-extern const struct sb_format sb_hdf5_format, sb_npy_format, sb_table_format;
+extern const struct sb_format sb_hdf5_format, sb_npy_format, sb_table_format, sb_nifti_format,
+    sb_image_format, sb_folder_format;
 
 #endif

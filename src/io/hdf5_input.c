@@ -1,10 +1,12 @@
 /* Datasets of HDF5 files, MATLAB's v7.3 included. */
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/io/hdf5_common.h"
+#include "src/io/raw.h"
 
 enum {
     DATASETS_TO_LIST = 12,
@@ -14,13 +16,13 @@ enum {
 struct hdf5_input {
     struct sb_array_file file;
     hid_t handle, dataset, memory_type;
+    struct sb_raw_array raw; /* If any thread may read. */
 };
 
-static bool recognises(const char *path, FILE *file)
+static bool recognises(const struct sb_file_start *start)
 {
-    (void)file;
     sb_hdf5_quiet();
-    return H5Fis_hdf5(path) > 0;
+    return H5Fis_hdf5(start->path) > 0;
 }
 
 struct census {
@@ -89,6 +91,9 @@ static void read_type_and_shape(struct hdf5_input *input)
     input->file.shape = sb_hdf5_shape(space);
     H5Sclose(space);
     H5Tclose(stored);
+    /* MATLAB stores the shape of an empty array in place of its elements. */
+    if (H5Aexists(input->dataset, "MATLAB_empty") > 0)
+        input->file.shape = (struct sb_shape){.axes = 1};
 }
 
 static char *file_name_of(hid_t object)
@@ -200,6 +205,60 @@ static void read_region(struct sb_array_file *file, const struct sb_region *regi
     H5Sclose(space);
 }
 
+static void read_raw_region(struct sb_array_file *file, const struct sb_region *region,
+                            void *elements)
+{
+    sb_raw_read(&((struct hdf5_input *)file)->raw, file, region, elements);
+}
+
+/* Whether the stored elements are those in memory, but perhaps for their byte order. */
+static bool has_plain_elements(const struct hdf5_input *input, bool *swapped)
+{
+    hid_t stored = H5Dget_type(input->dataset), foreign = H5Tcopy(input->memory_type);
+    *swapped = H5Tequal(stored, input->memory_type) <= 0;
+    bool plain =
+        !*swapped || (H5Tset_order(foreign, SB_BIG_ENDIAN ? H5T_ORDER_LE : H5T_ORDER_BE) >= 0 &&
+                      H5Tequal(stored, foreign) > 0);
+    H5Tclose(foreign);
+    H5Tclose(stored);
+    return plain;
+}
+
+/* A new descriptor of the file that holds the dataset, wherever links have led; or -1. */
+static int descriptor_of(hid_t dataset)
+{
+    hid_t holder = H5Iget_file_id(dataset), access = H5Fget_access_plist(holder);
+    void *descriptor = NULL;
+    if (H5Pget_driver(access) == H5FD_SEC2)
+        H5Fget_vfd_handle(holder, access, &descriptor);
+    int copy = descriptor ? fcntl(*(int *)descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    H5Pclose(access);
+    H5Fclose(holder);
+    return copy;
+}
+
+/* HDF5 is neither thread-safe nor threaded, so elements that lie in one piece are read past it. */
+static void bypass_library(struct hdf5_input *input)
+{
+    struct sb_array_file *file = &input->file;
+    hid_t creation = H5Dget_create_plist(input->dataset);
+    bool in_one_piece =
+        H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0;
+    H5Pclose(creation);
+    /* A dataset that was never written has no storage, and stands for its fill value. */
+    hsize_t bytes = sb_shape_size(&file->shape) * sb_elements[file->element].bytes;
+    if (!in_one_piece || bytes == 0 || H5Dget_storage_size(input->dataset) != bytes ||
+        !has_plain_elements(input, &input->raw.swapped))
+        return;
+
+    input->raw.file = (struct sb_raw_file){file->name, descriptor_of(input->dataset)};
+    input->raw.offset = (int64_t)H5Dget_offset(input->dataset); /* It counts the user block. */
+    input->raw.element = file->element;
+    file->any_thread = input->raw.file.descriptor >= 0;
+    if (file->any_thread)
+        file->read = read_raw_region;
+}
+
 static char *attribute(struct sb_array_file *file, const char *name)
 {
     const struct hdf5_input *input = (struct hdf5_input *)file;
@@ -210,6 +269,8 @@ static char *attribute(struct sb_array_file *file, const char *name)
 static void close_file(struct sb_array_file *file)
 {
     struct hdf5_input *input = (struct hdf5_input *)file;
+    if (file->any_thread)
+        close(input->raw.file.descriptor);
     H5Tclose(input->memory_type);
     H5Dclose(input->dataset);
     H5Fclose(input->handle);
@@ -243,6 +304,7 @@ static struct sb_array_file *open_file(struct sb_location location)
                   take_census(input->handle, location.path).names.text);
     read_type_and_shape(input);
     read_storage(input);
+    bypass_library(input);
     return &input->file;
 }
 

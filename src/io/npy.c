@@ -1,10 +1,7 @@
 /* NumPy's .npy files, versions 1 to 3: a magic string, a Python dictionary, then the elements. */
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "kernels/base/text.h"
@@ -18,12 +15,9 @@ struct npy {
     struct sb_raw_array raw;
 };
 
-static bool recognises(const char *path, FILE *file)
+static bool recognises(const struct sb_file_start *start)
 {
-    (void)path;
-    char start[MAGIC_BYTES];
-    rewind(file);
-    return fread(start, MAGIC_BYTES, 1, file) == 1 && memcmp(start, MAGIC, MAGIC_BYTES) == 0;
+    return sb_starts_with(start, MAGIC, MAGIC_BYTES);
 }
 
 static SB_NORETURN void refuse_header(const struct npy *npy)
@@ -35,7 +29,7 @@ static SB_NORETURN void refuse_header(const struct npy *npy)
 static char *read_header(struct npy *npy)
 {
     unsigned char start[MAGIC_BYTES + 6];
-    if (pread(npy->raw.descriptor, start, sizeof start, 0) != sizeof start)
+    if (pread(npy->raw.file.descriptor, start, sizeof start, 0) != sizeof start)
         refuse_header(npy);
     int version = start[MAGIC_BYTES];
     if (version < 1 || version > 3)
@@ -49,7 +43,7 @@ static char *read_header(struct npy *npy)
         refuse_header(npy);
 
     char *header = sb_allocate(length + 1);
-    if (pread(npy->raw.descriptor, header, length, prefix) != length)
+    if (pread(npy->raw.file.descriptor, header, length, prefix) != length)
         refuse_header(npy);
     npy->raw.offset = prefix + length;
     return header;
@@ -66,12 +60,10 @@ static const char *value_of(const struct npy *npy, const char *header, const cha
 
 static void parse_type(struct npy *npy, const char *descr)
 {
-    const uint16_t one = 1;
-    char foreign_order = *(const char *)&one ? '>' : '<';
     npy->file.element = SB_ELEMENTS;
     if (descr[0] && strchr("<>|=", descr[0]) && descr[1]) {
         npy->file.element = sb_find_element(descr[1], strtol(descr + 2, NULL, 10));
-        npy->raw.swapped = descr[0] == foreign_order;
+        npy->raw.swapped = descr[0] == (SB_BIG_ENDIAN ? '<' : '>');
     }
     if (descr[0] == '[')
         sb_refuse("%s: holds records, and splitbox reads " SB_READABLE_ELEMENTS, npy->file.name);
@@ -108,20 +100,6 @@ static void parse_header(struct npy *npy)
     free(header);
 }
 
-static void check_length(const struct npy *npy)
-{
-    const struct sb_array_file *file = &npy->file;
-    struct stat status;
-    if (fstat(npy->raw.descriptor, &status) != 0)
-        sb_refuse("%s: %s", file->name, strerror(errno));
-    int64_t held = status.st_size - npy->raw.offset;
-    int64_t promised = sb_shape_size(&file->shape) * sb_elements[file->element].bytes;
-    if (held < promised)
-        sb_refuse("%s: the file is cut short: %s %s needs %s more", file->name,
-                  sb_shape_text(&file->shape).text, sb_elements[file->element].name,
-                  sb_bytes_text(promised - held).text);
-}
-
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
 {
     sb_raw_read(&((struct npy *)file)->raw, file, region, elements);
@@ -129,7 +107,7 @@ static void read_region(struct sb_array_file *file, const struct sb_region *regi
 
 static void close_file(struct sb_array_file *file)
 {
-    close(((struct npy *)file)->raw.descriptor);
+    sb_raw_close(&((struct npy *)file)->raw.file);
     free(file->name);
     free(file);
 }
@@ -140,11 +118,11 @@ static struct sb_array_file *open_file(struct sb_location location)
     npy->file.name = sb_format("%s", location.path);
     npy->file.read = read_region;
     npy->file.close = close_file;
-    npy->raw.descriptor = open(location.path, O_RDONLY | O_CLOEXEC);
-    if (npy->raw.descriptor < 0)
-        sb_refuse("%s: %s", location.path, strerror(errno));
+    npy->file.any_thread = true;
+    npy->raw.file = sb_raw_open(location.path);
     parse_header(npy);
-    check_length(npy);
+    npy->raw.element = npy->file.element;
+    sb_raw_check_length(&npy->raw, &npy->file.shape, npy->raw.file.size);
     return &npy->file;
 }
 

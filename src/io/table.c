@@ -34,12 +34,9 @@ struct line {
     int word_length;
 };
 
-static bool recognises(const char *path, FILE *file)
+static bool recognises(const struct sb_file_start *start)
 {
-    (void)path;
-    char start[512];
-    rewind(file);
-    return memchr(start, '\0', fread(start, 1, sizeof start, file)) == NULL;
+    return memchr(start->bytes, '\0', start->count) == NULL;
 }
 
 /* Spreadsheets put numbers in quotes, and Fortran writes 1.5D+03. */
@@ -184,7 +181,9 @@ static void parse(struct table *table, char *text)
     if (*rows == 0 && above.starts_with_a_number)
         check_row(table, &above);
     if (*rows == 0)
-        sb_refuse("%s: is not HDF5 or npy, and as text has no rows of numbers", table->file.name);
+        sb_refuse(
+            "%s: is in no binary format that splitbox reads, and as text has no rows of numbers",
+            table->file.name);
 }
 
 /* To be freed. */
@@ -195,7 +194,9 @@ static char *read_text(const char *path)
     if (!file || fstat(fileno(file), &status) != 0)
         sb_refuse("%s: %s", path, strerror(errno));
     if (status.st_size > LARGEST_TABLE)
-        sb_refuse("%s: is not HDF5 or npy, and the limit for a text table is 64 MiB", path);
+        sb_refuse("%s: is in no binary format that splitbox reads, and the limit for a text table "
+                  "is 64 MiB",
+                  path);
     char *text = sb_allocate(status.st_size + 1);
     size_t length = fread(text, 1, status.st_size, file);
     if (ferror(file))
@@ -233,6 +234,7 @@ static struct sb_array_file *open_file(struct sb_location location)
         .name = sb_format("%s", location.path),
         .shape.axes = 2,
         .element = SB_FLOAT64,
+        .any_thread = true,
         .read = read_region,
         .close = close_file,
     };

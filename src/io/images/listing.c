@@ -1,0 +1,154 @@
+#include "src/io/images/listing.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "kernels/base/error.h"
+
+static const char DIGITS[] = "0123456789";
+static const char *const IMAGE_ENDINGS[] = {".tif", ".tiff", ".png", NULL};
+static const char *const JPEG_ENDINGS[] = {".jpg", ".jpeg", NULL};
+
+struct search {
+    struct sb_listing found;
+    int64_t room;
+    bool saw_jpeg;
+};
+
+static bool ends_in(const char *name, const char *const *endings)
+{
+    const char *ending = strrchr(name, '.');
+    while (ending && *endings && strcasecmp(ending, *endings) != 0)
+        endings++;
+    return ending && *endings;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* A link that leads nowhere is kept, so that the frame is missed aloud. */
+static void consider(struct search *search, const char *path, bool is_surely_a_file)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (name[0] == '.')
+        return;
+    search->saw_jpeg |= ends_in(name, JPEG_ENDINGS);
+    if (!ends_in(name, IMAGE_ENDINGS) || (!is_surely_a_file && is_folder(path)))
+        return;
+    struct sb_listing *found = &search->found;
+    if (found->count + 2 > search->room) {
+        search->room = sb_max(64, 2 * search->room);
+        found->paths = sb_reallocate(found->paths, search->room * (int64_t)sizeof(char *));
+    }
+    found->paths[found->count++] = sb_format("%s", path);
+    found->paths[found->count] = NULL;
+}
+
+static void search_folder(struct search *search, const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        sb_refuse("%s: %s", path, strerror(errno));
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    for (const struct dirent *entry; errno = 0, entry = readdir(folder);) {
+        char *file = sb_format("%s%s%s", path, slash, entry->d_name);
+        consider(search, file, entry->d_type == DT_REG);
+        free(file);
+    }
+    if (errno != 0)
+        sb_give_up("%s: cannot be listed: %s", path, strerror(errno));
+    closedir(folder);
+}
+
+/* Frames in a folder that cannot be listed would be left out in silence. */
+static int refuse_folder(const char *path, int error)
+{
+    if (error != ENOENT && error != ENOTDIR)
+        sb_refuse("%s: %s", path, strerror(error));
+    return 0;
+}
+
+static void search_pattern(struct search *search, const char *pattern)
+{
+    glob_t matches;
+    if (glob(pattern, GLOB_NOSORT | GLOB_TILDE, refuse_folder, &matches) != 0)
+        sb_refuse("%s: there is no such file, and as a pattern it matches nothing", pattern);
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        consider(search, matches.gl_pathv[i], false);
+    globfree(&matches);
+}
+
+/* Runs of digits count as numbers, of any length. strverscmp() would put 010 before 09. */
+static int compare_naturally(const char *a, const char *b)
+{
+    while (*a && *b) {
+        size_t length = 1;
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DIGITS);
+            if (length != strspn(b, DIGITS))
+                return length < strspn(b, DIGITS) ? -1 : 1;
+        }
+        int order = strncmp(a, b, length);
+        if (order != 0)
+            return order;
+        a += length;
+        b += length;
+    }
+    return strcmp(a, b);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    int order = compare_naturally(a, b);
+    return order != 0 ? order : strcmp(a, b);
+}
+
+static void name_frames(struct sb_listing *listing)
+{
+    const char *first = listing->paths[0];
+    size_t shared = strlen(first);
+    for (int64_t i = 0; i < listing->count; i++) {
+        while (shared > 0 &&
+               (first[shared - 1] != '/' || strncmp(first, listing->paths[i], shared) != 0))
+            shared--;
+    }
+    listing->names = sb_allocate((listing->count + 1) * (int64_t)sizeof(char *));
+    for (int64_t i = 0; i < listing->count; i++)
+        listing->names[i] = listing->paths[i] + shared;
+}
+
+struct sb_listing sb_list_images(const char *folder_or_pattern)
+{
+    struct search search = {0};
+    bool in_folder = is_folder(folder_or_pattern);
+    if (in_folder)
+        search_folder(&search, folder_or_pattern);
+    else
+        search_pattern(&search, folder_or_pattern);
+    if (search.found.count == 0)
+        sb_refuse("%s: %s no .tif, .tiff or .png file%s", folder_or_pattern,
+                  in_folder ? "is a folder with" : "matches",
+                  search.saw_jpeg ? "; convert the JPEG images to PNG or TIFF" : "");
+    qsort(search.found.paths, search.found.count, sizeof(char *), compare_paths);
+    name_frames(&search.found);
+    return search.found;
+}
+
+void sb_free_listing(struct sb_listing *listing)
+{
+    for (int64_t i = 0; i < listing->count; i++)
+        free(listing->paths[i]);
+    free(listing->paths);
+    free(listing->names);
+}

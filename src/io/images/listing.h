@@ -1,0 +1,17 @@
+/* The images in a folder, or among the matches of a pattern. */
+#ifndef SB_LISTING_H
+#define SB_LISTING_H
+
+#include "kernels/base/types.h"
+
+struct sb_listing {
+    int64_t count;
+    char **paths; /* In natural order, and then NULL. */
+    char **names; /* The ends of the paths, without the folders that all have in common. */
+};
+
+/* Goes by the names alone, and opens no file. Refuses if there is no image. */
+struct sb_listing sb_list_images(const char *folder_or_pattern);
+void sb_free_listing(struct sb_listing *listing);
+
+#endif

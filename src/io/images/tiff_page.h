@@ -1,0 +1,49 @@
+/* One page of a TIFF file, open for one thread. Any call may refuse. */
+#ifndef SB_TIFF_PAGE_H
+#define SB_TIFF_PAGE_H
+
+#include <tiffio.h>
+
+#include "src/io/images/image.h"
+#include "src/io/images/tiff_chain.h"
+
+/* A page is stored in blocks, which are strips or tiles: [planes, down, across]. */
+struct sb_tiff_page {
+    const struct sb_tiff_chain *chain;
+    int64_t number;
+    TIFF *handle; /* NULL in a copy that stands for pixels in one piece at `offset`. */
+    int64_t offset;
+    int64_t position; /* Of libtiff in the file. */
+
+    struct sb_frame_type type;
+    int bits, planes; /* There is one plane, or one for each sample. */
+    int64_t down, across;
+    int64_t block_height, block_width, row_bytes;
+    bool is_tiled;
+    bool is_plain; /* Its rows can be read from the file as they are, but for the byte order. */
+};
+
+/* The page must stay where it is until it is closed. */
+void sb_open_tiff_page(struct sb_tiff_page *page, const struct sb_tiff_chain *chain,
+                       int64_t number);
+void sb_close_tiff_page(struct sb_tiff_page *page);
+
+/* Refuses, naming the file and the page. */
+SB_NORETURN SB_PRINTF(2, 3) void sb_refuse_tiff_page(const struct sb_tiff_page *page,
+                                                     const char *format, ...);
+
+/* Decodes a whole block of `bytes` bytes through libtiff. */
+void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, int64_t bytes, void *to);
+
+/* The rest is in tiff_blocks.c. */
+
+/* Refuses a page with a block that is not in the file. */
+void sb_check_tiff_blocks(const struct sb_tiff_page *page);
+
+/* The offset of the page's pixels if they are plain rows in one piece; else 0. */
+int64_t sb_tiff_pixels_offset(const struct sb_tiff_page *page);
+
+/* The channels of `crop` are the page's samples. Only the blocks that it touches are read. */
+void sb_read_tiff_page(struct sb_tiff_page *page, struct sb_crop crop, void *to);
+
+#endif

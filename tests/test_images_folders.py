@@ -1,0 +1,110 @@
+"""Folders and patterns as stacks of frames."""
+
+import os
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pytest
+
+from harness import random, read, read_all
+from images import check_reads, cut, refusal, save_png, save_tiff
+
+NAMES = [
+    "6.tif",
+    "09.png",
+    "010.TIFF",
+    "10.png",
+    "11.tif",
+    "9" * 25 + ".tif",
+    "a2b9.tif",
+    "a2b10.tif",
+    "a10b1.PNG",
+]
+FRAMES = random((len(NAMES), 7, 9), "u1")
+
+
+def fill(folder, names=NAMES, frames=FRAMES):
+    for name, frame in zip(names, frames):
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (save_png if path.suffix.lower() == ".png" else save_tiff)(path, frame)
+
+
+@pytest.mark.parametrize("ranks", [1, 5])
+def test_natural_order_and_strangers(splitbox, ranks):
+    fill("scan")
+    for stranger in ("Thumbs.db", "._6.tif", "LICENSE", "out.h5", "preview.jpg"):
+        Path("scan", stranger).write_bytes(b"\0no image")
+    fill("scan/old.tif")
+    fill("day [1]", NAMES[:1])
+    fill(".", ["run9/a.tif", "run9/b.tif", "run10/a.tif"])
+    cases = [
+        ("scan", FRAMES),
+        ("scan/", FRAMES[::-2, 1:], {"select": "::-2,1:"}),
+        ("scan/*", FRAMES),
+    ]
+    cases += [("scan/a*.tif", FRAMES[6:8]), ("day [1]", FRAMES[:1]), ("run*/*.tif", FRAMES[:3])]
+    check_reads(splitbox, cases, ranks)
+    names = [[name.decode() for name in read_all(f"out{i}.h5")["frame_names"]] for i in (0, 1, 5)]
+    assert names == [NAMES, NAMES[::-2], ["run9/a.tif", "run9/b.tif", "run10/a.tif"]]
+
+
+def test_info_names_the_frames_by_what_differs(splitbox):
+    fill("all", ["run9/a.tif", "run10/a.tif"])
+    assert splitbox("info", "all/*/a.tif").splitlines() == [
+        "all/*/a.tif: images, 2 x 7 x 9 uint8",
+        "  from run9/a.tif to run10/a.tif",
+    ]
+
+
+def test_single_planes_of_an_ome_set(splitbox):
+    text = (
+        "<OME><Image><Pixels DimensionOrder='XYZCT' SizeZ='1' SizeC='1' SizeT='3'/></Image></OME>"
+    )
+    for index in range(3):
+        save_tiff(f"t{index}.tif", FRAMES[index], description=text, metadata=None)
+    check_reads(splitbox, [("t*.tif", FRAMES[:3])])
+
+
+def test_kerr_microscope_frames(splitbox, data):
+    frames = np.stack([imagecodecs.imread(path) for path in sorted(data("moke").glob("*.png"))])
+    check_reads(splitbox, [(data("moke"), frames)], ranks=4)
+    assert list(read("out0.h5").sum((1, 2))[[0, -1]]) == [10429416874, 9879431092]
+
+
+BAD_FRAMES = {
+    "the file is empty": lambda path: Path(path).touch(),
+    "neither TIFF nor PNG": lambda path: Path(path).write_text("Not Found"),
+    "No such file": lambda path: os.symlink("lost.tif", path),
+    "cut short": lambda path: cut(save_png(path, FRAMES[0]), 0.8),
+    "is 7 x 8 uint8, and the first frame, 6.tif, is 7 x 9": lambda path: save_tiff(
+        path, FRAMES[0, :, 1:]
+    ),
+    "is 7 x 9 uint16": lambda path: save_png(path, FRAMES[0], bits=16),
+    "holds 9 frames": lambda path: save_tiff(path, FRAMES),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FRAMES)
+def test_a_bad_frame_is_refused_before_any_work(splitbox, cause):
+    fill("scan")
+    BAD_FRAMES[cause]("scan/12.tif")
+    message = refusal(splitbox, "scan", "--dry-run")
+    assert message.startswith("splitbox: scan/12.tif: ")
+    assert cause in message
+
+
+def test_nothing_to_read(splitbox):
+    Path("photos").mkdir()
+    assert "photos: is a folder with no .tif" in refusal(splitbox, "photos", ranks=2)
+    Path("photos/1.JPG").write_bytes(b"\xff\xd8\xff")
+    assert "convert the JPEG images" in refusal(splitbox, "photos")
+    assert "photos/*.tif: there is no such file" in refusal(splitbox, "photos/*.tif")
+
+
+def test_no_output_replaces_a_frame(splitbox):
+    fill("scan")
+    os.link("scan/11.tif", "out.h5")
+    message = splitbox.refuses("convert", "scan", "-o", "out.h5", "--overwrite")
+    assert "would replace the input scan/11.tif" in message
