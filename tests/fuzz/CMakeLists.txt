@@ -1,0 +1,23 @@
+# A project of its own, for libFuzzer needs clang, and the parsers need neither MPI nor HDF5.
+cmake_minimum_required(VERSION 3.20)
+project(splitbox_fuzz LANGUAGES C)
+set(CMAKE_C_STANDARD 11)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng)
+
+set(root ${PROJECT_SOURCE_DIR}/../..)
+file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c)
+foreach(name cast element npy raw selection table)
+  list(APPEND sources ${root}/src/io/${name}.c)
+endforeach()
+add_library(parsers STATIC fuzz.c ${root}/kernels/cpu/tasks.c ${sources})
+target_include_directories(parsers PUBLIC ${root})
+target_compile_definitions(parsers PUBLIC _GNU_SOURCE)
+target_compile_options(parsers PUBLIC
+  -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+target_link_libraries(parsers PUBLIC PkgConfig::IMAGES m -fsanitize=fuzzer,address,undefined)
+
+foreach(name description image npy slices table)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} parsers)
+endforeach()

@@ -1,0 +1,6 @@
+#include "tests/fuzz/fuzz.h"
+
+void fuzz(const struct fuzz_input *input)
+{
+    fuzz_format(&sb_table_format, input, SB_NO_CHANNEL);
+}
