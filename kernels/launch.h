@@ -11,8 +11,8 @@
  *
  * SB_GRID_KERNEL(name) does the same for name_at(a, plane, y, z) over all that `a.grid` holds, and
  * its launcher takes (device, arguments). SB_SCATTER_KERNEL is for such a kernel whose points add
- * into shared places, and so is not vectorised. A file for one precision defines SB_SUFFIX as
- * empty.
+ * into shared places, and so is not vectorised. SB_SCATTER_KERNEL_OF names the struct of arguments
+ * too, for kernels that share one. A file for one precision defines SB_SUFFIX as empty.
  */
 #ifndef SB_LAUNCH_H
 #define SB_LAUNCH_H
@@ -44,8 +44,8 @@ enum { SB_POINT_THREADS = 256 };
     }
 
 /* A thread keeps its place in the plane, so it divides once, and walks through the planes. */
-#define SB_GRID_KERNEL(name)                                                                       \
-    static __global__ void __launch_bounds__(SB_POINT_THREADS) SB_NAME(name)(const struct name a)  \
+#define SB_SCATTER_KERNEL_OF(type, name)                                                           \
+    static __global__ void __launch_bounds__(SB_POINT_THREADS) SB_NAME(name)(const struct type a)  \
     {                                                                                              \
         int64_t place = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
         if (place >= (int64_t)a.grid.count[1] * a.grid.count[2])                                   \
@@ -55,7 +55,7 @@ enum { SB_POINT_THREADS = 256 };
              plane += gridDim.y)                                                                   \
             SB_NAME(name##_at)(&a, plane, y, z);                                                   \
     }                                                                                              \
-    extern "C" void SB_NAME(sb_cuda_##name)(const struct name *a)                                  \
+    extern "C" void SB_NAME(sb_cuda_##name)(const struct type *a)                                  \
     {                                                                                              \
         dim3 blocks = sb_cuda_grid_blocks(&a->grid);                                               \
         if (blocks.x > 0 && blocks.y > 0)                                                          \
@@ -63,7 +63,7 @@ enum { SB_POINT_THREADS = 256 };
         sb_cuda_check(cudaGetLastError(), "launching " #name);                                     \
     }
 
-#define SB_SCATTER_KERNEL(name) SB_GRID_KERNEL(name)
+#define SB_GRID_KERNEL(name) SB_SCATTER_KERNEL_OF(name, name)
 
 static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 {
@@ -76,11 +76,15 @@ static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 /* Functions that only the device calls. */
 #define SB_DEVICE_POINT static __device__ __forceinline__
 
+/* Goes before a short loop of fixed length. */
+#define SB_UNROLLED _Pragma("unroll")
+
 #else
 
 #include "kernels/device.h"
 
 #define SB_DEVICE_POINT SB_POINT
+#define SB_UNROLLED _Pragma("GCC unroll 8")
 
 /* Goes before a loop whose turns do not depend on each other. Unlike `omp simd`, it lets GCC keep
  * local structs in vector registers. */
@@ -119,15 +123,15 @@ enum { SB_PARALLEL_POINTS = 32768 };
             SB_NAME(name##_at)(a, i);                                                              \
     }
 
-#define SB_ROW_KERNEL(name, loop_pragma)                                                           \
-    void SB_NAME(sb_cuda_##name)(const struct name *a);                                            \
-    SB_WIDE_LOOP static void SB_NAME(name##_row)(const struct name a, int64_t plane, int y)        \
+#define SB_ROW_KERNEL(type, name, loop_pragma)                                                     \
+    void SB_NAME(sb_cuda_##name)(const struct type *a);                                            \
+    SB_WIDE_LOOP static void SB_NAME(name##_row)(const struct type a, int64_t plane, int y)        \
     {                                                                                              \
         loop_pragma /* NOLINT(bugprone-macro-parentheses) */                                       \
         for (int z = 0; z < a.grid.count[2]; z++)                                                  \
             SB_NAME(name##_at)(&a, plane, y, z);                                                   \
     }                                                                                              \
-    static void SB_NAME(name)(const struct sb_device *device, const struct name *a)                \
+    static void SB_NAME(name)(const struct sb_device *device, const struct type *a)                \
     {                                                                                              \
         if (device->kind == SB_GPU) {                                                              \
             SB_RUN_ON_GPU(SB_NAME(sb_cuda_##name)(a));                                             \
@@ -139,9 +143,21 @@ enum { SB_PARALLEL_POINTS = 32768 };
                 SB_NAME(name##_row)(*a, plane, y);                                                 \
     }
 
-#define SB_GRID_KERNEL(name) SB_ROW_KERNEL(name, SB_INDEPENDENT)
-#define SB_SCATTER_KERNEL(name) SB_ROW_KERNEL(name, )
+#define SB_GRID_KERNEL(name) SB_ROW_KERNEL(name, name, SB_INDEPENDENT)
+#define SB_SCATTER_KERNEL_OF(type, name) SB_ROW_KERNEL(type, name, )
 // clang-format on
 
 #endif
+
+#define SB_SCATTER_KERNEL(name) SB_SCATTER_KERNEL_OF(name, name)
+
+SB_DEVICE_POINT void sb_add_atomically(int64_t *sum, int64_t term)
+{
+#ifdef __CUDACC__
+    atomicAdd((unsigned long long *)sum, (unsigned long long)term);
+#else
+    __atomic_fetch_add(sum, term, __ATOMIC_RELAXED);
+#endif
+}
+
 #endif

@@ -10,8 +10,7 @@
 #define DEVICE_STRIP_BYTES (256 * SB_MIB)
 #define HOST_STRIP_BYTES (8 * SB_MIB)
 
-/* `grid_axes` may be NULL. */
-static struct sb_fft_spec describe_item(const struct sb_problem *problem, int ranks, int *grid_axes)
+struct sb_fft_spec sb_describe_item(const struct sb_problem *problem, int ranks, int *grid_axes)
 {
     struct sb_fft_spec item = {
         .precision = problem->precision, .real = problem->real, .count = 1, .stride = 1};
@@ -31,7 +30,7 @@ static struct sb_fft_spec describe_item(const struct sb_problem *problem, int ra
 bool sb_strategy_applies(struct sb_strategy strategy, const struct sb_problem *problem,
                          const struct sb_resources *resources)
 {
-    struct sb_fft_spec item = describe_item(problem, resources->ranks, NULL);
+    struct sb_fft_spec item = sb_describe_item(problem, resources->ranks, NULL);
     if (!strategy.split)
         return item.dims == 1 || problem->items >= resources->ranks;
     return item.dims >= (strategy.by_axis ? 3 : 2) &&
@@ -156,7 +155,7 @@ struct sb_layout sb_lay_out(const struct sb_problem *problem, struct sb_strategy
         .split = strategy.split || problem->pruned_from,
         .paged = strategy.paged,
     };
-    layout.item = describe_item(problem, resources->ranks, layout.grid_axes);
+    layout.item = sb_describe_item(problem, resources->ranks, layout.grid_axes);
     if (layout.split)
         split_items(&layout, strategy.by_axis, resources);
     else

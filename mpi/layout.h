@@ -74,6 +74,10 @@ struct sb_layout {
     int64_t home_bytes, host_bytes;
 };
 
+/* The transform of one item, without its axes of length 1. Unless `grid_axes` is NULL, it gets what
+ * the other axes are in a struct sb_grid. */
+struct sb_fft_spec sb_describe_item(const struct sb_problem *problem, int ranks, int *grid_axes);
+
 bool sb_strategy_applies(struct sb_strategy strategy, const struct sb_problem *problem,
                          const struct sb_resources *resources);
 

@@ -112,3 +112,11 @@ double sb_most_of_all(double value)
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, world.all);
     return value;
 }
+
+void sb_sum_over_all(int64_t *values, int64_t count)
+{
+    enum { AT_ONCE = 1 << 20 };
+    for (int64_t done = 0; done < count; done += AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)sb_min(AT_ONCE, count - done), MPI_INT64_T,
+                      MPI_SUM, world.all);
+}

@@ -31,6 +31,9 @@ bool sb_true_on_all(bool value);
 int64_t sb_least_of_all(int64_t value);
 double sb_most_of_all(double value);
 
+/* Collective. Replaces each value by its sum over the ranks. */
+void sb_sum_over_all(int64_t *values, int64_t count);
+
 /* Seconds on a steady clock. */
 static inline double sb_now(void)
 {

@@ -17,6 +17,7 @@ TOLERANCE = {"single": 1e-5, "double": 1e-12}
 HANG_SECONDS = 600
 LAUNCHER_TEXT = re.compile(r"^-{70,}\n.*?^-{70,}\n", re.DOTALL | re.MULTILINE)
 COMPUTING = ("fft", "filter", "ics", "perturb", "power", "convert", "run")
+COMPUTING += ("switchtime", "patches", "smooth", "sobel", "shift", "watershed")
 
 # More ranks than cores, several jobs at once, and perhaps as root: for Open MPI 4 and 5.
 CROWDED = {
@@ -54,7 +55,9 @@ def read(path):
 
 def read_all(path):
     with h5py.File(path, "r") as file:
-        return {name: dataset[...] for name, dataset in file.items()}
+        names = []
+        file.visit(names.append)
+        return {name: file[name][...] for name in names if isinstance(file[name], h5py.Dataset)}
 
 
 def read_attributes(path):
@@ -168,6 +171,20 @@ class Splitbox:
         """Runs a list of steps in one launch, and returns the summaries."""
         Path("steps.yml").write_text(yaml.safe_dump(steps))
         return self("run", "steps.yml", "--overwrite", *arguments, **options)
+
+    def each(self, command, cases, *arguments, **options):
+        """Runs a command on pairs of an array and options, in one launch. Arrays among the options
+        are saved too. Returns all the datasets of each output."""
+        steps = []
+        for index, (array, given) in enumerate(cases):
+            step = {"command": command, "input": array, "output": f"out{index}.h5"} | given
+            for key, value in step.items():
+                if isinstance(value, np.ndarray):
+                    step[key] = f"{key}{index}.npy"
+                    np.save(step[key], value)
+            steps.append(step)
+        self.summaries = self.run(steps, *arguments, **options)
+        return [read_all(step["output"]) for step in steps]
 
     def check(self, cases, *arguments, **options):
         """Runs all cases in one launch, compares each with NumPy, and returns the summaries."""

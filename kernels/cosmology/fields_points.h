@@ -91,15 +91,6 @@ SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3
     }
 }
 
-SB_DEVICE_POINT void add_mass(int64_t *cell, int64_t mass)
-{
-#ifdef __CUDACC__
-    atomicAdd((unsigned long long *)cell, (unsigned long long)mass);
-#else
-    __atomic_fetch_add(cell, mass, __ATOMIC_RELAXED);
-#endif
-}
-
 SB_DEVICE_POINT void sb_deposit_at(const struct sb_deposit *a, int64_t x, int y, int z)
 {
     const int *cells = a->grid.length;
@@ -126,8 +117,8 @@ SB_DEVICE_POINT void sb_deposit_at(const struct sb_deposit *a, int64_t x, int y,
         int to_y = (flights[1].target + i / REACH % REACH) % cells[1];
         int to_z = (flights[2].target + i % REACH) % cells[2];
         if (plane >= 0 && cube[i] != 0)
-            add_mass(&a->masses[(plane * cells[1] + to_y) * cells[2] + to_z],
-                     llrint(cube[i] * per_quantum));
+            sb_add_atomically(&a->masses[(plane * cells[1] + to_y) * cells[2] + to_z],
+                              llrint(cube[i] * per_quantum));
     }
 }
 SB_SCATTER_KERNEL(sb_deposit)

@@ -13,8 +13,8 @@ enum { DEFAULT_REPEAT = 10 };
 
 const struct sb_option sb_bench_options[] = {
     {"shape", SB_SHAPE, FIELD(shape), "N,N,...",
-     .help = "The shape of the data. Default: 256,256,256 on the CPU; on a GPU 512,512,512 for fft "
-             "and else 1024,1024,1024."},
+     .help = "The shape of the data. Default: the command's standard size, which is smaller on the "
+             "CPU."},
     {"repeat", SB_INTEGER, FIELD(repeat), "N", .least = 1, .most = 1000000,
      .help = "Timed runs, after one that is checked. Default: 10."},
     {"json", SB_FLAG, FIELD(json), .help = "Print one JSON object."},

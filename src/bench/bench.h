@@ -40,6 +40,15 @@ void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision pre
 /* Opens the box of a problem whose whole batch is held at once, at its only round. */
 struct sb_box *sb_bench_open_box(struct sb_job *job, const struct sb_plan *plan);
 
+/* A file in the folder of --io with one dataset, which the job removes. */
+struct sb_scratch_file {
+    const char *path;
+    struct sb_output *output;
+};
+
+struct sb_scratch_file sb_bench_create_file(struct sb_job *job, const struct sb_bench *bench,
+                                            const struct sb_shape *shape, enum sb_element element);
+
 /* With --io, sends the box's field through a file and back. */
 void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *box,
                    const struct sb_shape *shape, struct sb_number number);

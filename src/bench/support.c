@@ -57,26 +57,31 @@ static void remove_file(void *path)
     free(path);
 }
 
+struct sb_scratch_file sb_bench_create_file(struct sb_job *job, const struct sb_bench *bench,
+                                            const struct sb_shape *shape, enum sb_element element)
+{
+    int64_t tag = sb_least_of_all(getpid());
+    char *path = sb_format("%s/splitbox-bench-%d.h5", bench->io, (int)tag);
+    struct sb_output *output = sb_new_output(job);
+    sb_output_create(output, path, false, &(struct sb_dataset){"field", *shape, element}, 1);
+    sb_job_own(job, path, remove_file);
+    return (struct sb_scratch_file){path, output};
+}
+
 void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *box,
                    const struct sb_shape *shape, struct sb_number number)
 {
     if (!bench->io)
         return;
-    int64_t tag = sb_least_of_all(getpid());
-    char *path = sb_format("%s/splitbox-bench-%d.h5", bench->io, (int)tag);
-    struct sb_dataset dataset = {"field", *shape, sb_element_of(number)};
-
     double start = sb_now();
-    struct sb_output *output = sb_new_output(job);
-    sb_output_create(output, path, false, &dataset, 1);
-    sb_job_own(job, path, remove_file);
-    sb_write_box(job, box, output, 0, 0);
-    sb_output_commit(output);
+    struct sb_scratch_file file = sb_bench_create_file(job, bench, shape, sb_element_of(number));
+    sb_write_box(job, box, file.output, 0, 0);
+    sb_output_commit(file.output);
     bench->write_seconds = sb_most_of_all(sb_now() - start);
 
     /* So that a check that follows sees only what was read. */
     sb_box_scale(box, 0);
     start = sb_now();
-    sb_read_box(job, box, sb_open_array(job, path, NULL), number);
+    sb_read_box(job, box, sb_open_array(job, file.path, NULL), number);
     bench->read_seconds = sb_most_of_all(sb_now() - start);
 }

@@ -6,7 +6,8 @@
 #include "src/cli/nearest.h"
 
 extern const struct sb_command sb_fft_command, sb_filter_command, sb_ics_command,
-    sb_perturb_command, sb_power_command, sb_convert_command;
+    sb_perturb_command, sb_power_command, sb_switchtime_command, sb_patches_command,
+    sb_smooth_command, sb_sobel_command, sb_shift_command, sb_watershed_command, sb_convert_command;
 
 const struct sb_command *const sb_commands[] = {
     &sb_fft_command,
@@ -14,6 +15,12 @@ const struct sb_command *const sb_commands[] = {
     &sb_ics_command,
     &sb_perturb_command,
     &sb_power_command,
+    &sb_switchtime_command,
+    &sb_patches_command,
+    &sb_smooth_command,
+    &sb_sobel_command,
+    &sb_shift_command,
+    &sb_watershed_command,
     &sb_convert_command,
     NULL,
 };

@@ -5,6 +5,7 @@
 #include "src/bench/bench.h"
 #include "src/commands/command.h"
 #include "src/job/boxes.h"
+#include "src/stacks/batch.h"
 
 enum norm { BACKWARD, ORTHO, FORWARD };
 
@@ -87,6 +88,7 @@ static struct sb_shape settle(struct sb_step *step, struct sb_input *input)
     struct sb_shape field = *sb_input_shape(input);
     if (opt->inverse)
         undo_forward_run(step, input);
+    opt->dims = sb_dims_for(input, opt->dims);
     if (!sb_given(&step->settings, &opt->precision))
         opt->precision = element->precision;
 
@@ -138,14 +140,24 @@ static double normalisation(const struct options *opt, const struct sb_problem *
 }
 
 /* From natural order to natural order. */
-static void transform(struct sb_box *box, bool inverse)
+static void transform_boxes(struct sb_job *job, const struct sb_batch *batch,
+                            const struct sb_plan *plan)
 {
-    if (inverse) {
-        sb_box_to_transposed(box);
-        sb_box_inverse(box);
-    } else {
-        sb_box_forward(box);
-        sb_box_to_natural(box);
+    const struct sb_problem *problem = &batch->problem;
+    struct sb_number number = {problem->precision,
+                               .is_complex = problem->inverse || !problem->real};
+    struct sb_box *box = sb_open_box(job, &plan->layouts[0]);
+    while (sb_box_next_round(box)) {
+        sb_read_box(job, box, batch->input, number);
+        if (problem->inverse) {
+            sb_box_to_transposed(box);
+            sb_box_inverse(box);
+        } else {
+            sb_box_forward(box);
+            sb_box_to_natural(box);
+        }
+        sb_box_scale(box, batch->scale);
+        sb_write_box(job, box, job->output, 0, 0);
     }
 }
 
@@ -155,7 +167,11 @@ static void run(struct sb_job *job)
     struct sb_input *input = sb_open_input(job, 0);
     struct sb_shape field = settle(job->step, input);
     struct sb_problem problem = describe_problem(opt, &field, sb_input_name(input));
-    struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, opt->transport);
+    struct sb_batch batch = {problem, input, normalisation(opt, &problem)};
+    struct sb_plan plan;
+    bool is_streamed = sb_plan_batch(job, &batch);
+    if (!is_streamed)
+        plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, opt->transport);
     struct sb_dataset result = describe_result(opt, field);
     if (!sb_begin_output(job, &result, 1))
         return;
@@ -166,14 +182,10 @@ static void run(struct sb_job *job)
     if (!opt->inverse)
         record_forward_run(job->output, opt, &field);
 
-    struct sb_number number = {opt->precision, .is_complex = opt->inverse || !opt->real};
-    struct sb_box *box = sb_open_box(job, &plan.layouts[0]);
-    while (sb_box_next_round(box)) {
-        sb_read_box(job, box, input, number);
-        transform(box, opt->inverse);
-        sb_box_scale(box, normalisation(opt, &problem));
-        sb_write_box(job, box, job->output, 0, 0);
-    }
+    if (is_streamed)
+        sb_run_batch(job, &batch);
+    else
+        transform_boxes(job, &batch, &plan);
 }
 
 static void bench(struct sb_job *job, struct sb_bench *bench)
@@ -191,8 +203,8 @@ const struct sb_command sb_fft_command = {
     .usage = "INPUT -o OUT.h5 [options]",
     .description =
         "Writes NumPy's fftn or rfftn of INPUT to /spectrum, or with --inverse its ifftn\n"
-        "or irfftn to /field. INPUT is FILE.npy, FILE.h5 or FILE.h5:/dataset. A plain\n"
-        "--inverse of splitbox's own spectrum undoes the forward run.\n",
+        "or irfftn to /field. A plain --inverse of splitbox's own spectrum undoes the\n"
+        "forward run.\n",
     .inputs = 1,
     .options = options,
     .options_bytes = sizeof(struct options),

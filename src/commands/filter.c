@@ -146,6 +146,7 @@ static void run(struct sb_job *job)
     struct sb_input *input = sb_open_input(job, 0);
     const struct sb_shape *shape = sb_input_shape(input);
     sb_require_real(job, input);
+    opt->dims = sb_dims_for(input, opt->dims);
     if (!sb_given(&job->step->settings, &opt->precision))
         opt->precision = sb_elements[sb_input_element(input)].precision;
     struct sb_number number = {opt->precision, false};

@@ -25,9 +25,9 @@
 /* Likewise, for an int64_t. */
 #define SB_DIMS_OPTION(offset)                                                                     \
     {                                                                                              \
-        "dims", SB_INTEGER, offset, "D",                                                           \
-            .least = 1, .most = SB_MAX_DIMS,                                                       \
-            .help = "Transform the last D axes; the others are a batch. Default: all, at most 3."  \
+        "dims", SB_INTEGER, offset, "D", .least = 1, .most = SB_MAX_DIMS,                          \
+                                         .help = "Transform the last D axes; the others are a "    \
+                                                 "batch. Default: all, at most 3; 2 for a folder." \
     }
 
 extern const char *const sb_precision_names[];
@@ -35,6 +35,12 @@ extern const char *const sb_precision_names[];
 /* The transform over the last `*dims` axes of `shape`; 0 is replaced by the default. Refuses, with
  * `name`, a shape that has too few. The rest of the problem is left to the caller. */
 struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, const char *name);
+
+/* The user's --dims, or what suits an input if that is 0; 0 is left to sb_problem_for(). */
+static inline int64_t sb_dims_for(const struct sb_input *input, int64_t dims)
+{
+    return !dims && sb_input_is_folder(input) ? sb_max(1, sb_input_shape(input)->axes - 1) : dims;
+}
 
 /* Refuses a problem that kernels cannot index through a struct sb_grid. */
 void sb_require_grid(const struct sb_problem *problem, const char *name);

@@ -24,6 +24,7 @@ struct sb_job {
 
     /* For the dry run's report and the summary. */
     struct sb_text inputs, outputs, arrangement, device_note, note, result;
+    struct sb_text warning; /* Printed when the output is begun, even with --quiet. */
     const char *transport;
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;
     double started, working_since;

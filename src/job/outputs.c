@@ -72,6 +72,12 @@ static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
     job->output_bytes += sb_datasets_bytes(dataset, 1);
 }
 
+static void warn(const struct sb_job *job)
+{
+    if (*job->warning.text)
+        fprintf(stderr, "splitbox: warning: %s\n", job->warning.text);
+}
+
 bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
 {
     const struct sb_common_options *common = &job->step->common;
@@ -85,6 +91,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
         if (speaks) {
             sb_print_dry_run(job);
             sb_check_disk_space(common->output, job->output_bytes);
+            warn(job);
         }
         sb_agree();
         return false;
@@ -98,6 +105,8 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     else
         create_plain(job, datasets);
     job->seconds[SB_WRITING] += sb_now() - start;
+    if (speaks)
+        warn(job);
     if (speaks && !common->quiet)
         job->progress = sb_progress_start(stderr, job->step->command->name,
                                           (double)(job->input_bytes + job->output_bytes), sb_now());

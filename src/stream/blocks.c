@@ -10,14 +10,17 @@ static int64_t bands(const struct sb_stream *stream, struct sb_extent block)
 struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_extent block,
                                      int slots, const struct sb_resources *resources)
 {
+    struct sb_scratch scratch = {0};
+    if (stream->scratch)
+        scratch = stream->scratch(stream->context, resources->device, block);
     struct sb_stream_plan plan = {
         .block = block,
         .blocks = sb_ceil_div(stream->frames, block.frames) * bands(stream, block),
-        .scratch_bytes = stream->scratch_bytes ? stream->scratch_bytes(stream->context, block) : 0,
+        .scratch_bytes = scratch.device_bytes,
     };
     plan.slots = (int)sb_min(slots, sb_ceil_div(plan.blocks, resources->ranks));
     plan.device_bytes = plan.scratch_bytes + stream->state_bytes;
-    plan.host_bytes = resources->host_bytes_taken + stream->host_bytes +
+    plan.host_bytes = resources->host_bytes_taken + stream->host_bytes + scratch.host_bytes +
                       (resources->device->is_host ? plan.device_bytes : 0);
 
     for (int i = 0; i < SB_MOST_LANES; i++) {

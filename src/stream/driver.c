@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/failure.h"
+#include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
 #include "src/stream/stages.h"
 
@@ -224,10 +225,15 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
 
 void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
 {
-    struct sb_text arrangement = job->arrangement;
-    sb_plan_stream(job, stream);
-    job->arrangement = arrangement;
+    const struct sb_job before = *job;
+    job->resources.device = &sb_cpu;
+    job->resources.rank = sb_world()->rank;
+    job->resources.ranks = sb_world()->ranks;
     if (!job->working_since)
         job->working_since = sb_now();
+    sb_plan_stream(job, stream);
     sb_run_stream(job, stream);
+    job->resources = before.resources;
+    job->arrangement = before.arrangement;
+    job->device_bytes = before.device_bytes;
 }

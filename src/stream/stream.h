@@ -51,6 +51,11 @@ struct sb_extent {
     int64_t frames, rows;
 };
 
+struct sb_scratch {
+    int64_t device_bytes; /* The cargo's. */
+    int64_t host_bytes;   /* What `block` allocates for itself. */
+};
+
 struct sb_stream_plan {
     struct sb_extent block;
     int64_t blocks;
@@ -67,8 +72,10 @@ struct sb_stream {
 
     int64_t state_bytes;
     int64_t host_bytes; /* What the command takes beside the stream. */
-    /* May be NULL. */
-    int64_t (*scratch_bytes)(void *context, struct sb_extent block);
+    /* What computing a block of this size takes. Its last call is for the size that is chosen. May
+     * be NULL. */
+    struct sb_scratch (*scratch)(void *context, const struct sb_device *device,
+                                 struct sb_extent block);
     /* Sets up the state before the first block. May be NULL. */
     void (*prepare)(void *context, const struct sb_device *device, void *state);
     /* Puts a block's work into SB_COMPUTE. It runs in a thread of its own, so it calls neither MPI
@@ -91,7 +98,8 @@ void sb_plan_stream(struct sb_job *job, struct sb_stream *stream);
 /* Takes every block through a planned stream, and releases its memory. */
 void sb_run_stream(struct sb_job *job, const struct sb_stream *stream);
 
-/* Plans and runs a stream that only reads, to learn something before the output is begun. */
+/* Plans and runs a stream that only reads, to learn something before the output is begun. It
+ * runs on the CPU, and in a dry run too. */
 void sb_run_survey(struct sb_job *job, struct sb_stream *stream);
 
 #endif

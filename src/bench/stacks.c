@@ -1,0 +1,183 @@
+/* Each result is checked at random places, against its definition summed directly. */
+#include "src/bench/stacks.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/bench/stream.h"
+
+enum { SAMPLES = 2000 };
+
+struct sb_stack sb_bench_stack(const struct sb_job *job, struct sb_bench *bench, int64_t gpu_frames,
+                               enum sb_element element)
+{
+    int64_t frames = job->resources.device->kind == SB_GPU ? gpu_frames : gpu_frames / 8;
+    if (bench->shape.axes == 0)
+        bench->shape = (struct sb_shape){3, {frames, 1024, 1024}};
+    return sb_stack_of(&bench->shape, element, "--shape");
+}
+
+/* The pixel so far from the one at `index`, or the nearest that there is. */
+static double pixel_near(const struct sb_stack *stack, int64_t index, int64_t down, int64_t right)
+{
+    int64_t x = index % stack->columns, y = index / stack->columns % stack->rows;
+    index += (sb_clamp(y + down, 0, stack->rows - 1) - y) * stack->columns;
+    return sb_trial_value(stack->element, index + sb_clamp(x + right, 0, stack->columns - 1) - x);
+}
+
+static double convolved_at(const void *context, int64_t index)
+{
+    const struct sb_convolution *convolution = context;
+    int taps = sb_tap_count(convolution);
+    float *weights = sb_allocate(2 * (int64_t)sizeof *weights * taps);
+    int64_t top = sb_weigh_taps(convolution, 0, 0, weights);
+    int64_t left = sb_weigh_taps(convolution, 0, 1, weights + taps);
+    double sum = 0;
+    for (int i = 0; i < taps; i++) {
+        for (int j = 0; j < taps; j++)
+            sum += pixel_near(&convolution->stack, index, top + i, left + j) * weights[i] *
+                   weights[taps + j];
+    }
+    free(weights);
+    return sum;
+}
+
+static double convolution_error(const void *context, const struct sb_cargo *cargo)
+{
+    int64_t taps = sb_tap_count(context), samples = sb_clamp(20000000 / (taps * taps), 4, SAMPLES);
+    return sb_sampled_error(cargo, SB_RESULT_LANE, SB_FLOAT32, (int)samples, convolved_at, context);
+}
+
+void sb_bench_convolution(struct sb_job *job, struct sb_bench *bench,
+                          struct sb_convolution *convolution)
+{
+    struct sb_stream stream = sb_convolution_stream(convolution);
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, convolution_error, convolution});
+}
+
+struct edges {
+    const struct sb_stack *stack;
+    struct sb_sobel sobel;
+};
+
+static double edge_at(const void *context, int64_t index)
+{
+    const struct edges *edges = context;
+    double gx = 0, gy = 0;
+    for (int y = -1; y <= 1; y++) {
+        for (int x = -1; x <= 1; x++) {
+            double pixel = pixel_near(edges->stack, index, y, x);
+            gx += x * (2 - abs(y)) * pixel;
+            gy += y * (2 - abs(x)) * pixel;
+        }
+    }
+    double edge =
+        edges->sobel.scale * (edges->sobel.euclidean ? hypot(gx, gy) : fabs(gx) + fabs(gy));
+    return edges->sobel.to_bytes ? fmin(floor(edge), UINT8_MAX) : (float)edge;
+}
+
+static double sobel_error(const void *context, const struct sb_cargo *cargo)
+{
+    const struct edges *edges = context;
+    return sb_sampled_error(cargo, SB_RESULT_LANE, edges->sobel.to_bytes ? SB_UINT8 : SB_FLOAT32,
+                            SAMPLES, edge_at, edges);
+}
+
+void sb_bench_sobel(struct sb_job *job, struct sb_bench *bench, const struct sb_stream *stream,
+                    const struct sb_stack *stack, struct sb_sobel sobel)
+{
+    struct edges edges = {stack, sobel};
+    sb_bench_stream(job, bench, stream, (struct sb_trial){NULL, sobel_error, &edges});
+}
+
+/* The place of centre `index` along an axis, and in `*count` how many there are. */
+static int64_t centre_on_axis(const struct sb_patching *patching, int64_t length, int64_t index,
+                              int64_t *count)
+{
+    int64_t margin = patching->drops ? patching->radius * patching->spacing : 0;
+    int64_t first = sb_round_up(margin, patching->stride);
+    *count = sb_ceil_div(length - margin - first, patching->stride);
+    return first + index % *count * patching->stride;
+}
+
+static double patch_at(const void *context, int64_t index)
+{
+    const struct sb_patching *patching = context;
+    const struct sb_stack *slices = &patching->slices;
+    int64_t side = 2 * patching->radius + 1, floats = 2 * patching->echoes, across = 0, down = 0;
+    int64_t j = index / floats % side, i = index / floats / side % side;
+    int64_t patch = index / floats / side / side, reach = patching->radius * patching->spacing;
+    int64_t column = centre_on_axis(patching, slices->columns, patch, &across);
+    int64_t row = centre_on_axis(patching, slices->rows, patch / across, &down);
+    if (sb_min(sb_min(row, slices->rows - 1 - row), sb_min(column, slices->columns - 1 - column)) <
+        reach)
+        return -1;
+    row += patch / across / down * slices->rows + i * patching->spacing - reach;
+    column += j * patching->spacing - reach;
+    return sb_trial_value(SB_COMPLEX64, (row * slices->columns + column) * floats + index % floats);
+}
+
+static double patch_error(const void *context, const struct sb_cargo *cargo)
+{
+    return sb_sampled_error(cargo, SB_PATCHES_LANE, SB_FLOAT32, SAMPLES, patch_at, context);
+}
+
+void sb_bench_patching(struct sb_job *job, struct sb_bench *bench, struct sb_patching *patching)
+{
+    sb_count_patches(job, patching);
+    struct sb_stream stream = sb_patching_stream(patching);
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, patch_error, patching});
+}
+
+static double pixel_in_time(const struct sb_switching *switching, int64_t pixel, int64_t t)
+{
+    const struct sb_stack *stack = &switching->stack;
+    while (switching->rule.edge == SB_REFLECT && (t < 0 || t >= stack->frames))
+        t = t < 0 ? -1 - t : 2 * stack->frames - 1 - t;
+    t = sb_clamp(t, 0, stack->frames - 1);
+    return sb_trial_value(stack->element, t * stack->rows * stack->columns + pixel);
+}
+
+static bool is_right_step(const struct sb_switching *switching, struct sb_range frames,
+                          int64_t pixel, struct sb_best_step found)
+{
+    struct sb_step_rule rule = switching->rule;
+    double least = INFINITY, best_change = 0;
+    int64_t best = 0;
+    for (int64_t t = frames.first; t < frames.first + frames.count; t++) {
+        double change = 0;
+        for (int k = 0; k < rule.half_width; k++)
+            change += pixel_in_time(switching, pixel, t + 1 + k) -
+                      pixel_in_time(switching, pixel, t - rule.gap - k);
+        const double scores[] = {
+            [SB_FALLING] = change, [SB_RISING] = -change, [SB_EITHER_WAY] = -fabs(change)};
+        if (scores[rule.polarity] < least) {
+            least = scores[rule.polarity];
+            best_change = change;
+            best = t;
+        }
+    }
+    return found.when / 2 == best && sb_change_of(found) == best_change;
+}
+
+/* The share of pixels that are wrong. */
+static double switching_error(const void *context, const struct sb_cargo *cargo)
+{
+    const struct sb_switching *switching = context;
+    int64_t terms = cargo->piece.frames.count * switching->rule.half_width;
+    int samples = (int)sb_clamp(10000000 / terms, 2, SAMPLES), wrong = 0;
+    for (int sample = 0; sample < samples; sample++) {
+        int64_t pixel = sb_sample_at(sample, switching->stack.rows * switching->stack.columns);
+        struct sb_best_step found;
+        sb_copy_now(cargo->device, &found, (struct sb_best_step *)cargo->state + pixel,
+                    sizeof found);
+        wrong += !is_right_step(switching, cargo->piece.frames, pixel, found);
+    }
+    return (double)wrong / samples;
+}
+
+void sb_bench_switching(struct sb_job *job, struct sb_bench *bench, struct sb_switching *switching)
+{
+    struct sb_stream stream = sb_switching_stream(switching);
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, switching_error, switching});
+}

@@ -1,0 +1,161 @@
+#include "src/bench/stream.h"
+
+#include <math.h>
+
+#include "kernels/cpu/cpu.h"
+#include "mpi/world.h"
+#include "src/bench/separable.h"
+#include "src/stream/blocks.h"
+
+enum { VALUE_STREAM, SAMPLE_STREAM };
+
+double sb_trial_value(enum sb_element element, int64_t index)
+{
+    double value = sb_random_at(VALUE_STREAM, index);
+    return element == SB_UINT16 ? floor(32768 * (1 + value)) : (float)value;
+}
+
+static void make_random(enum sb_element element, struct sb_range elements, void *to)
+{
+    int parts = sb_number_of(element).is_complex ? 2 : 1;
+#pragma omp parallel for
+    for (int64_t i = 0; i < elements.count * parts; i++) {
+        double value = sb_trial_value(element, elements.first * parts + i);
+        if (element == SB_UINT16)
+            ((uint16_t *)to)[i] = (uint16_t)value;
+        else
+            ((float *)to)[i] = (float)value;
+    }
+}
+
+int64_t sb_sample_at(int sample, int64_t count)
+{
+    if (sample < 2)
+        return sample * (count - 1);
+    return (int64_t)((1 + sb_random_at(SAMPLE_STREAM, sample)) / 2 * (double)count);
+}
+
+double sb_sampled_error(const struct sb_cargo *cargo, int lane, enum sb_element element,
+                        int samples, double (*expected)(const void *context, int64_t index),
+                        const void *context)
+{
+    struct sb_range elements = cargo->elements[lane];
+    int64_t bytes = sb_elements[element].bytes;
+    double wrong = 0, right = 0;
+    for (int sample = 0; sample < samples && elements.count > 0; sample++) {
+        int64_t i = sb_sample_at(sample, elements.count), stored = 0;
+        double found = 0, value = expected(context, elements.first + i);
+        sb_copy_now(cargo->device, &stored, (char *)cargo->data[lane] + i * bytes, bytes);
+        sb_cast(element, &stored, SB_FLOAT64, &found, 1);
+        wrong += (found - value) * (found - value);
+        right += value * value;
+    }
+    return sqrt(wrong / (right > 0 ? right : 1));
+}
+
+void sb_accept_worst(struct sb_bench *bench, double error)
+{
+    error = sb_most_of_all(isnan(error) ? INFINITY : error);
+    if (error >= 0)
+        sb_bench_accept(bench, error, SB_SINGLE, "the result");
+}
+
+void sb_bench_elements(struct sb_job *job, struct sb_bench *bench, enum sb_element element,
+                       struct sb_range elements, void *data)
+{
+    if (!bench->io)
+        return;
+    double started = sb_now();
+    struct sb_scratch_file file = sb_bench_create_file(job, bench, &bench->shape, element);
+    sb_output_write(file.output, 0, elements, data);
+    sb_output_commit(file.output);
+    bench->write_seconds = sb_most_of_all(sb_now() - started);
+
+    int64_t bytes = elements.count * sb_elements[element].bytes;
+    sb_cpu.clear(SB_COMPUTE, data, bytes);
+    started = sb_now();
+    sb_input_read(sb_open_array(job, file.path, NULL), elements, elements.first + elements.count,
+                  element, data);
+    sb_agree();
+    bench->read_seconds = sb_most_of_all(sb_now() - started);
+}
+
+static struct sb_piece share_of(const struct sb_stream *stream, int rank, int ranks)
+{
+    if (stream->frames == 1)
+        return (struct sb_piece){{0, 1}, sb_share(stream->rows, rank, ranks)};
+    return (struct sb_piece){sb_share(stream->frames, rank, ranks), {0, stream->rows}};
+}
+
+static struct sb_stream_plan plan_share(struct sb_job *job, const struct sb_stream *stream)
+{
+    const struct sb_resources *resources = &job->resources;
+    struct sb_piece largest = share_of(stream, 0, resources->ranks);
+    struct sb_piece smallest = share_of(stream, resources->ranks - 1, resources->ranks);
+    struct sb_stream_plan plan = sb_size_stream(
+        stream, (struct sb_extent){largest.frames.count, largest.rows.count}, 1, resources);
+    if (smallest.frames.count == 0 || smallest.rows.count == 0 ||
+        plan.device_bytes > resources->device_bytes || plan.host_bytes > resources->host_bytes)
+        sb_refuse("--shape: a benchmark holds its whole stack at once, so the stack must fit in "
+                  "memory and have a frame for each rank");
+    job->device_bytes = plan.device_bytes;
+    job->host_bytes = plan.host_bytes;
+    sb_append(&job->arrangement, "one block a rank");
+    return plan;
+}
+
+static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
+                                  const struct sb_stream *stream, struct sb_trial trial)
+{
+    const struct sb_device *device = job->resources.device;
+    struct sb_stream_plan plan = plan_share(job, stream);
+    struct sb_cargo cargo = {
+        .device = device,
+        .piece = share_of(stream, job->resources.rank, job->resources.ranks),
+        .scratch = sb_job_allocate(job, device, plan.scratch_bytes),
+        .state = sb_job_allocate(job, device, stream->state_bytes),
+    };
+    void *host[SB_MOST_LANES] = {0};
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &stream->lanes[i];
+        struct sb_range elements = cargo.elements[i] = sb_lane_elements(stream, i, cargo.piece);
+        cargo.data[i] = sb_job_allocate(job, device, plan.lane_bytes[i]);
+        if (i > 0 && !lane->fill)
+            continue;
+        host[i] =
+            device->is_host ? cargo.data[i] : sb_job_allocate(job, &sb_cpu, plan.lane_bytes[i]);
+        if (lane->fill)
+            lane->fill(stream->context, cargo.piece, host, host[i]);
+        else if (trial.make)
+            trial.make(trial.context, elements, host[i]);
+        else
+            make_random(lane->element, elements, host[i]);
+        if (i == 0)
+            sb_bench_elements(job, bench, lane->element, elements, host[i]);
+        if (!device->is_host)
+            sb_copy_now(device, cargo.data[i], host[i],
+                        elements.count * sb_elements[lane->element].bytes);
+    }
+    return cargo;
+}
+
+static void run_once(const struct sb_stream *stream, const struct sb_cargo *cargo)
+{
+    if (stream->prepare)
+        stream->prepare(stream->context, cargo->device, cargo->state);
+    stream->block(stream->context, cargo);
+    cargo->device->finish();
+}
+
+void sb_bench_stream(struct sb_job *job, struct sb_bench *bench, const struct sb_stream *stream,
+                     struct sb_trial trial)
+{
+    struct sb_cargo cargo = load_share(job, bench, stream, trial);
+    run_once(stream, &cargo);
+    sb_accept_worst(bench, trial.error(trial.context, &cargo));
+    for (int64_t i = 0; i < bench->repeat; i++) {
+        sb_bench_start(job, bench);
+        run_once(stream, &cargo);
+        sb_bench_stop(job, bench, i, 1);
+    }
+}

@@ -1,0 +1,101 @@
+/* splitbox patches: training patches from multi-echo complex images. */
+#include "src/bench/stacks.h"
+#include "src/commands/command.h"
+
+enum border { FILL, DROP };
+
+struct options {
+    int64_t radius, spacing, stride;
+    const char *mask;
+    enum border border;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const char *const borders[] = {"fill", "drop", NULL};
+
+static const struct sb_option options[] = {
+    {"radius", SB_INTEGER, FIELD(radius), "P", .least = 0, .most = 4096, .fallback = "5",
+     .help = "A patch has 2 P + 1 pixels a side."},
+    {"spacing", SB_INTEGER, FIELD(spacing), "D", .least = 1, .most = 65536, .fallback = "1",
+     .help = "A patch takes every D-th pixel."},
+    {"stride", SB_INTEGER, FIELD(stride), "S", .least = 1, .most = SB_LONGEST_SIDE, .fallback = "1",
+     .help = "The centres lie on multiples of S."},
+    {"mask", SB_ARRAY, FIELD(mask), "INPUT",
+     .help = "Take centres only where this is not 0: [rows, columns], or one for each slice."},
+    {"border", SB_CHOICE, FIELD(border), .choices = borders,
+     .help = "A centre too near an edge gives a patch of -1, or none. Default: fill."},
+    {0},
+};
+
+static struct sb_patching describe(const struct options *opt, struct sb_shape shape,
+                                   const char *name)
+{
+    if (shape.axes != 3 && shape.axes != 4)
+        sb_refuse("%s: is %s, and patches needs [rows, columns, echoes] or [slices, rows, columns, "
+                  "echoes]",
+                  name, sb_shape_text(&shape).text);
+    int64_t echoes = shape.length[--shape.axes], side = 2 * opt->radius + 1;
+    struct sb_stack slices = sb_stack_of(&shape, SB_COMPLEX64, name);
+    if (slices.frames > INT32_MAX || echoes > (1 << 28) / (side * side))
+        sb_refuse("%s: the limit is 2^31 - 1 slices, and 2^28 complex numbers in a patch", name);
+    return (struct sb_patching){slices,       echoes,      opt->radius,
+                                opt->spacing, opt->stride, opt->border == DROP};
+}
+
+static void run(struct sb_job *job)
+{
+    const struct options *opt = job->step->options;
+    struct sb_input *input = sb_open_input(job, 0);
+    struct sb_patching patching = describe(opt, *sb_input_shape(input), sb_input_name(input));
+    patching.slices.input = input;
+    if (opt->mask)
+        patching.mask = sb_open_companion(job, "--mask", opt->mask, input, 1, 2);
+
+    int64_t count = sb_count_patches(job, &patching), side = 2 * opt->radius + 1;
+    const struct sb_dataset datasets[] = {
+        [SB_PATCHES_DATASET] = {"patches",
+                                {5, {count, side, side, patching.echoes, 2}},
+                                SB_FLOAT32},
+        [SB_CENTRES_DATASET] = {"centres", {2, {count, 3}}, SB_INT32},
+        [SB_VALID_DATASET] = {"valid", {1, {count}}, SB_UINT8},
+    };
+    if (sb_shape_size(&datasets[SB_PATCHES_DATASET].shape) > SB_MAX_ELEMENTS)
+        sb_refuse("%s: its patches would be beyond the limit of 2^48 elements",
+                  sb_input_name(input));
+    if (count == 0)
+        sb_append(&job->warning, "--mask and --border leave no centre, so there are no patches");
+    struct sb_stream stream = sb_patching_stream(&patching);
+    sb_plan_stream(job, &stream);
+    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+        return;
+    sb_copy_attribute(job, input, "patches", "units");
+    sb_run_stream(job, &stream);
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    const struct options *opt = job->step->options;
+    int64_t side = job->resources.device->kind == SB_GPU ? 512 : 256;
+    if (opt->mask)
+        sb_refuse("--mask: a benchmark reads no file");
+    if (bench->shape.axes == 0)
+        bench->shape = (struct sb_shape){3, {side, side, 6}};
+    struct sb_patching patching = describe(opt, bench->shape, "--shape");
+    sb_bench_patching(job, bench, &patching);
+}
+
+const struct sb_command sb_patches_command = {
+    .name = "patches",
+    .summary = "Training patches from multi-echo complex images.",
+    .usage = "INPUT -o OUT.h5 [options]",
+    .description =
+        "INPUT is [rows, columns, echoes] or [slices, rows, columns, echoes]. Writes the\n"
+        "real and imaginary parts round each centre to /patches, its slice, row and column\n"
+        "to /centres, and whether the patch lies inside the image to /valid.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .run = run,
+    .bench = bench,
+};

@@ -1,0 +1,89 @@
+/* splitbox shift: moves each frame by any fraction of a pixel. */
+#include "src/bench/stacks.h"
+#include "src/commands/command.h"
+
+struct options {
+    double by[2]; /* dx and dy */
+    const char *shifts;
+    enum sb_weighting interp;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const char *const interpolations[] = {"linear", "cubic", NULL};
+
+static const struct sb_option options[] = {
+    {"dx", SB_REAL, FIELD(by[0]), "DX", .low = -1e9, .high = 1e9,
+     .help = "Move every frame to the right by so many pixels."},
+    {"dy", SB_REAL, FIELD(by[1]), "DY", .low = -1e9, .high = 1e9,
+     .help = "Move every frame down by so many pixels."},
+    {"shifts", SB_ARRAY, FIELD(shifts), "TABLE", .help = "One row 'dx dy' for each frame."},
+    {"interp", SB_CHOICE, FIELD(interp), .choices = interpolations,
+     .help = "SciPy's order 1 or 3. Default: linear."},
+    {0},
+};
+
+static bool has_one_shift(const struct sb_step *step)
+{
+    const struct options *opt = step->options;
+    return sb_given(&step->settings, &opt->by[0]) || sb_given(&step->settings, &opt->by[1]);
+}
+
+static void check(const struct sb_step *step)
+{
+    const struct options *opt = step->options;
+    if (has_one_shift(step) == (opt->shifts != NULL))
+        sb_refuse("%s: needs either --dx and --dy, or --shifts TABLE", step->origin);
+}
+
+static const double *read_shifts(struct sb_job *job, const char *location,
+                                 const struct sb_stack *stack)
+{
+    struct sb_input *table = sb_open_named_input(job, location, NULL);
+    const struct sb_shape *shape = sb_input_shape(table);
+    sb_require_real(job, table);
+    if (shape->axes == 0 || shape->length[shape->axes - 1] != 2 ||
+        sb_shape_size(shape) != 2 * stack->frames)
+        sb_refuse("--shifts: %s is %s, and %s needs %s of dx and dy, one for each frame",
+                  sb_input_name(table), sb_shape_text(shape).text, sb_input_name(stack->input),
+                  sb_count_text(stack->frames, "row").text);
+    return sb_read_whole(job, table, (struct sb_number){SB_DOUBLE, false});
+}
+
+static void run(struct sb_job *job)
+{
+    const struct options *opt = job->step->options;
+    struct sb_convolution shift = {sb_open_stack(job), opt->interp, .shifts = opt->by};
+    if (opt->shifts) {
+        shift.shifts = read_shifts(job, opt->shifts, &shift.stack);
+        shift.shift_step = 2;
+    }
+    struct sb_stream stream = sb_convolution_stream(&shift);
+    sb_write_filtered(job, &shift.stack, &stream, "shifted");
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    static const double standard[] = {3.3, -2.7};
+    const struct options *opt = job->step->options;
+    if (opt->shifts)
+        sb_refuse("--shifts: a benchmark reads no file; give --dx and --dy");
+    struct sb_convolution shift = {sb_bench_stack(job, bench, 256, SB_FLOAT32), opt->interp,
+                                   .shifts = has_one_shift(job->step) ? opt->by : standard};
+    sb_bench_convolution(job, bench, &shift);
+}
+
+const struct sb_command sb_shift_command = {
+    .name = "shift",
+    .summary = "Moves each frame by any fraction of a pixel.",
+    .usage = "STACK -o OUT.h5 (--dx DX --dy DY | --shifts TABLE) [options]",
+    .description =
+        "Writes I(y - dy, x - dx), SciPy's shift of each frame, to /shifted. Pixels beyond\n"
+        "the edge repeat the edge.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .check = check,
+    .run = run,
+    .bench = bench,
+};

@@ -1,0 +1,91 @@
+/* splitbox sobel: the strength of the edges in each frame. */
+#include "src/bench/stacks.h"
+#include "src/commands/command.h"
+
+enum magnitude { L1, L2 };
+enum dtype { FLOAT32, UINT8 };
+
+struct options {
+    enum magnitude magnitude;
+    double scale;
+    enum dtype dtype;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const char *const magnitudes[] = {"l1", "l2", NULL};
+static const char *const dtypes[] = {"float32", "uint8", NULL};
+
+static const struct sb_option options[] = {
+    {"magnitude", SB_CHOICE, FIELD(magnitude), .choices = magnitudes,
+     .help = "|Gx| + |Gy|, or the Euclidean norm. Default: l1."},
+    {"scale", SB_REAL, FIELD(scale), "S", .low = 0, .high = 1e300, .fallback = "1",
+     .help = "Multiplies the magnitude."},
+    {"dtype", SB_CHOICE, FIELD(dtype), .choices = dtypes,
+     .help = "uint8 truncates and saturates. Default: float32."},
+    {0},
+};
+
+struct edges {
+    struct sb_stack stack;
+    struct sb_sobel sobel;
+};
+
+static struct edges describe(const struct options *opt, struct sb_stack stack)
+{
+    struct sb_sobel sobel = {sb_elements[stack.element].precision, opt->magnitude == L2,
+                             opt->dtype == UINT8, opt->scale};
+    return (struct edges){stack, sobel};
+}
+
+static struct sb_range locate_source(const void *context, struct sb_piece piece)
+{
+    const struct edges *edges = context;
+    return sb_stack_elements(&edges->stack, piece, piece.rows.first - 1,
+                             piece.rows.first + piece.rows.count);
+}
+
+static void find_edges(void *context, const struct sb_cargo *cargo)
+{
+    const struct edges *edges = context;
+    sb_find_edges(cargo->device, sb_frames_of(&edges->stack, cargo), edges->sobel);
+}
+
+static struct sb_stream stream_of(struct edges *edges)
+{
+    struct sb_stream stream = sb_filter_stream(
+        &edges->stack, sb_element_of((struct sb_number){edges->sobel.precision, false}),
+        edges->sobel.to_bytes ? SB_UINT8 : SB_FLOAT32, 2);
+    stream.lanes[SB_SOURCE_LANE].locate = locate_source;
+    stream.block = find_edges;
+    stream.context = edges;
+    return stream;
+}
+
+static void run(struct sb_job *job)
+{
+    struct edges edges = describe(job->step->options, sb_open_stack(job));
+    struct sb_stream stream = stream_of(&edges);
+    sb_write_filtered(job, &edges.stack, &stream, "edges");
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    struct edges edges = describe(job->step->options, sb_bench_stack(job, bench, 256, SB_FLOAT32));
+    struct sb_stream stream = stream_of(&edges);
+    sb_bench_sobel(job, bench, &stream, &edges.stack, edges.sobel);
+}
+
+const struct sb_command sb_sobel_command = {
+    .name = "sobel",
+    .summary = "The strength of the edges in each frame.",
+    .usage = "STACK -o OUT.h5 [options]",
+    .description =
+        "Writes the magnitude of SciPy's sobel along y and x to /edges. Pixels beyond the\n"
+        "edge repeat the edge.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .run = run,
+    .bench = bench,
+};

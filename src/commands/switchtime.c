@@ -1,0 +1,144 @@
+/* splitbox switchtime: the frame at which each pixel steps. */
+#include <inttypes.h>
+
+#include "kernels/cpu/cpu.h"
+#include "mpi/world.h"
+#include "src/bench/stacks.h"
+#include "src/commands/command.h"
+#include "src/switching/map.h"
+
+struct options {
+    int gap;
+    int64_t half_width;
+    enum sb_polarity polarity;
+    enum sb_edge edge;
+    struct sb_either min_height;
+    bool avalanches;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const char *const kernels[] = {"step", "zero", NULL};
+static const char *const polarities[] = {"falling", "rising", "either", NULL};
+static const char *const edges[] = {"reflect", "nearest", NULL};
+static const char *const automatic[] = {"auto", NULL};
+
+static const struct sb_option options[] = {
+    {"kernel", SB_CHOICE, FIELD(gap), .choices = kernels,
+     .help = "zero leaves one frame out between the two windows. Default: step."},
+    {"half-width", SB_INTEGER, FIELD(half_width), "H", .least = 1, .most = SB_LARGEST_HALF_WIDTH,
+     .fallback = "5", .help = "The frames in each window."},
+    {"polarity", SB_CHOICE, FIELD(polarity), .choices = polarities,
+     .help = "Whether pixels get darker or brighter as they switch. Default: falling."},
+    {"edge", SB_CHOICE, FIELD(edge), .choices = edges,
+     .help = "What stands for the frames beyond the ends of the stack. Default: reflect."},
+    {"min-height", SB_EITHER, FIELD(min_height), "H|auto", .choices = automatic, .high = 1e300,
+     .help = "Give -1 to pixels whose step is lower than this; auto is Otsu's threshold."},
+    {"avalanches", SB_FLAG, FIELD(avalanches),
+     .help = "List the connected sets of pixels that switch at the same frame."},
+    {0},
+};
+
+enum { SWITCH, HEIGHT, AREA };
+
+static struct sb_switching describe(const struct options *opt, struct sb_stack stack,
+                                    const char *name)
+{
+    if (stack.shape.axes > 3)
+        sb_refuse("%s: is %s, and switchtime needs [frames, y, x]; choose a part with --select",
+                  name, sb_shape_text(&stack.shape).text);
+    if (sb_max(stack.frames, stack.rows * stack.columns) > INT32_MAX)
+        sb_refuse("%s: is %s, and the limit is 2^31 - 1 frames of as many pixels", name,
+                  sb_shape_text(&stack.shape).text);
+    struct sb_step_rule rule = {(int)opt->half_width, opt->gap, opt->polarity, opt->edge};
+    return (struct sb_switching){stack, rule, .band = {0, stack.rows}};
+}
+
+static void apply_threshold(struct sb_job *job, const struct options *opt,
+                            struct sb_switch_map *map)
+{
+    double least = opt->min_height.number;
+    if (sb_world()->rank == 0) {
+        least = opt->min_height.word ? sb_otsu_height(map) : least;
+        sb_drop_low_steps(map, least);
+    }
+    least = sb_most_of_all(least);
+    sb_record_real(job, "min_height", least);
+    sb_append(&job->note, "steps lower than %g count as none", least);
+}
+
+static void write_map(struct sb_job *job, const struct sb_switch_map *map, int64_t frames)
+{
+    int64_t pixels = map->rows * map->columns;
+    float *heights = sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof *heights);
+    int64_t *areas = sb_job_allocate(job, &sb_cpu, frames * (int64_t)sizeof *areas);
+    sb_cast(SB_FLOAT64, map->heights, SB_FLOAT32, heights, pixels);
+    sb_cpu.clear(SB_COMPUTE, areas, frames * (int64_t)sizeof *areas);
+    sb_append(&job->result, "%" PRId64 " of %s switch", sb_count_switches(map, areas),
+              sb_count_text(pixels, "pixel").text);
+    sb_write_whole(job, SWITCH, map->frames);
+    sb_write_whole(job, HEIGHT, heights);
+    sb_write_whole(job, AREA, areas);
+}
+
+static void write_avalanches(struct sb_job *job, const struct sb_switch_map *map)
+{
+    struct sb_spool *table = sb_open_avalanches(job);
+    if (sb_world()->rank == 0)
+        sb_list_avalanches(map, table);
+    sb_append(&job->result, ", in %s", sb_count_text(sb_write_spool(job, table), "avalanche").text);
+}
+
+static void run(struct sb_job *job)
+{
+    const struct options *opt = job->step->options;
+    struct sb_stack stack = sb_open_stack(job);
+    struct sb_switching switching = describe(opt, stack, sb_input_name(stack.input));
+    sb_plan_switching(job, &switching);
+    struct sb_shape image = {2, {stack.rows, stack.columns}};
+    const struct sb_dataset datasets[] = {
+        [SWITCH] = {"switch", image, SB_INT32},
+        [HEIGHT] = {"height", image, SB_FLOAT32},
+        [AREA] = {"area", {1, {stack.frames}}, SB_INT64, "px^2"},
+    };
+    if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
+        sb_append(&job->warning,
+                  "--edge reflect misplaces steps within %s of an end, and the stack has only "
+                  "%" PRId64 "; give --edge nearest and a smaller --half-width",
+                  sb_count_text(opt->half_width, "frame").text, stack.frames);
+    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+        return;
+
+    sb_copy_attribute(job, stack.input, "height", "units");
+    sb_find_switches(job, &switching);
+    if (sb_given(&job->step->settings, &opt->min_height))
+        apply_threshold(job, opt, &switching.map);
+    else
+        sb_append(&job->note, "without --min-height every pixel gets a frame, noise included");
+    if (sb_world()->rank == 0)
+        write_map(job, &switching.map, stack.frames);
+    if (opt->avalanches)
+        write_avalanches(job, &switching.map);
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_switching switching =
+        describe(job->step->options, sb_bench_stack(job, bench, 1000, SB_UINT16), "--shape");
+    sb_bench_switching(job, bench, &switching);
+}
+
+const struct sb_command sb_switchtime_command = {
+    .name = "switchtime",
+    .summary = "The frame at which each pixel steps, as magnetic domains do.",
+    .usage = "STACK -o OUT.h5 [options]",
+    .description =
+        "Compares, at each frame, the mean of the H frames after it with that of the H up to\n"
+        "it. Writes the frame of each pixel's largest step to /switch, the step to /height,\n"
+        "and how many pixels switch at each frame to /area.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .run = run,
+    .bench = bench,
+};

@@ -1,0 +1,80 @@
+/* splitbox watershed: the basins of each frame, by steepest descent. */
+#include <math.h>
+
+#include "src/bench/stacks.h"
+#include "src/commands/command.h"
+#include "src/watershed/frames.h"
+#include "src/watershed/slabs.h"
+
+struct options {
+    bool invert;
+    double min_depth, min_value;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const struct sb_option options[] = {
+    {"invert", SB_FLAG, FIELD(invert), .help = "Find bright objects: negate the image first."},
+    {"min-depth", SB_REAL, FIELD(min_depth), "H", .low = 0, .high = 1e30,
+     .help = "Fill the basins that are no deeper than H, in the image's units."},
+    {"min-value", SB_REAL, FIELD(min_value), "T", .low = -1e300, .high = 1e300,
+     .help = "Give label 0 to the pixels whose value in the input is below T."},
+    {0},
+};
+
+static struct sb_watershed describe(const struct sb_step *step, struct sb_stack stack)
+{
+    const struct options *opt = step->options;
+    double min_value = sb_given(&step->settings, &opt->min_value) ? opt->min_value : -INFINITY;
+    return (struct sb_watershed){stack, opt->invert, opt->min_depth, min_value};
+}
+
+static void run(struct sb_job *job)
+{
+    struct sb_watershed watershed = describe(job->step, sb_open_stack(job));
+    struct sb_stream stream = sb_watershed_stream(&watershed);
+    struct sb_slabs slabs;
+    bool is_streamed = sb_suits_a_stream(job, &stream);
+    if (is_streamed)
+        sb_plan_stream(job, &stream);
+    else
+        slabs = sb_plan_slabs(job, &watershed);
+
+    const struct sb_dataset datasets[] = {
+        [SB_LABELS_DATASET] = {"labels", watershed.stack.shape, SB_INT32},
+        [SB_COUNT_DATASET] = {"count", {1, {watershed.stack.frames}}, SB_INT64},
+    };
+    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+        return;
+    watershed.regions = sb_open_regions(job);
+    if (is_streamed)
+        sb_run_stream(job, &stream);
+    else
+        sb_run_slabs(job, &slabs);
+    job->result = sb_count_text(sb_write_spool(job, watershed.regions), "basin");
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    int64_t side = job->resources.device->kind == SB_GPU ? 8192 : 2048;
+    if (bench->shape.axes == 0)
+        bench->shape = (struct sb_shape){2, {side, side}};
+    struct sb_watershed watershed =
+        describe(job->step, sb_stack_of(&bench->shape, SB_FLOAT32, "--shape"));
+    sb_bench_watershed(job, bench, &watershed);
+}
+
+const struct sb_command sb_watershed_command = {
+    .name = "watershed",
+    .summary = "Divides each frame into basins, by steepest descent.",
+    .usage = "INPUT -o OUT.h5 [options]",
+    .description =
+        "Writes each pixel's basin to /labels, the number of basins in each frame to\n"
+        "/count, and their areas and centroids to /regions. Noise makes many small basins:\n"
+        "smooth the image first, or give --min-depth.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .run = run,
+    .bench = bench,
+};

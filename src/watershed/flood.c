@@ -1,0 +1,113 @@
+#include "src/watershed/flood.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { ALIGNMENT = 256 };
+
+struct region {
+    int64_t frame, area;
+    double y, x;
+    int32_t label;
+};
+
+static const struct sb_column region_columns[] = {
+    {"regions/frame", SB_INT64, offsetof(struct region, frame)},
+    {"regions/label", SB_INT32, offsetof(struct region, label)},
+    {"regions/area", SB_INT64, offsetof(struct region, area), "px^2"},
+    {"regions/y", SB_FLOAT64, offsetof(struct region, y), "px"},
+    {"regions/x", SB_FLOAT64, offsetof(struct region, x), "px"},
+    {0},
+};
+
+struct sb_spool *sb_open_regions(struct sb_job *job)
+{
+    return sb_open_spool(job, region_columns, sizeof(struct region));
+}
+
+void sb_list_basins(const struct sb_watershed *watershed, int64_t place, int64_t frame,
+                    int64_t label, const struct sb_basin *basins, int64_t count)
+{
+    for (int64_t i = 0; watershed->regions && i < count; i++) {
+        double area = (double)basins[i].area;
+        struct region region = {frame, basins[i].area, (double)basins[i].y / area,
+                                (double)basins[i].x / area, (int32_t)(label + i)};
+        sb_spool_rows(watershed->regions, place, &region, 1);
+    }
+}
+
+struct sb_number sb_level_number(const struct sb_watershed *watershed)
+{
+    return sb_number_of(watershed->stack.element);
+}
+
+static int64_t array_bytes(const struct sb_watershed *watershed, struct sb_extent size,
+                           int64_t element_bytes)
+{
+    return sb_round_up(size.frames * size.rows * watershed->stack.columns * element_bytes,
+                       ALIGNMENT);
+}
+
+int64_t sb_flood_scratch_bytes(const struct sb_watershed *watershed, struct sb_extent size)
+{
+    return array_bytes(watershed, size, sb_number_bytes(sb_level_number(watershed))) +
+           array_bytes(watershed, size, sizeof(int32_t)) +
+           sb_relief_work_bytes(size.frames, size.rows, watershed->stack.columns);
+}
+
+int64_t sb_flood_host_bytes(const struct sb_watershed *watershed, struct sb_extent size)
+{
+    return 2 * sb_relief_work_bytes(size.frames, size.rows, watershed->stack.columns);
+}
+
+struct sb_relief sb_lay_out_relief(const struct sb_watershed *watershed, struct sb_extent size,
+                                   const void *image, int32_t *labels, void *scratch)
+{
+    struct sb_number number = sb_level_number(watershed);
+    char *parents = (char *)scratch + array_bytes(watershed, size, sb_number_bytes(number));
+    return (struct sb_relief){
+        .precision = number.precision,
+        .frames = (int)size.frames,
+        .rows = (int)size.rows,
+        .columns = (int)watershed->stack.columns,
+        .own = {0, size.rows},
+        .image = image,
+        .sign = watershed->invert ? -1 : 1,
+        .levels = scratch,
+        .marks = labels,
+        .parents = (int32_t *)parents,
+        .work = parents + array_bytes(watershed, size, sizeof(int32_t)),
+    };
+}
+
+static void settle(const struct sb_device *device, const struct sb_relief *relief,
+                   const struct sb_slab *slab, enum sb_relaxation relaxation)
+{
+    void *values = relaxation == SB_LOWER_LEVELS ? relief->levels : relief->marks;
+    int64_t bytes =
+        relaxation == SB_LOWER_LEVELS ? sb_real_bytes(relief->precision) : (int64_t)sizeof(int32_t);
+    sb_relax(device, relief, relaxation, false);
+    while (slab && sb_refresh_halos(slab, device, values, bytes))
+        sb_relax(device, relief, relaxation, true);
+}
+
+struct sb_trees sb_flood(const struct sb_watershed *watershed, const struct sb_device *device,
+                         const struct sb_relief *relief, const struct sb_slab *slab)
+{
+    sb_raise_levels(device, relief, watershed->min_depth);
+    if (watershed->min_depth > 0)
+        settle(device, relief, slab, SB_LOWER_LEVELS);
+    if (isfinite(watershed->min_value))
+        sb_leave_out_below(device, relief, watershed->min_value);
+    sb_find_slopes(device, relief);
+    settle(device, relief, slab, SB_SHORTEN_DISTANCES);
+    sb_grow_forest(device, relief);
+
+    int64_t rows = (int64_t)relief->frames * relief->rows;
+    struct sb_trees trees = {.before = sb_allocate((rows + 1) * (int64_t)sizeof(int32_t))};
+    sb_number_trees(device, relief, trees.before);
+    trees.count = trees.before[rows];
+    trees.basins = sb_allocate(trees.count * (int64_t)sizeof *trees.basins);
+    sb_measure_basins(device, relief, slab ? slab->held.first : 0, trees.count, trees.basins);
+    return trees;
+}

@@ -1,0 +1,127 @@
+"""watershed against its definition in plain Python, and against scikit-image."""
+
+import h5py
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import segmentation
+
+import stacks
+from harness import RANKS, random, read_all
+
+
+def verify(splitbox, cases, *arguments, **launch):
+    results = splitbox.each("watershed", cases, *arguments, **launch)
+    for (stack, options), found in zip(cases, results):
+        context = f"{stack.shape} {stack.dtype} {options}"
+        labels = stacks.by_frame(lambda frame, o=options: stacks.watershed(frame, o), stack)
+        np.testing.assert_array_equal(found["labels"], labels, context, strict=True)
+        np.testing.assert_array_equal(found["count"], labels.max((-2, -1)).ravel(), context)
+        stacks.assert_table(found, stacks.regions(labels), context)
+    return results
+
+
+def random_case(rng, shape):
+    """Few grey values make plateaus, and smoothing makes them large."""
+    field = ndimage.gaussian_filter(rng.normal(size=shape), rng.choice([0, 1, 4]), axes=(-2, -1))
+    values = field / (field.std() or 1) * rng.choice([0.6, 2, 20])
+    options = {"invert": bool(rng.integers(2))}
+    if rng.integers(2):
+        options["min-depth"] = float(rng.choice([0.7, 1, 3]))
+    if rng.integers(2):
+        options["min-value"] = float(rng.choice([-1, 0, 0.5]))
+    return values.astype(rng.choice(["i1", "i2", "i4", "f4", "f8"])), options
+
+
+def spiral(side):
+    """A corridor of 1 between walls of 2, and its inner end."""
+    image = np.full((side, side), 2, "u1")
+    y, x, down, right = 0, 0, 0, 1
+    for length in [side - 1, *np.repeat(np.arange(side - 1, 0, -2), 2)]:
+        for _ in range(length):
+            image[y, x] = 1
+            y, x = y + down, x + right
+        down, right = right, -down
+    image[y, x] = 1
+    return image, (y, x)
+
+
+@pytest.mark.parametrize("ranks", RANKS)
+def test_random_images(splitbox, ranks):
+    rng = np.random.default_rng(ranks)
+    shapes = [(1, 1), (1, 40), (40, 1), (2, 2), (3, 50), (4, 9), (6, 30), (2, 20, 20), (5, 1100)]
+    shapes += [tuple(rng.integers(5, 80, 2)) for _ in range(16)]
+    verify(splitbox, [random_case(rng, shape) for shape in shapes], ranks=ranks)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "memory"), [(1, "auto"), (1, "40K"), (3, "40K"), (5, "40K"), (2, "4K")]
+)
+def test_random_stacks(splitbox, ranks, memory):
+    rng = np.random.default_rng(ranks)
+    shapes = [(9, 1, 1), (40, 9, 11), (2, 3, 17, 12), (7, 35, 6), (6, 5, 40)]
+    verify(
+        splitbox, [random_case(rng, shape) for shape in shapes], f"--memory={memory}", ranks=ranks
+    )
+    assert "blocks of" in splitbox.summaries
+
+
+@pytest.mark.parametrize("ranks", RANKS)
+def test_plateaus_across_slabs(splitbox, ranks):
+    closed, middle = spiral(71)
+    drained_inside, drained_outside = closed.copy(), closed.copy()
+    drained_inside[middle] = drained_outside[0, 0] = 0
+    both = np.minimum(drained_inside, drained_outside)
+    far_exit = np.ones((50, 9), "f4")
+    far_exit[-1, 4] = 0
+    comb = np.zeros((45, 70), "u1")
+    comb[:-1, 1::2], comb[:20, :30] = 1, 1
+    deep = 5.0 * both
+    deep[middle] = -2
+    images = [closed, drained_inside, drained_outside, both, far_exit, far_exit[::-1], comb]
+    cases = [(image, {}) for image in [*images, np.full((40, 70), 3.5)]]
+    cases += [(deep, {"min-depth": 6}), (deep, {"min-depth": 4}), (comb, {"min-value": 9})]
+    results = verify(splitbox, cases, ranks=ranks)
+    assert [found["count"][0] for found in results] == [1, 1, 1, 2, 1, 1, 1, 1, 1, 2, 0]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_scikit_image_agrees(splitbox, ranks):
+    smooth = ndimage.gaussian_filter(random((300, 200), "f8"), 3)
+    tied = (smooth * 200).astype("i2")
+    found, with_ties = splitbox.each("watershed", [(smooth, {}), (tied, {})], ranks=ranks)
+    np.testing.assert_array_equal(found["labels"], segmentation.watershed(smooth, connectivity=2))
+    assert with_ties["count"] == segmentation.watershed(tied, connectivity=2).max()
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_more_basins_than_a_float_can_count(splitbox, ranks):
+    image = np.ones((8200, 8200), "u1")
+    image[::2, ::2] = 0
+    np.save("a.npy", image)
+    splitbox("watershed", "a.npy", "-o", "out.h5", ranks=ranks)
+    found = read_all("out.h5")
+    assert found["count"] == 4100**2 > 2**24
+    np.testing.assert_array_equal(found["labels"][::2, ::2].ravel(), np.arange(4100**2) + 1)
+    np.testing.assert_array_equal(found["labels"][1::2, 1::2], found["labels"][::2, ::2])
+    assert found["regions/area"].sum() == image.size
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("frames", [1, 30])
+def test_nan_is_refused_with_its_position(splitbox, ranks, frames):
+    stack = random((frames, 12, 12), "f4")
+    stack[-1, 10, 3] = np.nan
+    np.save("a.npy", stack)
+    message = splitbox.refuses("watershed", "a.npy", "-o", "out.h5", "--memory=20K", ranks=ranks)
+    assert f"has a NaN at [{frames - 1}, 10, 3]" in message
+
+
+def test_too_large_an_image_is_refused_with_the_ranks_that_would_do(splitbox):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("data", (70000, 70000), "u1")
+    line = ["watershed", "a.h5", "-o", "out.h5", "--dry-run"]
+    assert "2^31 pixels; 3 ranks would do" in splitbox.refuses(*line, "--ranks=2")
+    assert "slabs of up to 23334 rows" in splitbox(*line, "--ranks=3")
+    assert "--host-memory" in splitbox.refuses(*line, "--ranks=3", "--host-memory=1G")
