@@ -42,6 +42,27 @@ def test_text(splitbox):
     assert report.count("in 10 runs") == 1
 
 
+STACK_BENCHMARKS = [
+    "switchtime --shape=40,6,8 --polarity=either --kernel=zero",
+    "switchtime --shape=7,5,3 --half-width=9 --edge=nearest",
+    "sobel --shape=4,20,33 --magnitude=l2 --dtype=uint8 --scale=20",
+    "smooth --shape=50,40",
+    "shift --shape=3,30,40 --interp=cubic",
+    "patches --shape=30,20,3 --stride=2 --radius=2 --border=drop",
+    "patches --shape=4,14,15,2",
+    "watershed --shape=200,150 --invert",
+    "watershed --shape=4,90,100",
+]
+
+
+@pytest.mark.parametrize("line", STACK_BENCHMARKS)
+def test_stack_commands_are_checked(splitbox, line):
+    result = json.loads(splitbox("bench", *line.split(), "--repeat=1", "--json", "--io=.", ranks=3))
+    assert 0 <= result["error"] < 1e-6
+    assert min(result[key] for key in ("median_ms", "peak_bytes", "read_ms", "write_ms")) > 0
+    assert os.listdir() == []
+
+
 def test_beside_the_peer(splitbox):
     peer, program = {"cpu": ("FFTW-MPI", "peer-fftw-mpi"), "gpu": ("cuFFT", "peer-cufft")}[
         splitbox.device

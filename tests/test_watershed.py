@@ -63,7 +63,7 @@ def test_random_stacks(splitbox, ranks, memory):
     verify(
         splitbox, [random_case(rng, shape) for shape in shapes], f"--memory={memory}", ranks=ranks
     )
-    assert "blocks of" in splitbox.summaries
+    assert ("blocks of" in splitbox.summaries) == (ranks > 1 or memory != "auto")
 
 
 @pytest.mark.parametrize("ranks", RANKS)

@@ -1,4 +1,4 @@
-"""Time `splitbox bench` beside bare cuFFT and CuPy on a GPU, and beside FFTW-MPI on CPUs."""
+"""Time `splitbox bench` beside cuFFT and CuPy on a GPU, and beside FFTW-MPI and SciPy on CPUs."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ import subprocess
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from splitbox_analysis.stack_peers import WAYS
 
 PEERS = {"gpu": ("cuFFT", "peer-cufft"), "cpu": ("FFTW-MPI", "peer-fftw-mpi")}
 NO_USABLE_GPU = "no GPU can be used"
@@ -53,7 +55,15 @@ STANDARD_CASES = (
     Case("gpu", (512, 512, 512), ranks=4, transport="direct"),
     Case("gpu", (512, 512, 512), ranks=4, transport="staged"),
     Case("gpu", (1024, 1024, 1024), real=True, command="ics"),
+    Case("gpu", (1000, 1024, 1024), command="switchtime"),
+    *(Case("gpu", (256, 1024, 1024), command=name) for name in ("sobel", "shift", "smooth")),
+    Case("gpu", (512, 512, 6), command="patches"),
+    Case("gpu", (2048, 2048), command="watershed"),
     Case("cpu", (256, 256, 256), ranks=2),
+    Case("cpu", (125, 1024, 1024), command="switchtime"),
+    *(Case("cpu", (32, 1024, 1024), command=name) for name in ("sobel", "shift", "smooth")),
+    Case("cpu", (256, 256, 6), command="patches"),
+    Case("cpu", (2048, 2048), command="watershed"),
 )
 
 
@@ -69,7 +79,7 @@ class Runner:
         if not path.is_file():
             raise BenchmarkError(f"{path} has not been built")
         launch = [*self.launcher, str(ranks)] if ranks > 1 else []
-        # FFTW-MPI has one thread a rank, so splitbox gets no more.
+        # The peers have one thread a rank, so splitbox gets no more.
         threads = {"OMP_NUM_THREADS": "1"} if device == "cpu" else {}
         try:
             done = subprocess.run(
@@ -99,9 +109,14 @@ class Runner:
         """Alternate the two programs, so that a drifting machine treats both alike."""
         lengths = [str(length) for length in case.shape]
         ours = ["bench", case.command, "--json", f"--shape={','.join(lengths)}"]
-        ours += [f"--device={case.device}", f"--transport={case.transport}"]
-        ours += [f"--repeat={self.repeat}"]
-        if case.command == "ics":
+        ours += [f"--device={case.device}", f"--repeat={self.repeat}"]
+        ours += [] if case.command in WAYS else [f"--transport={case.transport}"]
+        if case.command in WAYS:
+            peer = "CuPy" if case.device == "gpu" else "SciPy"
+            peer, program = "scikit-image" if case.command == "watershed" else peer, sys.executable
+            theirs = ["-m", "splitbox_analysis.stack_peers", case.command, case.device]
+            theirs += [str(self.repeat), *lengths]
+        elif case.command == "ics":
             peer, program = "CuPy", sys.executable
             theirs = ["-m", "splitbox_analysis.cupy_ics", str(self.repeat), lengths[0]]
         else:
@@ -133,8 +148,10 @@ HEADER = (
 
 
 def describe(case: Case) -> str:
-    kind = ("real" if case.real else "complex") if case.command == "fft" else "to a quarter"
-    return f"{case.command} {' x '.join(map(str, case.shape))} {kind}"
+    kind = {"fft": " real" if case.real else " complex", "ics": " to a quarter"}.get(
+        case.command, ""
+    )
+    return f"{case.command} {' x '.join(map(str, case.shape))}{kind}"
 
 
 def table_row(result: Result) -> str:
@@ -175,6 +192,14 @@ def parse_arguments() -> argparse.Namespace:
         help="the folder with splitbox and the peer programs (default: %(default)s)",
     )
     add("--device", choices=PEERS, help="only this device (default: all that there are)")
+    commands = sorted({case.command for case in STANDARD_CASES})
+    add(
+        "--commands",
+        nargs="+",
+        choices=commands,
+        default=commands,
+        help="only these (default: all)",
+    )
     add("--shape", type=shape, help="one 2-D or 3-D fft in place of the standard ones")
     add("--real", action="store_true", help="with --shape")
     add("--ranks", type=positive, default=1, help="with --shape")
@@ -189,7 +214,11 @@ def parse_arguments() -> argparse.Namespace:
 def choose_cases(arguments: argparse.Namespace, runner: Runner) -> list[Case]:
     devices = [arguments.device] if arguments.device else ["gpu"] * runner.has_gpu() + ["cpu"]
     if not arguments.shape:
-        return [case for case in STANDARD_CASES if case.device in devices]
+        return [
+            case
+            for case in STANDARD_CASES
+            if case.device in devices and case.command in arguments.commands
+        ]
     details = arguments.shape, arguments.real, arguments.ranks, arguments.transport
     return [Case(device, *details) for device in devices]
 

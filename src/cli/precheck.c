@@ -9,6 +9,17 @@
 #include "src/io/array_file.h"
 #include "src/io/destination.h"
 
+static void check_container(const struct sb_step *step)
+{
+    const char *path = step->common.output;
+    enum sb_container container = sb_container_of(path);
+    if (step->command->is_conversion && container == SB_FOREIGN_FILE)
+        sb_refuse("%s: the output's name must end in .h5, .npy or .tif", path);
+    if (!step->command->is_conversion && container != SB_HDF5_FILE)
+        sb_refuse("%s: the output is HDF5; end its name in .h5%s", path,
+                  container == SB_FOREIGN_FILE ? "" : ", and then use 'splitbox convert'");
+}
+
 static void check_settings(const struct sb_step *step)
 {
     const struct sb_command *command = step->command;
@@ -17,6 +28,7 @@ static void check_settings(const struct sb_step *step)
                   sb_count_text(command->inputs, "input").text, command->name);
     if (!step->common.output)
         sb_refuse("%s: needs an output: -o OUT.h5, or 'output' in a parameter file", step->origin);
+    check_container(step);
     if (step->common.ranks && !step->common.dry_run)
         sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
     if (command->check)

@@ -4,7 +4,6 @@
 
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
-#include "src/io/destination.h"
 
 #define FIELD(name) offsetof(struct sb_common_options, name)
 
@@ -74,17 +73,6 @@ const char *sb_step_source(const struct sb_step *step, int index)
             return *(const char **)setting->field;
     }
     return NULL;
-}
-
-void sb_check_container(const struct sb_step *step)
-{
-    const char *path = step->common.output;
-    enum sb_container container = sb_container_of(path);
-    if (step->command->is_conversion && container == SB_FOREIGN_FILE)
-        sb_refuse("%s: the output's name must end in .h5, .npy or .tif", path);
-    if (!step->command->is_conversion && container != SB_HDF5_FILE)
-        sb_refuse("%s: the output is HDF5; end its name in .h5%s", path,
-                  container == SB_FOREIGN_FILE ? "" : ", and then use 'splitbox convert'");
 }
 
 int sb_step_channel(const struct sb_step *step)

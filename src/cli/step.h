@@ -39,9 +39,6 @@ void sb_step_add_input(struct sb_step *step, const char *input);
 /* The step's inputs and then those that its options name; NULL after the last. */
 const char *sb_step_source(const struct sb_step *step, int index);
 
-/* Refuses an output whose name asks for a format that the command does not write. */
-void sb_check_container(const struct sb_step *step);
-
 /* The user's --channel, as sb_open_array_file() takes it. */
 int sb_step_channel(const struct sb_step *step);
 

@@ -82,7 +82,6 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
 {
     const struct sb_common_options *common = &job->step->common;
     bool speaks = sb_world()->rank == 0;
-    sb_check_container(job->step);
     char *parameters = sb_write_parameters(job->step);
     sb_job_own(job, parameters, free);
     for (int i = 0; i < count; i++)
