@@ -1,6 +1,7 @@
 /* A separable filter in one pass over memory. A block makes a tile of the result: its threads
  * filter columns from global memory into shared memory, and then rows from there, each keeping a
  * window of values in registers. Filters too long for that take one pass for each axis. */
+#include "kernels/cuda/pack.cuh"
 #include "kernels/cuda/runtime.cuh"
 
 extern "C" {
@@ -27,51 +28,69 @@ static __device__ __forceinline__ axis_taps taps_of(const sb_taps &taps, int64_t
             taps.starts[2 * frame + axis]};
 }
 
-/* Adds taps `first` to `first + TAPS` of a window to its SUMS sums. */
-template <int TAPS, int SUMS>
-static __device__ __forceinline__ void add_taps(float *sums, const float *window, axis_taps taps,
-                                                int first)
+template <int TAPS> static __device__ __forceinline__ float weight_of(axis_taps taps, int tap)
 {
+    return TAPS == 1 ? 1 : tap < taps.count ? __ldg(taps.weights + tap) : 0;
+}
+
+template <int LENGTH>
+static __device__ __forceinline__ void load_column(const float *column, const sb_frames &frames,
+                                                   int y, float (&window)[LENGTH])
+{
+    if (y >= 0 && y + LENGTH <= frames.source_rows) {
+        column += (int64_t)y * frames.columns;
 #pragma unroll
-    for (int k = 0; k < TAPS; k++) {
-        float weight = TAPS == 1 ? 1 : first + k < taps.count ? __ldg(taps.weights + first + k) : 0;
-        if (weight != 0) {
+        for (int i = 0; i < LENGTH; i++, column += frames.columns)
+            window[i] = __ldg(column);
+    } else {
 #pragma unroll
-            for (int i = 0; i < SUMS; i++)
-                sums[i] += weight * window[i + k];
-        }
+        for (int i = 0; i < LENGTH; i++)
+            window[i] = __ldg(column + (int64_t)sb_nearest_index(y + i, frames.source_rows) *
+                                           frames.columns);
     }
 }
 
-template <int TAPS>
+/* With IS_LONG, there may be more than TAPS taps. */
+template <int TAPS, bool IS_LONG>
 static __device__ __forceinline__ void filter_column(const float *column, const sb_frames &frames,
                                                      int y, axis_taps taps, float *to)
 {
     float sums[RUN] = {};
-    for (int first = 0; first < taps.count; first += TAPS) {
+    for (int first = 0; first < (IS_LONG ? taps.count : 1); first += TAPS) {
         float window[RUN + TAPS - 1];
+        load_column(column, frames, y + taps.start + first, window);
 #pragma unroll
-        for (int i = 0; i < RUN + TAPS - 1; i++) {
-            int row = sb_nearest_index(y + taps.start + first + i, frames.source_rows);
-            window[i] = __ldg(column + (int64_t)row * frames.columns);
+        for (int k = 0; k < TAPS; k++) {
+            float weight = weight_of<TAPS>(taps, first + k);
+#pragma unroll
+            for (int i = 0; i < RUN && weight != 0; i++)
+                sums[i] += weight * window[i + k];
         }
-        add_taps<TAPS, RUN>(sums, window, taps, first);
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         to[i * PITCH] = sums[i];
 }
 
+/* Four neighbours in each of a few rows. Their windows hold two quads, and slide by one. */
 template <int TAPS>
-static __device__ __forceinline__ void filter_quad(const float *from, axis_taps taps, int first,
-                                                   float *sums)
+static __device__ __forceinline__ void filter_quads(const float *from, axis_taps taps, int first,
+                                                    float (*sums)[QUAD])
 {
-    constexpr int QUADS = (TAPS + 2 * (QUAD - 1)) / QUAD;
-    alignas(16) float window[QUADS * QUAD];
+    sb_pack<float, QUAD> windows[ROWS_EACH][2];
 #pragma unroll
-    for (int i = 0; i < QUADS; i++)
-        ((float4 *)window)[i] = ((const float4 *)from)[i];
-    add_taps<TAPS, QUAD>(sums, window, taps, first);
+    for (int k = 0; k < TAPS; k++) {
+        int quad = (k + QUAD - 1) / QUAD;
+#pragma unroll
+        for (int row = 0; row < ROWS_EACH && (k == 0 || k % QUAD == 1); row++)
+            windows[row][quad % 2] = sb_pack<float, QUAD>::load(from + row * PITCH + quad * QUAD);
+        float weight = weight_of<TAPS>(taps, first + k);
+#pragma unroll
+        for (int i = 0; i < ROWS_EACH * QUAD && weight != 0; i++) {
+            int row = i / QUAD, x = i % QUAD;
+            sums[row][x] += weight * windows[row][(x + k) / QUAD % 2].at[(x + k) % QUAD];
+        }
+    }
 }
 
 static __device__ __forceinline__ void store_quad(float *row, int x, int columns, const float *sums)
@@ -87,8 +106,14 @@ static __device__ __forceinline__ void store_quad(float *row, int x, int columns
     }
 }
 
+/* As many as leave a thread the registers for its windows. */
+static constexpr int blocks_at_once(int taps)
+{
+    return taps == 2 ? 4 : taps < SB_MOST_FUSED_TAPS ? 3 : 2;
+}
+
 template <int DOWN, int ACROSS>
-static __global__ void __launch_bounds__(THREADS)
+static __global__ void __launch_bounds__(THREADS, blocks_at_once(DOWN > ACROSS ? DOWN : ACROSS))
     convolve(const sb_frames frames, const sb_taps taps, unsigned tiles_across, unsigned tiles_down)
 {
     alignas(16) __shared__ float tile[HEIGHT][PITCH];
@@ -107,12 +132,11 @@ static __global__ void __launch_bounds__(THREADS)
             __syncthreads();
         int x = sb_nearest_index(left + column + across.start + first, frames.columns);
         if (column < WIDTH + ACROSS - 1)
-            filter_column<DOWN>(source + x, frames, frames.top + top + run, down,
-                                &tile[run][column]);
+            filter_column<DOWN, ACROSS == 1>(source + x, frames, frames.top + top + run, down,
+                                             &tile[run][column]);
         __syncthreads();
-#pragma unroll
-        for (int i = 0; i < ROWS_EACH && warp < ROW_WARPS; i++)
-            filter_quad<ACROSS>(&tile[warp * ROWS_EACH + i][quad], across, first, sums[i]);
+        if (warp < ROW_WARPS)
+            filter_quads<ACROSS>(&tile[warp * ROWS_EACH][quad], across, first, sums);
     }
 
 #pragma unroll

@@ -5,6 +5,8 @@
 #ifndef SB_STEPS_H
 #define SB_STEPS_H
 
+#include <stdalign.h>
+
 #include "kernels/device.h"
 #include "kernels/grid.h"
 
@@ -22,8 +24,8 @@ struct sb_step_rule {
 
 /* A pixel's best step so far. Of two, the one that is less in the order of these members wins. */
 struct sb_best_step {
-    double score;  /* Minus infinity if the pixel is not finite somewhere. */
-    int32_t rest;  /* What rounding has taken from an integer score. */
+    alignas(16) double score; /* Minus infinity if the pixel is not finite somewhere. */
+    int32_t rest;             /* What rounding has taken from an integer score. */
     uint32_t when; /* Twice the frame, plus 1 if the score is the negative of the change. */
 };
 
