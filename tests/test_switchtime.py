@@ -33,7 +33,7 @@ def domains(seed, frames=40, shape=(30, 44)):
 @pytest.mark.parametrize(("ranks", "memory"), LAYOUTS)
 def test_defaults_are_scipys(splitbox, ranks, memory):
     kernels = {"step": [1] * 5 + [-1] * 5, "zero": [1] * 5 + [0] + [-1] * 5}
-    shapes = [(frames, 4, 6) for frames in (1, 2, 3, 5, 9, 10, 11, 700)] + [
+    shapes = [(frames, 4, 6) for frames in (1, 2, 3, 5, 9, 10, 11, 2500)] + [
         (60, 40, 25),
         (20, 3, 5),
     ]

@@ -11,7 +11,9 @@ from pathlib import Path
 import h5py
 from matplotlib.figure import Figure
 
-from splitbox_analysis.panels import PANELS, Panel, PlotError, text
+from splitbox_analysis.drawing import Panel, PlotError, text
+from splitbox_analysis.panels import PANELS
+from splitbox_analysis.stack_panels import outline_panels
 
 PANEL_INCHES = (5.6, 4.4)
 
@@ -20,6 +22,7 @@ def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
     """Return one figure with the panels of all the files, two to a row."""
     with ExitStack() as stack:
         panels: list[Panel] = []
+        earlier = None
         for path in paths:
             if not h5py.is_hdf5(path):
                 raise PlotError(f"{path}: {'is not HDF5' if path.exists() else 'no such file'}")
@@ -28,6 +31,9 @@ def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
             if command not in PANELS:
                 raise PlotError(f"{path}: is not an output of {', '.join(PANELS)}")
             panels += PANELS[command](file, tuple(item))
+            if command == "watershed" and earlier is not None:
+                panels += outline_panels(file["labels"], earlier, tuple(item))
+            earlier = file[text(file, "main")]
 
         columns, rows = min(2, len(panels)), -(-len(panels) // 2)
         size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)

@@ -32,5 +32,14 @@ def read_plane(
         if keep_peaks:
             image.append(np.maximum.reduceat(band.max(axis=0), starts))
         else:
-            image.append(np.add.reduceat(band.mean(axis=0), starts) / np.diff([*starts, columns]))
+            image.append(
+                np.add.reduceat(band.mean(axis=0, dtype=np.float64), starts)
+                / np.diff([*starts, columns])
+            )
     return np.array(image, dtype=np.float64)
+
+
+def sample_plane(dataset: h5py.Dataset, leading: tuple[int, ...]) -> NDArray[Any]:
+    """Return evenly spaced cells of `dataset[leading]`, for labels, which have no mean."""
+    every = slice(None, None, -(-max(dataset.shape[-2:]) // MOST_PIXELS))
+    return np.asarray(dataset[(*leading, every, every)])

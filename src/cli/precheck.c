@@ -28,7 +28,6 @@ static void check_settings(const struct sb_step *step)
                   sb_count_text(command->inputs, "input").text, command->name);
     if (!step->common.output)
         sb_refuse("%s: needs an output: -o OUT.h5, or 'output' in a parameter file", step->origin);
-    check_container(step);
     if (step->common.ranks && !step->common.dry_run)
         sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
     if (command->check)
@@ -106,6 +105,7 @@ static void check_files(const struct sb_step *first, const struct sb_step *step)
     }
     if (written_before(first, step, step->common.output))
         sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
+    check_container(step);
     sb_check_destination(step->common.output, step->common.overwrite);
 }
 

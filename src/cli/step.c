@@ -11,7 +11,7 @@ static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
 static const char *const channel_words[] = {"mean", NULL};
 
 const struct sb_option sb_file_options[] = {
-    {"output", SB_TEXT, FIELD(output), "FILE", .letter = 'o', .help = "The HDF5 file to write."},
+    {"output", SB_TEXT, FIELD(output), "FILE", .letter = 'o', .help = "The file to write."},
     {"overwrite", SB_FLAG, FIELD(overwrite), .help = "Replace the output if it exists."},
     {"select", SB_SLICES, FIELD(select), "SLICES",
      .help = "Read only this part of the first input, in NumPy's slice syntax: 10:200,:,::2"},

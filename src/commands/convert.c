@@ -114,7 +114,7 @@ static void run(struct sb_job *job)
     /* Blocks of whole frames let an image be decoded straight into them. */
     int last = (int)sb_max(0, result.shape.axes - 2);
     struct sb_stream stream = {
-        .item = "frame",
+        .item = "plane",
         .frames = sb_product(result.shape.length, last),
         .rows = sb_product(result.shape.length + last, result.shape.axes - last),
         .row = "element",

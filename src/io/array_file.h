@@ -15,6 +15,7 @@ struct sb_array_file {
     struct sb_shape shape;
     enum sb_element element;
     bool fortran_order;
+    bool is_sequential;         /* Going back in it means starting again. */
     int *lines;                 /* Of a text table, the line of each row; else NULL. */
     int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
 

@@ -153,17 +153,17 @@ static void cast_batch(enum sb_element element, const void *from, enum sb_elemen
 {
     bool is_complex = sb_elements[element].kind == 'c',
          to_complex = sb_elements[target].kind == 'c';
-    double reals[2 * BATCH], pairs[2 * BATCH];
-    widen(element, from, reals, is_complex ? 2 * count : count);
+    double reals[2 * BATCH];
+    int64_t parts = is_complex ? 2 * count : count;
+    widen(element, from, reals, parts);
     if (is_complex || !to_complex) {
-        narrow(target, reals, to, is_complex ? 2 * count : count);
+        narrow(target, reals, to, parts);
         return;
     }
-    for (int64_t i = 0; i < count; i++) {
+    double pairs[2 * BATCH] = {0};
+    for (int64_t i = 0; i < parts; i++)
         pairs[2 * i] = reals[i];
-        pairs[2 * i + 1] = 0;
-    }
-    narrow(target, pairs, to, 2 * count);
+    narrow(target, pairs, to, 2 * parts);
 }
 
 /* Between int64 and uint64, which a double would round. */

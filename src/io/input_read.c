@@ -50,6 +50,8 @@ static int64_t grain(const struct sb_input *input)
     for (int place = 0; place < file->shape.axes; place++) {
         int axis = input->order[place];
         int64_t together = file->chunk[axis];
+        if (file->is_sequential && is_scattered(input, place))
+            return sb_shape_size(&input->shape);
         if (is_scattered(input, place))
             together = sb_max(together, sb_ceil_div(RUN_BYTES / input->element_bytes,
                                                     stride_in_file(file, axis)));

@@ -143,6 +143,7 @@ static struct sb_array_file *open_file(struct sb_location location)
         .shape = header->shape,
         .element = is_scaled(header) ? sb_element_of(scaled_number(header)) : header->element,
         .fortran_order = true,
+        .is_sequential = is_packed,
         .any_thread = true,
         .read = read_region,
         .check = is_packed ? check_stream : NULL,

@@ -97,7 +97,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     }
 
     double start = sb_now();
-    if (!job->working_since)
+    if (job->working_since == 0)
         job->working_since = start;
     if (sb_container_of(common->output) == SB_HDF5_FILE)
         create_hdf5(job, datasets, count, parameters);

@@ -229,7 +229,7 @@ void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
     job->resources.device = &sb_cpu;
     job->resources.rank = sb_world()->rank;
     job->resources.ranks = sb_world()->ranks;
-    if (!job->working_since)
+    if (job->working_since == 0)
         job->working_since = sb_now();
     sb_plan_stream(job, stream);
     sb_run_stream(job, stream);

@@ -14,6 +14,9 @@ foreach(name test_cgroup test_progress test_random test_shape)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_unit_program(test_stream lazy_device.c)
+add_test(NAME test_stream COMMAND test_stream)
+
 add_unit_program(test_box lazy_device.c)
 foreach(ranks RANGE 1 5)
   add_test(NAME test_box_${ranks}

@@ -1,0 +1,91 @@
+"""The examples for images, from published files to their figures."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from matplotlib.image import imread
+from scipy import ndimage
+
+import stacks
+from harness import ROOT, assert_close, read, read_all
+from test_plot import panels
+
+
+def follow(splitbox, data, folder, example):
+    Path(folder).symlink_to(data(folder))
+    splitbox("run", ROOT / "inputs" / example, ranks=3)
+
+
+def kerr_frames():
+    return np.round([imread(path) * 65535.0 for path in sorted(Path("moke").glob("*.png"))])
+
+
+def test_a_domain_grows_outward(splitbox, data):
+    follow(splitbox, data, "moke", "domain_growth.yml")
+    found, smoothed = read_all("domain.h5"), read("moke_smoothed.h5")
+    assert_close(
+        smoothed, ndimage.gaussian_filter(kerr_frames(), (0, 3, 3), mode="nearest"), "single"
+    )
+    switch, _ = stacks.switchtime(smoothed, {"half-width": 2, "edge": "nearest"})
+    np.testing.assert_array_equal(
+        found["switch"][found["switch"] >= 0], switch[found["switch"] >= 0]
+    )
+    stacks.assert_table(found, stacks.avalanches(found["switch"]))
+
+    # One ring for each pair of frames, each larger than the one before, round one centre.
+    rings = np.flatnonzero(found["avalanches/area"] > 1000)[::-1]
+    assert found["avalanches/frame"][rings].tolist() == list(range(8))
+    assert (np.diff(found["avalanches/area"][rings]) > 0).all()
+    assert np.ptp(found["avalanches/x"][rings]) < 25
+
+    switch_map, _, growth, sizes = panels("domain.h5")
+    np.testing.assert_array_equal(switch_map.images[0].get_array().filled(-1), found["switch"])
+    np.testing.assert_array_equal(growth.patches[0].get_data().values, found["area"])
+    assert sizes.lines[0].get_xydata()[-1].tolist() == [found["avalanches/area"].max(), 1]
+
+
+def test_masked_patches_of_a_scan(splitbox, data):
+    nibabel = pytest.importorskip("nibabel")
+    follow(splitbox, data, "mri", "mri_patches.yml")
+    magnitude = nibabel.load("mri/Mag.nii.gz").get_fdata().transpose(2, 0, 1, 3)
+    radians = nibabel.load("mri/Phase.nii").dataobj.get_unscaled().transpose(2, 0, 1, 3)
+    mask, found = magnitude[..., 0] >= 3e-4, read_all("patches.h5")
+    right = stacks.patches(magnitude * np.exp(1j * radians), mask=mask, border="drop")
+    np.testing.assert_array_equal(found["centres"], right["centres"])
+    assert_close(found["patches"], right["patches"], "single")
+
+    mosaic, _, centres = panels("patches.h5", item=[20, 2])
+    first = np.argmax(found["centres"][:, 0] == 20)
+    patch = np.hypot(*found["patches"][first, :, :, 2].transpose(2, 0, 1))
+    np.testing.assert_allclose(mosaic.images[0].get_array()[:11, :11], patch, 1e-6)
+    assert centres.get_title() == f"{mask[20, 5:-5, 5:-5].sum()} centres in slice 20"
+
+
+def test_nuclei(splitbox, data):
+    follow(splitbox, data, "microscopy", "nuclei.yml")
+    found, options = read_all("nuclei.h5"), {"invert": True, "min-depth": 2, "min-value": 40}
+    np.testing.assert_array_equal(
+        found["labels"], stacks.watershed(read("nuclei_smoothed.h5"), options)
+    )
+    assert 280 < found["count"][0] < 330
+
+    _, labels, areas, outlines = panels("nuclei_smoothed.h5", "nuclei.h5")
+    np.testing.assert_array_equal(labels.images[0].get_array().mask, found["labels"] == 0)
+    assert sum(bar.get_height() for bar in areas.patches) == found["count"][0]
+    drawn = ~outlines.images[1].get_array().mask
+    assert len(np.unique(found["labels"][drawn])) == found["count"][0]
+
+    (raw,) = splitbox.each("watershed", [("microscopy/nuclei.tif", {})], ranks=5)
+    assert raw["count"] == 8435
+
+
+def test_edges(splitbox, data):
+    follow(splitbox, data, "moke", "edges.yml")
+    right = stacks.sobel(read("aligned_smoothed.h5"), "l2", 0.04, "uint8")
+    np.testing.assert_array_equal(tifffile.imread("edges.tif"), right, strict=True)
+    moved = ndimage.shift(kerr_frames()[4], (0.3, -1.5), mode="nearest")
+    aligned, edges = panels("aligned.h5", "edges.h5", item=[4])
+    assert_close(aligned.images[0].get_array(), moved, "single")
+    np.testing.assert_array_equal(edges.images[0].get_array(), right[4])
