@@ -77,7 +77,11 @@ static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 #define SB_DEVICE_POINT static __device__ __forceinline__
 
 /* Goes before a short loop of fixed length. */
+#ifdef __CUDA_ARCH__
 #define SB_UNROLLED _Pragma("unroll")
+#else
+#define SB_UNROLLED
+#endif
 
 #else
 

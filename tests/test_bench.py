@@ -63,6 +63,25 @@ def test_stack_commands_are_checked(splitbox, line):
     assert os.listdir() == []
 
 
+TABLE_BENCHMARKS = [
+    "resample --shape=234,257",
+    "resample --shape=3,6,16 --rate-in=2 --rate-out=3",
+    "resample --shape=3,5,17 --rate-in=3 --rate-out=2 --method=linear",
+    "elementop --shape=500,7",
+    "lingo --shape=50,5000 --min-similarity=0.3",
+]
+
+
+@pytest.mark.parametrize("line", TABLE_BENCHMARKS)
+def test_table_commands_are_checked(splitbox, line):
+    result = json.loads(splitbox("bench", *line.split(), "--repeat=1", "--json", ranks=3))
+    assert 0 <= result["error"] < 1e-6
+    if line == TABLE_BENCHMARKS[0]:
+        assert result["real_time"] == pytest.approx(234 * 512 / 2496e3 / result["median_ms"], 1e-4)
+    if "lingo" in line:
+        assert result["pairs_per_second"] == pytest.approx(250000e3 / result["median_ms"], 1e-4)
+
+
 def test_beside_the_peer(splitbox):
     peer, program = {"cpu": ("FFTW-MPI", "peer-fftw-mpi"), "gpu": ("cuFFT", "peer-cufft")}[
         splitbox.device

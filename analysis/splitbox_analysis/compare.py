@@ -12,8 +12,9 @@ import subprocess
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from splitbox_analysis.stack_peers import WAYS
+from splitbox_analysis.peer import WAYS
 
 PEERS = {"gpu": ("cuFFT", "peer-cufft"), "cpu": ("FFTW-MPI", "peer-fftw-mpi")}
 NO_USABLE_GPU = "no GPU can be used"
@@ -59,11 +60,17 @@ STANDARD_CASES = (
     *(Case("gpu", (256, 1024, 1024), command=name) for name in ("sobel", "shift", "smooth")),
     Case("gpu", (512, 512, 6), command="patches"),
     Case("gpu", (2048, 2048), command="watershed"),
+    Case("gpu", (4992, 16385), command="resample"),
+    Case("gpu", (4000000, 35), command="elementop"),
+    Case("gpu", (20000, 500000), command="lingo"),
     Case("cpu", (256, 256, 256), ranks=2),
     Case("cpu", (125, 1024, 1024), command="switchtime"),
     *(Case("cpu", (32, 1024, 1024), command=name) for name in ("sobel", "shift", "smooth")),
     Case("cpu", (256, 256, 6), command="patches"),
     Case("cpu", (2048, 2048), command="watershed"),
+    Case("cpu", (624, 16385), command="resample"),
+    Case("cpu", (500000, 35), command="elementop"),
+    Case("cpu", (20000, 20000), command="lingo"),
 )
 
 
@@ -80,7 +87,7 @@ class Runner:
             raise BenchmarkError(f"{path} has not been built")
         launch = [*self.launcher, str(ranks)] if ranks > 1 else []
         # The peers have one thread a rank, so splitbox gets no more.
-        threads = {"OMP_NUM_THREADS": "1"} if device == "cpu" else {}
+        threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} if device == "cpu" else {}
         try:
             done = subprocess.run(
                 [*launch, str(path), *arguments],
@@ -114,8 +121,8 @@ class Runner:
         if case.command in WAYS:
             peer = "CuPy" if case.device == "gpu" else "SciPy"
             peer, program = "scikit-image" if case.command == "watershed" else peer, sys.executable
-            theirs = ["-m", "splitbox_analysis.stack_peers", case.command, case.device]
-            theirs += [str(self.repeat), *lengths]
+            theirs = ["-m", "splitbox_analysis.peer", case.command, case.device]
+            theirs += [str(self.repeat), ",".join(lengths)]
         elif case.command == "ics":
             peer, program = "CuPy", sys.executable
             theirs = ["-m", "splitbox_analysis.cupy_ics", str(self.repeat), lengths[0]]
@@ -127,8 +134,15 @@ class Runner:
 
         our_runs, their_runs = [], []
         for _ in range(self.rounds):
-            our_runs.append(json.loads(self.run("splitbox", case.ranks, ours, case.device)))
-            their_runs.append(json.loads(self.run(program, peer_ranks, theirs, case.device)))
+            with TemporaryDirectory() as folder:
+                files = [f"{folder}/molecules.smi"] if case.command == "lingo" else []
+                saving = [f"--save-molecules={file}" for file in files]
+                our_runs.append(
+                    json.loads(self.run("splitbox", case.ranks, ours + saving, case.device))
+                )
+                their_runs.append(
+                    json.loads(self.run(program, peer_ranks, theirs + files, case.device))
+                )
         return Result(
             case=case,
             transport=our_runs[0]["transport"],

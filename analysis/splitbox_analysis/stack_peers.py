@@ -1,34 +1,11 @@
-"""The stack commands as a user would write them: in CuPy on a GPU, and in SciPy on a CPU.
-
-    python -m splitbox_analysis.stack_peers COMMAND gpu|cpu REPEAT LENGTH...
-
-They have the defaults of `splitbox bench`. Where there are several natural ways, the fastest is
-reported. The watershed is scikit-image's on either device.
-"""
+"""The commands for images as a user would write them, with the defaults of `splitbox bench`."""
 
 from __future__ import annotations
 
-import json
-import resource
-import statistics
-import sys
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-Way = Callable[[], Any]
-Shape = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Library:
-    xp: Any
-    ndimage: Any
-
-    def noise(self, shape: Shape) -> Any:
-        return self.xp.random.default_rng(1).random(shape, dtype=self.xp.float32)
+from splitbox_analysis.library import Library, Shape, Way
 
 
 def switchtime(library: Library, shape: Shape) -> list[Way]:
@@ -36,7 +13,7 @@ def switchtime(library: Library, shape: Shape) -> list[Way]:
     kernel = xp.array([1] * 5 + [-1] * 5, "f4")
 
     def by_convolution() -> Any:
-        return library.ndimage.convolve1d(stack, kernel, axis=0, output="i4").argmin(0)
+        return library.scipy("ndimage").convolve1d(stack, kernel, axis=0, output="i4").argmin(0)
 
     def by_running_sums() -> Any:
         sums = xp.pad(stack, ((5, 5), (0, 0), (0, 0)), "symmetric").cumsum(0, dtype="i4")
@@ -53,17 +30,21 @@ def sobel(library: Library, shape: Shape) -> list[Way]:
     def add_magnitudes(gx: Any, gy: Any) -> Any:
         return abs(gx) + abs(gy)
 
-    add = xp.fuse(add_magnitudes) if hasattr(xp, "fuse") else add_magnitudes
-    return [lambda: add(*(library.ndimage.correlate(stack, k, mode="nearest") for k in kernels))]
+    add = library.fused(add_magnitudes)
+    return [
+        lambda: add(
+            *(library.scipy("ndimage").correlate(stack, k, mode="nearest") for k in kernels)
+        )
+    ]
 
 
 def smooth(library: Library, shape: Shape) -> list[Way]:
     stack = library.noise(shape)
-    return [lambda: library.ndimage.gaussian_filter(stack, (0, 2, 2), mode="nearest")]
+    return [lambda: library.scipy("ndimage").gaussian_filter(stack, (0, 2, 2), mode="nearest")]
 
 
 def shift(library: Library, shape: Shape) -> list[Way]:
-    stack, move = library.noise(shape), library.ndimage.shift
+    stack, move = library.noise(shape), library.scipy("ndimage").shift
     return [
         lambda: move(stack, (0, -2.7, 3.3), order=1, mode="nearest"),
         lambda: [move(frame, (-2.7, 3.3), order=1, mode="nearest") for frame in stack],
@@ -86,39 +67,8 @@ def patches(library: Library, shape: Shape) -> list[Way]:
 
 
 def watershed(library: Library, shape: Shape) -> list[Way]:
-    image = library.ndimage.gaussian_filter(library.noise(shape) * 2 - 1, 4, mode="nearest")
+    image = library.scipy("ndimage").gaussian_filter(
+        library.noise(shape) * 2 - 1, 4, mode="nearest"
+    )
     flood = import_module("skimage.segmentation").watershed
     return [lambda: flood(image, connectivity=2)]
-
-
-WAYS = {way.__name__: way for way in (switchtime, sobel, smooth, shift, patches, watershed)}
-
-
-def median_ms(way: Way, repeat: int, finish: Callable[[], None]) -> float:
-    seconds = []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        way()
-        finish()
-        seconds.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(seconds)
-
-
-def main() -> None:
-    command, device, repeat, *lengths = sys.argv[1:]
-    shape = tuple(map(int, lengths))
-    if device == "gpu" and command != "watershed":
-        cupy = import_module("cupy")
-        ways = WAYS[command](Library(cupy, import_module("cupyx.scipy.ndimage")), shape)
-        # The first run compiles the kernels, and is an outlier.
-        best = min(median_ms(way, 1 + int(repeat), cupy.cuda.Device().synchronize) for way in ways)
-        peak = cupy.get_default_memory_pool().total_bytes()
-    else:
-        ways = WAYS[command](Library(import_module("numpy"), import_module("scipy.ndimage")), shape)
-        best = min(median_ms(way, 1, lambda: None) for way in ways)
-        peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(json.dumps({"median_ms": best, "peak_bytes": peak}))
-
-
-if __name__ == "__main__":
-    main()

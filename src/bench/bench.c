@@ -20,6 +20,10 @@ const struct sb_option sb_bench_options[] = {
     {"json", SB_FLAG, FIELD(json), .help = "Print one JSON object."},
     {"io", SB_TEXT, FIELD(io), "DIR",
      .help = "Also time writing and reading the data, as a file in DIR that is then removed."},
+    {"molecules", SB_TEXT, FIELD(molecules), "FILE",
+     .help = "For lingo: compare these with themselves, in place of random ones."},
+    {"save-molecules", SB_TEXT, FIELD(save_molecules), "FILE",
+     .help = "For lingo: write the random references, and then the queries, to a new file."},
     {0},
 };
 
@@ -59,6 +63,8 @@ static void print_json(const struct sb_job *job, const struct sb_bench *bench, s
            time.median, time.least, time.most, exchange_ms);
     printf(bench->error < 0 ? "\"error\": null" : "\"error\": %.3g", bench->error);
     printf(", \"peak_bytes\": %" PRId64, peak_bytes(job));
+    if (bench->rate.key)
+        printf(", \"%s\": %.6g", bench->rate.key, 1e3 * bench->rate.work / time.median);
     if (bench->io)
         printf(", \"write_ms\": %.6g, \"read_ms\": %.6g", 1e3 * bench->write_seconds,
                1e3 * bench->read_seconds);
@@ -73,6 +79,8 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
     printf("  layout   %s\n", job->arrangement.text);
     printf("  time     median %.3f ms, from %.3f to %.3f in %s; exchanging %.3f\n", time.median,
            time.least, time.most, sb_count_text(bench->repeat, "run").text, exchange_ms);
+    if (bench->rate.key)
+        printf("  speed    %.3g %s\n", 1e3 * bench->rate.work / time.median, bench->rate.unit);
     printf(bench->error < 0 ? "  error    not checked\n" : "  error    %.2g\n", bench->error);
     printf("  memory   per rank %s\n", sb_bytes_text(peak_bytes(job)).text);
     if (bench->io)

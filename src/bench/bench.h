@@ -4,16 +4,23 @@
 
 #include "src/job/job.h"
 
+/* A speed to report beside the time. */
+struct sb_rate {
+    const char *key, *unit; /* NULL for none. */
+    double work;            /* Of one run. */
+};
+
 struct sb_bench {
     /* The options. A command puts its standard size into an empty shape. */
     struct sb_shape shape;
     int64_t repeat;
     bool json;
-    const char *io;
+    const char *io, *molecules, *save_molecules;
 
     /* The results, which a command fills in: seconds of the slowest rank, one for each repeat. */
     double *seconds, *exchange_seconds;
     double write_seconds, read_seconds;
+    struct sb_rate rate;
     double error;              /* Negative if nothing could be checked. */
     double started, exchanged; /* When the present repeat began. */
 };

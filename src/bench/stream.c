@@ -139,9 +139,9 @@ static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
     return cargo;
 }
 
-static void run_once(const struct sb_stream *stream, const struct sb_cargo *cargo)
+static void run_once(const struct sb_stream *stream, const struct sb_cargo *cargo, bool is_first)
 {
-    if (stream->prepare)
+    if (stream->prepare && (is_first || stream->merge))
         stream->prepare(stream->context, cargo->device, cargo->state);
     stream->block(stream->context, cargo);
     cargo->device->finish();
@@ -151,11 +151,11 @@ void sb_bench_stream(struct sb_job *job, struct sb_bench *bench, const struct sb
                      struct sb_trial trial)
 {
     struct sb_cargo cargo = load_share(job, bench, stream, trial);
-    run_once(stream, &cargo);
+    run_once(stream, &cargo, true);
     sb_accept_worst(bench, trial.error(trial.context, &cargo));
     for (int64_t i = 0; i < bench->repeat; i++) {
         sb_bench_start(job, bench);
-        run_once(stream, &cargo);
+        run_once(stream, &cargo, false);
         sb_bench_stop(job, bench, i, 1);
     }
 }

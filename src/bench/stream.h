@@ -14,7 +14,7 @@ struct sb_trial {
     const void *context;
 };
 
-/* Collective. Times `prepare` and `block`. */
+/* Collective. Times `block`, and `prepare` too if the state is a result. */
 void sb_bench_stream(struct sb_job *job, struct sb_bench *bench, const struct sb_stream *stream,
                      struct sb_trial trial);
 

@@ -98,7 +98,7 @@ static void check_files(const struct sb_step *first, const struct sb_step *step)
         char *path = input_path(step, i);
         protect(step, path);
         if (!written_before(first, step, path) && step->command->check_file)
-            step->command->check_file(path);
+            step->command->check_file(step, path);
         else if (!written_before(first, step, path))
             check_array(step, sb_step_source(step, i));
         free(path);

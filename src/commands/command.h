@@ -10,7 +10,7 @@ struct sb_bench;
 struct sb_command {
     const char *name;
     const char *summary, *usage, *description;
-    int inputs;
+    int inputs, optional_inputs;
     bool is_conversion; /* It opens no GPU, and may write npy and TIFF files. */
     const struct sb_option *options;
     int64_t options_bytes; /* Of the struct that the options describe. */
@@ -18,7 +18,7 @@ struct sb_command {
     /* Refuses options that contradict each other, before any step runs. May be NULL. */
     void (*check)(const struct sb_step *step);
     /* For a command whose input is a file and not one array: refuses an unfit one. Else NULL. */
-    void (*check_file)(const char *path);
+    void (*check_file)(const struct sb_step *step, const char *path);
     /* Collective. What `run` makes of options that were left open, it writes back to them, so that
      * the output records it. */
     void (*run)(struct sb_job *job);

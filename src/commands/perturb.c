@@ -50,8 +50,9 @@ static void require_field(const char *path, enum sb_ics_field field)
                   sb_ics_field_names[field], field >= SB_SECOND_ORDER ? " --lpt 2" : "");
 }
 
-static void check_file(const char *path)
+static void check_file(const struct sb_step *step, const char *path)
 {
+    (void)step;
     require_field(path, SB_HIRES_DENSITY);
     for (int axis = 0; axis < 3; axis++)
         require_field(path, SB_FIRST_ORDER + axis);

@@ -1,14 +1,12 @@
 /* NIfTI-1 and -2 in one file, perhaps inside gzip: a header, then the elements in Fortran order. */
 #include "src/io/nifti.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <zlib.h>
 
+#include "src/io/gzip.h"
 #include "src/io/raw.h"
 
-enum { GZIP_BUFFER = 128 * SB_KIB, BATCH = 1024 };
+enum { BATCH = 1024 };
 
 struct nifti {
     struct sb_array_file file;
@@ -33,23 +31,12 @@ static bool recognises(const struct sb_file_start *start)
     return is_magic(header + SB_NIFTI_1_BYTES - 4, '1') || is_magic(header + 4, '2');
 }
 
-static void check_gzip(const struct nifti *nifti)
-{
-    int error = Z_OK;
-    /* zlib's message starts with the path. */
-    const char *message = gzerror(nifti->gzip, &error);
-    if (error == Z_ERRNO || error == Z_MEM_ERROR)
-        sb_give_up("%s", message);
-    if (error != Z_OK)
-        sb_refuse("%s; the file is %s", message, error == Z_BUF_ERROR ? "cut short" : "damaged");
-}
-
 static void read_gzip(void *context, struct sb_range bytes, void *to)
 {
     const struct nifti *nifti = context;
     if (gzseek(nifti->gzip, bytes.first, SEEK_SET) < 0 ||
         gzfread(to, bytes.count, 1, nifti->gzip) != 1) {
-        check_gzip(nifti);
+        sb_gzip_check(nifti->gzip);
         sb_refuse("%s: the file is cut short", nifti->file.name);
     }
 }
@@ -62,7 +49,7 @@ static void check_stream(struct sb_array_file *file)
     while (gzread(nifti->gzip, scratch, SB_MIB) > 0) {
     }
     free(scratch);
-    check_gzip(nifti);
+    sb_gzip_check(nifti->gzip);
     sb_raw_check_length(&nifti->raw, &file->shape, gztell(nifti->gzip));
 }
 
@@ -114,13 +101,10 @@ static void close_file(struct sb_array_file *file)
 
 static void read_header(struct nifti *nifti, const char *path)
 {
-    nifti->gzip = gzopen(path, "rbe");
-    if (!nifti->gzip)
-        sb_refuse("%s: %s", path, strerror(errno));
-    gzbuffer(nifti->gzip, GZIP_BUFFER);
+    nifti->gzip = sb_gzip_open(path);
     char bytes[SB_NIFTI_2_BYTES];
     int count = gzread(nifti->gzip, bytes, sizeof bytes);
-    check_gzip(nifti);
+    sb_gzip_check(nifti->gzip);
     nifti->header = sb_parse_nifti_header(path, bytes, count);
 }
 

@@ -36,11 +36,16 @@ static hid_t check(const struct sb_output *output, hid_t result)
     return result;
 }
 
+static int64_t bytes_each(const struct sb_dataset *dataset)
+{
+    return dataset->text_bytes ? dataset->text_bytes : sb_elements[dataset->element].bytes;
+}
+
 int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count)
 {
     int64_t bytes = 0;
     for (int i = 0; i < count; i++)
-        bytes += sb_shape_size(&datasets[i].shape) * sb_elements[datasets[i].element].bytes;
+        bytes += sb_shape_size(&datasets[i].shape) * bytes_each(&datasets[i]);
     return bytes;
 }
 
@@ -92,7 +97,8 @@ static hid_t create_dataset(struct sb_output *output, const char *name,
 
 int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset)
 {
-    hid_t type = sb_hdf5_type_of(dataset->element);
+    hid_t type = dataset->text_bytes ? sb_hdf5_text_type(dataset->text_bytes)
+                                     : sb_hdf5_type_of(dataset->element);
     hid_t handle = create_dataset(output, dataset->name, &dataset->shape, type);
     output->datasets =
         sb_reallocate(output->datasets, (output->count + 1) * (int64_t)sizeof *output->datasets);
@@ -100,29 +106,6 @@ int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset)
     if (dataset->units)
         sb_output_set_text(output, dataset->name, "units", dataset->units);
     return output->count++;
-}
-
-void sb_output_add_texts(struct sb_output *output, const char *name, int64_t count,
-                         const char *(*text_at)(const void *context, int64_t index),
-                         const void *context)
-{
-    bool writes = sb_world()->rank == 0;
-    int64_t width = 1;
-    for (int64_t i = 0; writes && i < count; i++)
-        width = sb_max(width, (int64_t)strlen(text_at(context, i)) + 1);
-    width = (int64_t)sb_most_of_all((double)width);
-
-    hid_t type = sb_hdf5_text_type(width);
-    hid_t handle = create_dataset(output, name, &(struct sb_shape){1, {count}}, type);
-    if (writes) {
-        char *texts = sb_allocate(count * width);
-        for (int64_t i = 0; i < count; i++)
-            snprintf(texts + i * width, width, "%s", text_at(context, i));
-        check(output, H5Dwrite(handle, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, texts));
-        free(texts);
-    }
-    check(output, H5Dclose(handle));
-    H5Tclose(type);
 }
 
 void sb_output_create(struct sb_output *output, const char *path, bool overwrite,
@@ -189,7 +172,7 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
                      const void *data)
 {
     const struct open_dataset *target = &output->datasets[dataset];
-    int64_t element_bytes = sb_elements[target->description.element].bytes;
+    int64_t element_bytes = bytes_each(&target->description);
     hid_t space = check(output, H5Dget_space(target->handle));
     for (int64_t done = 0; done < elements.count;) {
         struct sb_range rest = {elements.first + done,

@@ -12,7 +12,8 @@ struct sb_dataset {
     const char *name; /* With a slash, it lies in a group. */
     struct sb_shape shape;
     enum sb_element element;
-    const char *units; /* May be NULL. */
+    const char *units;  /* May be NULL. */
+    int64_t text_bytes; /* If not 0, its elements are strings of this size, NUL included. */
 };
 
 /* Not collective. */
@@ -28,11 +29,6 @@ void sb_output_create(struct sb_output *output, const char *path, bool overwrite
 
 /* A further dataset, whose size was not known at first. Returns its index. */
 int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset);
-
-/* A dataset of `count` strings, which rank 0 asks `text_at` for. */
-void sb_output_add_texts(struct sb_output *output, const char *name, int64_t count,
-                         const char *(*text_at)(const void *context, int64_t index),
-                         const void *context);
 
 /* Attributes of the dataset named `object`, or of the file if that is "/". */
 void sb_output_set_text(struct sb_output *output, const char *object, const char *name,

@@ -56,7 +56,8 @@ struct sb_input *sb_open_input(struct sb_job *job, int index)
 static struct sb_input *list_input(struct sb_job *job, struct sb_input *input)
 {
     const struct sb_shape *shape = sb_input_shape(input);
-    sb_list_array(&job->inputs, sb_input_name(input), shape, sb_input_element(input));
+    sb_list_array(&job->inputs, sb_input_name(input), shape,
+                  sb_elements[sb_input_element(input)].name);
     job->input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
     job->resources.host_bytes_taken += sb_input_buffer_bytes(input, job->resources.ranks);
     return input;
@@ -110,4 +111,11 @@ void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number
     sb_read_finite(job, input, all, size, number, 1);
     sb_agree();
     return all.data;
+}
+
+void sb_count_early_reading(struct sb_job *job, double started)
+{
+    if (job->working_since == 0)
+        job->working_since = started;
+    job->seconds[SB_READING] += sb_now() - started;
 }

@@ -91,6 +91,13 @@ void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number
 void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block block,
                     int64_t horizon, struct sb_number number, double share);
 
+/* Counts the time since `started`, before the output is begun, as reading. Not collective. */
+void sb_count_early_reading(struct sb_job *job, double started);
+
+/* Writes a dataset of strings, which rank 0 asks for in their order. */
+void sb_write_texts(struct sb_job *job, int dataset,
+                    const char *(*text_at)(void *context, int64_t index), void *context);
+
 /* Writes all of a small dataset, from rank 0. */
 void sb_write_whole(struct sb_job *job, int dataset, const void *data);
 

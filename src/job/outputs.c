@@ -1,5 +1,6 @@
 /* The output of a job. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/world.h"
 #include "src/cli/parameters.h"
@@ -32,9 +33,48 @@ static void record_provenance(const struct sb_job *job, const char *main_name,
     sb_output_set_text(job->output, "/", "parameters", parameters);
 }
 
-static const char *frame_name(const void *input, int64_t frame)
+static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
 {
-    return sb_input_frame_name(input, frame);
+    const char *path = job->step->common.output;
+    char *name = sb_container_of(path) == SB_HDF5_FILE ? sb_format("%s:/%s", path, dataset->name)
+                                                       : sb_format("%s", path);
+    sb_list_array(&job->outputs, name, &dataset->shape,
+                  dataset->text_bytes ? "strings" : sb_elements[dataset->element].name);
+    free(name);
+    job->output_bytes += sb_datasets_bytes(dataset, 1);
+}
+
+void sb_write_texts(struct sb_job *job, int dataset,
+                    const char *(*text_at)(void *context, int64_t index), void *context)
+{
+    const struct sb_dataset *texts = sb_output_dataset(job->output, dataset);
+    int64_t count = sb_world()->rank == 0 ? texts->shape.length[0] : 0;
+    int64_t width = texts->text_bytes, most = sb_ceil_div(SB_MIB, width);
+    for (int64_t first = 0; first < count; first += most) {
+        struct sb_range part = {first, sb_min(most, count - first)};
+        char *buffer = sb_allocate(part.count * width);
+        for (int64_t i = 0; i < part.count; i++)
+            strncpy(buffer + i * width, text_at(context, first + i), width - 1);
+        sb_output_write(job->output, dataset, part, buffer);
+        free(buffer);
+    }
+    sb_agree();
+}
+
+static const char *frame_name(void *job, int64_t frame)
+{
+    return sb_input_frame_name(((struct sb_job *)job)->first_input, frame);
+}
+
+static void record_frame_names(struct sb_job *job)
+{
+    int64_t count = job->first_input ? sb_input_named_frames(job->first_input) : 0, longest = 0;
+    for (int64_t frame = 0; frame < count; frame++)
+        longest = sb_max(longest, (int64_t)strlen(frame_name(job, frame)));
+    struct sb_dataset names = {
+        "frame_names", {1, {count}}, .text_bytes = -sb_least_of_all(-longest) + 1};
+    if (count > 0)
+        sb_write_texts(job, sb_add_dataset(job, &names), frame_name, job);
 }
 
 static void create_hdf5(struct sb_job *job, const struct sb_dataset *datasets, int count,
@@ -44,9 +84,7 @@ static void create_hdf5(struct sb_job *job, const struct sb_dataset *datasets, i
     job->output = sb_new_output(job);
     sb_output_create(job->output, common->output, common->overwrite, datasets, count);
     record_provenance(job, datasets[0].name, parameters);
-    int64_t named = job->first_input ? sb_input_named_frames(job->first_input) : 0;
-    if (named)
-        sb_output_add_texts(job->output, "frame_names", named, frame_name, job->first_input);
+    record_frame_names(job);
 }
 
 static void close_plain_output(void *output)
@@ -60,16 +98,6 @@ static void create_plain(struct sb_job *job, const struct sb_dataset *dataset)
     job->plain_output = sb_plain_output_new();
     sb_job_own(job, job->plain_output, close_plain_output);
     sb_plain_output_create(job->plain_output, common->output, common->overwrite, dataset);
-}
-
-static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
-{
-    const char *path = job->step->common.output;
-    char *name = sb_container_of(path) == SB_HDF5_FILE ? sb_format("%s:/%s", path, dataset->name)
-                                                       : sb_format("%s", path);
-    sb_list_array(&job->outputs, name, &dataset->shape, dataset->element);
-    free(name);
-    job->output_bytes += sb_datasets_bytes(dataset, 1);
 }
 
 static void warn(const struct sb_job *job)

@@ -18,10 +18,9 @@ struct sb_text sb_machine_text(const struct sb_job *job)
 }
 
 void sb_list_array(struct sb_text *list, const char *name, const struct sb_shape *shape,
-                   enum sb_element element)
+                   const char *type)
 {
-    sb_append(list, "%s%s, %s %s", *list->text ? "\n" : "", name, sb_shape_text(shape).text,
-              sb_elements[element].name);
+    sb_append(list, "%s%s, %s %s", *list->text ? "\n" : "", name, sb_shape_text(shape).text, type);
 }
 
 static void print_lines(const char *label, const char *lines)

@@ -6,7 +6,7 @@
 
 /* Adds a line to the job's list of inputs or of outputs. */
 void sb_list_array(struct sb_text *list, const char *name, const struct sb_shape *shape,
-                   enum sb_element element);
+                   const char *type);
 
 /* For rank 0 alone. */
 void sb_print_dry_run(const struct sb_job *job);

@@ -1,0 +1,26 @@
+/* One small matrix applied to many short vectors, in the full precision of their type. */
+#ifndef SB_ELEMENTS_H
+#define SB_ELEMENTS_H
+
+#include "kernels/device.h"
+
+/* A stored row of the matrix has zeros up to a multiple of this. */
+enum { SB_MATRIX_PADDING = 48 };
+
+/* result[e][i] = scales[e % period] times the sum of transposed[j][i] field[e][j] */
+struct sb_element_operator {
+    enum sb_precision precision;
+    int inputs, outputs, pitch;
+    const void *transposed; /* [inputs][pitch] */
+
+    int64_t elements, period;
+    const void *field;
+    const void *scales; /* May be NULL. */
+    void *result;
+};
+
+/* Runs in SB_COMPUTE. */
+void sb_apply_to_elements(const struct sb_device *device, const struct sb_element_operator *op);
+void sb_cuda_apply_to_elements(const struct sb_element_operator *op);
+
+#endif

@@ -1,0 +1,111 @@
+/* The kernels of signal.h. */
+#ifndef SB_SIGNAL_POINTS_H
+#define SB_SIGNAL_POINTS_H
+
+#include "kernels/launch.h"
+
+#define SB_SUFFIX
+
+struct cut_band {
+    struct sb_grid grid;
+    struct sb_spectra source, result;
+    struct sb_band band;
+};
+
+SB_POINT struct sb_phasor phasor(float re, float im)
+{
+    struct sb_phasor value = {re, im};
+    return value;
+}
+
+SB_POINT struct sb_phasor unfolded_mode(const struct sb_spectra *spectra, int64_t item, int k)
+{
+    const struct sb_phasor *modes = spectra->modes + item * spectra->pitch;
+    if (!spectra->twiddles)
+        return modes[k];
+    int half = spectra->length / 2;
+    struct sb_phasor a = modes[k == half ? 0 : k], b = modes[k == 0 ? 0 : half - k];
+    struct sb_phasor w = spectra->twiddles[k], odd = phasor(a.im + b.im, b.re - a.re);
+    return phasor((a.re + b.re + w.re * odd.re - w.im * odd.im) / 2,
+                  (a.im - b.im + w.re * odd.im + w.im * odd.re) / 2);
+}
+
+/* As in NumPy's irfft, the imaginary parts at 0 and at Nyquist count for nothing. */
+SB_POINT struct sb_phasor band_mode(const struct cut_band *a, int64_t item, int j)
+{
+    if (j > a->band.last)
+        return phasor(0, 0);
+    struct sb_phasor mode = unfolded_mode(&a->source, item, a->band.first + j);
+    float gain = j == a->band.last ? a->band.last_gain : a->band.gain;
+    return phasor(gain * mode.re, j == 0 || 2 * j == a->result.length ? 0 : gain * mode.im);
+}
+
+/* Makes mode j and its mirror image, which folding mixes. */
+SB_POINT void cut_band_at(const struct cut_band *a, int64_t item, int y, int j)
+{
+    (void)y;
+    struct sb_phasor *modes = a->result.modes + item * a->result.pitch;
+    int mirror = a->result.length / 2 - j;
+    struct sb_phasor low = band_mode(a, item, j), high = band_mode(a, item, mirror);
+    if (!a->result.twiddles) {
+        modes[j] = low;
+        modes[mirror] = high;
+        return;
+    }
+    struct sb_phasor w = a->result.twiddles[j], even = phasor(low.re + high.re, low.im - high.im);
+    struct sb_phasor apart = phasor(low.re - high.re, low.im + high.im);
+    struct sb_phasor odd =
+        phasor(w.im * apart.re - w.re * apart.im, w.re * apart.re + w.im * apart.im);
+    modes[j] = phasor(even.re + odd.re, even.im + odd.im);
+    if (j > 0)
+        modes[mirror] = phasor(even.re - odd.re, odd.im - even.im);
+}
+SB_SCATTER_KERNEL(cut_band)
+
+struct take_samples {
+    struct sb_grid grid;
+    struct sb_sampling sampling;
+    struct sb_sample_rows result;
+};
+
+SB_POINT float sample_at(const struct sb_sampling *sampling, const float *signal, int64_t i)
+{
+    int64_t place = sampling->start + i * sampling->step, last = sampling->signal_length - 1;
+    if (sampling->unit == 1)
+        return signal[place];
+    int64_t before = place / sampling->unit, past = place - before * sampling->unit;
+    float here = signal[before], next = signal[before < last ? before + 1 : last];
+    if (!sampling->is_nearest)
+        return here + (float)past / (float)sampling->unit * (next - here);
+    bool is_odd = (before % 2 != 0) != sampling->starts_odd;
+    return 2 * past + is_odd > sampling->unit ? next : here;
+}
+
+SB_POINT void take_samples_at(const struct take_samples *a, int64_t stream, int row, int x)
+{
+    int64_t i = (int64_t)row * a->result.length + x;
+    const float *signal = a->sampling.signals + stream * a->sampling.signal_length;
+    a->result.samples[(stream * a->result.rows + row) * a->result.pitch + x] =
+        i < a->sampling.count ? sample_at(&a->sampling, signal, i) : 0;
+}
+SB_SCATTER_KERNEL(take_samples)
+
+struct join_rows {
+    struct sb_grid grid;
+    struct sb_sample_rows source;
+    int64_t count;
+    float *result;
+};
+
+SB_POINT void join_rows_at(const struct join_rows *a, int64_t stream, int row, int x)
+{
+    int64_t i = (int64_t)row * a->source.length + x;
+    if (i < a->count)
+        a->result[stream * a->count + i] =
+            a->source.samples[(stream * a->source.rows + row) * a->source.pitch + x];
+}
+SB_GRID_KERNEL(join_rows)
+
+#undef SB_SUFFIX
+
+#endif

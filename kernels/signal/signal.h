@@ -1,0 +1,60 @@
+/* The steps between the transforms of resampling, in single precision. They run in SB_COMPUTE. */
+#ifndef SB_SIGNAL_H
+#define SB_SIGNAL_H
+
+#include <stdalign.h>
+
+#include "kernels/device.h"
+
+struct sb_phasor {
+    alignas(8) float re;
+    float im;
+};
+
+/* Spectra of real signals, `pitch` apart.
+ *
+ * With twiddles they are folded: each is the complex transform of half the length, over pairs of
+ * samples. Such transforms need no padding, so signals can be joined and cut anew where they lie,
+ * and unfolding costs no pass of its own. */
+struct sb_spectra {
+    struct sb_phasor *modes;
+    int64_t pitch;
+    int length;                       /* Of the signal. */
+    const struct sb_phasor *twiddles; /* exp(-2 pi i k / length) up to k = length / 2, or NULL. */
+};
+
+/* Mode j of the result is `gain` times mode `first` + j of the source up to j = `last`, which has
+ * `last_gain` instead, and is 0 beyond. */
+struct sb_band {
+    int first, last;
+    float gain, last_gain;
+};
+
+void sb_cut_band(const struct sb_device *device, int64_t count, struct sb_spectra source,
+                 struct sb_band band, struct sb_spectra result);
+
+/* Of each of `streams` signals, `rows` rows of `length` samples that are `pitch` apart. */
+struct sb_sample_rows {
+    float *samples;
+    int64_t streams, pitch;
+    int rows, length;
+};
+
+/* Sample i of a stream lies at (start + i step) / unit in its signal, and from i = `count` on it is
+ * 0. The signal's last value is held. */
+struct sb_sampling {
+    const float *signals;
+    int64_t signal_length;
+    int64_t start, step, unit, count;
+    bool is_nearest;
+    bool starts_odd; /* Where the signal starts in the whole stream: ties go to the even index. */
+};
+
+void sb_take_samples(const struct sb_device *device, struct sb_sampling sampling,
+                     struct sb_sample_rows result);
+
+/* Joins the rows of each stream, and keeps its first `count` samples. */
+void sb_join_rows(const struct sb_device *device, struct sb_sample_rows source, int64_t count,
+                  float *result);
+
+#endif

@@ -1,0 +1,50 @@
+#include <stdlib.h>
+
+#include "src/bench/separable.h"
+#include "src/bench/stream.h"
+#include "src/bench/tables.h"
+
+enum { MATRIX_STREAM = 2, SCALE_STREAM, SAMPLES = 2000 };
+
+static float scale_of(int64_t element)
+{
+    return (float)(2 + sb_random_at(SCALE_STREAM, element));
+}
+
+static void fill_scales(const void *context, struct sb_piece piece, void *const *lanes,
+                        void *elements)
+{
+    (void)context;
+    (void)lanes;
+    for (int64_t i = 0; i < piece.rows.count; i++)
+        ((float *)elements)[i] = scale_of(piece.rows.first + i);
+}
+
+static double product_at(const void *context, int64_t index)
+{
+    const struct sb_operator *op = context;
+    int64_t element = index / op->outputs;
+    double sum = 0;
+    for (int64_t j = 0; j < op->inputs; j++)
+        sum += op->matrix[index % op->outputs * op->inputs + j] *
+               sb_trial_value(SB_FLOAT32, element * op->inputs + j);
+    return scale_of(element % op->elements) * sum;
+}
+
+static double product_error(const void *context, const struct sb_cargo *cargo)
+{
+    return sb_sampled_error(cargo, SB_PRODUCT_LANE, SB_FLOAT32, SAMPLES, product_at, context);
+}
+
+void sb_bench_operator(struct sb_job *job, struct sb_bench *bench, struct sb_operator op)
+{
+    double *matrix = sb_allocate(op.outputs * op.inputs * (int64_t)sizeof *matrix);
+    sb_job_own(job, matrix, free);
+    for (int64_t i = 0; i < op.outputs * op.inputs; i++)
+        matrix[i] = sb_random_at(MATRIX_STREAM, i);
+    op.matrix = matrix;
+    op.is_scaled = op.scales_repeat = true;
+    struct sb_stream stream = sb_operator_stream(&op);
+    stream.lanes[SB_SCALES_LANE].fill = fill_scales;
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, product_error, &op});
+}

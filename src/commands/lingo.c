@@ -1,0 +1,134 @@
+/* splitbox lingo: the LINGO similarity of every reference molecule to every query. */
+#include "src/bench/tables.h"
+#include "src/commands/command.h"
+
+struct options {
+    int64_t top;
+    double min_similarity;
+    bool histogram, full_matrix;
+    struct sb_molecule_columns columns;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const struct sb_option options[] = {
+    {"top", SB_INTEGER, FIELD(top), "K", .least = 1, .most = 1 << 24, .fallback = "10",
+     .help = "How many of the most similar queries to keep for each reference."},
+    {"min-similarity", SB_REAL, FIELD(min_similarity), "T", .low = 0, .high = 1,
+     .help = "Also list every pair that is at least as similar."},
+    {"histogram", SB_FLAG, FIELD(histogram),
+     .help = "Also count each reference's pairs by percent."},
+    {"full-matrix", SB_FLAG, FIELD(full_matrix),
+     .help = "Also write the similarity of every pair."},
+    {"column", SB_TEXT, FIELD(columns.smiles), "NAME",
+     .help = "A table's column of SMILES. Default: smiles."},
+    {"name-column", SB_TEXT, FIELD(columns.name), "NAME",
+     .help = "A table's column of names. Default: the line numbers."},
+    {0},
+};
+
+static void check(const struct sb_step *step)
+{
+    if (step->common.select)
+        sb_refuse("%s: --select is for arrays, and lingo reads text", step->origin);
+}
+
+static void check_file(const struct sb_step *step, const char *path)
+{
+    const struct options *opt = step->options;
+    sb_molecules_close(sb_molecules_open(path, opt->columns));
+}
+
+/* The two files need not both have them. */
+static void check_columns(struct sb_molecule_columns wanted, const struct sb_library *references,
+                          const struct sb_library *queries)
+{
+    struct sb_molecule_columns a = sb_columns_found(references->file),
+                               b = sb_columns_found(queries->file);
+    if (wanted.smiles && !a.smiles && !b.smiles)
+        sb_refuse("--column: %s has no column called '%s'", references->path, wanted.smiles);
+    if (wanted.name && !a.name && !b.name)
+        sb_refuse("--name-column: %s has no column called '%s'", references->path, wanted.name);
+}
+
+static struct sb_lingo describe(const struct sb_step *step)
+{
+    const struct options *opt = step->options;
+    return (struct sb_lingo){opt->top, sb_given(&step->settings, &opt->min_similarity),
+                             opt->histogram, opt->full_matrix, (float)opt->min_similarity};
+}
+
+/* Those of the lanes that are written, which learn their places. */
+static int list_results(struct sb_stream *stream, struct sb_dataset *datasets)
+{
+    static const char *const names[] = {
+        [SB_TOP_SIMILARITY_LANE] = "top/similarity",
+        [SB_TOP_INDEX_LANE] = "top/index",
+        [SB_HISTOGRAM_LANE] = "histogram",
+        [SB_MATRIX_LANE] = "matrix",
+    };
+    int count = 0;
+    for (int i = 0; i < SB_LENGTH(names); i++) {
+        struct sb_lane *lane = &stream->lanes[i];
+        lane->dataset = count;
+        if (lane->is_written)
+            datasets[count++] = (struct sb_dataset){
+                names[i], {2, {stream->frames, lane->per_frame}}, lane->element};
+    }
+    return count;
+}
+
+static void run(struct sb_job *job)
+{
+    const struct sb_step *step = job->step;
+    const struct options *opt = step->options;
+    struct sb_lingo lingo = describe(step);
+    struct sb_library *queries = lingo.references =
+        sb_open_library(job, step->inputs[0], opt->columns);
+    if (step->input_count > 1)
+        queries = sb_open_library(job, step->inputs[1], opt->columns);
+    check_columns(opt->columns, lingo.references, queries);
+    lingo.queries = sb_load_queries(job, queries);
+    lingo.top = sb_min(lingo.top, queries->count);
+    struct sb_stream stream = sb_lingo_stream(&lingo, &job->resources);
+    sb_plan_stream(job, &stream);
+
+    struct sb_dataset datasets[SB_MOST_LANES];
+    int results = list_results(&stream, datasets);
+    datasets[results] = sb_names_dataset(lingo.references, "reference_names");
+    datasets[results + 1] = sb_names_dataset(queries, "query_names");
+    if (!sb_begin_output(job, datasets, results + 2))
+        return;
+
+    sb_write_names(job, lingo.references, results);
+    sb_write_names(job, queries, results + 1);
+    if (lingo.lists_neighbours)
+        sb_open_neighbours(job, &lingo);
+    sb_run_stream(job, &stream);
+    if (lingo.lists_neighbours)
+        job->result = sb_count_text(sb_write_neighbours(job, &lingo), "neighbour");
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_lingo lingo = describe(job->step);
+    sb_bench_lingo(job, bench, &lingo, ((const struct options *)job->step->options)->columns);
+}
+
+const struct sb_command sb_lingo_command = {
+    .name = "lingo",
+    .summary = "The LINGO similarity of all pairs of molecules.",
+    .usage = "REFERENCES [QUERIES] -o OUT.h5 [options]",
+    .description =
+        "Compares the SMILES of a .smi, CSV or TSV file, gzipped or not, with those of another\n"
+        "or with themselves, by their pieces of four characters. Writes each reference's most\n"
+        "similar queries to /top/similarity and /top/index.\n",
+    .inputs = 1,
+    .optional_inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .check = check,
+    .check_file = check_file,
+    .run = run,
+    .bench = bench,
+};

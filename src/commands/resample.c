@@ -1,0 +1,152 @@
+/* splitbox resample: a correlator's spectra, or a time series, at another clock. */
+#include <inttypes.h>
+
+#include "src/bench/tables.h"
+#include "src/commands/command.h"
+
+struct options {
+    struct sb_clocks clocks;
+    int64_t used_channels;
+};
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const char *const methods[] = {"fourier", "linear", "nearest", NULL};
+
+static const struct sb_option options[] = {
+    {"rate-in", SB_REAL, FIELD(clocks.rate_in), "R", .low = 1e-12, .high = 1e15,
+     .help = "The input's sample rate, in MHz. Default: its attribute sample_rate."},
+    {"rate-out", SB_REAL, FIELD(clocks.rate_out), "R", .low = 1e-12, .high = 1e15,
+     .help = "The output's sample rate, in MHz."},
+    {"band-start", SB_REAL, FIELD(clocks.band_start), "F", .low = 0, .high = 1e15, .fallback = "0",
+     .help = "The frequency that is moved to 0, in MHz."},
+    {"method", SB_CHOICE, FIELD(clocks.method), .choices = methods,
+     .help = "Transforms of blocks, or interpolation. Default: fourier."},
+    {"block", SB_INTEGER, FIELD(clocks.block), "N", .least = 1, .most = SB_LONGEST_BLOCK,
+     .help = "The samples that are transformed together. Default: the fewest snapshots that give "
+             "a whole block."},
+    {"used-channels", SB_INTEGER, FIELD(used_channels), "C", .least = 2,
+     .most = SB_LONGEST_BLOCK / 2, .help = "The channels of a spectrum; the rest is padding."},
+    {0},
+};
+
+static void check(const struct sb_step *step)
+{
+    const struct options *opt = step->options;
+    if (opt->clocks.rate_out == 0)
+        sb_refuse("%s: needs --rate-out, in MHz", step->origin);
+    if (opt->clocks.rate_in > 0)
+        sb_check_clocks(&opt->clocks);
+}
+
+static bool is_power_of_two(int64_t value)
+{
+    return value > 0 && (value & (value - 1)) == 0;
+}
+
+static int64_t used_channels(const struct options *opt, int64_t stored, const char *name)
+{
+    if (opt->used_channels > stored)
+        sb_refuse("--used-channels %" PRId64 ": %s has only %" PRId64, opt->used_channels, name,
+                  stored);
+    bool is_plain = stored > 1 && stored <= SB_LONGEST_BLOCK / 2 &&
+                    (is_power_of_two(stored) || is_power_of_two(stored - 1));
+    if (!opt->used_channels && !is_plain)
+        sb_refuse("%s: has %s, which is not 2^k or 2^k + 1; say how many are not padding with "
+                  "--used-channels",
+                  name, sb_count_text(stored, "channel").text);
+    return opt->used_channels ? opt->used_channels : stored;
+}
+
+static struct sb_resampler *describe(struct sb_job *job, const struct sb_shape *shape,
+                                     bool is_complex, const char *name)
+{
+    struct options *opt = job->step->options;
+    int axes = is_complex ? 2 : 1;
+    if (shape->axes != axes && shape->axes != axes + 1)
+        sb_refuse("%s: is %s, and %s", name, sb_shape_text(shape).text,
+                  is_complex ? "spectra are [snapshots, channels] or [streams, snapshots, channels]"
+                             : "a time series is [samples] or [streams, samples]");
+    if (!is_complex && opt->used_channels)
+        sb_refuse("--used-channels: %s is real, and so a time series without channels", name);
+
+    struct sb_resampler *resampler = sb_new_resampler(job);
+    resampler->method = opt->clocks.method;
+    resampler->streams = sb_product(shape->length, shape->axes - axes);
+    resampler->channels = resampler->snapshot = 1;
+    if (is_complex) {
+        resampler->channels = used_channels(opt, shape->length[shape->axes - 1], name);
+        resampler->snapshot = 2 * (resampler->channels - resampler->channels % 2);
+    }
+    resampler->schedule =
+        sb_make_schedule(&opt->clocks, shape->length[shape->axes - axes] * resampler->snapshot,
+                         is_complex ? resampler->snapshot : 0);
+    if (resampler->schedule.results > SB_MAX_ELEMENTS / resampler->streams)
+        sb_refuse("--rate-out: the result would be beyond the limit of 2^48 samples");
+    if (resampler->schedule.cuts_band)
+        opt->clocks.block = resampler->schedule.n;
+    return resampler;
+}
+
+static void run(struct sb_job *job)
+{
+    struct options *opt = job->step->options;
+    struct sb_input *input = sb_open_input(job, 0);
+    struct sb_shape shape = *sb_input_shape(input);
+    bool is_complex = sb_number_of(sb_input_element(input)).is_complex;
+    if (opt->clocks.rate_in == 0 && !job->step->common.select)
+        sb_settle_real(&job->step->settings, &opt->clocks.rate_in,
+                       sb_input_positive(input, "sample_rate"));
+    if (opt->clocks.rate_in == 0)
+        sb_refuse("%s: needs --rate-in, in MHz", job->step->origin);
+
+    struct sb_resampler *resampler = describe(job, &shape, is_complex, sb_input_name(input));
+    const struct sb_schedule *schedule = &resampler->schedule;
+    resampler->input = input;
+    if (is_complex)
+        sb_input_crop(input, --shape.axes, (struct sb_range){0, resampler->channels});
+    shape.length[shape.axes - 1] = schedule->results;
+    sb_append(&job->note, "a segment of %s gives %" PRId64,
+              sb_count_text(schedule->n, "sample").text, schedule->m);
+    struct sb_stream stream = sb_resampler_stream(resampler);
+    sb_plan_stream(job, &stream);
+    if (!sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1))
+        return;
+
+    sb_record_real(job, "sample_rate", opt->clocks.rate_out);
+    sb_copy_attribute(job, input, "series", "units");
+    sb_run_stream(job, &stream);
+}
+
+static void bench(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_clocks *clocks = &((struct options *)job->step->options)->clocks;
+    if (clocks->rate_out == 0 && !sb_given(&job->step->settings, &clocks->band_start))
+        clocks->band_start = 150;
+    clocks->rate_in = clocks->rate_in > 0 ? clocks->rate_in : 2496;
+    clocks->rate_out = clocks->rate_out > 0 ? clocks->rate_out : 2048;
+    if (bench->shape.axes == 0)
+        bench->shape =
+            (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4992 : 624, 16385}};
+    struct sb_resampler *resampler = describe(job, &bench->shape, true, "--shape");
+    bench->shape.length[bench->shape.axes - 1] = resampler->channels;
+    bench->rate = (struct sb_rate){"real_time", "times real time",
+                                   (double)resampler->schedule.samples / (1e6 * clocks->rate_in)};
+    sb_bench_resampler(job, bench, resampler);
+}
+
+const struct sb_command sb_resample_command = {
+    .name = "resample",
+    .summary = "A correlator's spectra, or a time series, at another clock.",
+    .usage = "INPUT -o OUT.h5 --rate-in R --rate-out R [options]",
+    .description =
+        "Complex INPUT is [snapshots, channels], whose inverse transforms are joined; real\n"
+        "INPUT is [samples]. Either may have an axis of streams in front. Writes the time\n"
+        "series at the new rate to /series.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct options),
+    .check = check,
+    .run = run,
+    .bench = bench,
+};

@@ -1,0 +1,26 @@
+/* How a file of molecules is laid out, as told from its first lines. */
+#ifndef SB_MOLECULE_LAYOUT_H
+#define SB_MOLECULE_LAYOUT_H
+
+#include "src/io/molecules/fields.h"
+#include "src/io/molecules/lines.h"
+#include "src/io/molecules/molecules.h"
+
+struct sb_molecule_layout {
+    int64_t header_line; /* 0 if there is none. */
+    /* 0 for a SMILES and then its name; else a table's: a tab, a comma, a semicolon or a blank. */
+    char separator;
+    int columns, smiles_column, name_column; /* The last may be -1. */
+    struct sb_molecule_columns found;
+};
+
+struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted);
+
+/* Whether a line is no comment, and has more than blanks and separators. */
+bool sb_holds_a_record(const char *line);
+
+/* As sb_split_csv(), for any separator of a layout but 0. */
+enum sb_quoting sb_split_record(struct sb_fields *fields, const char *record, char separator,
+                                const char *path);
+
+#endif

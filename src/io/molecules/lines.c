@@ -1,0 +1,60 @@
+#include "src/io/molecules/lines.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/error.h"
+#include "src/io/gzip.h"
+#include "src/io/raw.h"
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+struct sb_lines sb_lines_open(const char *path)
+{
+    /* This refuses a pipe, which could not be read twice. */
+    struct sb_raw_file raw = sb_raw_open(path);
+    sb_raw_close(&raw);
+    return (struct sb_lines){sb_format("%s", path), sb_gzip_open(path),
+                             sb_allocate(SB_LONGEST_LINE + 1)};
+}
+
+void sb_lines_close(struct sb_lines *lines)
+{
+    gzclose(lines->file);
+    free(lines->text);
+    free(lines->path);
+}
+
+void sb_lines_rewind(struct sb_lines *lines)
+{
+    gzrewind(lines->file);
+    lines->number = 0;
+}
+
+bool sb_next_line(struct sb_lines *lines)
+{
+    gzFile file = lines->file;
+    char *text = lines->text;
+    int length = 0, next = 0;
+    lines->number++;
+    while ((next = gzgetc(file)) > 0 && next != '\n' && next != '\r' && length < SB_LONGEST_LINE)
+        text[length++] = (char)next;
+    text[length] = '\0';
+    if (next == 0)
+        sb_refuse("%s, line %" PRId64 ": has a NUL character; save the file as UTF-8 text",
+                  lines->path, lines->number);
+    if (length == SB_LONGEST_LINE)
+        sb_refuse("%s, line %" PRId64 ": the limit for a line is 1 MiB", lines->path,
+                  lines->number);
+    if (next < 0)
+        sb_gzip_check(file);
+    int after = next == '\r' ? gzgetc(file) : -1;
+    if (after >= 0 && after != '\n')
+        gzungetc(after, file);
+
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (strncmp(text, BYTE_ORDER_MARK, mark) == 0)
+        memmove(text, text + mark, length - mark + 1);
+    return next > 0 || length > 0;
+}

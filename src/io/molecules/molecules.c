@@ -1,0 +1,149 @@
+#include "src/io/molecules/molecules.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/text.h"
+#include "src/io/molecules/layout.h"
+
+/* Of one record. An open quote would otherwise swallow the rest of the file. */
+enum { MOST_LINES = 1000 };
+
+struct sb_molecules {
+    struct sb_lines lines;
+    struct sb_molecule_layout layout;
+    struct sb_fields fields;
+    char line_number[24];
+};
+
+struct sb_molecules *sb_molecules_open(const char *path, struct sb_molecule_columns columns)
+{
+    struct sb_molecules *file = sb_allocate(sizeof *file);
+    file->lines = sb_lines_open(path);
+    file->layout = sb_find_layout(&file->lines, columns);
+    sb_molecules_rewind(file);
+    return file;
+}
+
+void sb_molecules_close(struct sb_molecules *file)
+{
+    sb_lines_close(&file->lines);
+    free(file->fields.text);
+    free(file);
+}
+
+void sb_molecules_rewind(struct sb_molecules *file)
+{
+    sb_lines_rewind(&file->lines);
+    while (file->lines.number < file->layout.header_line)
+        sb_next_line(&file->lines);
+}
+
+struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file)
+{
+    return file->layout.found;
+}
+
+static char *unquoted(char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ')
+        text[--length] = '\0';
+    if (length < 2 || text[0] != '"' || text[length - 1] != '"')
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+/* A SMILES, perhaps a CXSMILES suffix between bars, and a name up to the next tab. */
+static void split_line(char *line, struct sb_molecule *molecule)
+{
+    line += strspn(line, " \t");
+    char *closing = *line == '"' ? strchr(line + 1, '"') : NULL;
+    char *end = closing ? closing : line + strcspn(line, " \t");
+    char *name = end + (closing != NULL);
+    name += strspn(name, " \t");
+    if (*name == '|' && strchr(name + 1, '|')) {
+        name = strchr(name + 1, '|') + 1;
+        name += strspn(name, " \t");
+    }
+    name[strcspn(name, "\t")] = '\0';
+    *end = '\0';
+    molecule->smiles = line + (closing != NULL);
+    molecule->name = unquoted(name);
+}
+
+static void split_record(struct sb_molecules *file, int64_t first_line)
+{
+    struct sb_lines *lines = &file->lines;
+    char separator = file->layout.separator;
+    enum sb_quoting quoting = sb_split_record(&file->fields, lines->text, separator, lines->path);
+    if (quoting != SB_QUOTE_IS_OPEN)
+        return;
+
+    char *record = sb_format("%s", lines->text);
+    while (quoting == SB_QUOTE_IS_OPEN && lines->number - first_line < MOST_LINES &&
+           strlen(record) < SB_LONGEST_LINE && sb_next_line(lines)) {
+        char *longer = sb_format("%s\n%s", record, lines->text);
+        free(record);
+        record = longer;
+        quoting = sb_split_record(&file->fields, record, separator, lines->path);
+    }
+    free(record);
+    if (quoting != SB_WELL_QUOTED)
+        sb_refuse("%s, line %" PRId64 ": has a quote that is not closed", lines->path, first_line);
+}
+
+/* Columns that are not read may be missing at the end, but more fields mean that some have moved.
+ */
+static void check_width(const struct sb_molecules *file, int64_t line)
+{
+    const struct sb_molecule_layout *layout = &file->layout;
+    const struct sb_fields *fields = &file->fields;
+    const char *extra = sb_field_at(fields, layout->columns);
+    int extras = fields->count - layout->columns;
+    bool has_more = extra && fields->text + fields->length - extra > extras;
+    if (has_more || fields->count <= layout->smiles_column)
+        sb_refuse("%s, line %" PRId64 ": has %s, and the table has %d%s", file->lines.path, line,
+                  sb_count_text(fields->count, "field").text, layout->columns,
+                  has_more ? "; put a field that holds the separator in quotes" : "");
+}
+
+static void split_row(struct sb_molecules *file, struct sb_molecule *molecule)
+{
+    const struct sb_molecule_layout *layout = &file->layout;
+    split_record(file, molecule->line);
+    check_width(file, molecule->line);
+    molecule->smiles = sb_field_at(&file->fields, layout->smiles_column);
+    molecule->name = sb_field_at(&file->fields, layout->name_column);
+    if (!layout->header_line && *molecule->smiles && !sb_looks_like_smiles(molecule->smiles))
+        sb_refuse("%s: has no column called 'smiles', and '%.100s' in line %" PRId64
+                  " is not a SMILES; name the column with --column",
+                  file->lines.path, molecule->smiles, molecule->line);
+}
+
+bool sb_next_molecule(struct sb_molecules *file, struct sb_molecule *molecule)
+{
+    do {
+        if (!sb_next_line(&file->lines))
+            return false;
+    } while (!sb_holds_a_record(file->lines.text));
+
+    molecule->line = file->lines.number;
+    if (file->layout.separator)
+        split_row(file, molecule);
+    else
+        split_line(file->lines.text, molecule);
+    /* In quotes, it may have blanks before it and a suffix behind. Both buffers are the file's. */
+    char *smiles = (char *)molecule->smiles + strspn(molecule->smiles, " \t");
+    smiles[strcspn(smiles, " \t\n")] = '\0';
+    molecule->smiles = smiles;
+
+    if (!molecule->name || !*molecule->name) {
+        snprintf(file->line_number, sizeof file->line_number, "%" PRId64, molecule->line);
+        molecule->name = file->line_number;
+    }
+    return true;
+}

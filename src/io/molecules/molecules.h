@@ -1,0 +1,34 @@
+/* A file of SMILES, read from its start to its end: .smi, CSV or TSV, gzipped or not. Nothing here
+ * is collective, and any call may refuse. */
+#ifndef SB_MOLECULES_H
+#define SB_MOLECULES_H
+
+#include "kernels/base/types.h"
+
+/* The user's names for the columns of a table. Either may be NULL. */
+struct sb_molecule_columns {
+    const char *smiles, *name;
+};
+
+/* Valid until the next is read. A table's row with an empty field has an empty `smiles`. */
+struct sb_molecule {
+    const char *smiles, *name;
+    int64_t line;
+};
+
+struct sb_molecules;
+
+struct sb_molecules *sb_molecules_open(const char *path, struct sb_molecule_columns columns);
+void sb_molecules_close(struct sb_molecules *file);
+
+/* False at the end. */
+bool sb_next_molecule(struct sb_molecules *file, struct sb_molecule *molecule);
+void sb_molecules_rewind(struct sb_molecules *file);
+
+/* Those of the user's columns that the file has. */
+struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file);
+
+/* Whether the text up to its first blank has an atom, and nothing but what SMILES are made of. */
+bool sb_looks_like_smiles(const char *text);
+
+#endif
