@@ -67,8 +67,6 @@ static void abort_job(const char *message)
 
 void sb_world_start(void (*clean_up)(void))
 {
-    /* Started without a launcher, Open MPI 4 would fork a daemon that only MPI_Comm_spawn needs. */
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
 
