@@ -211,6 +211,21 @@ def test_imagej_stacks(splitbox):
     assert "has 2 channels; choose with --channel 0 to 1" in refusal(splitbox, "True.tif")
 
 
+def test_tifffiles_own_axes(splitbox):
+    cases = []
+    for axes in ("TCYX", "CTYX", "TCZYX", "TZCYX", "CZTYX", "QQQYX"):
+        array = random((*(3, 2, 4)[: len(axes) - 2], 5, 6), "u1")
+        metadata = {"note": {"shape": [1], "axes": "C"}, "axes": axes}
+        path = save_tiff(f"{axes}.tif", array, metadata=metadata, photometric="minisblack")
+        right = array.take(1, axes.index("C")) if "C" in axes else array
+        cases.append((path, right.reshape(-1, 5, 6), {"channel": int("C" in axes)}))
+    check_reads(splitbox, cases, ranks=2)
+    assert "has 2 channels" in refusal(splitbox, "TCYX.tif")
+    line = ["switchtime", "TCZYX.tif", "--channel=0", "-o", "out.h5"]
+    assert "has 3 times and 4 slices: frame = 4 t + z" in splitbox.refuses(*line)
+    assert "3 x 5 x 6" in splitbox(*line, "--select=1::4")
+
+
 def test_metamorph_stack(splitbox):
     array = random((3, 5, 6), "u2")
     planes = [(33629, 5, 3, (1, 1) * 3, True)]

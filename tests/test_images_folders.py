@@ -95,6 +95,12 @@ def test_a_bad_frame_is_refused_before_any_work(splitbox, cause):
     assert cause in message
 
 
+def test_a_preview_beside_each_frame_is_refused(splitbox):
+    fill("both", ["1.png", "1.tif", "2.png", "2.tif"], FRAMES[:4])
+    assert "seem to be one frame twice" in splitbox.refuses("convert", "both", "-o", "out.h5")
+    assert "2 x 7 x 9" in splitbox("convert", "both/*.tif", "-o", "out.h5")
+
+
 def test_nothing_to_read(splitbox):
     Path("photos").mkdir()
     assert "photos: is a folder with no .tif" in refusal(splitbox, "photos", ranks=2)

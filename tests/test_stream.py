@@ -10,7 +10,7 @@ import pytest
 import tifffile
 
 import stacks
-from harness import Case, assert_close, four_ways, random
+from harness import Case, assert_close, four_ways, random, read
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -81,3 +81,11 @@ def test_memory_does_not_grow_with_the_length(splitbox, command):
         return peak
 
     assert 0 < peak_kib(1500) < peak_kib(150) + 8 * 1024
+
+
+def test_a_frame_that_is_decoded_whole_is_held_whole_or_refused(splitbox):
+    tifffile.imwrite("a.tif", np.zeros((2000, 2000), "u1"), compression="zlib", rowsperstrip=2000)
+    line = ["sobel", "a.tif", "-o", "out.h5"]
+    assert "--host-memory" in splitbox.refuses(*line, "--host-memory=10M")
+    splitbox(*line, "--host-memory=16M")
+    assert not read("out.h5").any()

@@ -93,6 +93,9 @@ static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
     struct sb_stack stack = sb_open_stack(job);
+    if (sb_input_arrangement(stack.input) && !job->step->common.select)
+        sb_refuse("%s: has %s; choose the frames of one slice with --select START:STOP:STEP",
+                  sb_input_name(stack.input), sb_input_arrangement(stack.input));
     struct sb_switching switching = describe(opt, stack, sb_input_name(stack.input));
     sb_plan_switching(job, &switching);
     struct sb_shape image = {2, {stack.rows, stack.columns}};

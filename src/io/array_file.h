@@ -21,8 +21,9 @@ struct sb_array_file {
 
     /* `read` may be called by any thread, one at a time. Else only by the main one. */
     bool any_thread;
-    char **frame_names; /* Of a folder or a pattern, one for each frame; else NULL. */
-    int channels;       /* That an image has to choose from; 0 in other formats. */
+    char **frame_names;      /* Of a folder or a pattern, one for each frame; else NULL. */
+    const char *arrangement; /* In words, if both time and z run along the frames; else NULL. */
+    int channels;            /* That an image has to choose from; 0 in other formats. */
 
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */

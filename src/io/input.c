@@ -59,6 +59,11 @@ int sb_input_channels(const struct sb_input *input)
     return input->file->channels;
 }
 
+const char *sb_input_arrangement(const struct sb_input *input)
+{
+    return input->file->arrangement;
+}
+
 int64_t sb_input_named_frames(const struct sb_input *input)
 {
     return input->file->frame_names ? input->selection.region.count[0] : 0;

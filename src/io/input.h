@@ -21,6 +21,9 @@ enum sb_element sb_input_element(const struct sb_input *input);
 /* How many channels an image has to choose from; 0 for other formats. */
 int sb_input_channels(const struct sb_input *input);
 
+/* How time and z share the frames of an image that has both; else NULL. */
+const char *sb_input_arrangement(const struct sb_input *input);
+
 /* How many frames have been selected from a folder or a pattern, or 0; and the name of each. */
 int64_t sb_input_named_frames(const struct sb_input *input);
 const char *sb_input_frame_name(const struct sb_input *input, int64_t frame);

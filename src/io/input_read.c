@@ -1,5 +1,6 @@
 /* Runs of an input's elements, from regions of its file. */
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 
 #include "src/io/input_state.h"
@@ -64,19 +65,37 @@ static int64_t grain(const struct sb_input *input)
     return 1;
 }
 
+static int64_t chunk_elements(const struct sb_array_file *file)
+{
+    return sb_product(file->chunk, file->shape.axes);
+}
+
+/* What is decoded as a whole must fit, or it would be decoded again for each part of it. */
 static int64_t window_elements(const struct sb_input *input)
 {
-    int64_t limit = sb_min(LARGEST_WINDOW, input->host_bytes / 8) / input->element_bytes;
+    int64_t limit = input->file->is_sequential ? input->host_bytes / 4
+                                               : sb_min(LARGEST_WINDOW, input->host_bytes / 8);
+    limit = sb_max(limit / input->element_bytes, chunk_elements(input->file));
     int64_t least = sb_max(input->expected, SMALLEST_WINDOW / input->element_bytes);
     return sb_clamp(sb_max(grain(input), least), 1, limit);
 }
 
+/* HDF5 decodes one chunk at a time. Each thread that decodes an image holds a chunk of all its
+ * channels, and the compressed bytes. */
+static int64_t decoder_elements(const struct sb_array_file *file, int64_t window)
+{
+    int64_t chunk = chunk_elements(file);
+    if (file->channels == 0 || chunk == 0)
+        return chunk;
+    return sb_min(omp_get_max_threads(), sb_ceil_div(window, chunk)) * (file->channels + 1) * chunk;
+}
+
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks)
 {
-    int64_t share = sb_ceil_div(sb_shape_size(&input->shape), ranks);
+    int64_t window =
+        sb_min(window_elements(input), sb_ceil_div(sb_shape_size(&input->shape), ranks));
     int64_t windows = needs_reordering(input) ? 2 : 1;
-    int64_t chunk = sb_product(input->file->chunk, input->file->shape.axes);
-    return (windows * sb_min(window_elements(input), share) + chunk) * input->element_bytes;
+    return (windows * window + decoder_elements(input->file, window)) * input->element_bytes;
 }
 
 int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element element)

@@ -4,11 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct sb_hyperstack plain_stack(const char *format, int64_t frames)
-{
-    return (struct sb_hyperstack){format, "CZT", {1, frames, 1}};
-}
-
 /* ImageJ writes lines of "key=value". `key` starts with the line break before it. */
 static int64_t imagej_count(const struct sb_described *file, const char *key, int64_t fallback)
 {
@@ -35,24 +30,11 @@ static struct sb_hyperstack parse_imagej(const struct sb_described *file)
     if (sb_product(stack.length, 3) == images)
         return stack;
     if (stack.length[0] == 1)
-        return plain_stack(stack.format, images);
+        return sb_plain_stack(stack.format, images);
     sb_refuse("%s: has %s, and its ImageJ description has channels=%" PRId64 ", slices=%" PRId64
               " and frames=%" PRId64,
               file->path, sb_count_text(images, "image").text, stack.length[0], stack.length[1],
               stack.length[2]);
-}
-
-/* tifffile can leave out all directories but the first: {"shape": [9, 4, 5], "truncated": true} */
-static struct sb_hyperstack parse_truncated(const struct sb_described *file)
-{
-    int64_t size = 1;
-    char *at = strchr(file->description, '[');
-    while (at && (*at == '[' || *at == ','))
-        size = sb_product((int64_t[]){size, sb_max(0, strtoll(at + 1, &at, 10))}, 2);
-    int64_t in_page = file->page.height * file->page.width * file->page.samples;
-    if (file->pages > 1 || size == 0 || size > SB_MAX_ELEMENTS || size % in_page != 0)
-        sb_refuse("%s: the shape in its description does not suit its pages", file->path);
-    return plain_stack("TIFF", size / in_page);
 }
 
 struct sb_hyperstack sb_parse_description(const struct sb_described *file, enum sb_image_role role)
@@ -60,11 +42,11 @@ struct sb_hyperstack sb_parse_description(const struct sb_described *file, enum 
     const char *text = file->description;
     if (strncmp(text, "ImageJ=", strlen("ImageJ=")) == 0)
         return parse_imagej(file);
-    if (text[0] == '{' && strstr(text, "\"truncated\": true"))
-        return parse_truncated(file);
+    if (text[0] == '{')
+        return sb_parse_tifffile(file);
     if (!(role == SB_IN_FOLDER && file->pages == 1) && sb_is_ome(text))
         return sb_parse_ome(file);
-    return plain_stack("TIFF", file->pages);
+    return sb_plain_stack("TIFF", file->pages);
 }
 
 static int place_of(const struct sb_hyperstack *stack, char axis)

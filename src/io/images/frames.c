@@ -133,6 +133,7 @@ static struct frames *open_frames(const char *path, bool is_listed)
         .element = first->type.element,
         .any_thread = true,
         .frame_names = frames->listing.names,
+        .arrangement = first->arrangement,
         .channels = sb_channel_count(&first->type),
         .read = read_region,
         .check = check_headers,

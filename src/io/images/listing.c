@@ -114,6 +114,19 @@ static int compare_paths(const void *left, const void *right)
     return order != 0 ? order : strcmp(a, b);
 }
 
+/* A preview beside each frame would double the stack. */
+static void refuse_twins(const struct sb_listing *listing)
+{
+    for (int64_t i = 1; i < listing->count; i++) {
+        const char *a = listing->paths[i - 1], *b = listing->paths[i];
+        int stem = (int)(strrchr(a, '.') - a);
+        if (strrchr(b, '.') - b == stem && strncmp(a, b, stem) == 0)
+            sb_refuse("%s and %s: seem to be one frame twice; choose with a quoted pattern, such "
+                      "as '*%s'",
+                      a, b, b + stem);
+    }
+}
+
 static void name_frames(struct sb_listing *listing)
 {
     const char *first = listing->paths[0];
@@ -141,6 +154,7 @@ struct sb_listing sb_list_images(const char *folder_or_pattern)
                   in_folder ? "is a folder with" : "matches",
                   search.saw_jpeg ? "; convert the JPEG images to PNG or TIFF" : "");
     qsort(search.found.paths, search.found.count, sizeof(char *), compare_paths);
+    refuse_twins(&search.found);
     name_frames(&search.found);
     return search.found;
 }
