@@ -92,6 +92,12 @@ struct sb_device {
     void (*close_memory)(void *memory);
 };
 
+/* Rounds up, so that what follows in the same allocation is aligned for any kernel too. */
+static inline int64_t sb_aligned(int64_t bytes)
+{
+    return sb_round_up(bytes, 256);
+}
+
 /* A work area that no budget covers. */
 #define SB_CANNOT_PLAN (INT64_C(1) << 60)
 

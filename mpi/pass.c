@@ -16,8 +16,6 @@
 /* Each direction has a whole piece and, for each of the two plane counts, a remainder. */
 enum { MOST_PLANS = 2 * 3 };
 
-enum { WORK_ALIGNMENT = 256 };
-
 struct plan {
     struct sb_fft_spec spec;
     struct sb_fft *fft;
@@ -95,7 +93,7 @@ void sb_pass_fit(struct sb_pass_layout *layout, const struct sb_pass_demand *dem
 
     for (;; piece = sb_ceil_div(piece, 2)) {
         layout->fft.count = piece;
-        layout->page_bytes = demand->paged ? sb_round_up(piece * each, WORK_ALIGNMENT) : 0;
+        layout->page_bytes = demand->paged ? sb_aligned(piece * each) : 0;
         layout->work_bytes = work_for_piece(layout, demand, piece);
         bool fits = layout->work_bytes + layout->page_bytes <= demand->bytes;
         if (piece == 1 || (fits && layout->work_bytes <= MODEST_WORK_AREA))

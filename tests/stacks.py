@@ -71,8 +71,9 @@ def patches(array, radius=5, spacing=1, stride=1, mask=True, border="fill"):
 
 
 def watershed_levels(image, options):
-    narrow = image.dtype.itemsize <= (4 if image.dtype.kind == "f" else 2)
-    levels = image.astype("f4" if narrow else "f8") * (-1 if options.get("invert") else 1)
+    levels = image.astype("f4" if image.dtype == "f4" else "f8") * (
+        -1 if options.get("invert") else 1
+    )
     if options.get("min-depth"):
         levels = morphology.reconstruction(levels + options["min-depth"], levels, "erosion")
     return levels

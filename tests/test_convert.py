@@ -142,6 +142,7 @@ REFUSALS = {
     "c.npy -o out.h5 --dtype float32": "imaginary part",
     "a.npy -o out.h5 --phase small.npy": "is 4 x 5, and to go with a.npy it must be 3 x 4 x 5",
     "a.npy -o out.h5 --phase a.npy": "spans 0 to 59, which does not look like radians",
+    "a.npy -o out.h5 --phase a.npy --dry-run": "does not look like radians",
     "a.npy -o out.h5 --phase a.npy --phase-range 3,1": "LOW below HIGH",
     "small.npy -o out.h5 --phase small.npy --phase-range auto": "no two different values",
     "a.npy -o out.h5 --phase-range auto": "only for --phase",

@@ -19,10 +19,13 @@ def verify(found, field, options):
 @pytest.mark.parametrize(("ranks", "memory"), [(1, "auto"), *((ranks, "300K") for ranks in RANKS)])
 def test_random_sizes(splitbox, ranks, memory):
     rng = np.random.default_rng([ranks, len(memory)])
-    sizes = [1, 2, 10, 12, 13, 20, 32, 35, 48, 49, 56, 97, 130]
+    sizes = [1, 2, 10, 12, 13, 20, 32, 35, 47, 48, 49, 56, 97, 130]
     cases = [(random((5,), "f4"), {"matrix": random((3, 5), "f8")})]
     cases += [
         (random((items, 2), "f4"), {"matrix": random((3, 2), "f8")}) for items in (65536, 65537)
+    ]
+    cases += [
+        (random((300, n), t), {"matrix": random((n, n), "f8")}) for n in (35, 49) for t in "fd"
     ]
     for seed in range(36):
         outputs, inputs = rng.choice(sizes, 2)

@@ -1,4 +1,4 @@
-"""The examples for images, from published files to their figures."""
+"""The examples in inputs/, from their files to their figures."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from matplotlib.image import imread
 from scipy import ndimage
 
 import stacks
-from harness import ROOT, assert_close, read, read_all
+from harness import ROOT, assert_close, random, read, read_all
 from test_plot import panels
 
 
@@ -89,3 +89,35 @@ def test_edges(splitbox, data):
     aligned, edges = panels("aligned.h5", "edges.h5", item=[4])
     assert_close(aligned.images[0].get_array(), moved, "single")
     np.testing.assert_array_equal(edges.images[0].get_array(), right[4])
+
+
+def test_the_vlbi_band(splitbox):
+    tone = np.cos(2 * np.pi * 400 / 2496 * np.arange(39 * 32768)).reshape(39, -1)
+    np.save("swarm.npy", np.pad(np.fft.rfft(tone), ((0, 0), (0, 15))))
+    splitbox("run", ROOT / "inputs" / "vlbi.yml")
+    samples, spectrum = panels("vlbi.h5")
+    time, value = samples.lines[0].get_data()
+    np.testing.assert_allclose(value, np.cos(2 * np.pi * 250 * time), atol=1e-5)
+    frequency, density = spectrum.lines[0].get_data()
+    assert frequency[density.argmax()] == 250
+    assert density.sum() * frequency[1] == pytest.approx(0.5, 1e-4)
+
+
+def test_similar_molecules(splitbox, data):
+    follow(splitbox, data, "smiles", "molecules.yml")
+    found = read_all("similar.h5")
+    assert (found["reference_names"][0], found["query_names"][0]) == (b"CHEMBL207525", b"1")
+    assert found["neighbours/offset"][-1] == found["histogram"][:, 40:].sum() > 0
+    best, pairs = panels("similar.h5")
+    assert [patch.get_data().values.sum() for patch in best.patches] == [100] * 3
+    assert pairs.patches[0].get_data().values.sum() == 100 * 4999
+
+
+def test_a_mass_matrix(splitbox):
+    field, mass, jacobians = (random(shape, "f8") for shape in [(3, 50, 10), (10, 10), (50,)])
+    np.save("field.npy", field)
+    np.savetxt("mass.txt", mass)
+    np.save("jacobians.npy", jacobians)
+    splitbox("run", ROOT / "inputs" / "mass_matrix.yml")
+    (axes,) = panels("weighted.h5", item=[2])
+    assert_close(axes.images[0].get_array(), field[2] @ mass.T * jacobians[:, None], "double")

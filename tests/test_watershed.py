@@ -94,6 +94,12 @@ def test_scikit_image_agrees(splitbox, ranks):
     assert with_ties["count"] == segmentation.watershed(tied, connectivity=2).max()
 
 
+def test_a_depth_is_not_rounded_by_a_high_background(splitbox):
+    image = np.array([[60000, 60005, 59000]], "u2")
+    results = verify(splitbox, [(image, {"min-depth": depth}) for depth in (4.999, 5, 5.001)])
+    assert [found["count"][0] for found in results] == [2, 1, 1]
+
+
 @pytest.mark.large
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_more_basins_than_a_float_can_count(splitbox, ranks):

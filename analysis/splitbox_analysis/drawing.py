@@ -64,7 +64,7 @@ def draw_slice(dataset: h5py.Dataset, item: Item, label: str, axes: Axes) -> Non
     index = leading_index(dataset, 2, item)
     is_complex = dataset.dtype.kind == "c"
     image = read_plane(dataset, index, np.abs if is_complex else np.asarray)
-    cell, unit = 1.0, "cells"
+    cell, unit = 1.0, "cells" if text(dataset.file, "command") in ("fft", "filter") else "px"
     if "box_len" in dataset.file.attrs:
         cell = dataset.file.attrs["box_len"] / dataset.shape[max(0, dataset.ndim - 3)]
         unit = text(dataset.file, "length_unit") or "units of box_len"

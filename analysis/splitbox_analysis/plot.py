@@ -25,7 +25,8 @@ def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
         earlier = None
         for path in paths:
             if not h5py.is_hdf5(path):
-                raise PlotError(f"{path}: {'is not HDF5' if path.exists() else 'no such file'}")
+                other = "is not HDF5; 'splitbox convert' makes a file that can be drawn"
+                raise PlotError(f"{path}: {other if path.exists() else 'no such file'}")
             file = stack.enter_context(h5py.File(path, "r"))
             command = text(file, "command")
             if command not in PANELS:

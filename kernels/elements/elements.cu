@@ -25,6 +25,14 @@ static __device__ __forceinline__ void share_out(int rows, int columns, Visit vi
     }
 }
 
+/* The same for the packs of a whole tile that lies in shared memory just as it does outside. */
+template <int TILE, int EACH, typename Visit>
+static __device__ __forceinline__ void share_packs(int columns, Visit visit)
+{
+    for (int first = threadIdx.x * EACH; first < TILE * columns; first += THREADS * EACH)
+        visit(first);
+}
+
 /* An odd pitch keeps a warp's elements in different banks. */
 static __host__ __device__ int pitch_for(int columns)
 {
@@ -52,9 +60,14 @@ static __global__ void __launch_bounds__(THREADS)
         int inputs = min(MOST_INPUTS, op.inputs - start), pitch = pitch_for(inputs);
         const Real *field = (const Real *)op.field + first * op.inputs + start;
         const Real *matrix = (const Real *)op.transposed + start * op.pitch + left;
-        share_out(elements, inputs, [&](int e, int j) {
-            __pipeline_memcpy_async(&tile[e * pitch + j], &field[e * op.inputs + j], sizeof(Real));
-        });
+        if (elements == TILE && pitch == op.inputs && inputs == pitch)
+            share_packs<TILE, EACH>(
+                pitch, [&](int i) { __pipeline_memcpy_async(&tile[i], &field[i], PACK_BYTES); });
+        else
+            share_out(elements, inputs, [&](int e, int j) {
+                __pipeline_memcpy_async(&tile[e * pitch + j], &field[e * op.inputs + j],
+                                        sizeof(Real));
+            });
         share_out(inputs, SB_MATRIX_PADDING / EACH, [&](int j, int i) {
             __pipeline_memcpy_async(&weights[j * SB_MATRIX_PADDING + i * EACH],
                                     &matrix[j * op.pitch + i * EACH], PACK_BYTES);
@@ -93,8 +106,11 @@ static __global__ void __launch_bounds__(THREADS)
     }
     __syncthreads();
     Real *result = (Real *)op.result + first * op.outputs + left;
-    share_out(elements, outputs,
-              [&](int e, int i) { result[e * op.outputs + i] = tile[e * pitch + i]; });
+    if (elements == TILE && pitch == op.outputs && outputs == pitch)
+        share_packs<TILE, EACH>(pitch, [&](int i) { pack::load(&tile[i]).store(&result[i]); });
+    else
+        share_out(elements, outputs,
+                  [&](int e, int i) { result[e * op.outputs + i] = tile[e * pitch + i]; });
 }
 
 template <typename Real> static void launch(const sb_element_operator &op)

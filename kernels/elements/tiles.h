@@ -6,8 +6,12 @@ SB_WIDE_LOOP static void SB_NAME(apply_to_tile)(const struct sb_element_operator
     typedef sb_real lanes __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(sb_real))));
     enum { LANES = VECTOR_BYTES / sizeof(sb_real) };
     const sb_real *fields[TILE];
-    for (int e = 0; e < TILE; e++)
-        fields[e] = (const sb_real *)op.field + sb_min(first + e, op.elements - 1) * op.inputs;
+    sb_real scales[TILE];
+    for (int e = 0; e < TILE; e++) {
+        int64_t element = sb_min(first + e, op.elements - 1);
+        fields[e] = (const sb_real *)op.field + element * op.inputs;
+        scales[e] = op.scales ? ((const sb_real *)op.scales)[element % op.period] : 1;
+    }
 
     for (int left = 0; left < op.outputs; left += LANES) {
         lanes sums[TILE] = {{0}};
@@ -20,9 +24,8 @@ SB_WIDE_LOOP static void SB_NAME(apply_to_tile)(const struct sb_element_operator
         SB_UNROLLED
         for (int e = 0; e < TILE; e++) {
             int64_t element = sb_min(first + e, op.elements - 1);
-            sb_real scale = op.scales ? ((const sb_real *)op.scales)[element % op.period] : 1;
             sb_real *result = (sb_real *)op.result + element * op.outputs + left;
-            lanes scaled = sums[e] * scale;
+            lanes scaled = sums[e] * scales[e];
             if (left + LANES <= op.outputs)
                 *(lanes *)result = scaled;
             else

@@ -57,8 +57,9 @@ void sb_step_add_input(struct sb_step *step, const char *input)
         sb_refuse("%s: an input's name is empty", step->origin);
     int most = step->command->inputs + step->command->optional_inputs;
     if (step->input_count == most)
-        sb_refuse("%s: takes %s, so '%s' is one too many; an output goes after -o", step->origin,
-                  sb_count_text(most, "input").text, input);
+        sb_refuse("%s: takes %s, so '%s' is one too many; "
+                  "an output goes after -o, and a pattern of frames in quotes",
+                  step->origin, sb_count_text(most, "input").text, input);
     step->inputs = sb_reallocate(step->inputs, (step->input_count + 1) * (int64_t)sizeof(char *));
     step->inputs[step->input_count++] = sb_format("%s", input);
 }

@@ -123,7 +123,7 @@ static void run(struct sb_job *job)
     if (opt->phase)
         sb_add_phase(&stream, &phase);
     sb_plan_stream(job, &stream);
-    if (opt->phase && !job->step->common.dry_run)
+    if (opt->phase)
         sb_scale_phase(job, &phase, opt->phase, &opt->phase_range);
     if (!sb_begin_output(job, &result, 1))
         return;

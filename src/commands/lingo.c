@@ -97,6 +97,8 @@ static void run(struct sb_job *job)
     int results = list_results(&stream, datasets);
     datasets[results] = sb_names_dataset(lingo.references, "reference_names");
     datasets[results + 1] = sb_names_dataset(queries, "query_names");
+    if (step->common.dry_run && lingo.lists_neighbours)
+        sb_append(&job->note, "the size leaves out /neighbours, which takes 12 bytes a pair");
     if (!sb_begin_output(job, datasets, results + 2))
         return;
 

@@ -26,7 +26,11 @@ static struct sb_watershed describe(const struct sb_step *step, struct sb_stack 
 {
     const struct options *opt = step->options;
     double min_value = sb_given(&step->settings, &opt->min_value) ? opt->min_value : -INFINITY;
-    return (struct sb_watershed){stack, opt->invert, opt->min_depth, min_value};
+    /* Among whole numbers, any fraction orders the levels as a half does, which a float keeps. */
+    double depth = opt->min_depth;
+    if (sb_elements[stack.element].kind != 'f' && depth != floor(depth))
+        depth = floor(depth) + 0.5;
+    return (struct sb_watershed){stack, opt->invert, depth, min_value};
 }
 
 static void run(struct sb_job *job)
@@ -44,6 +48,8 @@ static void run(struct sb_job *job)
         [SB_LABELS_DATASET] = {"labels", watershed.stack.shape, SB_INT32},
         [SB_COUNT_DATASET] = {"count", {1, {watershed.stack.frames}}, SB_INT64},
     };
+    if (job->step->common.dry_run)
+        sb_append(&job->note, "the size leaves out /regions, which takes 36 bytes a basin");
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
         return;
     watershed.regions = sb_open_regions(job);

@@ -81,8 +81,11 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
     int skipped = wanted.axes - shape->axes;
     if (skipped < 0 || (skipped > 0 && shape->axes != least) ||
         memcmp(shape->length, wanted.length + skipped, shape->axes * sizeof *shape->length) != 0)
-        sb_refuse("%s: %s is %s, and to go with %s it must be %s", option, sb_input_name(input),
-                  sb_shape_text(shape).text, sb_input_name(first), sb_shape_text(&wanted).text);
+        sb_refuse("%s: %s is %s, and to go with %s it must be %s%s", option, sb_input_name(input),
+                  sb_shape_text(shape).text, sb_input_name(first), sb_shape_text(&wanted).text,
+                  sb_shape_size(shape) == sb_shape_size(&wanted)
+                      ? "; 'splitbox convert --axes' reorders it"
+                      : "");
     return list_input(job, input);
 }
 

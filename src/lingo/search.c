@@ -4,7 +4,7 @@
 
 /* The rows of common features then stay in the cache. */
 enum { GPU_TILE = 4 * SB_SWEEP, CPU_TILE = SB_SWEEP };
-enum { ALIGNMENT = 256, MOST_SPARE_WORDS = 1 << 20, MOST_NEIGHBOURS_AT_ONCE = 1 << 22 };
+enum { MOST_SPARE_WORDS = 1 << 20, MOST_NEIGHBOURS_AT_ONCE = 1 << 22 };
 enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };
 
 static const struct sb_column offset_columns[] = {
@@ -84,7 +84,7 @@ static int64_t bits_bytes(const struct sb_lingo *lingo)
 
 static int64_t ends_bytes(const struct sb_lingo *lingo)
 {
-    return sb_round_up((lingo->tile_width + 1) * (int64_t)sizeof(int64_t), ALIGNMENT);
+    return sb_aligned((lingo->tile_width + 1) * (int64_t)sizeof(int64_t));
 }
 
 static void choose_tile(struct sb_lingo *lingo, const struct sb_resources *resources)

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256 };
-
 static void destroy(void *context)
 {
     struct sb_resampler *resampler = context;
@@ -82,7 +80,7 @@ static int64_t snapshots_in(const struct sb_resampler *resampler, struct sb_exte
 
 static int64_t bytes_of(int64_t count, int64_t length)
 {
-    return sb_round_up(count * sb_signal_pitch(length) * (int64_t)sizeof(float), ALIGNMENT);
+    return sb_aligned(count * sb_signal_pitch(length) * (int64_t)sizeof(float));
 }
 
 static struct sb_scratch lay_out(void *context, const struct sb_device *device,

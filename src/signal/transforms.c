@@ -5,8 +5,6 @@
 
 #include "kernels/base/error.h"
 
-enum { ALIGNMENT = 256 };
-
 static bool is_folded(const struct sb_transforms *transforms)
 {
     return transforms->length > 0 && transforms->length % 2 == 0;
@@ -36,7 +34,7 @@ void sb_fit_transforms(struct sb_transforms *transforms, const struct sb_device 
 int64_t sb_twiddle_bytes(const struct sb_transforms *transforms)
 {
     int64_t count = is_folded(transforms) ? transforms->length / 2 + 1 : 0;
-    return sb_round_up(count * (int64_t)sizeof(struct sb_phasor), ALIGNMENT);
+    return sb_aligned(count * (int64_t)sizeof(struct sb_phasor));
 }
 
 void sb_start_transforms(struct sb_transforms *transforms, const struct sb_device *device,

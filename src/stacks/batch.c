@@ -5,7 +5,7 @@
 /* A block holds its input and its result, three times over; a box holds one transform, once. */
 #define LARGEST_ITEM (128 * SB_MIB)
 
-enum { SOURCE, RESULT, WORK_ALIGNMENT = 256 };
+enum { SOURCE, RESULT };
 
 static bool is_real_inverse(const struct sb_batch *batch)
 {
@@ -20,9 +20,7 @@ static int64_t last_length(const struct sb_shape *shape)
 /* Only a real inverse's result has no room for its spectrum. That lies before the work area. */
 static int64_t spectrum_bytes(const struct sb_batch *batch, int64_t items)
 {
-    return is_real_inverse(batch)
-               ? sb_round_up(items * sb_fft_bytes(&batch->layout.fft), WORK_ALIGNMENT)
-               : 0;
+    return is_real_inverse(batch) ? sb_aligned(items * sb_fft_bytes(&batch->layout.fft)) : 0;
 }
 
 static struct sb_scratch fit_pass(void *context, const struct sb_device *device,

@@ -1,6 +1,6 @@
 #include "src/stream/blocks.h"
 
-enum { LONGEST_RUN = 8, ALIGNMENT = 256 };
+enum { LONGEST_RUN = 8 };
 
 static int64_t bands(const struct sb_stream *stream, struct sb_extent block)
 {
@@ -27,7 +27,7 @@ struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_e
         const struct sb_lane *lane = &stream->lanes[i];
         int64_t elements =
             block.frames * (lane->per_frame + block.rows * lane->per_row) + lane->overlap;
-        plan.lane_bytes[i] = sb_round_up(elements * sb_elements[lane->element].bytes, ALIGNMENT);
+        plan.lane_bytes[i] = sb_aligned(elements * sb_elements[lane->element].bytes);
         plan.host_bytes += plan.slots * plan.lane_bytes[i];
         plan.device_bytes += lane->stays_on_host ? 0 : plan.slots * plan.lane_bytes[i];
         if (lane->input)

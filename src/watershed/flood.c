@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256 };
-
 struct region {
     int64_t frame, area;
     double y, x;
@@ -44,8 +42,7 @@ struct sb_number sb_level_number(const struct sb_watershed *watershed)
 static int64_t array_bytes(const struct sb_watershed *watershed, struct sb_extent size,
                            int64_t element_bytes)
 {
-    return sb_round_up(size.frames * size.rows * watershed->stack.columns * element_bytes,
-                       ALIGNMENT);
+    return sb_aligned(size.frames * size.rows * watershed->stack.columns * element_bytes);
 }
 
 int64_t sb_flood_scratch_bytes(const struct sb_watershed *watershed, struct sb_extent size)
