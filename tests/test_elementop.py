@@ -52,14 +52,24 @@ def test_text_tables_a_selection_and_nan(splitbox):
     field = random((2, 3, 2), "f8")
     field[0, 1, 0] = np.nan
     cases = [(field, {"matrix": "a.csv", "element-scale": "s.txt"})]
-    cases += [(field, {"matrix": "a.csv", "element-scale": np.array([1, 2, 3]), "select": ":,::2"})]
+    cases += [(field, {"matrix": "a.csv", "element-scale": "s.txt", "select": ":,::-2"})]
     whole, part = splitbox.each("elementop", cases)
     right = field @ np.array([[2, 1], [1, 2], [0, -1.5]]).T * [[1], [2], [3]]
     np.testing.assert_allclose(whole["result"], right, 1e-13)
-    np.testing.assert_allclose(part["result"], right[:, ::2], 1e-13)
+    np.testing.assert_allclose(part["result"], right[:, ::-2], 1e-13)
+
+
+def test_a_row_that_may_be_a_header_gets_a_warning(splitbox):
+    Path("a.csv").write_text("0,1\n1.5,2.5\n3.5,4.5\n")
+    np.save("a.npy", np.ones((3, 2)))
+    assert (
+        "if it is a header"
+        in splitbox.attempt("elementop", "a.npy", "--matrix=a.csv", "-oout.h5").stderr
+    )
 
 
 REFUSALS = {
+    "a.npy --matrix excel.csv": "line 1: '#N/A' is not a finite number",
     "a.npy": "needs --matrix",
     "a.npy --matrix wrong.npy": "is 5 x 4, and must have a column for each of the 5 values",
     "a.npy --matrix a.npy": "a.npy is 2 x 7 x 5, and must have",
@@ -74,6 +84,7 @@ def test_refusals(splitbox, line):
     arrays = {"a": (2, 7, 5), "m": (4, 5), "wrong": (5, 4)}
     for name, shape in arrays.items():
         np.save(name, random(shape, "f4"))
+    Path("excel.csv").write_text("#N/A,2,3,4,5\n1,2,3,4,5\n")
     np.save("nan", np.full((5, 5), np.nan))
     np.save("complex", random((7, 5), "c8"))
     assert REFUSALS[line] in splitbox.refuses("elementop", *line.split(), "-o", "out.h5")

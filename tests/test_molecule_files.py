@@ -43,6 +43,17 @@ FILES = {
         NAMES,
     ),
     "no_header.csv": (f'{A},aspirin\n{B},b\n{C},"2,2-é c"\n', {}, NAMES),
+    "ids_like_smiles.csv": (f"NSC1,{A}\nNSC22,{B}\nC00003,{C}\n", {}, ["1", "2", "3"]),
+    "ids_like_smiles.txt": (f"NSC1 {A}\nNSC22\t{B}\nCNP0003 {C}\n", {}, ["1", "2", "3"]),
+    "hash.csv": (f"#,formula,smiles\n1,C6N4,{A}\n2,CO,{B}\n3,CN,{C}\n", {}, ["2", "3", "4"]),
+    "no.txt": (f"No\tSMILES\n1\t{A}\n2\t{B}\n3\t{C}\n", {}, ["2", "3", "4"]),
+    "title.csv": (f"SMILES of plate B\nid,smiles\n1,{A}\n2,{B}\n3,{C}\n", {}, ["3", "4", "5"]),
+    "title.smi": (
+        f"Made SMILES\n{A} aspirin\n{B} x\n{C} y\n",
+        {"column": "smiles"},
+        ["aspirin", *"xy"],
+    ),
+    "comment.smi": (f"# my smiles\n{A} aspirin\n{B} x\n{C} y\n", {}, ["aspirin", *"xy"]),
     "no_header_id.csv": (f"7,{A}\n8,{B}\n9,{C}\n", {}, ["1", "2", "3"]),
     "no_header_id.tsv": (f"m 7\t{A}\nm 8\t{B}\nm 9\t{C}\n", {}, ["1", "2", "3"]),
 }
@@ -62,18 +73,28 @@ def test_every_form_gives_the_same_molecules(splitbox, packed):
 
 
 def test_what_is_no_smiles_is_kept_with_a_warning(splitbox):
-    Path("a.csv").write_text(f"id,smiles\n1,{A}\n2,\n3,n/a yet\n")
+    Path("a.csv").write_text(f"id,smiles\n1,{A}\n2,\n3,n/a yet\n#N/A,{B}\n# a, note\n")
     Path("b.smi").write_text(f"structure name\n{A} x\n")
     done = splitbox.attempt("lingo", "a.csv", "b.smi", "-o", "out.h5", ranks=2)
-    assert done.stderr.count("warning") == 1
-    assert "2 in all, the first '' in line 3; b.smi" in done.stderr
+    assert done.stderr.count("warning") == 3
+    assert "2 in all, the first '' in line 3" in done.stderr
+    assert "though they have a SMILES: 1 in all, the first in line 5" in done.stderr
     assert "the first 'structure' in line 1" in done.stderr
     np.testing.assert_array_equal(read_all("out.h5")["top/similarity"], [[1, 0], [0, 0], [0, 0]])
 
 
+def test_a_missing_value_keeps_its_place(splitbox):
+    Path("a.csv").write_text(f'smiles\n{A}\n""\n{B}\n')
+    (found,) = splitbox.each("lingo", [("a.csv", {"top": 1})])
+    assert found["top/similarity"].ravel().tolist() == [1, 0, 1]
+
+
 REFUSALS = {
+    "two_words.tsv": (f"Canonical SMILES\tid\n{A}\t1\n", "", "name the one with the SMILES"),
+    "chemreps.txt": (f"chembl_id\tcanonical_smiles\nCHEMBL1\t{A}\n", "", "name the one with"),
+    "a.sdf": ("a\n RDKit\n\n0.0 0.0 0.0\nM  END\n$$$$\n" * 9, "", "most of it is not SMILES"),
     "no_column.csv": (f"id,structure\n1,{A}\n", "", "no column called 'smiles' in its first line"),
-    "no_column.tsv": (f"No\tstructure\n1\t{A}\n", "", "'1' in line 2 is not a SMILES"),
+    "no_column.tsv": (f"No\tstructure\n1\t{A}\n", "", "no column called 'smiles'"),
     "wrong_column.csv": (f"id,smiles\n1,{A}\n", "--column x", "has no column called 'x'"),
     "wrong_name.smi": (f"{A} x\n", "--name-column id", "has no column called 'id'"),
     "twice.csv": (f"smiles,SMILES\n{A},{B}\n", "", "two columns called 'smiles'"),
@@ -107,6 +128,7 @@ def test_refusals(splitbox, name):
 
 
 def test_an_output_larger_than_the_disk_is_refused(splitbox):
-    Path("a.smi").write_text("CCO\n" * 10**7)
-    message = splitbox.refuses("lingo", "a.smi", "--full-matrix", "--top=1", "-o", "out.h5")
-    assert "out.h5: needs 364 TiB, and the disk has" in message
+    Path("a.smi").write_text("CCO\n" * 3 * 10**6)
+    for option, size in {"--full-matrix": "32.7 TiB", "--min-similarity=0": "229 TiB"}.items():
+        message = splitbox.refuses("lingo", "a.smi", option, "--top=1", "-o", "out.h5", ranks=2)
+        assert f"out.h5: needs {size}, and the disk has" in message

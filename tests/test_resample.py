@@ -133,7 +133,17 @@ def test_blocks_around_the_limit_of_a_cuda_grid(splitbox, blocks):
     verify(splitbox, [(random((blocks, 3), "c8"), {"rate-in": 4, "rate-out": 3})])
 
 
+@pytest.mark.parametrize("place", [4087, -1])
+def test_a_nan_that_no_sample_falls_on_is_refused_all_the_same(splitbox, place):
+    series = np.ones(20005, "f4")
+    series[place] = np.nan
+    np.save("a.npy", series)
+    line = ["resample", "a.npy", "--rate-in=10", "--rate-out=1", "--method=nearest", "--memory=30K"]
+    assert "has a NaN" in splitbox.refuses(*line, "-o", "out.h5")
+
+
 REFUSALS = {
+    "column.npy --rate-in 3 --rate-out 6": "give --select :,0",
     "real.npy --rate-in 3": "needs --rate-out",
     "real.npy --rate-out 3": "needs --rate-in",
     "real.npy --rate-in 2496 --rate-out 2048 --band-start 225": "passes the input's Nyquist",
@@ -160,5 +170,6 @@ def test_refusals(splitbox, line):
     padded[5, 16] = np.nan
     np.save("padded.npy", padded)
     np.save("real.npy", random((100,), "f4"))
+    np.save("column.npy", np.ones((9, 1)))
     np.save("long.npy", np.zeros(10**6, "u1"))
     assert REFUSALS[line] in splitbox.refuses("resample", *line.split(), "-o", "out.h5")

@@ -180,7 +180,7 @@ def table_row(result: Result) -> str:
         result.peer,
         f"{result.peer_ms:.4g}",
         f"{result.peer_bytes / 1e9:.3g}",
-        f"{result.splitbox_ms / result.peer_ms:.3f}",
+        f"{result.splitbox_ms / result.peer_ms:.3g}",
     )
     return "| " + " | ".join(map(str, cells)) + " |"
 

@@ -28,7 +28,7 @@ def sobel(library: Library, shape: Shape) -> list[Way]:
     kernels = across, xp.ascontiguousarray(across.transpose(0, 2, 1))
 
     def add_magnitudes(gx: Any, gy: Any) -> Any:
-        return abs(gx) + abs(gy)
+        return xp.abs(gx) + xp.abs(gy)
 
     add = library.fused(add_magnitudes)
     return [

@@ -63,6 +63,17 @@ static inline int64_t sb_round_up(int64_t value, int64_t unit)
     return sb_ceil_div(value, unit) * unit;
 }
 
+/* The greatest. `a` is positive. */
+static inline int64_t sb_common_divisor(int64_t a, int64_t b)
+{
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return sb_max(1, a);
+}
+
 static inline bool sb_has_no_factor_above(int64_t value, int64_t largest)
 {
     for (int64_t factor = 2; factor <= largest; factor++) {

@@ -10,6 +10,11 @@ extern "C" {
 enum { WARPS = 4, THREADS = WARPS * LANES };
 static constexpr unsigned ALL = ~0U;
 
+static __device__ __forceinline__ sb_match match_of(sb_match own, int lane)
+{
+    return {__shfl_sync(ALL, own.index, lane), __shfl_sync(ALL, own.similarity, lane)};
+}
+
 /* For every pair, or to list neighbours, the lanes go through the queries IN_ORDER. Else each
  * takes its own few candidates. */
 template <int PLANES, bool IN_ORDER> struct warp {
@@ -49,12 +54,12 @@ template <int PLANES, bool IN_ORDER> struct warp {
         for (unsigned better; (better = __ballot_sync(ALL, has_one && is_better(match, worst)));) {
             int from = __ffs(better) - 1;
             has_one &= lane != from;
-            sb_match taken = {__shfl_sync(ALL, match.index, from),
-                              __shfl_sync(ALL, match.similarity, from)};
-            if (lane == 0)
+            sb_match taken = match_of(match, from);
+            if (lane == 0) {
                 replace_worst(heap_of(&comparison, index), comparison.top, taken);
-            __syncwarp();
-            worst = match_at(heap_of(&comparison, index), 0);
+                worst = match_at(heap_of(&comparison, index), 0);
+            }
+            worst = match_of(worst, 0);
         }
     }
 

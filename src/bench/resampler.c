@@ -37,16 +37,16 @@ static double band_at(const void *context, int64_t index)
 {
     const struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
-    double sum = 0;
+    double sum = 0, gain = gain_at(resampler, index / plan->m * plan->n);
+    double turns = (double)(index % plan->m) / (double)plan->m;
     for (int64_t channel = 0; channel < resampler->channels; channel++) {
         int64_t mode = channel * (plan->n / resampler->snapshot) - plan->k;
         bool is_nyquist = plan->k ? 2 * mode == plan->m : 2 * mode == plan->n;
         if (mode >= 0 && 2 * mode <= plan->m)
-            sum += (mode == 0 || is_nyquist ? 1 : 2) *
-                   wave(resampler, channel,
-                        (double)(mode * (index % plan->m) % plan->m) / (double)plan->m);
+            sum +=
+                (mode == 0 || is_nyquist ? 1 : 2) * wave(resampler, channel, (double)mode * turns);
     }
-    return gain_at(resampler, index / plan->m * plan->n) * sum;
+    return gain * sum;
 }
 
 static double signal_at(const struct sb_resampler *resampler, int64_t stream, int64_t sample)

@@ -42,6 +42,15 @@ static void check_matrix(const struct sb_input *matrix, const struct sb_input *f
                   sb_shape_text(shape).text, MOST_NODES);
 }
 
+/* pandas numbers the columns in a first row. */
+static bool may_have_a_header(const struct sb_operator *op)
+{
+    bool counts_up = op->inputs > 1 && op->outputs == op->inputs + 1;
+    for (int64_t j = 0; j < op->inputs; j++)
+        counts_up &= op->matrix[j] == (double)j;
+    return counts_up;
+}
+
 /* So that a column or a row of a text table passes for a list. */
 static struct sb_shape squeezed(const int64_t *lengths, int axes)
 {
@@ -65,6 +74,10 @@ static void open_scales(struct sb_job *job, const char *location, struct sb_oper
     sb_require_real(job, op->scales);
     sb_input_select_alike(op->scales, op->field, 1);
     const struct sb_shape *shape = sb_input_shape(op->scales), *field = sb_input_shape(op->field);
+    if (shape->axes == 2 && shape->length[1] == 1 && op->elements > 1 && field->axes > 2 &&
+        shape->length[0] == op->elements && field->length[field->axes - 3] == op->elements)
+        sb_warn(job, "%s: is taken as one value for each element, and not for each field",
+                sb_input_name(op->scales));
     op->is_scaled = true;
     op->scales_repeat = matches(shape, &op->elements, 1);
     if (!op->scales_repeat && !matches(shape, field->length, field->axes - 1))
@@ -87,6 +100,11 @@ static void run(struct sb_job *job)
                         sb_input_element(field) == SB_FLOAT64 ? SB_DOUBLE : SB_SINGLE);
     op.field = field;
     op.matrix = sb_read_whole(job, matrix, (struct sb_number){SB_DOUBLE, false});
+    if (may_have_a_header(&op))
+        sb_warn(job,
+                "%s: its first row, 0, 1 and so on, is used as a row of the matrix; if it is a "
+                "header, put # before it",
+                sb_input_name(matrix));
     if (opt->element_scale)
         open_scales(job, opt->element_scale, &op);
     struct sb_stream stream = sb_operator_stream(&op);

@@ -81,13 +81,6 @@ static unsigned chosen_fields(const struct options *opt)
     return opt->fields & ALL_LOWRES ? (opt->fields & ~ALL_LOWRES) | lowres : opt->fields;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    for (int64_t rest; b != 0; a = b, b = rest)
-        rest = a % b;
-    return a;
-}
-
 /* The sizes that follow from the options and from a box of `hires` cells. */
 static struct sb_ics_recipe describe_sizes(const struct options *opt, const struct sb_shape *hires,
                                            const char *name)
@@ -113,8 +106,8 @@ static struct sb_ics_recipe describe_sizes(const struct options *opt, const stru
                       opt->lowres_dim ? "--lowres-dim: " : "the default --lowres-dim of ", along_x,
                       sb_shape_text(hires).text,
                       hires->length[0] /
-                          common_divisor(common_divisor(hires->length[0], hires->length[1]),
-                                         hires->length[2]));
+                          sb_common_divisor(sb_common_divisor(hires->length[0], hires->length[1]),
+                                            hires->length[2]));
     }
     return recipe;
 }

@@ -1,4 +1,6 @@
 /* splitbox lingo: the LINGO similarity of every reference molecule to every query. */
+#include <strings.h>
+
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
 
@@ -45,7 +47,7 @@ static void check_columns(struct sb_molecule_columns wanted, const struct sb_lib
 {
     struct sb_molecule_columns a = sb_columns_found(references->file),
                                b = sb_columns_found(queries->file);
-    if (wanted.smiles && !a.smiles && !b.smiles)
+    if (wanted.smiles && strcasecmp(wanted.smiles, "smiles") != 0 && !a.smiles && !b.smiles)
         sb_refuse("--column: %s has no column called '%s'", references->path, wanted.smiles);
     if (wanted.name && !a.name && !b.name)
         sb_refuse("--name-column: %s has no column called '%s'", references->path, wanted.name);
@@ -97,8 +99,8 @@ static void run(struct sb_job *job)
     int results = list_results(&stream, datasets);
     datasets[results] = sb_names_dataset(lingo.references, "reference_names");
     datasets[results + 1] = sb_names_dataset(queries, "query_names");
-    if (step->common.dry_run && lingo.lists_neighbours)
-        sb_append(&job->note, "the size leaves out /neighbours, which takes 12 bytes a pair");
+    if (lingo.lists_neighbours)
+        sb_foresee_neighbours(job, &lingo);
     if (!sb_begin_output(job, datasets, results + 2))
         return;
 

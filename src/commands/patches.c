@@ -64,7 +64,7 @@ static void run(struct sb_job *job)
         sb_refuse("%s: its patches would be beyond the limit of 2^48 elements",
                   sb_input_name(input));
     if (count == 0)
-        sb_append(&job->warning, "--mask and --border leave no centre, so there are no patches");
+        sb_warn(job, "--mask and --border leave no centre, so there are no patches");
     struct sb_stream stream = sb_patching_stream(&patching);
     sb_plan_stream(job, &stream);
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))

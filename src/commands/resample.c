@@ -67,6 +67,10 @@ static struct sb_resampler *describe(struct sb_job *job, const struct sb_shape *
         sb_refuse("%s: is %s, and %s", name, sb_shape_text(shape).text,
                   is_complex ? "spectra are [snapshots, channels] or [streams, snapshots, channels]"
                              : "a time series is [samples] or [streams, samples]");
+    if (!is_complex && shape->axes == 2 && shape->length[1] == 1)
+        sb_refuse(
+            "%s: is %s, which would be streams of one sample; for the column, give --select :,0",
+            name, sb_shape_text(shape).text);
     if (!is_complex && opt->used_channels)
         sb_refuse("--used-channels: %s is real, and so a time series without channels", name);
 
@@ -108,6 +112,9 @@ static void run(struct sb_job *job)
     shape.length[shape.axes - 1] = schedule->results;
     sb_append(&job->note, "a segment of %s gives %" PRId64,
               sb_count_text(schedule->n, "sample").text, schedule->m);
+    if (schedule->cuts_band && schedule->n > 4 * schedule->sampled)
+        sb_warn(job, "a series of %s is padded with zeros to a segment of %" PRId64 "; see --block",
+                sb_count_text(schedule->sampled, "sample").text, schedule->n);
     struct sb_stream stream = sb_resampler_stream(resampler);
     sb_plan_stream(job, &stream);
     if (!sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1))

@@ -105,10 +105,10 @@ static void run(struct sb_job *job)
         [AREA] = {"area", {1, {stack.frames}}, SB_INT64, "px^2"},
     };
     if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
-        sb_append(&job->warning,
-                  "--edge reflect misplaces steps within %s of an end, and the stack has only "
-                  "%" PRId64 "; give --edge nearest and a smaller --half-width",
-                  sb_count_text(opt->half_width, "frame").text, stack.frames);
+        sb_warn(job,
+                "--edge reflect misplaces steps within %s of an end, and the stack has only "
+                "%" PRId64 "; give --edge nearest and a smaller --half-width",
+                sb_count_text(opt->half_width, "frame").text, stack.frames);
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
         return;
 

@@ -166,18 +166,28 @@ void sb_input_crop(struct sb_input *input, int axis, struct sb_range part)
     input->windowed.count = 0;
 }
 
+static bool ends_with(const struct sb_shape *shape, int spare, const int64_t *lengths, int axes)
+{
+    int first = shape->axes - spare - axes;
+    return first >= 0 && memcmp(shape->length + first, lengths, axes * sizeof *lengths) == 0;
+}
+
 void sb_input_select_alike(struct sb_input *input, const struct sb_input *model, int spare)
 {
     const struct sb_shape *own = &input->file->shape, *other = &model->file->shape;
-    int axis = other->axes - spare - own->axes;
-    if (axis < 0 || memcmp(own->length, other->length + axis, own->axes * sizeof *own->length) != 0)
+    struct sb_range axes = {0, own->axes};
+    if (!ends_with(other, spare, own->length, own->axes) && own->axes == 2 &&
+        sb_min(own->length[0], own->length[1]) == 1)
+        axes = (struct sb_range){own->length[0] == 1, 1};
+    if (!ends_with(other, spare, own->length + axes.first, (int)axes.count))
         return;
     struct sb_region *region = &input->selection.region;
-    for (int i = 0; i < own->axes; i++) {
-        region->start[i] = model->selection.region.start[axis + i];
-        region->step[i] = model->selection.region.step[axis + i];
-        region->count[i] = model->selection.region.count[axis + i];
-        input->selection.dropped[i] = model->selection.dropped[axis + i];
+    for (int64_t i = axes.first, j = other->axes - spare - axes.count; j < other->axes - spare;
+         i++, j++) {
+        region->start[i] = model->selection.region.start[j];
+        region->step[i] = model->selection.region.step[j];
+        region->count[i] = model->selection.region.count[j];
+        input->selection.dropped[i] = model->selection.dropped[j];
     }
     input->uncropped = *region;
     input->shape = sb_selected_shape(&input->selection);

@@ -60,7 +60,7 @@ bool sb_input_has_whole_rows(const struct sb_input *input);
 void sb_input_crop(struct sb_input *input, int axis, struct sb_range part);
 
 /* If all of `input` has the shape in which `model`'s file ends, but for `spare` last axes, selects
- * from it what has been selected there. */
+ * from it what has been selected there. A single column or row counts as a list. */
 void sb_input_select_alike(struct sb_input *input, const struct sb_input *model, int spare);
 
 /* As numpy.transpose(), once, with a permutation of the selection's axes. */

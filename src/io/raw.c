@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "kernels/base/text.h"
@@ -159,12 +160,23 @@ static void read_task(void *context, int64_t task)
     read_part(reading, (struct sb_range){first, sb_min(TASK_BYTES, reading->bytes - first)});
 }
 
+/* Threads speed up copying from the page cache, but upset the reading ahead of a local disk. A file
+ * system that cannot tell is a remote one, which gains from them. */
+static bool is_still_on_disk(const struct sb_raw_file *file, int64_t offset)
+{
+    char byte = 0;
+    return preadv2(file->descriptor, &(struct iovec){&byte, 1}, 1, offset, RWF_NOWAIT) < 0 &&
+           errno == EAGAIN;
+}
+
 void sb_raw_read(const struct sb_raw_array *raw, const struct sb_array_file *file,
                  const struct sb_region *region, void *elements)
 {
     struct reading reading = {raw, find_runs(raw, file, region), elements,
                               sb_region_size(region) * sb_elements[raw->element].bytes};
-    if (raw->stream)
+    bool is_one_long_run = reading.runs.axes == 0 && reading.bytes > TASK_BYTES;
+    if (raw->stream ||
+        (is_one_long_run && is_still_on_disk(&raw->file, reading.runs.first + reading.bytes - 1)))
         read_part(&reading, (struct sb_range){0, reading.bytes});
     else
         sb_run_tasks(sb_ceil_div(reading.bytes, TASK_BYTES), read_task, &reading);

@@ -65,7 +65,7 @@ static void note_word(struct line *line, const char *field, size_t length)
     }
     char *end = NULL;
     bool is_not_finite = !isfinite(strtod(field, &end)) && end == field + length;
-    line->near_numbers += is_not_finite || (digits > 0 && letters <= 1);
+    line->near_numbers += is_not_finite || (digits > 0 && letters <= 1) || field[0] == '#';
     line->has_letters |= letters > 0;
     if (!line->word) {
         line->word = field;
@@ -150,6 +150,18 @@ static void check_row(const struct table *table, const struct line *line)
                   (int)file->shape.length[1]);
 }
 
+/* A spreadsheet's error values are not comments. */
+static void cut_comment(char *line)
+{
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"};
+    char *comment = line + strcspn(line, "#");
+    for (int i = 0; i < SB_LENGTH(errors); i++) {
+        if (strncmp(comment, errors[i], strlen(errors[i])) == 0)
+            return;
+    }
+    *comment = '\0';
+}
+
 static void parse(struct table *table, char *text)
 {
     int64_t *rows = &table->file.shape.length[0], *columns = &table->file.shape.length[1];
@@ -161,7 +173,7 @@ static void parse(struct table *table, char *text)
         char *start = text + strspn(text, BLANKS), *end = text + strcspn(text, "\r\n");
         text = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
         *end = '\0';
-        start[strcspn(start, "#")] = '\0';
+        cut_comment(start);
         struct line line = split_line(table, start, number);
         if (line.fields == 0)
             continue;

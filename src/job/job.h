@@ -24,7 +24,7 @@ struct sb_job {
 
     /* For the dry run's report and the summary. */
     struct sb_text inputs, outputs, arrangement, device_note, note, result;
-    struct sb_text warning; /* Printed when the output is begun, even with --quiet. */
+    struct sb_text warnings;
     const char *transport;
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;
     double started, working_since;
@@ -61,6 +61,10 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
 
 /* Any array file, whole or in part, left out of the summary. */
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);
+
+/* Adds a line that is printed when the output is begun, even with --quiet: so a refusal before that
+ * is the only message. Not collective. */
+SB_PRINTF(2, 3) void sb_warn(struct sb_job *job, const char *format, ...);
 
 /* Refuses complex elements. */
 void sb_require_real(const struct sb_job *job, const struct sb_input *input);

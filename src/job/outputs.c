@@ -1,4 +1,5 @@
 /* The output of a job. */
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,10 +101,14 @@ static void create_plain(struct sb_job *job, const struct sb_dataset *dataset)
     sb_plain_output_create(job->plain_output, common->output, common->overwrite, dataset);
 }
 
-static void warn(const struct sb_job *job)
+void sb_warn(struct sb_job *job, const char *format, ...)
 {
-    if (*job->warning.text)
-        fprintf(stderr, "splitbox: warning: %s\n", job->warning.text);
+    struct sb_text warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.text, sizeof warning.text, format, arguments);
+    va_end(arguments);
+    sb_append(&job->warnings, "splitbox: warning: %s\n", warning.text);
 }
 
 bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
@@ -118,7 +123,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
         if (speaks) {
             sb_print_dry_run(job);
             sb_check_disk_space(common->output, job->output_bytes);
-            warn(job);
+            fputs(job->warnings.text, stderr);
         }
         sb_agree();
         return false;
@@ -133,7 +138,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
         create_plain(job, datasets);
     job->seconds[SB_WRITING] += sb_now() - start;
     if (speaks)
-        warn(job);
+        fputs(job->warnings.text, stderr);
     if (speaks && !common->quiet)
         job->progress = sb_progress_start(stderr, job->step->command->name,
                                           (double)(job->input_bytes + job->output_bytes), sb_now());

@@ -9,6 +9,8 @@
 
 /* Every name takes the room of the longest. */
 enum { LONGEST_NAME = 4095 };
+/* So many are no sign of a wrong column. */
+enum { FEW_DOUBTS = 10 };
 
 static void close_library(void *context)
 {
@@ -21,7 +23,7 @@ static void close_library(void *context)
 
 /* Entries that are kept, though they may not be what the user thinks. */
 struct doubts {
-    int64_t count;
+    int64_t count, empty;
     struct sb_text first;
 };
 
@@ -35,8 +37,30 @@ static void count_molecule(struct sb_library *library, struct sb_molecule molecu
     library->count++;
     library->name_bytes = sb_max(library->name_bytes, name_length + 1);
     library->with_size[sb_normalise_smiles(molecule.smiles, library->normal)]++;
-    if (!sb_looks_like_smiles(molecule.smiles) && doubts->count++ == 0)
+    doubts->empty += !*molecule.smiles;
+    if (sb_smiles_likeness(molecule.smiles) == SB_NO_SMILES && doubts->count++ == 0)
         sb_append(&doubts->first, "'%.40s' in line %" PRId64, molecule.smiles, molecule.line);
+}
+
+static void voice_doubts(struct sb_job *job, const struct sb_library *library,
+                         const struct doubts *doubts)
+{
+    int64_t other = doubts->count - doubts->empty;
+    if (other > FEW_DOUBTS && 2 * other > library->count - doubts->empty)
+        sb_refuse(
+            "%s: most of it is not SMILES, such as %s; in a table, name their column with --column",
+            library->path, doubts->first.text);
+    if (doubts->count)
+        sb_warn(job,
+                "%s: what is not a SMILES is compared as it stands: %" PRId64
+                " in all, the first %s",
+                library->path, doubts->count, doubts->first.text);
+    struct sb_range commented = sb_rows_commented_out(library->file);
+    if (commented.count)
+        sb_warn(job,
+                "%s: rows that start with # are left out, though they have a SMILES: %" PRId64
+                " in all, the first in line %" PRId64,
+                library->path, commented.count, commented.first);
 }
 
 struct sb_library *sb_open_library(struct sb_job *job, const char *path,
@@ -57,17 +81,13 @@ struct sb_library *sb_open_library(struct sb_job *job, const char *path,
     library->place = library->count;
     if (library->count == 0)
         sb_refuse("%s: has no molecules", path);
+    voice_doubts(job, library, &doubts);
     sb_agree();
     if (!sb_true_on_all(sb_least_of_all(library->count) == library->count))
         sb_refuse("%s: is not the same on all ranks; use a shared file system", path);
 
     sb_append(&job->inputs, "%s%s, %s", *job->inputs.text ? "\n" : "", path,
               sb_count_text(library->count, "molecule").text);
-    if (doubts.count)
-        sb_append(&job->warning,
-                  "%s%s: what is not a SMILES is compared as it stands: %" PRId64
-                  " in all, the first %s",
-                  *job->warning.text ? "; " : "", path, doubts.count, doubts.first.text);
     sb_count_early_reading(job, started);
     return library;
 }

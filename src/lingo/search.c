@@ -1,10 +1,17 @@
 #include "src/lingo/search.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+#include "mpi/world.h"
+#include "src/io/destination.h"
 
 /* The rows of common features then stay in the cache. */
 enum { GPU_TILE = 4 * SB_SWEEP, CPU_TILE = SB_SWEEP };
 enum { MOST_SPARE_WORDS = 1 << 20, MOST_NEIGHBOURS_AT_ONCE = 1 << 22 };
+/* Making a tile takes as long as comparing dozens of references with it. */
+enum { LEAST_REFERENCES = 64, MOST_PAIRS_IN_A_BLOCK = 1 << 26 };
+enum { BYTES_CLEARED_FOR_A_TOGGLE = 64 };
 enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };
 
 static const struct sb_column offset_columns[] = {
@@ -17,6 +24,17 @@ static const struct sb_column neighbour_columns[] = {
     {"neighbours/similarity", SB_FLOAT32, offsetof(struct sb_match, similarity)},
     {0},
 };
+
+void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
+{
+    double pairs = (double)lingo->references->count * (double)lingo->queries->count;
+    if (job->step->common.dry_run)
+        sb_append(&job->note,
+                  "the size leaves out /neighbours: 12 bytes a pair, and 16 more during the run");
+    if (lingo->least == 0 && job->resources.rank == 0)
+        sb_check_disk_space(job->step->common.output, (int64_t)fmin(pairs * (12 + 16), 0x1p62));
+    sb_agree();
+}
 
 void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo)
 {
@@ -139,7 +157,11 @@ static void meet_all_queries(const struct sb_lingo *lingo, const struct sb_cargo
         struct sb_query_tile tile = fetch_tile(lingo, cargo, first);
         sb_toggle_tile(cargo->device, &tile);
         sb_compare(cargo->device, comparison, &tile);
-        sb_toggle_tile(cargo->device, &tile);
+        int64_t set = lingo->queries->ends[first + tile.count] - lingo->queries->ends[first];
+        if (bits_bytes(lingo) <= BYTES_CLEARED_FOR_A_TOGGLE * set)
+            cargo->device->clear(SB_COMPUTE, tile.bits, bits_bytes(lingo));
+        else
+            sb_toggle_tile(cargo->device, &tile);
     }
 }
 
@@ -248,6 +270,7 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
         .item = "reference",
         .frames = references,
         .rows = 1,
+        .least_frames = sb_min(LEAST_REFERENCES, MOST_PAIRS_IN_A_BLOCK / queries),
         .lanes[SB_REFERENCES_LANE] = {SB_INT32, .per_frame = lingo->typical_words,
                                       .overlap = lingo->spare_words, .locate = locate_references,
                                       .fill = read_references},

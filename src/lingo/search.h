@@ -33,6 +33,9 @@ enum {
 /* The lanes that are written are left without their datasets. */
 struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resources *resources);
 
+/* Collective. Says what they will take, or refuses if that is known to be too much. */
+void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
+
 /* Both collective, before and after the stream. The second returns the number of pairs. */
 void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo);
 int64_t sb_write_neighbours(struct sb_job *job, const struct sb_lingo *lingo);

@@ -14,16 +14,6 @@ int64_t sb_scaled(int64_t a, int64_t b, int64_t c)
     return quotient > INT64_MAX ? INT64_MAX : (int64_t)quotient;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* The rates as they were typed, in a unit that makes them whole. */
 struct ticks {
     int64_t in, out, start;
@@ -68,12 +58,13 @@ void sb_check_clocks(const struct sb_clocks *clocks)
 static void choose_block(struct sb_schedule *schedule, struct ticks ticks, int64_t given,
                          int64_t grain)
 {
-    int64_t least = ticks.in / common_divisor(common_divisor(ticks.in, ticks.out), ticks.start);
+    int64_t least =
+        ticks.in / sb_common_divisor(sb_common_divisor(ticks.in, ticks.out), ticks.start);
     if (given % least != 0)
         sb_refuse("--block %" PRId64 ": gives no whole number of output samples%s at these rates; "
                   "it must be a multiple of %" PRId64,
                   given, ticks.start ? ", or of modes below the band," : "", least);
-    schedule->n = given ? given : sb_scaled(least, grain, common_divisor(least, grain));
+    schedule->n = given ? given : sb_scaled(least, grain, sb_common_divisor(least, grain));
     schedule->m = sb_scaled(schedule->n, ticks.out, ticks.in);
     schedule->k = sb_scaled(schedule->n, ticks.start, ticks.in);
     if (sb_max(schedule->n, schedule->m) <= SB_LONGEST_BLOCK)
@@ -93,7 +84,7 @@ struct sb_schedule sb_make_schedule(const struct sb_clocks *clocks, int64_t samp
     struct ticks ticks = count_ticks(clocks);
     bool interpolates = clocks->method != SB_FOURIER;
     int64_t rate = interpolates ? ticks.out * (ticks.start ? 2 : 1) : ticks.in;
-    int64_t divisor = common_divisor(ticks.in, rate);
+    int64_t divisor = sb_common_divisor(ticks.in, rate);
     struct sb_schedule schedule = {
         .step = ticks.in / divisor,
         .unit = rate / divisor,

@@ -51,7 +51,13 @@ static struct sb_range locate_signal(const void *context, struct sb_piece piece)
     struct sb_range taken = in_rows(piece.rows, plan->n, plan->sampled);
     int64_t low = sb_scaled(taken.first, plan->step, plan->unit);
     int64_t high = sb_scaled(taken.first + taken.count - 1, plan->step, plan->unit);
-    high = sb_min(high + (plan->unit > 1), plan->samples - 1);
+    high += plan->unit > 1;
+    /* Samples that interpolation skips are read too, so that a NaN is found whatever the blocks. */
+    if (resampler->method != SB_FOURIER || !has_spectra(resampler))
+        high = piece.rows.first + piece.rows.count == row_count(plan)
+                   ? plan->samples
+                   : sb_max(high, sb_scaled(taken.first + taken.count, plan->step, plan->unit) - 1);
+    high = sb_min(high, plan->samples - 1);
 
     int64_t first = low / resampler->snapshot, count = high / resampler->snapshot + 1 - first;
     return in_streams(piece,
@@ -74,7 +80,8 @@ static int64_t snapshots_in(const struct sb_resampler *resampler, struct sb_exte
         return block.frames * whole;
     if (resampler->skips_sampling)
         return block.rows * plan->n / resampler->snapshot;
-    int64_t span = sb_scaled(block.rows * plan->n, plan->step, plan->unit) + 2;
+    int64_t span =
+        sb_scaled(block.rows * plan->n, plan->step, plan->unit) + plan->samples / plan->results + 3;
     return sb_min(whole, sb_ceil_div(span, resampler->snapshot) + 1);
 }
 

@@ -77,7 +77,11 @@ void sb_spool_rows(struct sb_spool *spool, int64_t place, const void *rows, int6
 
 void sb_expect_rows(const struct sb_spool *spool, int64_t count)
 {
-    sb_check_disk_space(spool->output, 2 * count * spool->row_bytes);
+    int64_t row_bytes = 0;
+    for (const struct sb_column *column = spool->columns; column->name; column++)
+        row_bytes += sb_elements[column->element].bytes;
+    int64_t rows = ftello(spool->file) / spool->row_bytes + count;
+    sb_check_disk_space(spool->output, count * spool->row_bytes + rows * row_bytes);
 }
 
 /* What comes before each place, up to one beyond the last of any rank, `*end`. To be freed. */

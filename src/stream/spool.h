@@ -24,7 +24,7 @@ struct sb_spool *sb_open_spool(struct sb_job *job, const struct sb_column *colum
 /* For one thread at a time, in rising order of `place`. No two ranks use the same place. */
 void sb_spool_rows(struct sb_spool *spool, int64_t place, const void *rows, int64_t count);
 
-/* Refuses if the disk will not hold so many more rows, here and then in the output. */
+/* Refuses if the disk will not hold so many more rows, and then all this rank's in the output. */
 void sb_expect_rows(const struct sb_spool *spool, int64_t count);
 
 /* Collective. Adds the datasets to the output, and returns their length. */

@@ -67,7 +67,7 @@ struct sb_stream_plan {
 struct sb_stream {
     int64_t frames, rows;   /* A frame that cannot be cut counts as one row. */
     const char *item, *row; /* What the summary calls a frame and a row. */
-    int64_t least_frames;   /* Smaller blocks would be mostly overlap. */
+    int64_t least_frames;   /* Smaller blocks would be mostly overlap or overhead. */
     struct sb_lane lanes[SB_MOST_LANES];
 
     int64_t state_bytes;

@@ -9,7 +9,7 @@ static size_t total_length(struct sb_molecules *file)
     size_t length = 0;
     for (struct sb_molecule molecule; sb_next_molecule(file, &molecule);)
         length +=
-            strlen(molecule.smiles) + strlen(molecule.name) + sb_looks_like_smiles(molecule.smiles);
+            strlen(molecule.smiles) + strlen(molecule.name) + sb_smiles_likeness(molecule.smiles);
     return length;
 }
 

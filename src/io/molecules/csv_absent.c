@@ -8,5 +8,7 @@ enum sb_quoting sb_split_csv(struct sb_fields *fields, const char *record, char 
     (void)fields;
     (void)record;
     (void)separator;
-    sb_refuse("%s: is a table, and this splitbox was built without libcsv; give a .smi file", path);
+    sb_refuse("%s: is a table, and this splitbox was built without libcsv; give a .smi file "
+              "without a header",
+              path);
 }

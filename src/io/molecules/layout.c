@@ -1,3 +1,5 @@
+/* Nothing is told from one line alone: a column of SMILES is one that has them in most of the rows
+ * of a sample. */
 #include "src/io/molecules/layout.h"
 
 #include <stdlib.h>
@@ -6,30 +8,25 @@
 
 #include "kernels/base/error.h"
 
-static const char SEPARATORS[] = "\t,; ";
+enum { SAMPLE_LINES = 50, MOST_COMMENTS = 50 };
 
-/* Above a header. */
-enum { MOST_TITLES = 20 };
+struct sample {
+    const char *path;
+    int count;
+    char *lines[SAMPLE_LINES + MOST_COMMENTS];
+    int64_t numbers[SAMPLE_LINES + MOST_COMMENTS];
+    struct sb_fields fields; /* Of the line that was last split. */
+};
 
-bool sb_looks_like_smiles(const char *text)
+bool sb_is_comment(const char *line)
 {
-    bool has_atom = false;
-    for (; *text && *text != ' ' && *text != '\t'; text++) {
-        bool is_pair = (text[0] == 'C' && text[1] == 'l') || (text[0] == 'B' && text[1] == 'r');
-        bool is_atom = strchr("[BCNOPSFIbcnops*", *text) != NULL;
-        if (!is_atom && !strchr("0123456789%()=#$:/\\.-+~@<>", *text))
-            return false;
-        has_atom |= is_atom;
-        text += *text == '[' ? strcspn(text, "] \t") : is_pair;
-        if (!*text || *text == ' ' || *text == '\t')
-            return false;
-    }
-    return has_atom;
+    return line[strspn(line, " \t")] == '#';
 }
 
-bool sb_holds_a_record(const char *line)
+/* pandas writes "" for a missing value in a table of one column. */
+bool sb_is_empty(const char *line)
 {
-    return line[strspn(line, " \t")] != '#' && line[strspn(line, " \t,;\"")] != '\0';
+    return line[strspn(line, " \t,;\"")] == '\0' && strcmp(line, "\"\"") != 0;
 }
 
 enum sb_quoting sb_split_record(struct sb_fields *fields, const char *record, char separator,
@@ -41,27 +38,102 @@ enum sb_quoting sb_split_record(struct sb_fields *fields, const char *record, ch
     return SB_WELL_QUOTED;
 }
 
+static void take_sample(struct sample *sample, struct sb_lines *lines)
+{
+    for (int records = 0; records < SAMPLE_LINES && sb_next_line(lines);) {
+        bool is_comment = sb_is_comment(lines->text);
+        if (sb_is_empty(lines->text) || (is_comment && sample->count - records == MOST_COMMENTS))
+            continue;
+        records += !is_comment;
+        sample->numbers[sample->count] = lines->number;
+        sample->lines[sample->count++] = sb_format("%s", lines->text);
+    }
+}
+
+static enum sb_likeness likeness_at(struct sample *sample, int line, char separator, int column)
+{
+    sb_split_record(&sample->fields, sample->lines[line], separator, sample->path);
+    const char *field = sb_field_at(&sample->fields, column);
+    return field && !sb_is_comment(sample->lines[line]) ? sb_smiles_likeness(field) : SB_NO_SMILES;
+}
+
+/* Whether half of the records from line `first` on are that like SMILES in a column. */
+static bool holds_smiles(struct sample *sample, int first, char separator, int column,
+                         enum sb_likeness least)
+{
+    int records = 0, alike = 0;
+    for (int line = first; line < sample->count; line++) {
+        records += !sb_is_comment(sample->lines[line]);
+        alike += likeness_at(sample, line, separator, column) >= least;
+    }
+    return alike > 0 && 2 * alike >= records;
+}
+
 /* -1 if there is none, or `name` is NULL. */
-static int find_column(const struct sb_fields *header, const char *name, const char *path)
+static int find_column(const struct sample *sample, const char *name)
 {
     int found = -1;
-    const char *field = header->text;
-    for (int i = 0; name && i < header->count; i++, field += strlen(field) + 1) {
+    const char *field = sample->fields.text;
+    for (int i = 0; name && i < sample->fields.count; i++, field += strlen(field) + 1) {
         if (strcasecmp(field, name) == 0 && found >= 0)
-            sb_refuse("%s: has two columns called '%s'", path, name);
+            sb_refuse("%s: has two columns called '%s'", sample->path, name);
         found = strcasecmp(field, name) == 0 ? i : found;
     }
     return found;
 }
 
-static int first_smiles(const struct sb_fields *fields)
+/* Whether a line, which may be a comment, has a column called `name`. */
+static bool read_header(struct sample *sample, int line, const char *name, const char *name_column,
+                        struct sb_molecule_layout *layout)
 {
-    const char *field = fields->text;
-    for (int i = 0; i < fields->count; i++, field += strlen(field) + 1) {
-        if (sb_looks_like_smiles(field))
-            return i;
+    const char *text = sample->lines[line] + (sample->lines[line][0] == '#');
+    if (!name || !strcasestr(text, name))
+        return false;
+    for (const char *separator = strpbrk(text, "\t,;") ? "\t,;" : " "; *separator; separator++) {
+        sb_split_record(&sample->fields, text, *separator, sample->path);
+        int column = find_column(sample, name);
+        if (column >= 0) {
+            *layout =
+                (struct sb_molecule_layout){sample->numbers[line], *separator, sample->fields.count,
+                                            column, find_column(sample, name_column)};
+            return true;
+        }
     }
-    return -1;
+    return false;
+}
+
+/* A title may have the word too, and so may a molecule's name. But a header has no SMILES before
+ * or above it, and has them below it unless it is the first line of a table. It has just been
+ * split. */
+static bool is_header(struct sample *sample, int line, const struct sb_molecule_layout *layout)
+{
+    const char *first = sample->fields.text;
+    if (strlen(first) > strlen("NSC") && sb_smiles_likeness(first) == SB_WELL_FORMED)
+        return false;
+    for (int title = 0; title < line; title++) {
+        if (likeness_at(sample, title, layout->separator, layout->smiles_column) != SB_NO_SMILES)
+            return false;
+    }
+    bool is_plain = line == 0 && !sb_is_comment(sample->lines[0]) &&
+                    (layout->smiles_column == 0 ? layout->columns == 1 || layout->separator != ' '
+                                                : strchr(",;", layout->separator) != NULL);
+    return is_plain || holds_smiles(sample, line + 1, layout->separator, layout->smiles_column,
+                                    SB_SMILES_LETTERS);
+}
+
+static bool find_header(struct sample *sample, struct sb_molecule_columns wanted,
+                        struct sb_molecule_layout *layout)
+{
+    for (int line = sample->count - 1; line >= 0; line--) {
+        bool is_users = read_header(sample, line, wanted.smiles, wanted.name, layout);
+        if ((is_users || read_header(sample, line, "smiles", wanted.name, layout)) &&
+            is_header(sample, line, layout)) {
+            layout->found.smiles = is_users ? wanted.smiles : NULL;
+            layout->found.name = layout->name_column >= 0 ? wanted.name : NULL;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_named_as_a_table(const char *path)
@@ -69,100 +141,67 @@ static bool is_named_as_a_table(const char *path)
     return strcasestr(basename(path), ".csv") || strcasestr(basename(path), ".tsv");
 }
 
-/* Whether the line is a header that has the column `name`. */
-static bool read_header(const struct sb_lines *lines, const char *name, const char *name_column,
-                        struct sb_fields *fields, struct sb_molecule_layout *layout)
+/* The first column of well-formed SMILES, since "NSC123" too is made of their letters; or -1. */
+static int best_column(struct sample *sample, int first, char separator)
 {
-    for (const char *separator = SEPARATORS; name && *separator; separator++) {
-        bool has_words = *separator == ' ';
-        if (!strcasestr(lines->text, name) || !(has_words || strchr(lines->text, *separator)))
-            continue;
-        sb_split_record(fields, lines->text, *separator, lines->path);
-        int column = find_column(fields, name, lines->path);
-        /* "CCO smiles" is a molecule with a name, and "My smiles, 2024" a title. */
-        bool is_other = column > 0 && strchr(" \t", *separator) &&
-                        sb_looks_like_smiles(fields->text) && !is_named_as_a_table(lines->path);
-        if (column < 0 || is_other || (has_words && strpbrk(lines->text, ",;")))
-            continue;
-        *layout = (struct sb_molecule_layout){lines->number, *separator, fields->count, column,
-                                              find_column(fields, name_column, lines->path)};
-        return true;
-    }
-    return false;
-}
-
-/* The character after the first field; a blank if there is none. */
-static char first_separator(const char *line)
-{
-    line += strspn(line, " ");
-    const char *closing = *line == '"' ? strchr(line + 1, '"') : NULL;
-    const char *separator = strpbrk(closing ? closing : line, SEPARATORS);
-    return (char)(separator ? *separator : ' ');
-}
-
-static bool has_a_molecule(const struct sb_lines *lines, struct sb_fields *fields)
-{
-    char separator = first_separator(lines->text);
-    sb_split_record(fields, lines->text, (char)(separator == '\t' ? ' ' : separator), lines->path);
-    return first_smiles(fields) >= 0;
-}
-
-static bool find_header(struct sb_lines *lines, struct sb_molecule_columns wanted,
-                        struct sb_fields *fields, struct sb_molecule_layout *layout)
-{
-    for (int titles = 0; titles <= MOST_TITLES && sb_next_line(lines);) {
-        if (!sb_holds_a_record(lines->text))
-            continue;
-        bool is_users = read_header(lines, wanted.smiles, wanted.name, fields, layout);
-        if (is_users || read_header(lines, "smiles", wanted.name, fields, layout)) {
-            layout->found.smiles = is_users ? wanted.smiles : NULL;
-            layout->found.name = layout->name_column >= 0 ? wanted.name : NULL;
-            return true;
+    sb_split_record(&sample->fields, sample->lines[first], separator, sample->path);
+    int columns = (int)sb_min(sample->fields.count, 100);
+    for (enum sb_likeness least = SB_WELL_FORMED; least != SB_NO_SMILES; least--) {
+        for (int column = 0; column < columns; column++) {
+            if (holds_smiles(sample, first, separator, column, least))
+                return column;
         }
-        if (has_a_molecule(lines, fields))
-            return false;
-        titles++;
     }
-    return false;
+    return -1;
 }
 
-/* From the first record. */
-static struct sb_molecule_layout without_a_header(struct sb_lines *lines, struct sb_fields *fields)
+/* A name, or a CXSMILES suffix, may have commas; so a blank before any of them wins. */
+static char separator_of(const char *line, bool is_table)
 {
-    do {
-        if (!sb_next_line(lines))
-            sb_refuse("%s: has no molecules", lines->path);
-    } while (!sb_holds_a_record(lines->text));
-    char separator = first_separator(lines->text);
-    bool is_table = separator == ',' || separator == ';' || is_named_as_a_table(lines->path);
+    const char *closing = *line == '"' ? strchr(line + 1, '"') : NULL;
+    const char *found =
+        strpbrk(closing ? closing : line + strspn(line, " "), is_table ? "\t,;" : "\t,; ");
+    return (char)(found && (is_table || *found != '\t') ? *found : ' ');
+}
 
-    sb_split_words(fields, lines->text);
-    if (!is_table && first_smiles(fields) <= 0) {
-        bool is_header = first_smiles(fields) < 0 && strcasestr(fields->text, "smiles");
-        return (struct sb_molecule_layout){.header_line = is_header ? lines->number : 0};
+static struct sb_molecule_layout without_a_header(struct sample *sample)
+{
+    int first = 0;
+    while (first < sample->count && sb_is_comment(sample->lines[first]))
+        first++;
+    if (first == sample->count)
+        sb_refuse("%s: has no molecules", sample->path);
+    const char *line = sample->lines[first];
+    char separator = separator_of(line, is_named_as_a_table(sample->path));
+    int column = best_column(sample, first, separator);
+
+    if (separator == ' ' && column <= 0) {
+        bool is_title =
+            likeness_at(sample, first, ' ', 0) == SB_NO_SMILES && strcasestr(line, "smiles");
+        return (struct sb_molecule_layout){.header_line = is_title ? sample->numbers[first] : 0};
     }
-    sb_split_record(fields, lines->text, separator, lines->path);
-    int column = first_smiles(fields);
-    if (column < 0)
+    if (likeness_at(sample, first, separator, column) == SB_NO_SMILES)
         sb_refuse(
             "%s: has no column called 'smiles' in its first line, '%.200s'; name the one with "
             "the SMILES with --column",
-            lines->path, lines->text);
-    int name_column = column + 1 < fields->count ? column + 1 : -1;
-    return (struct sb_molecule_layout){0, separator, fields->count, column, name_column};
+            sample->path, line);
+    int columns = sample->fields.count;
+    return (struct sb_molecule_layout){0, separator, columns, column,
+                                       column + 1 < columns ? column + 1 : -1};
 }
 
 struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted)
 {
-    struct sb_fields fields = {0};
+    struct sample sample = {lines->path};
+    take_sample(&sample, lines);
     struct sb_molecule_layout layout = {0};
-    if (!find_header(lines, wanted, &fields, &layout)) {
-        sb_lines_rewind(lines);
-        layout = without_a_header(lines, &fields);
-    } else if (layout.smiles_column == 0 && layout.name_column < 0 &&
-               strchr(" \t", layout.separator) && !is_named_as_a_table(lines->path)) {
+    if (!find_header(&sample, wanted, &layout))
+        layout = without_a_header(&sample);
+    else if (layout.smiles_column == 0 && layout.name_column < 0 &&
+             strchr(" \t", layout.separator) && !is_named_as_a_table(lines->path))
         layout.separator = 0;
-    }
-    free(fields.text);
+    for (int line = 0; line < sample.count; line++)
+        free(sample.lines[line]);
+    free(sample.fields.text);
     return layout;
 }

@@ -16,8 +16,9 @@ struct sb_molecule_layout {
 
 struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted);
 
-/* Whether a line is no comment, and has more than blanks and separators. */
-bool sb_holds_a_record(const char *line);
+/* Lines that are passed over. An empty one may have separators. */
+bool sb_is_comment(const char *line);
+bool sb_is_empty(const char *line);
 
 /* As sb_split_csv(), for any separator of a layout but 0. */
 enum sb_quoting sb_split_record(struct sb_fields *fields, const char *record, char separator,

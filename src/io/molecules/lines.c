@@ -42,7 +42,8 @@ bool sb_next_line(struct sb_lines *lines)
         text[length++] = (char)next;
     text[length] = '\0';
     if (next == 0)
-        sb_refuse("%s, line %" PRId64 ": has a NUL character; save the file as UTF-8 text",
+        sb_refuse("%s, line %" PRId64
+                  ": has a NUL character; molecules are read from UTF-8 text, plain or gzipped",
                   lines->path, lines->number);
     if (length == SB_LONGEST_LINE)
         sb_refuse("%s, line %" PRId64 ": the limit for a line is 1 MiB", lines->path,

@@ -15,6 +15,7 @@ struct sb_molecules {
     struct sb_lines lines;
     struct sb_molecule_layout layout;
     struct sb_fields fields;
+    struct sb_range commented;
     char line_number[24];
 };
 
@@ -36,6 +37,7 @@ void sb_molecules_close(struct sb_molecules *file)
 
 void sb_molecules_rewind(struct sb_molecules *file)
 {
+    file->commented = (struct sb_range){0};
     sb_lines_rewind(&file->lines);
     while (file->lines.number < file->layout.header_line)
         sb_next_line(&file->lines);
@@ -44,6 +46,11 @@ void sb_molecules_rewind(struct sb_molecules *file)
 struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file)
 {
     return file->layout.found;
+}
+
+struct sb_range sb_rows_commented_out(const struct sb_molecules *file)
+{
+    return file->commented;
 }
 
 static char *unquoted(char *text)
@@ -118,10 +125,26 @@ static void split_row(struct sb_molecules *file, struct sb_molecule *molecule)
     check_width(file, molecule->line);
     molecule->smiles = sb_field_at(&file->fields, layout->smiles_column);
     molecule->name = sb_field_at(&file->fields, layout->name_column);
-    if (!layout->header_line && *molecule->smiles && !sb_looks_like_smiles(molecule->smiles))
+    if (!layout->header_line && *molecule->smiles &&
+        sb_smiles_likeness(molecule->smiles) == SB_NO_SMILES)
         sb_refuse("%s: has no column called 'smiles', and '%.100s' in line %" PRId64
                   " is not a SMILES; name the column with --column",
                   file->lines.path, molecule->smiles, molecule->line);
+}
+
+/* Its first field may be a spreadsheet's #N/A. */
+static bool is_passed_over(struct sb_molecules *file)
+{
+    const struct sb_lines *lines = &file->lines;
+    if (!sb_is_comment(lines->text))
+        return sb_is_empty(lines->text);
+    if (file->layout.smiles_column > 0) {
+        sb_split_record(&file->fields, lines->text, file->layout.separator, lines->path);
+        const char *field = sb_field_at(&file->fields, file->layout.smiles_column);
+        if (field && sb_smiles_likeness(field) != SB_NO_SMILES && file->commented.count++ == 0)
+            file->commented.first = lines->number;
+    }
+    return true;
 }
 
 bool sb_next_molecule(struct sb_molecules *file, struct sb_molecule *molecule)
@@ -129,7 +152,7 @@ bool sb_next_molecule(struct sb_molecules *file, struct sb_molecule *molecule)
     do {
         if (!sb_next_line(&file->lines))
             return false;
-    } while (!sb_holds_a_record(file->lines.text));
+    } while (is_passed_over(file));
 
     molecule->line = file->lines.number;
     if (file->layout.separator)

@@ -28,7 +28,13 @@ void sb_molecules_rewind(struct sb_molecules *file);
 /* Those of the user's columns that the file has. */
 struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file);
 
-/* Whether the text up to its first blank has an atom, and nothing but what SMILES are made of. */
-bool sb_looks_like_smiles(const char *text);
+/* The rows of a table that were passed over for starting with #, though they have a SMILES: since
+ * the last rewind, and the line of the first. */
+struct sb_range sb_rows_commented_out(const struct sb_molecules *file);
+
+/* Of the text up to its first blank. The second has an atom, and nothing but what SMILES are made
+ * of; the third also closes its rings and branches. */
+enum sb_likeness { SB_NO_SMILES, SB_SMILES_LETTERS, SB_WELL_FORMED };
+enum sb_likeness sb_smiles_likeness(const char *text);
 
 #endif
