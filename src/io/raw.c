@@ -174,9 +174,11 @@ void sb_raw_read(const struct sb_raw_array *raw, const struct sb_array_file *fil
 {
     struct reading reading = {raw, find_runs(raw, file, region), elements,
                               sb_region_size(region) * sb_elements[raw->element].bytes};
-    bool is_one_long_run = reading.runs.axes == 0 && reading.bytes > TASK_BYTES;
-    if (raw->stream ||
-        (is_one_long_run && is_still_on_disk(&raw->file, reading.runs.first + reading.bytes - 1)))
+    bool is_cold = !raw->stream && reading.runs.axes == 0 && reading.bytes > TASK_BYTES &&
+                   is_still_on_disk(&raw->file, reading.runs.first + reading.bytes - 1);
+    if (is_cold)
+        posix_fadvise(raw->file.descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    if (raw->stream || is_cold)
         read_part(&reading, (struct sb_range){0, reading.bytes});
     else
         sb_run_tasks(sb_ceil_div(reading.bytes, TASK_BYTES), read_task, &reading);
