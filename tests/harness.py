@@ -130,6 +130,9 @@ class Splitbox:
         inherited = {key: value for key, value in os.environ.items() if "SLURM" not in key}
         # Two jobs that start together race to create Open MPI's folder, unless each has its own.
         self.environment = {**inherited, **CROWDED, "TMPDIR": str(scratch)}
+        if device == "cpu":
+            # Looking for faster networks takes half the time of a short run.
+            self.environment.setdefault("OMPI_MCA_pml", "ob1")
 
     def command(self, *arguments, ranks=1):
         words = [str(argument) for argument in arguments]

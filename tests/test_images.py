@@ -4,7 +4,6 @@ import itertools
 import struct
 from pathlib import Path
 
-import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -22,6 +21,8 @@ from images import (
     save_tiff,
     selected,
 )
+
+imagecodecs = pytest.importorskip("imagecodecs")
 
 TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 

@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
-import imagecodecs
 import numpy as np
 import pytest
 
 from harness import random, read, read_all
 from images import check_reads, cut, refusal, save_png, save_tiff
+
+imagecodecs = pytest.importorskip("imagecodecs")
 
 NAMES = [
     "6.tif",

@@ -5,12 +5,13 @@ import itertools
 import struct
 from pathlib import Path
 
-import nibabel
 import numpy as np
 import pytest
 
 from harness import random
 from images import check_reads, cut, patch, random_selection, refusal, selected
+
+nibabel = pytest.importorskip("nibabel")
 
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8", "c8", "c16"]
 VOLUME = random((9, 10, 11, 3), "i2")

@@ -31,7 +31,7 @@ def test_every_kind_of_input_is_read_across_blocks(splitbox, ranks):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_batches_of_transforms_are_streamed(splitbox, ranks):
-    cases = four_ways((101, 9, 14), dims=2) + four_ways((53, 35), "double", dims=1, norm="ortho")
+    cases = four_ways((101, 9, 14), dims=2) + four_ways((153, 35), "double", dims=1, norm="ortho")
     short = {"real": True, "inverse": True, "dims": 2}
     cases += [Case(random((150, 6, 5), "c8"), short | {"length": length}) for length in (3, 21)]
     summaries = splitbox.check(cases, "--memory=30K", ranks=ranks)
