@@ -37,8 +37,7 @@ SB_POINT struct sb_complex apply_gain(const struct sb_gain *gain, struct wave k,
                  t[2] * k.z * k.z;
     float re = radial * (gain->constant + form * k.inverse_q);
     float im = radial * (v[0] * k.x + v[1] * k.y + v[2] * k.z) * k.inverse_q;
-    struct sb_complex product = {re * mode.re - im * mode.im, re * mode.im + im * mode.re};
-    return product;
+    return sb_times(sb_complex_of(re, im), mode);
 }
 
 SB_POINT struct sb_complex drawn_mode(uint64_t seed, int fixed, const int length[3], int mx, int my,
@@ -49,16 +48,6 @@ SB_POINT struct sb_complex drawn_mode(uint64_t seed, int fixed, const int length
     mode.re = on_nyquist ? 0 : mode.re;
     mode.im = on_nyquist ? 0 : mode.im;
     return mode;
-}
-
-SB_POINT void put(void *modes, int64_t index, struct sb_complex mode)
-{
-#ifdef __CUDACC__
-    ((float2 *)modes)[index] = make_float2(mode.re, mode.im);
-#else
-    ((float *)modes)[2 * index] = mode.re;
-    ((float *)modes)[2 * index + 1] = mode.im;
-#endif
 }
 
 struct draw {
@@ -73,8 +62,8 @@ SB_POINT void draw_at(const struct draw *a, int64_t x, int y, int z)
     const struct sb_grid *grid = &a->grid;
     int mx = sb_grid_wave(grid, 0, (int)x), my = sb_grid_wave(grid, 1, y), mz = grid->first[2] + z;
     struct sb_complex mode = drawn_mode(a->seed, a->fixed, grid->length, mx, my, mz);
-    put(grid->data, sb_grid_index(grid, x, y, z),
-        apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode));
+    sb_put((struct sb_complex *)grid->data + sb_grid_index(grid, x, y, z),
+           apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode));
 }
 SB_GRID_KERNEL(draw)
 
@@ -90,8 +79,8 @@ SB_POINT void weigh_at(const struct weigh *a, int64_t x, int y, int z)
     int64_t from = sb_grid_index(&a->source, x, y + grid->first[1] - a->source.first[1], z);
     const float *source = (const float *)a->source.data;
     struct sb_complex mode = {source[2 * from], source[2 * from + 1]};
-    put(grid->data, sb_grid_index(grid, x, y, z),
-        apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode));
+    sb_put((struct sb_complex *)grid->data + sb_grid_index(grid, x, y, z),
+           apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode));
 }
 SB_GRID_KERNEL(weigh)
 
@@ -141,6 +130,6 @@ SB_POINT void put_folded(const struct sb_fold *fold, int64_t index, const float 
         struct sb_complex mode = {factor * sums[2 * field * apart],
                                   factor * sums[(2 * field + 1) * apart]};
         if (fold->fields[field])
-            put(fold->fields[field], index, mode);
+            sb_put((struct sb_complex *)fold->fields[field] + index, mode);
     }
 }

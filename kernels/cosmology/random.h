@@ -8,11 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/grid.h"
-
-struct sb_complex {
-    float re, im;
-};
+#include "kernels/complex.h"
 
 struct sb_philox {
     uint32_t a, b, c, d;

@@ -12,53 +12,48 @@ struct cut_band {
     struct sb_band band;
 };
 
-SB_POINT struct sb_phasor phasor(float re, float im)
+SB_POINT struct sb_complex unfolded_mode(const struct sb_spectra *spectra, int64_t item, int k)
 {
-    struct sb_phasor value = {re, im};
-    return value;
-}
-
-SB_POINT struct sb_phasor unfolded_mode(const struct sb_spectra *spectra, int64_t item, int k)
-{
-    const struct sb_phasor *modes = spectra->modes + item * spectra->pitch;
+    const struct sb_complex *modes = spectra->modes + item * spectra->pitch;
     if (!spectra->twiddles)
         return modes[k];
     int half = spectra->length / 2;
-    struct sb_phasor a = modes[k == half ? 0 : k], b = modes[k == 0 ? 0 : half - k];
-    struct sb_phasor w = spectra->twiddles[k], odd = phasor(a.im + b.im, b.re - a.re);
-    return phasor((a.re + b.re + w.re * odd.re - w.im * odd.im) / 2,
-                  (a.im - b.im + w.re * odd.im + w.im * odd.re) / 2);
+    struct sb_complex a = modes[k == half ? 0 : k], b = modes[k == 0 ? 0 : half - k];
+    struct sb_complex w = spectra->twiddles[k], odd = sb_complex_of(a.im + b.im, b.re - a.re);
+    return sb_complex_of((a.re + b.re + w.re * odd.re - w.im * odd.im) / 2,
+                         (a.im - b.im + w.re * odd.im + w.im * odd.re) / 2);
 }
 
 /* As in NumPy's irfft, the imaginary parts at 0 and at Nyquist count for nothing. */
-SB_POINT struct sb_phasor band_mode(const struct cut_band *a, int64_t item, int j)
+SB_POINT struct sb_complex band_mode(const struct cut_band *a, int64_t item, int j)
 {
     if (j > a->band.last)
-        return phasor(0, 0);
-    struct sb_phasor mode = unfolded_mode(&a->source, item, a->band.first + j);
+        return sb_complex_of(0, 0);
+    struct sb_complex mode = unfolded_mode(&a->source, item, a->band.first + j);
     float gain = j == a->band.last ? a->band.last_gain : a->band.gain;
-    return phasor(gain * mode.re, j == 0 || 2 * j == a->result.length ? 0 : gain * mode.im);
+    return sb_complex_of(gain * mode.re, j == 0 || 2 * j == a->result.length ? 0 : gain * mode.im);
 }
 
 /* Makes mode j and its mirror image, which folding mixes. */
 SB_POINT void cut_band_at(const struct cut_band *a, int64_t item, int y, int j)
 {
     (void)y;
-    struct sb_phasor *modes = a->result.modes + item * a->result.pitch;
+    struct sb_complex *modes = a->result.modes + item * a->result.pitch;
     int mirror = a->result.length / 2 - j;
-    struct sb_phasor low = band_mode(a, item, j), high = band_mode(a, item, mirror);
+    struct sb_complex low = band_mode(a, item, j), high = band_mode(a, item, mirror);
     if (!a->result.twiddles) {
         modes[j] = low;
         modes[mirror] = high;
         return;
     }
-    struct sb_phasor w = a->result.twiddles[j], even = phasor(low.re + high.re, low.im - high.im);
-    struct sb_phasor apart = phasor(low.re - high.re, low.im + high.im);
-    struct sb_phasor odd =
-        phasor(w.im * apart.re - w.re * apart.im, w.re * apart.re + w.im * apart.im);
-    modes[j] = phasor(even.re + odd.re, even.im + odd.im);
+    struct sb_complex w = a->result.twiddles[j],
+                      even = sb_complex_of(low.re + high.re, low.im - high.im);
+    struct sb_complex apart = sb_complex_of(low.re - high.re, low.im + high.im);
+    struct sb_complex odd =
+        sb_complex_of(w.im * apart.re - w.re * apart.im, w.re * apart.re + w.im * apart.im);
+    modes[j] = sb_complex_of(even.re + odd.re, even.im + odd.im);
     if (j > 0)
-        modes[mirror] = phasor(even.re - odd.re, odd.im - even.im);
+        modes[mirror] = sb_complex_of(even.re - odd.re, odd.im - even.im);
 }
 SB_SCATTER_KERNEL(cut_band)
 

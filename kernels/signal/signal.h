@@ -2,14 +2,8 @@
 #ifndef SB_SIGNAL_H
 #define SB_SIGNAL_H
 
-#include <stdalign.h>
-
+#include "kernels/complex.h"
 #include "kernels/device.h"
-
-struct sb_phasor {
-    alignas(8) float re;
-    float im;
-};
 
 /* Spectra of real signals, `pitch` apart.
  *
@@ -17,10 +11,10 @@ struct sb_phasor {
  * samples. Such transforms need no padding, so signals can be joined and cut anew where they lie,
  * and unfolding costs no pass of its own. */
 struct sb_spectra {
-    struct sb_phasor *modes;
+    struct sb_complex *modes;
     int64_t pitch;
-    int length;                       /* Of the signal. */
-    const struct sb_phasor *twiddles; /* exp(-2 pi i k / length) up to k = length / 2, or NULL. */
+    int length;                        /* Of the signal. */
+    const struct sb_complex *twiddles; /* exp(-2 pi i k / length) up to k = length / 2, or NULL. */
 };
 
 /* Mode j of the result is `gain` times mode `first` + j of the source up to j = `last`, which has

@@ -34,7 +34,7 @@ void sb_fit_transforms(struct sb_transforms *transforms, const struct sb_device 
 int64_t sb_twiddle_bytes(const struct sb_transforms *transforms)
 {
     int64_t count = is_folded(transforms) ? transforms->length / 2 + 1 : 0;
-    return sb_aligned(count * (int64_t)sizeof(struct sb_phasor));
+    return sb_aligned(count * (int64_t)sizeof(struct sb_complex));
 }
 
 void sb_start_transforms(struct sb_transforms *transforms, const struct sb_device *device,
@@ -42,11 +42,11 @@ void sb_start_transforms(struct sb_transforms *transforms, const struct sb_devic
 {
     if (!is_folded(transforms))
         return;
-    struct sb_phasor *twiddles = sb_allocate(sb_twiddle_bytes(transforms));
+    struct sb_complex *twiddles = sb_allocate(sb_twiddle_bytes(transforms));
 #pragma omp parallel for
     for (int64_t k = 0; k <= transforms->length / 2; k++) {
         double angle = -2 * M_PI * (double)k / (double)transforms->length;
-        twiddles[k] = (struct sb_phasor){(float)cos(angle), (float)sin(angle)};
+        twiddles[k] = (struct sb_complex){(float)cos(angle), (float)sin(angle)};
     }
     sb_copy_now(device, table, twiddles, sb_twiddle_bytes(transforms));
     transforms->twiddles = table;
@@ -70,6 +70,6 @@ void sb_run_transforms(struct sb_transforms *transforms, const struct sb_device 
 
 struct sb_spectra sb_spectra_in(const struct sb_transforms *transforms, float *data)
 {
-    return (struct sb_spectra){(struct sb_phasor *)data, sb_signal_pitch(transforms->length) / 2,
+    return (struct sb_spectra){(struct sb_complex *)data, sb_signal_pitch(transforms->length) / 2,
                                (int)transforms->length, transforms->twiddles};
 }

@@ -11,7 +11,7 @@ struct sb_transforms {
     int64_t length, count;
     struct sb_pass_layout layout;
     struct sb_pass *pass;
-    const struct sb_phasor *twiddles;
+    const struct sb_complex *twiddles;
 };
 
 /* Floats from one signal to the next. */
