@@ -25,6 +25,15 @@ def test_batches(splitbox, ranks):
     splitbox.check([*cases, *four_ways((6, 2, 4, 3, 5))], ranks=ranks)
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_columns_that_a_gpu_transforms_without_cufft(splitbox, ranks):
+    """Those of 256 to 2048: in whole tiles and not, on either axis or both, batched and paged."""
+    shapes = [(256, 97), (512, 200), (1024, 50), (2048, 30), (256, 5, 40), (3, 512, 67)]
+    cases = [case for shape in [*shapes, (256, 256, 34)] for case in four_ways(shape)[::3]]
+    cases += four_ways((4, 1024, 37), dims=2) + four_ways((512, 9, 70), memory="1M")
+    splitbox.check(cases, ranks=ranks)
+
+
 @pytest.mark.parametrize("ranks", [2, 5])
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_transports_in_one_chunk_and_in_many(splitbox, ranks, transport):

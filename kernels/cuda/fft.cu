@@ -1,14 +1,39 @@
-/* Transforms by cuFFT, with 64-bit sizes and a work area that the caller owns. */
-#include "kernels/cuda/runtime.cuh"
+/* Transforms by cuFFT, with 64-bit sizes and a work area that the caller owns. The leading axes
+ * that columns.cuh does faster are left to it. */
+#include "kernels/cuda/columns.cuh"
 
 #include <cufft.h>
 #include <stdlib.h>
 
-struct sb_fft {
-    cufftHandle plan;
-    cufftType type;
-    int sign;
+struct division {
+    int leading_axes;
+    sb_columns leading[SB_MAX_DIMS];
+    sb_fft_spec rest; /* For cuFFT; it may have no axes left. */
 };
+
+struct sb_fft {
+    division axes;
+    cufftHandle plan;
+};
+
+static division divide(const sb_fft_spec *spec)
+{
+    division axes = {0, {}, *spec};
+    for (sb_fft_spec &rest = axes.rest; rest.dims > 1 || (rest.dims == 1 && rest.stride > 1);) {
+        int64_t length = rest.length[0];
+        int64_t width = sb_fft_bytes(&rest) / sb_complex_bytes(rest.precision) / length;
+        sb_columns columns = rest.stride > 1 ? sb_columns{1, length, rest.count, rest.stride}
+                                             : sb_columns{rest.count, length, width, width};
+        if (!sb_cuda_takes_columns(rest.precision, columns))
+            break;
+        axes.leading[axes.leading_axes++] = columns;
+        rest.count *= length;
+        rest.dims--;
+        for (int axis = 0; axis < rest.dims; axis++)
+            rest.length[axis] = rest.length[axis + 1];
+    }
+    return axes;
+}
 
 static void check(cufftResult status, const char *doing)
 {
@@ -63,9 +88,12 @@ static cufftResult make_plan(const struct sb_fft_spec *spec, cufftHandle *plan, 
 
 int64_t sb_cuda_fft_work_bytes(const struct sb_fft_spec *spec)
 {
+    sb_fft_spec rest = divide(spec).rest;
+    if (rest.dims == 0)
+        return 0;
     cufftHandle plan;
     size_t bytes = 0;
-    cufftResult status = make_plan(spec, &plan, &bytes);
+    cufftResult status = make_plan(&rest, &plan, &bytes);
     cufftDestroy(plan);
     if (status == CUFFT_SUCCESS)
         return (int64_t)bytes;
@@ -77,13 +105,17 @@ int64_t sb_cuda_fft_work_bytes(const struct sb_fft_spec *spec)
 struct sb_fft *sb_cuda_fft_create(const struct sb_fft_spec *spec, void *work)
 {
     struct sb_fft *fft = (struct sb_fft *)sb_allocate(sizeof *fft);
+    fft->axes = divide(spec);
+    for (int axis = 0; axis < fft->axes.leading_axes; axis++)
+        sb_cuda_prepare_columns(fft->axes.leading[axis]);
+    if (fft->axes.rest.dims == 0)
+        return fft;
+
     size_t work_bytes = 0;
-    check(make_plan(spec, &fft->plan, &work_bytes), "planning");
+    check(make_plan(&fft->axes.rest, &fft->plan, &work_bytes), "planning");
     if (work_bytes)
         check(cufftSetWorkArea(fft->plan, work), "taking its work area");
     check(cufftSetStream(fft->plan, sb_cuda_stream(SB_COMPUTE)), "taking its stream");
-    fft->type = transform_type(spec);
-    fft->sign = spec->direction == SB_FORWARD ? CUFFT_FORWARD : CUFFT_INVERSE;
     return fft;
 }
 
@@ -91,15 +123,16 @@ static cufftResult execute(const struct sb_fft *fft, void *data)
 {
     cufftComplex *singles = (cufftComplex *)data;
     cufftDoubleComplex *doubles = (cufftDoubleComplex *)data;
-    switch (fft->type) {
+    int sign = fft->axes.rest.direction == SB_FORWARD ? CUFFT_FORWARD : CUFFT_INVERSE;
+    switch (transform_type(&fft->axes.rest)) {
     case CUFFT_C2C:
-        return cufftExecC2C(fft->plan, singles, singles, fft->sign);
+        return cufftExecC2C(fft->plan, singles, singles, sign);
     case CUFFT_R2C:
         return cufftExecR2C(fft->plan, (float *)data, singles);
     case CUFFT_C2R:
         return cufftExecC2R(fft->plan, singles, (float *)data);
     case CUFFT_Z2Z:
-        return cufftExecZ2Z(fft->plan, doubles, doubles, fft->sign);
+        return cufftExecZ2Z(fft->plan, doubles, doubles, sign);
     case CUFFT_D2Z:
         return cufftExecD2Z(fft->plan, (double *)data, doubles);
     case CUFFT_Z2D:
@@ -108,13 +141,21 @@ static cufftResult execute(const struct sb_fft *fft, void *data)
     return CUFFT_INVALID_TYPE;
 }
 
+/* The last axis, which may be real, is the first to go forward and the last to come back. */
 void sb_cuda_fft_run(struct sb_fft *fft, void *data)
 {
-    check(execute(fft, data), "transforming");
+    const division &axes = fft->axes;
+    if (axes.rest.dims > 0 && axes.rest.direction == SB_FORWARD)
+        check(execute(fft, data), "transforming");
+    for (int axis = 0; axis < axes.leading_axes; axis++)
+        sb_cuda_transform_columns(axes.leading[axis], axes.rest.direction, data);
+    if (axes.rest.dims > 0 && axes.rest.direction == SB_INVERSE)
+        check(execute(fft, data), "transforming");
 }
 
 void sb_cuda_fft_destroy(struct sb_fft *fft)
 {
-    check(cufftDestroy(fft->plan), "destroying a plan");
+    if (fft->axes.rest.dims > 0)
+        check(cufftDestroy(fft->plan), "destroying a plan");
     free(fft);
 }

@@ -42,6 +42,11 @@ unsigned sb_cuda_blocks(int64_t tasks)
     return (unsigned)sb_clamp(tasks, 1, INT64_C(256) * card.properties.multiProcessorCount);
 }
 
+int64_t sb_cuda_most_shared_bytes(void)
+{
+    return (int64_t)card.properties.sharedMemPerBlockOptin;
+}
+
 static void attach(void)
 {
     sb_cuda_check(cudaSetDevice(card.ordinal), "taking on a thread");

@@ -16,6 +16,9 @@ cudaStream_t sb_cuda_stream(enum sb_queue queue);
 /* Blocks for a grid-stride loop over `tasks` blocks' worth of work. */
 unsigned sb_cuda_blocks(int64_t tasks);
 
+/* That a block can ask for. */
+int64_t sb_cuda_most_shared_bytes(void);
+
 void sb_cuda_copy(enum sb_queue queue, const struct sb_copy *copies, int count);
 
 int64_t sb_cuda_fft_work_bytes(const struct sb_fft_spec *spec);
