@@ -27,7 +27,7 @@
 
 #include "kernels/cuda/runtime.cuh"
 
-enum { SB_POINT_THREADS = 256 };
+enum { SB_ON_GPU = 1, SB_POINT_THREADS = 256 };
 
 #define SB_KERNEL(name)                                                                            \
     static __global__ void SB_NAME(name)(struct name a, int64_t count)                             \
@@ -83,6 +83,7 @@ static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 #define SB_UNROLLED
 #endif
 #define SB_INDEPENDENT
+#define SB_SIMD
 
 #else
 
@@ -99,6 +100,9 @@ static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 #define SB_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+/* Goes before a loop of a few vectors' length, which GCC would else unroll into scalars. */
+#define SB_SIMD _Pragma("omp simd")
+
 /* The build need not know the processor: the loader picks the wider loop where it runs. */
 #if defined(__x86_64__) && !defined(__clang__)
 #define SB_WIDE_LOOP __attribute__((target_clones("avx2", "default")))
@@ -106,7 +110,7 @@ static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 #define SB_WIDE_LOOP
 #endif
 
-enum { SB_PARALLEL_POINTS = 32768 };
+enum { SB_ON_GPU = 0, SB_PARALLEL_POINTS = 32768 };
 
 #if SB_HAVE_CUDA
 #define SB_RUN_ON_GPU(call) call

@@ -102,6 +102,16 @@ def test_the_same_samples_on_any_ranks(splitbox):
             np.testing.assert_allclose(found["series"], first, rtol=0, atol=2e-6 * abs(first).max())
 
 
+def test_long_blocks_with_odd_factors(splitbox):
+    """Those up to 41 are split off by a kernel of our own."""
+    cases = []
+    for odd, out, start in [(3, 2, 0), (5, 8, 0), (15, 4, 2), (39, 32, 3), (41, 41, 0), (43, 2, 9)]:
+        block = odd << (17 - odd.bit_length() + 1)
+        options = {"rate-in": odd, "rate-out": out, "band-start": start, "block": block}
+        cases.append((random((2, 2 * block + 1000), "f4", odd), options))
+    verify(splitbox, cases)
+
+
 def test_a_tone_of_400_mhz_comes_out_at_250(splitbox):
     tone = 3 * np.cos(2 * np.pi * 400 / 2496 * np.arange(78 * 32768) + 1)
     spectra = np.pad(np.fft.rfft(tone.reshape(78, -1)), ((0, 0), (0, 15))).astype("c8")

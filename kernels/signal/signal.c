@@ -9,6 +9,14 @@ void sb_cut_band(const struct sb_device *device, int64_t count, struct sb_spectr
     cut_band(device, &(struct cut_band){grid, source, result, band});
 }
 
+void sb_split_signals(const struct sb_device *device, int64_t count, struct sb_spectra spectra,
+                      struct sb_splitting splitting)
+{
+    int columns = spectra.length / 2 / spectra.parts / (device->kind == SB_GPU ? 1 : ABREAST);
+    struct sb_grid grid = {.items = count, .count = {1, 1, columns}};
+    split_signals(device, &(struct split_signals){grid, spectra, splitting});
+}
+
 static struct sb_grid grid_of(struct sb_sample_rows rows)
 {
     return (struct sb_grid){.items = rows.streams, .count = {1, rows.rows, rows.length}};

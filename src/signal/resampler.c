@@ -134,7 +134,7 @@ static const float *join_snapshots(struct sb_resampler *resampler, const struct 
 {
     int64_t count = cargo->elements[SB_SIGNAL_LANE].count / resampler->channels;
     float *signal = cargo->scratch, gain = 1 / (float)resampler->snapshot;
-    struct sb_spectra spectra = {cargo->data[SB_SIGNAL_LANE], resampler->channels};
+    struct sb_spectra spectra = {cargo->data[SB_SIGNAL_LANE], resampler->channels, .parts = 1};
     sb_cut_band(cargo->device, count, spectra,
                 (struct sb_band){0, (int)resampler->channels - 1, gain, gain},
                 sb_spectra_in(&resampler->snapshots, signal));

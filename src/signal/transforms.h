@@ -12,6 +12,7 @@ struct sb_transforms {
     struct sb_pass_layout layout;
     struct sb_pass *pass;
     const struct sb_complex *twiddles;
+    struct sb_splitting splitting;
 };
 
 /* Floats from one signal to the next. */
@@ -27,9 +28,9 @@ void sb_fit_transforms(struct sb_transforms *transforms, const struct sb_device 
 
 int64_t sb_twiddle_bytes(const struct sb_transforms *transforms);
 
-/* Puts the twiddles into `table`, on the device. */
+/* Puts the twiddles into `tables`, on the device. */
 void sb_start_transforms(struct sb_transforms *transforms, const struct sb_device *device,
-                         void *table);
+                         void *tables);
 void sb_end_transforms(struct sb_transforms *transforms);
 
 /* In place and unscaled, in SB_COMPUTE. `work` is the same each time. */
