@@ -19,8 +19,13 @@ void sb_compare_blurred(const struct sb_device *device, const float *observed, f
     compare_blurred(device, (struct compare_blurred){observed, blurred}, count);
 }
 
-void sb_correct_estimate(const struct sb_device *device, struct sb_images estimate,
-                         const float *excess, struct sb_coverage coverage)
+void sb_invert_coverage(const struct sb_device *device, float *coverage, int64_t count, float least)
 {
-    correct_estimate(device, &(struct correct_estimate){sb_image_grid(estimate), excess, coverage});
+    invert_coverage(device, (struct invert_coverage){coverage, least}, count);
+}
+
+void sb_correct_estimate(const struct sb_device *device, struct sb_images estimate,
+                         const float *excess, const float *weights)
+{
+    correct_estimate(device, &(struct correct_estimate){sb_image_grid(estimate), excess, weights});
 }

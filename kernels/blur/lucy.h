@@ -18,14 +18,12 @@ void sb_fill_ones(const struct sb_device *device, float *data, int64_t count);
 void sb_compare_blurred(const struct sb_device *device, const float *observed, float *blurred,
                         int64_t count);
 
-/* A'1 of one image. Where it is below `least`, x stays as it is. */
-struct sb_coverage {
-    float *data;
-    float least;
-};
+/* Replaces A'1 by its inverse, or where it is below `least` by 0, so that x stays as it is. */
+void sb_invert_coverage(const struct sb_device *device, float *coverage, int64_t count,
+                        float least);
 
-/* `excess` is A' of the above. */
+/* `excess` is A' of y / Ax - 1, and `weights` one image from sb_invert_coverage(). */
 void sb_correct_estimate(const struct sb_device *device, struct sb_images estimate,
-                         const float *excess, struct sb_coverage coverage);
+                         const float *excess, const float *weights);
 
 #endif

@@ -46,17 +46,26 @@ SB_POINT void compare_blurred_at(struct compare_blurred a, int64_t i)
 }
 SB_KERNEL(compare_blurred)
 
+struct invert_coverage {
+    float *coverage;
+    float least;
+};
+
+SB_POINT void invert_coverage_at(struct invert_coverage a, int64_t i)
+{
+    a.coverage[i] = a.coverage[i] < a.least ? 0 : 1 / a.coverage[i];
+}
+SB_KERNEL(invert_coverage)
+
 struct correct_estimate {
     struct sb_grid grid;
-    const float *excess;
-    struct sb_coverage coverage;
+    const float *excess, *weights;
 };
 
 SB_POINT void correct_estimate_at(const struct correct_estimate *a, int64_t frame, int y, int x)
 {
     int64_t i = sb_grid_index(&a->grid, frame, y, x);
-    float coverage = a->coverage.data[sb_grid_index(&a->grid, 0, y, x)];
-    float factor = 1 + a->excess[i] / coverage;
-    ((float *)a->grid.data)[i] *= coverage < a->coverage.least ? 1 : factor < 0 ? 0 : factor;
+    float factor = 1 + a->excess[i] * a->weights[sb_grid_index(&a->grid, 0, y, x)];
+    ((float *)a->grid.data)[i] *= factor < 0 ? 0 : factor;
 }
 SB_GRID_KERNEL(correct_estimate)

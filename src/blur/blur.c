@@ -34,7 +34,6 @@ struct sb_blur *sb_new_blur(struct sb_job *job, struct sb_stack stack, struct sb
     blur->stack = stack;
     blur->iterations = iterations;
     blur->brightest = brightest_of(&psf);
-    blur->coverage.least = (float)(LEAST_COVERAGE * blur->brightest);
     sb_plan_blur(&blur->forward, job->resources.device, psf, iterations > 0);
     return blur;
 }
@@ -90,10 +89,13 @@ static void deblur_block(void *context, const struct sb_cargo *cargo)
     float *estimate = sb_take(&scratch, extended_bytes(blur, frames), 1);
     float *excess = sb_take(&scratch, extended_bytes(blur, frames), 1);
     void *work = sb_take(&scratch, 0, 1);
-    if (!blur->coverage.data) {
-        blur->coverage.data = (float *)((char *)cargo->state + blur->forward.table_bytes);
+    if (!blur->weights) {
+        blur->weights = (float *)((char *)cargo->state + blur->forward.table_bytes);
         sb_fill_ones(device, ratios, pixels);
-        sb_apply_blur(&blur->forward, true, ratios, blur->coverage.data, 1, work);
+        sb_apply_blur(&blur->forward, true, ratios, blur->weights, 1, work);
+        struct sb_images one = extended_like(blur, NULL, 1);
+        sb_invert_coverage(device, blur->weights, (int64_t)one.rows * one.columns,
+                           (float)(LEAST_COVERAGE * blur->brightest));
     }
 
     sb_recentre(device, observed_like(blur, observed, frames),
@@ -102,7 +104,7 @@ static void deblur_block(void *context, const struct sb_cargo *cargo)
         sb_apply_blur(&blur->forward, false, estimate, ratios, frames, work);
         sb_compare_blurred(device, observed, ratios, frames * pixels);
         sb_apply_blur(&blur->forward, true, ratios, excess, frames, work);
-        sb_correct_estimate(device, extended_like(blur, estimate, frames), excess, blur->coverage);
+        sb_correct_estimate(device, extended_like(blur, estimate, frames), excess, blur->weights);
     }
     sb_recentre(device, extended_like(blur, estimate, frames), observed_like(blur, ratios, frames),
                 1);

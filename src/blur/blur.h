@@ -9,9 +9,9 @@
 struct sb_blur {
     struct sb_stack stack;
     struct sb_blur_operator forward;
-    int64_t iterations;          /* Of Richardson-Lucy. With 0 the stack is blurred. */
-    double brightest;            /* The greatest sum of a kernel. */
-    struct sb_coverage coverage; /* The first block finds it. */
+    int64_t iterations; /* Of Richardson-Lucy. With 0 the stack is blurred. */
+    double brightest;   /* The greatest sum of a kernel. */
+    float *weights;     /* Of the corrections, once the first block has made them. */
 };
 
 /* Collective. The kernels that --psf names, which must suit the stack. */
