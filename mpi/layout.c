@@ -9,6 +9,8 @@
 /* A strip of a pruned transform fills a GPU, or stays in the host's cache. */
 #define DEVICE_STRIP_BYTES (256 * SB_MIB)
 #define HOST_STRIP_BYTES (8 * SB_MIB)
+/* So many rows of any length keep a strip's planes aligned to cache lines. */
+enum { STRIP_GRAIN = 16 };
 
 struct sb_fft_spec sb_describe_item(const struct sb_problem *problem, int ranks, int *grid_axes)
 {
@@ -85,7 +87,9 @@ static void prune(struct sb_layout *layout, int64_t full_length,
     bool on_host = resources->device->is_host;
     int64_t bytes = sb_min(on_host ? HOST_STRIP_BYTES : DEVICE_STRIP_BYTES,
                            sb_min(resources->device_bytes, resources->host_bytes) / 4);
-    layout->strip_rows = sb_min(sb_max(1, bytes / sb_max(1, row_bytes)), layout->own_rows.count);
+    int64_t rows = sb_max(1, bytes / sb_max(1, row_bytes));
+    rows -= rows > STRIP_GRAIN ? rows % STRIP_GRAIN : 0;
+    layout->strip_rows = sb_min(rows, layout->own_rows.count);
     layout->strip_bytes = layout->strip_rows * row_bytes;
     layout->column_pass = strided_pass(full, 0, layout->strip_rows * sb_fft_row(&full));
 }

@@ -6,19 +6,15 @@
 #include "kernels/cosmology/fields_points.h"
 
 void sb_add_square(const struct sb_device *device, struct sb_grid field, float weight,
-                   const float *earlier, float *result)
+                   const void *earlier, void *result)
 {
-    add_square(device, &(struct add_square){field, weight, earlier, result});
+    int64_t pairs = sb_grid_index(&field, field.items * field.count[0], 0, 0) / 2;
+    add_square(device, (struct add_square){field.data, earlier, result, weight}, pairs);
 }
 
 void sb_sample_planes(const struct sb_device *device, struct sb_grid coarse, struct sb_grid fine)
 {
     sample(device, &(struct sample){coarse, fine});
-}
-
-void sb_deposit_particles(const struct sb_device *device, const struct sb_deposit *deposit)
-{
-    sb_deposit(device, deposit);
 }
 
 void sb_masses_to_contrast(const struct sb_device *device, struct sb_grid field,

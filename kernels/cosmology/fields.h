@@ -8,42 +8,13 @@
 /* result = earlier + weight * field^2, all laid out like the field. `earlier` may be NULL, and
  * `result` may be either of the others. */
 void sb_add_square(const struct sb_device *device, struct sb_grid field, float weight,
-                   const float *earlier, float *result);
+                   const void *earlier, void *result);
 
 /* Samples each plane of `fine` along y and z. Both hold the same planes. */
 void sb_sample_planes(const struct sb_device *device, struct sb_grid coarse, struct sb_grid fine);
 
-/* Cloud-in-cell deposit of particles on a fine lattice, moved by a field on a coarse grid.
- *
- * Masses are added as integers, so the result does not depend on the order. */
-struct sb_deposit {
-    struct sb_grid grid;    /* The coarse cells whose particles are held; `data` is not used. */
-    const float *first[3];  /* Their displacements, dense. */
-    const float *second[3]; /* May be NULL. */
-    double first_factor, second_factor; /* To coarse cells. */
-
-    /* The contrast of each particle, from plane sb_first_particle(grid.first[0]) on. */
-    const float *contrast;
-    int fine_length[3];
-    double growth;  /* A particle weighs 1 + growth * contrast... */
-    double quantum; /* ...and this much counts as one in `masses`. */
-
-    int64_t *masses; /* Dense planes of the coarse grid; what lands on others is dropped. */
-    struct sb_range planes;
-};
-
-/* The first particle along an axis whose nearest coarse cell is `cell`. Those of cell 0 start
- * below 0, and wrap round. */
-SB_POINT int64_t sb_first_particle(int64_t cell, int64_t fine_length, int64_t coarse_length)
-{
-    int64_t unwrapped = (2 * (cell + coarse_length) - 1) * fine_length;
-    return (unwrapped + 2 * coarse_length - 1) / (2 * coarse_length) - fine_length;
-}
-
 /* field = factor * masses - 1, where the masses are dense. */
 void sb_masses_to_contrast(const struct sb_device *device, struct sb_grid field,
                            const int64_t *masses, double factor);
-
-void sb_deposit_particles(const struct sb_device *device, const struct sb_deposit *deposit);
 
 #endif

@@ -10,10 +10,13 @@ void sb_cuda_sb_fold(const struct sb_fold *fold);
 void sb_make_modes(const struct sb_device *device, struct sb_grid modes,
                    const struct sb_mode_source *source, const struct sb_gain *gain)
 {
-    if (source->stored.data)
-        weigh(device, &(struct weigh){modes, source->stored, *gain});
-    else
+    if (!source->stored.data) {
         draw(device, &(struct draw){modes, source->seed, source->fixed, *gain});
+        return;
+    }
+    int step = (device->kind == SB_GPU ? GPU_ALIASES : CPU_ALIASES) * modes.length[0];
+    for (int first = 0; first < source->stored.length[0]; first += step)
+        weigh(device, &(struct weigh){modes, source->stored, *gain, first});
 }
 
 enum { SPAN = 256, PARTS = 2 * SB_FOLDED_FIELDS };

@@ -34,7 +34,9 @@ struct sb_mode_source {
     int fixed;
 };
 
-/* Sets `modes` to gain times source. A stored source must hold them all, and may be `modes`. */
+/* Sets `modes` to gain times source. A stored source must hold them all, and may be `modes`.
+ * If it is r times as long along x, each mode is the sum of its r aliases: the result is then the
+ * spectrum of every r-th plane. */
 void sb_make_modes(const struct sb_device *device, struct sb_grid modes,
                    const struct sb_mode_source *source, const struct sb_gain *gain);
 

@@ -67,20 +67,34 @@ SB_POINT void draw_at(const struct draw *a, int64_t x, int y, int z)
 }
 SB_GRID_KERNEL(draw)
 
+/* The aliases that one launch adds up. A loop over them would not vectorise on the CPU. */
+enum { GPU_ALIASES = 4, CPU_ALIASES = 1 };
+
 struct weigh {
     struct sb_grid grid, source;
     struct sb_gain gain;
+    int first_plane; /* Of the source. A later launch adds to what the first has left. */
 };
 
 SB_POINT void weigh_at(const struct weigh *a, int64_t x, int y, int z)
 {
-    const struct sb_grid *grid = &a->grid;
-    int mx = sb_grid_wave(grid, 0, (int)x), my = sb_grid_wave(grid, 1, y), mz = grid->first[2] + z;
-    int64_t from = sb_grid_index(&a->source, x, y + grid->first[1] - a->source.first[1], z);
-    const float *source = (const float *)a->source.data;
-    struct sb_complex mode = {source[2 * from], source[2 * from + 1]};
-    sb_put((struct sb_complex *)grid->data + sb_grid_index(grid, x, y, z),
-           apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode));
+    const struct sb_grid *grid = &a->grid, *source = &a->source;
+    int my = sb_grid_wave(grid, 1, y), mz = grid->first[2] + z;
+    struct sb_complex *mode = (struct sb_complex *)grid->data + sb_grid_index(grid, x, y, z);
+    struct sb_complex sum = {a->first_plane ? mode->re : 0, a->first_plane ? mode->im : 0};
+    SB_UNROLLED
+    for (int i = 0; i < (SB_ON_GPU ? GPU_ALIASES : CPU_ALIASES); i++) {
+        int plane = a->first_plane + (int)x + i * grid->length[0];
+        if (i > 0 && plane >= source->length[0])
+            break;
+        const struct sb_complex *alias =
+            (const struct sb_complex *)source->data +
+            sb_grid_index(source, plane, y + grid->first[1] - source->first[1], z);
+        struct wave k = wave_of(source->length, sb_grid_wave(source, 0, plane), my, mz);
+        struct sb_complex term = apply_gain(&a->gain, k, sb_complex_of(alias->re, alias->im));
+        sum = sb_complex_of(sum.re + term.re, sum.im + term.im);
+    }
+    sb_put(mode, sum);
 }
 SB_GRID_KERNEL(weigh)
 

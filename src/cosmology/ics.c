@@ -1,6 +1,7 @@
 /* No low-resolution field takes a full-size transform. Sampling every r-th cell adds up aliases, so
- * for a whole ratio the sampled spectra are folded straight from the generator. Any other ratio,
- * and any spectrum that is stored, goes through a pruned transform. */
+ * for a whole ratio the sampled spectra are folded straight from the generator. A spectrum that
+ * is stored is folded along x alone, since its other aliases lie on other ranks. Any other ratio
+ * goes through a pruned transform. */
 #include "src/cosmology/ics.h"
 
 #include <math.h>
@@ -34,7 +35,7 @@ struct sb_ics {
     struct sb_ics_recipe recipe;
     struct sb_ics_receiver receiver;
     struct sb_plan plan;
-    bool folds, prunes, has_hires;
+    bool can_fold, folds, prunes, has_hires;
     int lowres_boxes;
 
     /* From the first run on. */
@@ -102,8 +103,8 @@ struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recip
     *ics = (struct sb_ics){.job = job, .recipe = *recipe};
     const int64_t *hires = recipe->hires, *lowres = recipe->lowres;
     bool second_order = wants(ics, SB_SECOND_ORDER_LOWRES);
-    ics->folds = wants(ics, SB_LINEAR_LOWRES) && !recipe->density && hires[0] % lowres[0] == 0 &&
-                 hires[0] / lowres[0] <= LARGEST_FOLD;
+    ics->can_fold = hires[0] % lowres[0] == 0 && hires[0] / lowres[0] <= LARGEST_FOLD;
+    ics->folds = ics->can_fold && wants(ics, SB_LINEAR_LOWRES) && !recipe->density;
     ics->prunes = second_order || (wants(ics, SB_LINEAR_LOWRES) && !ics->folds);
     ics->has_hires =
         recipe->density || second_order || wants(ics, 1U << SB_HIRES_DENSITY | 1U << SB_DELTAK);
@@ -122,7 +123,7 @@ struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recip
     if (ics->prunes) {
         struct sb_problem *problem = &demand.problems[demand.count++];
         *problem = sb_with_lengths(box, lowres[0], hires[1], hires[2]);
-        problem->pruned_from = hires[0];
+        problem->pruned_from = ics->can_fold ? 0 : hires[0];
     }
     for (int i = 0; i < ics->lowres_boxes; i++)
         demand.problems[demand.count++] = sb_with_lengths(box, lowres[0], lowres[1], lowres[2]);
@@ -267,7 +268,12 @@ static void prune_field(struct sb_ics *ics, enum sb_ics_field field, struct sb_g
 {
     if (!wants(ics, 1U << field))
         return;
-    sb_box_inverse_pruned(ics->pruned, fill_strip, &(struct strip_recipe){ics, gain});
+    if (ics->can_fold) {
+        sb_make_modes(ics->home, sb_box_modes(ics->pruned), &ics->source, &gain);
+        sb_box_inverse(ics->pruned);
+    } else {
+        sb_box_inverse_pruned(ics->pruned, fill_strip, &(struct strip_recipe){ics, gain});
+    }
     sb_sample_planes(ics->home, sb_box_field(ics->lowres[0]), sb_box_field(ics->pruned));
     deliver(ics, field, ics->lowres[0]);
 }

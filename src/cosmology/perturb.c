@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/cosmology/deposit.h"
 #include "kernels/cosmology/fields.h"
 #include "mpi/relay.h"
 #include "mpi/world.h"

@@ -1,0 +1,174 @@
+/* What both devices share of deposit.h.
+ *
+ * The particles of a coarse cell lie within one cell's width and move together. So along each axis
+ * they reach three cells, and their masses can be summed before anything is deposited.
+ *
+ * A contrast of 1e-3 may be all that is left of these sums after 1 is taken away. So the particles'
+ * mean mass, whose sum is a product of one along each axis, is shared out in double, and only their
+ * departures from it in single precision. */
+#include <math.h>
+
+enum { REACH = 3, SQUARE = REACH * REACH, CUBE = REACH * SQUARE };
+
+/* Particles are taken in squares of this side, whose loads overlap and which share weights. */
+enum { GROUP = 4 };
+
+/* For an index that is a few lengths too large at most. */
+SB_POINT int wrapped(int index, int length)
+{
+    while (index >= length)
+        index -= length;
+    return index;
+}
+
+struct flight {
+    int first, end;     /* The particles. */
+    int target;         /* The first of the cells that they reach. */
+    double start, step; /* Their positions, from the target. */
+};
+
+/* `held` is a cell's place among the held ones. */
+SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const int held[3])
+{
+    int cells = a->grid.length[axis], particles = a->fine_length[axis];
+    int cell = a->grid.first[axis] + held[axis];
+    int64_t index = ((int64_t)held[0] * a->grid.length[1] + held[1]) * a->grid.length[2] + held[2];
+    double move = a->first_factor * a->first[axis][index];
+    if (a->second[axis])
+        move += a->second_factor * a->second[axis][index];
+    move = fabs(move) < cells ? move : fmod(move, (double)cells);
+    double whole = floor(move - 0.5), step = (double)cells / particles;
+
+    struct flight flight;
+    flight.first = (int)sb_first_particle(cell, particles, cells);
+    flight.end = (int)sb_first_particle(cell + 1, particles, cells);
+    flight.target = wrapped(cell + (int)whole + 2 * cells, cells);
+    flight.start = flight.first * step - cell + move - whole;
+    flight.step = step;
+    return flight;
+}
+
+/* Among the planes that take the deposit, or -1. */
+SB_POINT int64_t plane_of(const struct sb_deposit *a, int x)
+{
+    int64_t plane = wrapped(x, a->grid.length[0]) - a->planes.first;
+    return plane >= 0 && plane < a->planes.count ? plane : -1;
+}
+
+SB_POINT bool lands(const struct sb_deposit *a, struct flight along_x)
+{
+    bool does = false;
+    for (int i = 0; i < REACH; i++)
+        does |= plane_of(a, along_x.target + i) >= 0;
+    return does;
+}
+
+/* The shares of the three cells in a particle. */
+SB_POINT void share_particle(struct flight flight, int particle, double *shares)
+{
+    double position = flight.start + (particle - flight.first) * flight.step;
+    shares[0] = position < 1 ? 1 - position : 0;
+    shares[2] = position > 1 ? position - 1 : 0;
+    shares[1] = 1 - shares[0] - shares[2];
+}
+
+/* A particle and its shares. Past the flight's end it is the first one, with none. */
+struct cloud {
+    int particle;
+    float shares[REACH];
+};
+
+SB_POINT struct cloud cloud_of(struct flight flight, int particle)
+{
+    double shares[REACH];
+    share_particle(flight, particle, shares);
+    struct cloud cloud = {particle < flight.end ? particle : flight.first, {0}};
+    for (int cell = 0; cell < REACH; cell++)
+        cloud.shares[cell] = particle < flight.end ? (float)shares[cell] : 0;
+    return cloud;
+}
+
+SB_POINT void share_out(struct cloud cloud, const float *terms, int count, float *sums)
+{
+    SB_UNROLLED
+    for (int cell = 0; cell < REACH; cell++) {
+        for (int i = 0; i < count; i++)
+            sums[cell * count + i] += cloud.shares[cell] * terms[i];
+    }
+}
+
+/* The contrasts of a group of rows and columns, through all the flight's planes. */
+SB_POINT void sum_group(const struct sb_deposit *a, struct flight along_x, const struct cloud *rows,
+                        const struct cloud *columns, float *cube)
+{
+    const int *length = a->fine_length;
+    int64_t first_plane = sb_first_particle(a->grid.first[0], length[0], a->grid.length[0]);
+    for (int x = along_x.first; x < along_x.end; x++) {
+        float square[SQUARE] = {0};
+        SB_UNROLLED
+        for (int j = 0; j < GROUP; j++) {
+            int y = rows[j].particle + (rows[j].particle < 0 ? length[1] : 0);
+            const float *row = a->contrast + ((x - first_plane) * length[1] + y) * length[2];
+            float line[REACH] = {0};
+            SB_UNROLLED
+            for (int k = 0; k < GROUP; k++) {
+                int z = columns[k].particle + (columns[k].particle < 0 ? length[2] : 0);
+                share_out(columns[k], &row[z], 1, line);
+            }
+            share_out(rows[j], line, REACH, square);
+        }
+        share_out(cloud_of(along_x, x), square, SQUARE, cube);
+    }
+}
+
+SB_POINT void sum_contrasts(const struct sb_deposit *a, const struct flight flights[3], float *cube)
+{
+    for (int y = flights[1].first; y < flights[1].end; y += GROUP) {
+        for (int z = flights[2].first; z < flights[2].end; z += GROUP) {
+            struct cloud rows[GROUP], columns[GROUP];
+            SB_UNROLLED
+            for (int i = 0; i < GROUP; i++) {
+                rows[i] = cloud_of(flights[1], y + i);
+                columns[i] = cloud_of(flights[2], z + i);
+            }
+            sum_group(a, flights[0], rows, columns, cube);
+        }
+    }
+}
+
+SB_POINT void sum_shares(struct flight flight, double *sums)
+{
+    for (int particle = flight.first; particle < flight.end; particle++) {
+        double shares[REACH];
+        share_particle(flight, particle, shares);
+        for (int cell = 0; cell < REACH; cell++)
+            sums[cell] += shares[cell];
+    }
+}
+
+/* The masses that a cell's particles bring to the CUBE cells from their targets on. */
+SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3], int64_t *masses)
+{
+    float contrasts[CUBE] = {0};
+    sum_contrasts(a, flights, contrasts);
+    double means[3][REACH] = {{0}}, per_quantum = 1 / a->quantum;
+    SB_UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        sum_shares(flights[axis], means[axis]);
+    SB_UNROLLED
+    for (int i = 0; i < CUBE; i++) {
+        double mean = means[0][i / SQUARE] * means[1][i / REACH % REACH] * means[2][i % REACH];
+        masses[i] = llrint((mean + a->growth * contrasts[i]) * per_quantum);
+    }
+}
+
+/* The indices need not be wrapped. */
+SB_DEVICE_POINT void add_mass(const struct sb_deposit *a, int x, int y, int z, int64_t mass)
+{
+    const int *cells = a->grid.length;
+    int64_t plane = plane_of(a, x);
+    if (plane >= 0 && mass != 0)
+        sb_add_atomically(
+            &a->masses[(plane * cells[1] + wrapped(y, cells[1])) * cells[2] + wrapped(z, cells[2])],
+            mass);
+}
