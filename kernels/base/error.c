@@ -47,39 +47,9 @@ void sb_fail(const struct sb_failure *failure)
     exit(failure->status);
 }
 
-void sb_refuse(const char *format, ...)
+void sb_fail_with(enum sb_exit_status status, bool is_fault, const char *format, ...)
 {
-    struct sb_failure failure = {.status = SB_EXIT_BAD_INPUT};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(failure.message, sizeof failure.message, format, arguments);
-    va_end(arguments);
-    sb_fail(&failure);
-}
-
-void sb_give_up(const char *format, ...)
-{
-    struct sb_failure failure = {.status = SB_EXIT_FAILED};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(failure.message, sizeof failure.message, format, arguments);
-    va_end(arguments);
-    sb_fail(&failure);
-}
-
-void sb_stop(const char *format, ...)
-{
-    struct sb_failure failure = {.status = SB_EXIT_STOPPED};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(failure.message, sizeof failure.message, format, arguments);
-    va_end(arguments);
-    sb_fail(&failure);
-}
-
-void sb_fault(const char *format, ...)
-{
-    struct sb_failure failure = {.is_fault = true, .status = SB_EXIT_FAILED};
+    struct sb_failure failure = {is_fault, status};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(failure.message, sizeof failure.message, format, arguments);

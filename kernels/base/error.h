@@ -2,6 +2,7 @@
 #ifndef SB_ERROR_H
 #define SB_ERROR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SB_PRINTF(text, first) __attribute__((format(printf, text, first)))
@@ -17,18 +18,22 @@ struct sb_error_handlers {
 
 void sb_set_error_handlers(struct sb_error_handlers handlers);
 
+/* Behind the next four, which take a message as printf() does. */
+SB_NORETURN SB_PRINTF(3, 4) void sb_fail_with(enum sb_exit_status status, bool is_fault,
+                                              const char *format, ...);
+
 /* Ends the run in order, because of what the user gave it. Ranks that see nothing wrong must reach
  * sb_agree() before any other collective call. */
-SB_NORETURN SB_PRINTF(1, 2) void sb_refuse(const char *format, ...);
+#define sb_refuse(...) sb_fail_with(SB_EXIT_BAD_INPUT, false, __VA_ARGS__)
 
 /* As sb_refuse(), when the machine is to blame. */
-SB_NORETURN SB_PRINTF(1, 2) void sb_give_up(const char *format, ...);
+#define sb_give_up(...) sb_fail_with(SB_EXIT_FAILED, false, __VA_ARGS__)
 
 /* As sb_refuse(), when a signal has asked for it. */
-SB_NORETURN SB_PRINTF(1, 2) void sb_stop(const char *format, ...);
+#define sb_stop(...) sb_fail_with(SB_EXIT_STOPPED, false, __VA_ARGS__)
 
 /* Aborts the whole job from this rank alone, at any point, with no clean-up. */
-SB_NORETURN SB_PRINTF(1, 2) void sb_fault(const char *format, ...);
+#define sb_fault(...) sb_fail_with(SB_EXIT_FAILED, true, __VA_ARGS__)
 
 /* Zeroed memory, to be released with free(). */
 __attribute__((returns_nonnull)) void *sb_allocate(int64_t bytes);
