@@ -27,6 +27,11 @@ static void help(const char *topic)
     sb_agree();
 }
 
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static void run_steps(struct sb_step *first)
 {
     sb_check_steps(first);
@@ -119,7 +124,7 @@ static void run_info(int argc, char **argv)
 
 static void run_bench(int argc, char **argv)
 {
-    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+    if (argc > 1 && asks_for_help(argv[1])) {
         help("bench");
         return;
     }
@@ -136,6 +141,7 @@ static void run_bench(int argc, char **argv)
     } else {
         sb_only_operand(&arguments, "bench", "command");
         sb_apply_arguments(&arguments, &step->settings);
+        sb_check_bench(step);
         struct sb_job *job = sb_job_start(step);
         sb_run_bench(job, &bench);
         sb_job_finish(job);
@@ -149,7 +155,7 @@ static void dispatch(int argc, char **argv)
     if (argc == 0)
         sb_refuse("needs a command; 'splitbox help' lists them");
     const char *word = argv[0];
-    if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+    if (strcmp(word, "help") == 0 || asks_for_help(word)) {
         help(argc > 1 && argv[1][0] != '-' ? argv[1] : NULL);
     } else if (strcmp(word, "--version") == 0) {
         if (speaks())

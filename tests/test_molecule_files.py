@@ -115,7 +115,7 @@ REFUSALS = {
     "wide.smi": (f"{A}\n".encode("utf-16"), "", "line 1: has a NUL character"),
     "cut.smi.gz": (gzip.compress(f"{A}\n".encode() * 50)[:-9], "", "the file is cut short"),
     "long.smi": (f"{A}\n{'C' * 65536}\n", "", "line 2: the limit is 65535 bytes"),
-    "selected.smi": (f"{A}\n", "--select 0:1", "--select is for arrays"),
+    "selected.smi": (f"{A}\n", "--select 0:1", "--select: does not apply"),
     "three.smi": (f"{A}\n", "three.smi three.smi", "takes 2 inputs"),
 }
 

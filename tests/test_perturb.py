@@ -69,7 +69,7 @@ def test_bad_input(splitbox):
     assert "needs --redshift" in refusal("ics.h5")
     assert "'-1' is not a number from 0 to 300" in refusal("ics.h5", "--redshift=8,-1")
     assert "--lpt 2" in refusal("ics.h5", "--redshift=8", "--lpt=2")
-    assert "whole periodic box" in refusal("ics.h5", "--redshift=8", "--select=:4")
+    assert "--select: does not apply" in refusal("ics.h5", "--redshift=8", "--select=:4")
     assert "the whole file" in refusal("ics.h5:/lowres_vx", "--redshift=8")
     assert "without --fields" in refusal("lowres.h5", "--redshift=8")
     assert "has no /hires_density" in refusal("a.npy", "--redshift=8")

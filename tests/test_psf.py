@@ -70,7 +70,7 @@ def test_lost_light_names_the_size_that_holds_it(splitbox):
 
 
 REFUSALS = {
-    "--size 5": "needs --image-shape H,W, --size K and --grid",
+    "--size 5": "needs --grid GY,GX",
     "--size 5,5,5 --grid 2,2": "--size: 5 x 5 x 5 is not one or two lengths",
     "--size 5 --grid 31,2": "more nodes than frames of 30 x 40 have pixels",
     "--size 301 --grid 2,2 --poses grid": "the limit is 2^24",

@@ -1,10 +1,10 @@
 #include "src/cli/arguments.h"
 
 #include <getopt.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/cli/nearest.h"
+#include "src/cli/step.h"
 
 /* What getopt_long() returns, besides letters. */
 enum { OPERAND = 1, LONG_OPTION = 256 };
@@ -45,6 +45,8 @@ static const struct sb_option *option_in(const char *word, int letter, struct sb
         if (known->entries[i].option->letter == letter)
             return known->entries[i].option;
     }
+    if (!setting && sb_is_file_option(name.text))
+        sb_refuse("--%s: does not apply to this command; leave it out", name.text);
     struct sb_nearest nearest = {.typed = name.text};
     sb_consider_options(&nearest, known);
     sb_consider(&nearest, "help");

@@ -2,17 +2,9 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <yaml.h>
 
-#include "kernels/cpu/cpu.h"
-#include "kernels/gpu.h"
-#include "mpi/transport.h"
-#include "mpi/world.h"
 #include "src/bench/bench.h"
 #include "src/commands/command.h"
-#include "src/io/images/image.h"
-#include "src/io/nifti.h"
-#include "src/io/output.h"
 
 enum { WIDTH = 79, HELP_COLUMN = 26 };
 
@@ -31,25 +23,26 @@ const char sb_synopsis[] =
     "  splitbox --version\n";
 
 static const char RUN[] =
-    "Runs the steps of a YAML file in order: one mapping, or a list of them. The keys\n"
-    "are command, input and the long names of the options.\n"
+    "Runs the steps of a YAML file in order: one mapping, or a list of them. The\n"
+    "keys are command, input and the long names of the options.\n"
     "\n"
     "  - command: fft\n"
     "    input: box.h5:/density\n"
     "    real: true\n"
     "    output: spectrum.h5\n"
     "\n"
-    "Options on the command line apply to every step that has them, and win over the\n"
-    "file. -o and --select are for a file with one step.\n";
+    "Options on the command line apply to every step that has them, and win over\n"
+    "the file. -o and --select are for a file with one step.\n";
 
 static const char INFO[] =
-    "Prints the shapes, types and attributes in an HDF5, npy or NIfTI file or a table,\n"
-    "or the frames and channels of a TIFF, a PNG, a folder or a quoted pattern.\n"
-    "FILE.h5:/path shows one dataset.\n";
+    "Prints the shapes, types and attributes in an HDF5, npy or NIfTI file or a\n"
+    "table, or the frames and channels of a TIFF, a PNG, a folder or a quoted\n"
+    "pattern. FILE.h5:/path shows one dataset.\n";
 
 static const char BENCH[] =
-    "Makes random data, checks what the command does with it, and prints the median\n"
-    "time with the data already on the device. It takes the command's own options too.\n";
+    "Makes random data, checks what the command does with it, and prints the\n"
+    "median time with the data already on the device. It takes the command's own\n"
+    "options too, but for those that name an input.\n";
 
 const struct sb_tool sb_tools[] = {
     {"run", "FILE.yml [options]", RUN},
@@ -74,47 +67,60 @@ struct sb_text sb_option_meaning(const struct sb_option *option)
 {
     struct sb_text meaning = {""};
     sb_append(&meaning, "%s", option->help);
-    if (option->fallback)
+    if (option->required)
+        sb_append(&meaning, " Required.");
+    else if (option->fallback)
         sb_append(&meaning, " Default: %s.", option->fallback);
+    else if (option->type == SB_CHOICE && !strstr(option->help, "Default: "))
+        sb_append(&meaning, " Default: %s.", option->choices[0]);
     return meaning;
 }
 
-/* Goes on from `column`, and indents further lines. */
-static void print_wrapped(const char *text, int column)
+/* Goes on from `column`, and fills lines that start at `indent`. */
+static void print_wrapped(const char *text, int column, int indent)
 {
     while (*text) {
-        int word = (int)strcspn(text, " ");
+        int word = (int)strcspn(text, " \n");
         if (column + 1 + word > WIDTH)
             column = printf("\n") - 1;
-        column += printf("%*s%.*s", (int)sb_max(1, HELP_COLUMN - column), "", word, text);
-        text += word + strspn(text + word, " ");
+        column += printf("%*s%.*s", (int)sb_max(column > 0, indent - column), "", word, text);
+        text += word + strspn(text + word, " \n");
     }
     putchar('\n');
 }
 
+static void print_option(const struct sb_option *option)
+{
+    int column = printf("  %s", sb_option_syntax(option).text);
+    print_wrapped(sb_option_meaning(option).text, column + 2 > HELP_COLUMN ? WIDTH : column,
+                  HELP_COLUMN);
+}
+
 static void print_options(const struct sb_option *table)
 {
-    for (const struct sb_option *option = table; option->name; option++) {
-        int column = printf("  %s", sb_option_syntax(option).text);
-        print_wrapped(sb_option_meaning(option).text, column + 2 > HELP_COLUMN ? WIDTH : column);
-    }
+    for (const struct sb_option *option = table; option->name; option++)
+        print_option(option);
 }
 
 static void print_overview(void)
 {
     printf("%s\n%s\nCommands:\n", sb_introduction, sb_synopsis);
     for (const struct sb_command *const *command = sb_commands; *command; command++)
-        print_wrapped((*command)->summary, printf("  %s", (*command)->name));
+        print_wrapped((*command)->summary, printf("  %s", (*command)->name), HELP_COLUMN);
 }
 
 static void print_command(const struct sb_command *command)
 {
-    printf("usage: splitbox %s %s\n\n%s\nOptions:\n", command->name, command->usage,
-           command->description);
-    print_options(command->options);
-    printf("\nOptions of every command:\n");
-    print_options(sb_file_options);
-    print_options(sb_device_options);
+    printf("usage: splitbox %s %s\n\n", command->name, command->usage);
+    print_wrapped(command->description, 0, 0);
+    printf("\nOptions:\n");
+    struct sb_step *step = sb_step_create(command, command->name, true);
+    for (int i = 0; i < step->settings.count; i++) {
+        if (step->settings.entries[i].option == sb_file_options)
+            printf("\nCommon options:\n");
+        print_option(step->settings.entries[i].option);
+    }
+    sb_steps_destroy(step);
 }
 
 static void print_tool(const struct sb_tool *tool)
@@ -140,22 +146,4 @@ void sb_print_help(const char *topic)
         print_tool(tool);
     else
         print_command(sb_find_command(topic, NULL));
-}
-
-void sb_print_version(void)
-{
-    char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length = 0;
-    MPI_Get_library_version(mpi, &length);
-    struct sb_text gpu = sb_gpu_version();
-
-    printf("splitbox %s\n", SB_VERSION);
-    printf("gpu      %s\n", *gpu.text ? gpu.text : "not built");
-    printf("cpu      FFTW (%s), OpenMP %d\n", sb_fftw_version(), _OPENMP);
-    printf("MPI      %.*s, %s\n", (int)strcspn(mpi, ",\n"), mpi,
-           sb_mpi_is_cuda_aware() ? "takes device buffers" : "host buffers only");
-    printf("HDF5     %s, parallel\n", sb_hdf5_version().text);
-    printf("images   libtiff %s, libpng %s\n", sb_tiff_version().text, sb_png_version());
-    printf("NIfTI    %s\n", sb_nifti_version().text);
-    printf("libyaml  %s\n", yaml_get_version_string());
 }

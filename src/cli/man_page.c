@@ -140,7 +140,7 @@ int main(void)
     print_paragraphs(sb_introduction);
     puts(".PP");
     print_paragraphs(CONVENTIONS);
-    puts(".SH OPTIONS\nEvery command takes these.");
+    puts(".SH OPTIONS\nEvery command takes those of these that can act on it.");
     print_options(sb_file_options);
     print_options(sb_device_options);
     print_commands();

@@ -12,9 +12,10 @@ struct sb_nearest {
 };
 
 void sb_consider(struct sb_nearest *nearest, const char *name);
+void sb_consider_options(struct sb_nearest *nearest, const struct sb_settings *settings);
+
 /* "; did you mean --name?" or, if that is far-fetched, "; the nearest is --name". */
 struct sb_text sb_suggestion(const struct sb_nearest *nearest, const char *before,
                              const char *after);
-void sb_consider_options(struct sb_nearest *nearest, const struct sb_settings *settings);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 void sb_settings_add(struct sb_settings *settings, const struct sb_option *table, void *fields)
 {
@@ -26,6 +27,14 @@ void sb_settings_clear(struct sb_settings *settings)
             free(*(char **)settings->entries[i].field);
     }
     settings->count = 0;
+}
+
+void sb_settings_remove(struct sb_settings *settings, const char *name)
+{
+    struct sb_setting *setting = sb_settings_find(settings, name);
+    settings->count--;
+    memmove(setting, setting + 1,
+            (settings->entries + settings->count - setting) * sizeof *setting);
 }
 
 struct sb_setting *sb_settings_find(struct sb_settings *settings, const char *name)
@@ -63,4 +72,26 @@ bool sb_takes_list(const struct sb_option *option)
     enum sb_option_type type = option->type;
     return type == SB_SHAPE || type == SB_SLICES || type == SB_REALS || type == SB_SUBSET ||
            type == SB_SEQUENCE;
+}
+
+struct sb_text sb_choices_text(const struct sb_option *option)
+{
+    struct sb_text list = {""};
+    for (int i = 0; option->choices[i]; i++)
+        sb_append(&list, "%s%s", i ? "|" : "", option->choices[i]);
+    return list;
+}
+
+int sb_find_word(const struct sb_option *option, const char *text)
+{
+    for (int i = 0; option->choices && option->choices[i]; i++) {
+        if (strcasecmp(text, option->choices[i]) == 0)
+            return 1 + i;
+    }
+    return 0;
+}
+
+bool sb_is_word(const struct sb_setting *setting)
+{
+    return sb_find_word(setting->option, *(const char *const *)setting->field) > 0;
 }

@@ -24,6 +24,9 @@ enum sb_option_type {
     SB_EITHER,   /* struct sb_either: one of `choices`, or a number from `low` to `high` */
 };
 
+/* Each is 1024 times the last. */
+#define SB_SIZE_UNITS "KMGTP"
+
 enum { SB_MOST_REALS = 1000 };
 
 struct sb_reals {
@@ -52,11 +55,12 @@ struct sb_option {
     enum sb_option_type type;
     size_t offset;
     const char *value_name; /* In the help; a choice shows its choices. */
-    const char *help;
+    const char *help; /* It states the default, unless that is `fallback` or the first choice. */
     const char *const *choices; /* Ends with NULL. */
     int64_t least, most;
     double low, high;
     const char *fallback;
+    bool required;   /* But not by a benchmark. */
     bool whole;      /* Its real numbers are integers. */
     char letter;     /* Its short form, if any. */
     bool incidental; /* It changes no result, and may differ when a run is resumed. */
@@ -82,6 +86,9 @@ struct sb_settings {
 void sb_settings_add(struct sb_settings *settings, const struct sb_option *table, void *fields);
 void sb_settings_clear(struct sb_settings *settings);
 
+/* The option must be there, and not yet be set. */
+void sb_settings_remove(struct sb_settings *settings, const char *name);
+
 /* NULL if there is none. */
 struct sb_setting *sb_settings_find(struct sb_settings *settings, const char *name);
 
@@ -95,8 +102,10 @@ void sb_settle_real(struct sb_settings *settings, double *field, double value);
 bool sb_takes_text(const struct sb_option *option);
 bool sb_takes_list(const struct sb_option *option);
 
-/* Whether the text of an SB_ARRAY that has been given is one of its choices, and so names no input.
- */
+/* 1 + the index of the choice that `text` names, or 0. */
+int sb_find_word(const struct sb_option *option, const char *text);
+
+/* Whether a given SB_ARRAY is one of its choices, and so names no input. */
 bool sb_is_word(const struct sb_setting *setting);
 
 /* Sets the field from text, or refuses with a message that starts with `origin`. */

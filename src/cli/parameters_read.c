@@ -167,6 +167,8 @@ static void set_key(struct source *source, struct sb_step *step, const yaml_node
     } else if (strcmp(name.text, "input") == 0) {
         for (int i = 0; i < value_count(value); i++)
             sb_step_add_input(step, scalar(value_at(source, value, i), origin.text));
+    } else if (sb_is_file_option(name.text)) {
+        sb_refuse("%s: does not apply to %s; leave it out", origin.text, step->command->name);
     } else if (strcmp(name.text, "command") != 0) {
         struct sb_nearest nearest = {.typed = name.text};
         sb_consider(&nearest, "input");

@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/tasks.h"
 #include "mpi/world.h"
+#include "src/cli/help.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
 #include "src/io/paths.h"
@@ -28,18 +29,16 @@ static void check_settings(const struct sb_step *step)
                   sb_count_text(command->inputs, "input").text, command->name);
     if (!step->common.output)
         sb_refuse("%s: needs an output: -o OUT.h5, or 'output' in a parameter file", step->origin);
+    for (int i = 0; i < step->settings.count; i++) {
+        const struct sb_setting *setting = &step->settings.entries[i];
+        if (setting->option->required && !setting->given)
+            sb_refuse("%s: needs %s; see 'splitbox help %s'", step->origin,
+                      sb_option_syntax(setting->option).text, command->name);
+    }
     if (step->common.ranks && !step->common.dry_run)
         sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
     if (command->check)
         command->check(step);
-}
-
-/* To be freed. */
-static char *input_path(const struct sb_step *step, int index)
-{
-    struct sb_location location = sb_locate(sb_step_source(step, index));
-    free(location.dataset);
-    return location.path;
 }
 
 static bool written_before(const struct sb_step *first, const struct sb_step *step,
@@ -95,11 +94,12 @@ static void check_array(const struct sb_step *step, const char *input)
 static void check_files(const struct sb_step *first, const struct sb_step *step)
 {
     for (int i = 0; sb_step_source(step, i); i++) {
-        char *path = input_path(step, i);
+        char *path = sb_step_source_path(step, i);
         protect(step, path);
-        if (!written_before(first, step, path) && step->command->check_file)
+        bool exists = !written_before(first, step, path);
+        if (exists && step->command->check_file)
             step->command->check_file(step, path);
-        else if (!written_before(first, step, path))
+        else if (exists)
             check_array(step, sb_step_source(step, i));
         free(path);
     }
@@ -120,11 +120,20 @@ void sb_check_steps(const struct sb_step *first)
     sb_agree();
 }
 
+void sb_check_bench(const struct sb_step *step)
+{
+    for (int i = 0; i < step->settings.count; i++) {
+        const struct sb_setting *setting = &step->settings.entries[i];
+        if (setting->option->type == SB_ARRAY && setting->given)
+            sb_refuse("--%s: a benchmark makes its own data; leave it out", setting->option->name);
+    }
+}
+
 bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step)
 {
     bool awaits = false;
     for (int i = 0; sb_step_source(step, i) && sb_world()->rank == 0; i++) {
-        char *path = input_path(step, i);
+        char *path = sb_step_source_path(step, i);
         awaits |= written_before(first, step, path) && access(path, F_OK) != 0;
         free(path);
     }

@@ -1,6 +1,7 @@
 #include "src/cli/step.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
@@ -11,22 +12,25 @@ static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
 static const char *const channel_words[] = {"mean", NULL};
 
 const struct sb_option sb_file_options[] = {
-    {"output", SB_TEXT, FIELD(output), "FILE", .incidental = true, .letter = 'o',
+    {"output", SB_TEXT, FIELD(output), "FILE", .required = true, .incidental = true, .letter = 'o',
      .help = "The file to write."},
     {"overwrite", SB_FLAG, FIELD(overwrite), .incidental = true,
-     .help = "Replace the output if it exists."},
+     .help = "Replace the output if it exists, and progress that cannot be resumed."},
     {"select", SB_SLICES, FIELD(select), "SLICES",
-     .help = "Read only this part of the first input, in NumPy's slice syntax: 10:200,:,::2"},
+     .help = "Read only this part of the first input, in NumPy's slice syntax, as in 10:200,:,::2. "
+             "Default: all."},
     {"channel", SB_EITHER, FIELD(channel), "N|mean", .choices = channel_words, .high = UINT16_MAX,
-     .whole = true, .help = "Which channel of an RGB image or a hyperstack to read, from 0."},
+     .whole = true,
+     .help = "Which channel of an RGB image or a hyperstack to read, from 0. Default: the only "
+             "one, or that of equal colours."},
     {"dry-run", SB_FLAG, FIELD(dry_run), .unstored = true,
      .help = "Check the job, print its memory and output size, and write nothing."},
     {"ranks", SB_INTEGER, FIELD(ranks), "N", .least = 1, .most = 1 << 20, .unstored = true,
-     .help = "With --dry-run: size the job for N ranks."},
+     .help = "With --dry-run: size the job for N ranks. Default: those of this launch."},
     {"resume", SB_FLAG, FIELD(resume), .unstored = true,
      .help = "Go on from where a run has stopped or was killed, and pass over finished steps."},
     {"progress-mark", SB_TEXT, FIELD(progress_mark), "FILE", .unstored = true,
-     .help = "Create FILE once this run has finished a step, or saved some of one."},
+     .help = "Create FILE once this run has finished a step, or saved some of one. Default: none."},
     {"quiet", SB_FLAG, FIELD(quiet), .incidental = true,
      .help = "Print no progress and no summary."},
     {0},
@@ -44,6 +48,14 @@ const struct sb_option sb_device_options[] = {
     {0},
 };
 
+bool sb_is_file_option(const char *name)
+{
+    const struct sb_option *option = sb_file_options;
+    while (option->name && strcmp(option->name, name) != 0)
+        option++;
+    return option->name;
+}
+
 struct sb_step *sb_step_create(const struct sb_command *command, const char *origin,
                                bool with_files)
 {
@@ -52,8 +64,11 @@ struct sb_step *sb_step_create(const struct sb_command *command, const char *ori
     step->origin = sb_format("%s", origin);
     step->options = sb_allocate(command->options_bytes);
     sb_settings_add(&step->settings, command->options, step->options);
-    if (with_files)
+    if (with_files) {
         sb_settings_add(&step->settings, sb_file_options, &step->common);
+        for (int i = 0; i < SB_LENGTH(command->lacks) && command->lacks[i]; i++)
+            sb_settings_remove(&step->settings, command->lacks[i]);
+    }
     sb_settings_add(&step->settings, sb_device_options, &step->common);
     return step;
 }
@@ -83,6 +98,13 @@ const char *sb_step_source(const struct sb_step *step, int index)
             return *(const char **)setting->field;
     }
     return NULL;
+}
+
+char *sb_step_source_path(const struct sb_step *step, int index)
+{
+    struct sb_location location = sb_locate(sb_step_source(step, index));
+    free(location.dataset);
+    return location.path;
 }
 
 int sb_step_channel(const struct sb_step *step)

@@ -19,6 +19,8 @@ struct sb_common_options {
 /* The first is of use only to a command that reads and writes files, and not to its benchmark. */
 extern const struct sb_option sb_file_options[], sb_device_options[];
 
+bool sb_is_file_option(const char *name);
+
 struct sb_command;
 
 struct sb_step {
@@ -38,6 +40,9 @@ void sb_step_add_input(struct sb_step *step, const char *input);
 
 /* The step's inputs and then those that its options name; NULL after the last. */
 const char *sb_step_source(const struct sb_step *step, int index);
+
+/* The file of that source, to be freed. */
+char *sb_step_source_path(const struct sb_step *step, int index);
 
 /* The user's --channel, as sb_open_array_file() takes it. */
 int sb_step_channel(const struct sb_step *step);

@@ -15,16 +15,10 @@ struct options {
 static const struct sb_option options[] = {
     {"iterations", SB_INTEGER, FIELD(iterations), "N", .least = 1, .most = 1000000,
      .fallback = "30", .help = "More of them give more detail, and more noise."},
-    {"psf", SB_ARRAY, FIELD(psf), "PSF.h5",
+    {"psf", SB_ARRAY, FIELD(psf), "PSF.h5", .required = true,
      .help = "What psf has written, or any array [GY, GX, K, KX] or [K, KX]."},
     {0},
 };
-
-static void check(const struct sb_step *step)
-{
-    if (!((const struct options *)step->options)->psf)
-        sb_refuse("%s: needs --psf PSF.h5, which 'splitbox psf' makes", step->origin);
-}
 
 static void run(struct sb_job *job)
 {
@@ -42,8 +36,6 @@ static void run(struct sb_job *job)
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     const struct options *opt = job->step->options;
-    if (opt->psf)
-        sb_refuse("--psf: a benchmark reads no file; give --size and --grid");
     sb_bench_blur(job, bench, opt->iterations);
 }
 
@@ -57,7 +49,6 @@ const struct sb_command sb_blur_command = {
     .inputs = 1,
     .options = options + 1,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .run = run,
     .bench = bench,
 };
@@ -72,7 +63,6 @@ const struct sb_command sb_deblur_command = {
     .inputs = 1,
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .run = run,
     .bench = bench,
 };

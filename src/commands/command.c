@@ -31,6 +31,6 @@ const struct sb_command *sb_find_command(const char *name, const char *origin)
         sb_refuse("%s: unknown command '%s'; did you mean '%s'?", origin, name, nearest.name);
     for (const char *const *tool = sb_tool_names; *tool; tool++)
         sb_consider(&nearest, *tool);
-    sb_refuse("unknown command '%s'; did you mean '%s'? 'splitbox help' lists them", name,
+    sb_refuse("%s: unknown command; did you mean '%s'? 'splitbox help' lists them", name,
               nearest.name);
 }

@@ -11,7 +11,8 @@ struct sb_command {
     const char *name;
     const char *summary, *usage, *description;
     int inputs, optional_inputs;
-    bool is_conversion; /* It opens no GPU, and may write npy and TIFF files. */
+    bool is_conversion;   /* It opens no GPU, and may write npy and TIFF files. */
+    const char *lacks[2]; /* Those of sb_file_options that could not act on it. */
     const struct sb_option *options;
     int64_t options_bytes; /* Of the struct that the options describe. */
 

@@ -23,12 +23,13 @@ static const char *const automatic[] = {"auto", NULL};
 
 static const struct sb_option options[] = {
     {"axes", SB_REALS, FIELD(axes), "A,B,...", .low = -SB_MAX_AXES, .high = SB_MAX_AXES - 1,
-     .whole = true, .help = "Reorder the axes, after --select, as numpy.transpose does."},
+     .whole = true,
+     .help = "Reorder the axes, after --select, as numpy.transpose does. Default: as they are."},
     {"dtype", SB_CHOICE, FIELD(dtype), "TYPE", .choices = dtypes,
-     .help = "A NumPy type such as uint16 or float32. Integers are rounded, and saturate. Default: "
-             "the same."},
+     .help = "A NumPy type such as uint16 or float32. Integers are rounded, and saturate."},
     {"phase", SB_ARRAY, FIELD(phase), "INPUT2",
-     .help = "Make a complex array, with INPUT as its magnitude and this as its phase."},
+     .help =
+         "Make a complex array, with INPUT as its magnitude and this as its phase. Default: none."},
     {"phase-range", SB_REALS, FIELD(phase_range), "LOW,HIGH|auto", .choices = automatic,
      .low = -1e300, .high = 1e300,
      .help = "The phase values that mean -pi and pi; auto takes the least and the greatest. "

@@ -26,7 +26,7 @@ static const struct sb_option options[] = {
      .help = "What to fit: x, y (pixels); r (degrees); exx, eyy, exy, eyx, exy2, z (percent); uxx, "
              "uyy, uxy, vxx, vyy, vxy (pixels at a corner); affine; or none."},
     {"custom-motions", SB_ARRAY, FIELD(custom_motions), "INPUT",
-     .help = "Further motions, as [k, y, x, 2]: u and v at each pixel."},
+     .help = "Further motions, as [k, y, x, 2]: u and v at each pixel. Default: none."},
     {"mask", SB_ARRAY, FIELD(mask), "INPUT",
      .help = "The weight of each pixel of the reference. Default: 1 but for a border of 5%."},
     {"smooth", SB_REAL, FIELD(smooth), "SIGMA", .high = SB_LARGEST_SMOOTHING, .fallback = "1",
@@ -38,7 +38,8 @@ static const struct sb_option options[] = {
      .help = "A frame that correlates less is flagged."},
     {"residual", SB_FLAG, FIELD(residual), .help = "Also write what each fit leaves unexplained."},
     {"subset", SB_INTEGER, FIELD(subset), "S", .least = 5, .most = 1001,
-     .help = "Also map displacement and strain, from squares of this odd side."},
+     .help = "Also map displacement and strain, from squares of this odd side, in pixels. Default: "
+             "no maps."},
     {"step", SB_INTEGER, FIELD(step), "N", .least = 1, .most = SB_LONGEST_SIDE, .fallback = "5",
      .help = "With --subset: pixels from one to the next."},
     {"min-subset-zncc", SB_REAL, FIELD(min_subset_zncc), "Z", .low = -1, .high = 1,
@@ -232,8 +233,6 @@ static void run(struct sb_job *job)
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     struct options *opt = job->step->options;
-    if (opt->reference || opt->mask || opt->custom_motions)
-        sb_refuse("bench: reads no file; leave out --reference, --mask and --custom-motions");
     if (!sb_given(&job->step->settings, &opt->motions))
         sb_setting_parse(sb_settings_find(&job->step->settings, "motions"), "affine", "bench");
     check(job->step);

@@ -14,19 +14,12 @@ struct options {
 #define FIELD(name) offsetof(struct options, name)
 
 static const struct sb_option options[] = {
-    {"matrix", SB_ARRAY, FIELD(matrix), "A",
+    {"matrix", SB_ARRAY, FIELD(matrix), "A", .required = true,
      .help = "A text table or an array, with a column for each value of an element."},
     {"element-scale", SB_ARRAY, FIELD(element_scale), "INPUT",
-     .help = "One factor for each element, such as its Jacobian."},
+     .help = "One factor for each element, such as its Jacobian. Default: 1."},
     {0},
 };
-
-static void check(const struct sb_step *step)
-{
-    const struct options *opt = step->options;
-    if (!opt->matrix)
-        sb_refuse("%s: needs --matrix", step->origin);
-}
 
 static void check_matrix(const struct sb_input *matrix, const struct sb_input *field)
 {
@@ -118,9 +111,6 @@ static void run(struct sb_job *job)
 
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
-    const struct options *opt = job->step->options;
-    if (opt->matrix || opt->element_scale)
-        sb_refuse("bench: elementop makes its own square matrix and its own scales");
     if (bench->shape.axes == 0)
         bench->shape =
             (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4000000 : 500000, 35}};
@@ -140,7 +130,6 @@ const struct sb_command sb_elementop_command = {
     .inputs = 1,
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .run = run,
     .bench = bench,
 };

@@ -29,7 +29,7 @@ static const struct sb_option options[] = {
     {"length", SB_INTEGER, FIELD(length), "N", .least = 1, .most = SB_MAX_ELEMENTS,
      .help = "The last axis of a real inverse. Default: 2(n - 1)."},
     {"norm", SB_CHOICE, FIELD(norm), .choices = norms,
-     .help = "Which direction is divided by the number of cells, as in NumPy. Default: backward."},
+     .help = "Which direction is divided by the number of cells, as in NumPy."},
     SB_PRECISION_OPTION(FIELD(precision)),
     SB_TRANSPORT_OPTION(FIELD(transport)),
     {0},

@@ -19,12 +19,13 @@ struct options {
 
 static const struct sb_option options[] = {
     {"gaussian", SB_REAL, FIELD(gaussian), "SIGMA", .high = 1e9,
-     .help = "Blur with a Gaussian of this standard deviation, in cells."},
+     .help = "Blur with a Gaussian of this standard deviation, in cells. Default: none."},
     {"lowpass", SB_REAL, FIELD(lowpass), "F", .high = 1,
-     .help = "Keep the frequencies up to F, in cycles a cell; 0.5 is Nyquist."},
-    {"highpass", SB_REAL, FIELD(highpass), "F", .high = 1, .help = "Keep the frequencies above F."},
+     .help = "Keep the frequencies up to F, in cycles a cell; 0.5 is Nyquist. Default: all."},
+    {"highpass", SB_REAL, FIELD(highpass), "F", .high = 1,
+     .help = "Keep the frequencies above F, in cycles a cell. Default: all."},
     {"convolve", SB_ARRAY, FIELD(convolve), "KERNEL",
-     .help = "Convolve with this small array, centred on its element shape // 2."},
+     .help = "Convolve with this small array, centred on its element shape // 2. Default: none."},
     SB_DIMS_OPTION(FIELD(dims)),
     SB_PRECISION_OPTION(FIELD(precision)),
     SB_TRANSPORT_OPTION(FIELD(transport)),
@@ -178,7 +179,7 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     struct options *opt = job->step->options;
     struct sb_filter filter = describe_filter(job->step);
-    if (opt->convolve || filter.above >= 0 || isfinite(filter.upto))
+    if (filter.above >= 0 || isfinite(filter.upto))
         sb_refuse(
             "bench: of the filters, only --gaussian has a known result to be checked against");
     if (!sb_given(&job->step->settings, &opt->gaussian))

@@ -35,27 +35,31 @@ static const char *const filters[] = {"tophat", "sharp-k", "gaussian", NULL};
 
 static const struct sb_option options[] = {
     {"hires-dim", SB_SHAPE, FIELD(hires_dim), "N",
-     .help = "High-resolution cells a side. Three values give a non-cubic box of cubic cells."},
+     .help = "High-resolution cells a side. Three values give a non-cubic box of cubic cells. "
+             "Required without --density."},
     {"lowres-dim", SB_INTEGER, FIELD(lowres_dim), "n", .least = 1, .most = SB_LONGEST_SIDE,
      .help = "Low-resolution cells along x. Default: N/4, rounded up."},
     {"box-len", SB_REAL, FIELD(box_len), "L", .low = 1e-4, .high = 1e6,
-     .help = "The length along x, in comoving Mpc with no h."},
+     .help =
+         "The length along x, in comoving Mpc with no h. Required, unless --density records it."},
     {"seed", SB_SEED, FIELD(seed), "S", .fallback = "1",
      .help = "One seed gives one universe, at any resolution and on any ranks."},
     {"hubble", SB_REAL, FIELD(cosmology.hubble), "h", .low = 0.1, .high = 2, .fallback = "0.6766",
      .help = "H0 in units of 100 km/s/Mpc."},
     {"omega-m", SB_REAL, FIELD(cosmology.omega_m), "X", .low = 0.01, .high = 1,
-     .fallback = "0.30964144", .help = "Matter, baryons included. The universe is flat."},
+     .fallback = "0.30964144",
+     .help =
+         "The density of matter, baryons included, over the critical one. The universe is flat."},
     {"omega-b", SB_REAL, FIELD(cosmology.omega_b), "X", .low = 1e-6, .high = 1,
-     .fallback = "0.04897468", .help = "Baryons."},
+     .fallback = "0.04897468", .help = "The density of baryons, likewise."},
     {"sigma8", SB_REAL, FIELD(cosmology.sigma8), "X", .low = 1e-6, .high = 100,
      .help = "The rms in spheres of 8/h Mpc today. Default: 0.8102, or a table's own."},
     {"n-s", SB_REAL, FIELD(cosmology.n_s), "X", .high = 2, .fallback = "0.9665",
      .help = "The primordial index."},
     {"t-cmb", SB_REAL, FIELD(cosmology.t_cmb), "K", .low = 0.1, .high = 100, .fallback = "2.7255",
-     .help = "The temperature of the CMB."},
+     .help = "The temperature of the CMB, in kelvin."},
     {"power-spectrum", SB_ARRAY, FIELD(power_spectrum), "FILE",
-     .help = "A CAMB or CLASS table of k and P at z = 0, in place of Eisenstein and Hu's fit."},
+     .help = "A CAMB or CLASS table of k and P at z = 0. Default: Eisenstein and Hu's fit."},
     {"power-units", SB_CHOICE, FIELD(power_units), .choices = power_units,
      .help = "The table is in h/Mpc and (Mpc/h)^3, or in 1/Mpc and Mpc^3."},
     {"lpt", SB_INTEGER, FIELD(lpt), "1|2", .least = 1, .most = 2, .fallback = "1",
@@ -65,7 +69,7 @@ static const struct sb_option options[] = {
     {"fixed", SB_FLAG, FIELD(fixed), .help = "Fix every amplitude at its rms."},
     {"paired", SB_FLAG, FIELD(paired), .help = "Negate all modes."},
     {"density", SB_ARRAY, FIELD(density), "INPUT",
-     .help = "Use this high-resolution density, and its shape, in place of drawing one."},
+     .help = "Use this high-resolution density, and its shape. Default: one is drawn."},
     {"fields", SB_SUBSET, FIELD(fields), "LIST", .choices = sb_ics_field_names,
      .help = "The datasets to make; lowres stands for all of that resolution. Default: all but "
              "deltak."},
@@ -283,8 +287,6 @@ static void run(struct sb_job *job)
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     struct options *opt = job->step->options;
-    if (opt->density)
-        sb_refuse("--density: a benchmark draws its own");
     if (!opt->hires_dim.axes)
         opt->hires_dim = *sb_bench_shape(job, bench, 1024);
     if (opt->box_len == 0)

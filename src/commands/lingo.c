@@ -17,7 +17,7 @@ static const struct sb_option options[] = {
     {"top", SB_INTEGER, FIELD(top), "K", .least = 1, .most = 1 << 24, .fallback = "10",
      .help = "How many of the most similar queries to keep for each reference."},
     {"min-similarity", SB_REAL, FIELD(min_similarity), "T", .low = 0, .high = 1,
-     .help = "Also list every pair that is at least as similar."},
+     .help = "Also list every pair that is at least as similar, from 0 to 1. Default: no list."},
     {"histogram", SB_FLAG, FIELD(histogram),
      .help = "Also count each reference's pairs by percent."},
     {"full-matrix", SB_FLAG, FIELD(full_matrix),
@@ -28,12 +28,6 @@ static const struct sb_option options[] = {
      .help = "A table's column of names. Default: the line numbers."},
     {0},
 };
-
-static void check(const struct sb_step *step)
-{
-    if (step->common.select)
-        sb_refuse("%s: --select is for arrays, and lingo reads text", step->origin);
-}
 
 static void check_file(const struct sb_step *step, const char *path)
 {
@@ -129,9 +123,9 @@ const struct sb_command sb_lingo_command = {
         "similar queries to /top/similarity and /top/index.\n",
     .inputs = 1,
     .optional_inputs = 1,
+    .lacks = {"select", "channel"},
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .check_file = check_file,
     .run = run,
     .bench = bench,

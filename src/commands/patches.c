@@ -20,11 +20,12 @@ static const struct sb_option options[] = {
     {"spacing", SB_INTEGER, FIELD(spacing), "D", .least = 1, .most = 65536, .fallback = "1",
      .help = "A patch takes every D-th pixel."},
     {"stride", SB_INTEGER, FIELD(stride), "S", .least = 1, .most = SB_LONGEST_SIDE, .fallback = "1",
-     .help = "The centres lie on multiples of S."},
+     .help = "The centres lie on multiples of S pixels."},
     {"mask", SB_ARRAY, FIELD(mask), "INPUT",
-     .help = "Take centres only where this is not 0: [rows, columns], or one for each slice."},
+     .help = "Take centres only where this is not 0: [rows, columns], or one for each slice. "
+             "Default: everywhere."},
     {"border", SB_CHOICE, FIELD(border), .choices = borders,
-     .help = "A centre too near an edge gives a patch of -1, or none. Default: fill."},
+     .help = "A centre too near an edge gives a patch of -1, or none."},
     {0},
 };
 
@@ -64,7 +65,7 @@ static void run(struct sb_job *job)
         sb_refuse("%s: its patches would be beyond the limit of 2^48 elements",
                   sb_input_name(input));
     if (count == 0)
-        sb_warn(job, "--mask and --border leave no centre, so there are no patches");
+        sb_warn(job, "--mask and --border: leave no centre, so there are no patches");
     struct sb_stream stream = sb_patching_stream(&patching);
     sb_plan_stream(job, &stream);
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
@@ -77,8 +78,6 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     const struct options *opt = job->step->options;
     int64_t side = job->resources.device->kind == SB_GPU ? 512 : 256;
-    if (opt->mask)
-        sb_refuse("--mask: a benchmark reads no file");
     if (bench->shape.axes == 0)
         bench->shape = (struct sb_shape){3, {side, side, 6}};
     struct sb_patching patching = describe(opt, bench->shape, "--shape");

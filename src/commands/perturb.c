@@ -20,7 +20,7 @@ struct options {
 
 static const struct sb_option options[] = {
     {"redshift", SB_REALS, FIELD(redshift), "Z[,Z...]", .high = SB_INITIAL_REDSHIFT,
-     .help = "Several redshifts read the input once, and add a leading axis."},
+     .required = true, .help = "Several redshifts read the input once, and add a leading axis."},
     {"lpt", SB_INTEGER, FIELD(lpt), "1|2", .least = 1, .most = 2,
      .help = "The order of the displacements. Default: what the file has."},
     SB_TRANSPORT_OPTION(FIELD(transport)),
@@ -33,15 +33,6 @@ struct source {
     struct sb_job *job;
     struct sb_input *fields[SB_ICS_FIELDS];
 };
-
-static void check(const struct sb_step *step)
-{
-    const struct options *opt = step->options;
-    if (opt->redshift.count == 0)
-        sb_refuse("%s: needs --redshift", step->origin);
-    if (step->common.select)
-        sb_refuse("--select: perturb needs the whole periodic box");
-}
 
 static void require_field(const char *path, enum sb_ics_field field)
 {
@@ -173,9 +164,9 @@ const struct sb_command sb_perturb_command = {
     .description = "Moves the high-resolution cells of an ics output as 21cmFAST does, and writes\n"
                    "/density and /velocity_z on the low-resolution grid.\n",
     .inputs = 1,
+    .lacks = {"select", "channel"},
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .check_file = check_file,
     .run = run,
     .bench = bench,

@@ -20,17 +20,19 @@ static const double LEAST_LOSS = 1e-6;
 static const char *const pose_words[] = {"grid", NULL};
 
 static const struct sb_option options[] = {
-    {"image-shape", SB_SHAPE, FIELD(image_shape), "H,W",
-     .help = "The frames that will be blurred."},
-    {"size", SB_SHAPE, FIELD(size), "K[,KX]",
-     .help = "The sides of a kernel. An even one is raised by 1."},
-    {"grid", SB_SHAPE, FIELD(grid), "GY,GX", .help = "The nodes, from edge to edge of the image."},
+    {"image-shape", SB_SHAPE, FIELD(image_shape), "H,W", .required = true,
+     .help = "The frames that will be blurred, in pixels."},
+    {"size", SB_SHAPE, FIELD(size), "K[,KX]", .required = true,
+     .help = "The sides of a kernel, in pixels. An even one is raised by 1."},
+    {"grid", SB_SHAPE, FIELD(grid), "GY,GX", .required = true,
+     .help = "The nodes, from edge to edge of the image."},
     {"poses", SB_ARRAY, FIELD(poses), "TABLE|grid", .choices = pose_words,
      .help = "Rows of 'tx ty angle [weight]', in pixels and degrees; or all that a kernel holds. "
              "Default: at rest."},
     {"lens", SB_ARRAY, FIELD(lens), "IMAGE",
      .help = "A mosaic of the lens's own kernels. Default: a sharp lens."},
-    {"lens-grid", SB_SHAPE, FIELD(lens_grid), "LY,LX", .help = "The tiles of that mosaic."},
+    {"lens-grid", SB_SHAPE, FIELD(lens_grid), "LY,LX",
+     .help = "The tiles of that mosaic. Required with --lens."},
     {"basis", SB_FLAG, FIELD(basis), .help = "Also write the kernels of each pose."},
     {0},
 };
@@ -40,10 +42,6 @@ enum { PSF, BASIS, POSES };
 static void check(const struct sb_step *step)
 {
     const struct options *opt = step->options;
-    if (!opt->image_shape.axes || !opt->size.axes || !opt->grid.axes)
-        sb_refuse("%s: needs --image-shape H,W, --size K and --grid GY,GX", step->origin);
-    if (step->common.select)
-        sb_refuse("--select: psf has no input to take a part of");
     if (!opt->lens != !opt->lens_grid.axes)
         sb_refuse("%s: --lens and --lens-grid go together; a single kernel has --lens-grid 1,1",
                   step->origin);
@@ -123,7 +121,7 @@ static void report_loss(struct sb_job *job, const struct sb_shake *shake)
         sb_append(&size, "%" PRId64 ",%" PRId64, down, across);
     sb_append(&job->result, "up to %.3g%% of the light is lost beyond a kernel; --size %s holds it",
               100 * lost, size.text);
-    sb_warn(job, "%s", job->result.text);
+    sb_warn(job, "--size: %s", job->result.text);
 }
 
 static void run(struct sb_job *job)
@@ -161,9 +159,8 @@ static void run(struct sb_job *job)
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     struct options *opt = job->step->options;
-    if (opt->poses || opt->lens || opt->lens_grid.axes)
-        sb_refuse(
-            "bench: reads no file, and takes the grid of poses; leave out --poses and --lens");
+    if (opt->lens_grid.axes)
+        sb_refuse("--lens-grid: a benchmark has a sharp lens; leave it out");
     if (!opt->image_shape.axes)
         opt->image_shape = bench->shape.axes ? bench->shape : (struct sb_shape){2, {2048, 2048}};
     if (!opt->size.axes)
@@ -183,6 +180,7 @@ const struct sb_command sb_psf_command = {
     .description =
         "Moves the lens's kernel at each node of the grid as each pose moves that node, and\n"
         "writes the weighted sum to /psf, for blur and deblur.\n",
+    .lacks = {"select"},
     .options = options,
     .options_bytes = sizeof(struct options),
     .check = check,

@@ -16,25 +16,25 @@ static const char *const methods[] = {"fourier", "linear", "nearest", NULL};
 static const struct sb_option options[] = {
     {"rate-in", SB_REAL, FIELD(clocks.rate_in), "R", .low = 1e-12, .high = 1e15,
      .help = "The input's sample rate, in MHz. Default: its attribute sample_rate."},
-    {"rate-out", SB_REAL, FIELD(clocks.rate_out), "R", .low = 1e-12, .high = 1e15,
+    {"rate-out", SB_REAL, FIELD(clocks.rate_out), "R", .low = 1e-12, .high = 1e15, .required = true,
      .help = "The output's sample rate, in MHz."},
     {"band-start", SB_REAL, FIELD(clocks.band_start), "F", .low = 0, .high = 1e15, .fallback = "0",
      .help = "The frequency that is moved to 0, in MHz."},
     {"method", SB_CHOICE, FIELD(clocks.method), .choices = methods,
-     .help = "Transforms of blocks, or interpolation. Default: fourier."},
+     .help = "Transforms of blocks, or interpolation."},
     {"block", SB_INTEGER, FIELD(clocks.block), "N", .least = 1, .most = SB_LONGEST_BLOCK,
      .help = "The samples that are transformed together. Default: the fewest snapshots that give "
              "a whole block."},
     {"used-channels", SB_INTEGER, FIELD(used_channels), "C", .least = 2,
-     .most = SB_LONGEST_BLOCK / 2, .help = "The channels of a spectrum; the rest is padding."},
+     .most = SB_LONGEST_BLOCK / 2,
+     .help = "The channels of a spectrum; the rest is padding. Default: all, if they are 2^k or "
+             "2^k + 1."},
     {0},
 };
 
 static void check(const struct sb_step *step)
 {
     const struct options *opt = step->options;
-    if (opt->clocks.rate_out == 0)
-        sb_refuse("%s: needs --rate-out, in MHz", step->origin);
     if (opt->clocks.rate_in > 0)
         sb_check_clocks(&opt->clocks);
 }
@@ -113,8 +113,9 @@ static void run(struct sb_job *job)
     sb_append(&job->note, "a segment of %s gives %" PRId64,
               sb_count_text(schedule->n, "sample").text, schedule->m);
     if (schedule->cuts_band && schedule->n > 4 * schedule->sampled)
-        sb_warn(job, "a series of %s is padded with zeros to a segment of %" PRId64 "; see --block",
-                sb_count_text(schedule->sampled, "sample").text, schedule->n);
+        sb_warn(job,
+                "%s: a series of %s is padded with zeros to a segment of %" PRId64 "; see --block",
+                sb_input_name(input), sb_count_text(schedule->sampled, "sample").text, schedule->n);
     struct sb_stream stream = sb_resampler_stream(resampler);
     sb_plan_stream(job, &stream);
     if (!sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1))
@@ -145,7 +146,7 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
 const struct sb_command sb_resample_command = {
     .name = "resample",
     .summary = "A correlator's spectra, or a time series, at another clock.",
-    .usage = "INPUT -o OUT.h5 --rate-in R --rate-out R [options]",
+    .usage = "INPUT --rate-in R --rate-out R -o OUT.h5 [options]",
     .description =
         "Complex INPUT is [snapshots, channels], whose inverse transforms are joined; real\n"
         "INPUT is [samples]. Either may have an axis of streams in front. Writes the time\n"

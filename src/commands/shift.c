@@ -15,14 +15,15 @@ static const char *const interpolations[] = {"linear", "cubic", NULL};
 
 static const struct sb_option options[] = {
     {"dx", SB_REAL, FIELD(by[0]), "DX", .low = -1e9, .high = 1e9,
-     .help = "Move every frame to the right by so many pixels."},
+     .help = "Move every frame to the right by so many pixels. Default: 0."},
     {"dy", SB_REAL, FIELD(by[1]), "DY", .low = -1e9, .high = 1e9,
-     .help = "Move every frame down by so many pixels."},
-    {"shifts", SB_ARRAY, FIELD(shifts), "TABLE", .help = "One row 'dx dy' for each frame."},
+     .help = "Move every frame down by so many pixels. Default: 0."},
+    {"shifts", SB_ARRAY, FIELD(shifts), "TABLE",
+     .help = "One row 'dx dy' for each frame, in pixels. Default: none."},
     {"undo", SB_ARRAY, FIELD(undo), "DIC.h5",
-     .help = "Remove the drift that dic found as x and y."},
+     .help = "Remove the drift that dic found as x and y. Default: none."},
     {"interp", SB_CHOICE, FIELD(interp), .choices = interpolations,
-     .help = "SciPy's order 1 or 3. Default: linear."},
+     .help = "SciPy's order 1 or 3."},
     {0},
 };
 
@@ -72,9 +73,6 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     static const double standard[] = {3.3, -2.7};
     const struct options *opt = job->step->options;
-    if (opt->shifts || opt->undo)
-        sb_refuse("%s: a benchmark reads no file; give --dx and --dy",
-                  opt->undo ? "--undo" : "--shifts");
     struct sb_convolution shift = {sb_bench_stack(job, bench, 256, SB_FLOAT32), opt->interp,
                                    .shifts = has_one_shift(job->step) ? opt->by : standard};
     sb_bench_convolution(job, bench, &shift);
@@ -83,7 +81,7 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
 const struct sb_command sb_shift_command = {
     .name = "shift",
     .summary = "Moves each frame by any fraction of a pixel.",
-    .usage = "STACK -o OUT.h5 (--dx DX --dy DY | --shifts TABLE | --undo DIC.h5) [options]",
+    .usage = "STACK (--dx DX --dy DY | --shifts TABLE | --undo DIC.h5) -o OUT.h5 [options]",
     .description =
         "Writes I(y - dy, x - dx), SciPy's shift of each frame, to /shifted. Pixels beyond\n"
         "the edge repeat the edge.\n",

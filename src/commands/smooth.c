@@ -7,17 +7,10 @@ struct options {
 };
 
 static const struct sb_option options[] = {
-    {"sigma", SB_REAL, offsetof(struct options, sigma), "S", .low = 0, .high = 1000,
+    {"sigma", SB_REAL, offsetof(struct options, sigma), "S", .high = 1000, .required = true,
      .help = "The Gaussian's standard deviation, in pixels. It is cut off at 4 S."},
     {0},
 };
-
-static void check(const struct sb_step *step)
-{
-    const struct options *opt = step->options;
-    if (!sb_given(&step->settings, &opt->sigma))
-        sb_refuse("%s: needs --sigma, the width of the Gaussian in pixels", step->origin);
-}
 
 static void run(struct sb_job *job)
 {
@@ -39,14 +32,13 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
 const struct sb_command sb_smooth_command = {
     .name = "smooth",
     .summary = "A Gaussian blur of each frame.",
-    .usage = "STACK -o OUT.h5 --sigma S [options]",
+    .usage = "STACK --sigma S -o OUT.h5 [options]",
     .description =
         "Writes SciPy's gaussian_filter of each frame to /smoothed. Pixels beyond the edge\n"
         "repeat the edge.\n",
     .inputs = 1,
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .run = run,
     .bench = bench,
 };

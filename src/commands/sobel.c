@@ -18,11 +18,10 @@ static const char *const dtypes[] = {"float32", "uint8", NULL};
 
 static const struct sb_option options[] = {
     {"magnitude", SB_CHOICE, FIELD(magnitude), .choices = magnitudes,
-     .help = "|Gx| + |Gy|, or the Euclidean norm. Default: l1."},
+     .help = "|Gx| + |Gy|, or the Euclidean norm."},
     {"scale", SB_REAL, FIELD(scale), "S", .low = 0, .high = 1e300, .fallback = "1",
      .help = "Multiplies the magnitude."},
-    {"dtype", SB_CHOICE, FIELD(dtype), .choices = dtypes,
-     .help = "uint8 truncates and saturates. Default: float32."},
+    {"dtype", SB_CHOICE, FIELD(dtype), .choices = dtypes, .help = "uint8 truncates and saturates."},
     {0},
 };
 

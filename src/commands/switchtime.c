@@ -25,15 +25,16 @@ static const char *const automatic[] = {"auto", NULL};
 
 static const struct sb_option options[] = {
     {"kernel", SB_CHOICE, FIELD(gap), .choices = kernels,
-     .help = "zero leaves one frame out between the two windows. Default: step."},
+     .help = "zero leaves one frame out between the two windows."},
     {"half-width", SB_INTEGER, FIELD(half_width), "H", .least = 1, .most = SB_LARGEST_HALF_WIDTH,
      .fallback = "5", .help = "The frames in each window."},
     {"polarity", SB_CHOICE, FIELD(polarity), .choices = polarities,
-     .help = "Whether pixels get darker or brighter as they switch. Default: falling."},
+     .help = "Whether pixels get darker or brighter as they switch."},
     {"edge", SB_CHOICE, FIELD(edge), .choices = edges,
-     .help = "What stands for the frames beyond the ends of the stack. Default: reflect."},
-    {"min-height", SB_EITHER, FIELD(min_height), "H|auto", .choices = automatic, .high = 1e300,
-     .help = "Give -1 to pixels whose step is lower than this; auto is Otsu's threshold."},
+     .help = "What stands for the frames beyond the ends of the stack."},
+    {"min-height", SB_EITHER, FIELD(min_height), "T|auto", .choices = automatic, .high = 1e300,
+     .help = "Give -1 to pixels whose step is lower than T, in the image's units; auto is Otsu's "
+             "threshold. Default: none."},
     {"avalanches", SB_FLAG, FIELD(avalanches),
      .help = "List the connected sets of pixels that switch at the same frame."},
     {0},
@@ -106,7 +107,7 @@ static void run(struct sb_job *job)
     };
     if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
         sb_warn(job,
-                "--edge reflect misplaces steps within %s of an end, and the stack has only "
+                "--edge reflect: misplaces steps within %s of an end, and the stack has only "
                 "%" PRId64 "; give --edge nearest and a smaller --half-width",
                 sb_count_text(opt->half_width, "frame").text, stack.frames);
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))

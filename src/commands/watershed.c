@@ -17,9 +17,9 @@ struct options {
 static const struct sb_option options[] = {
     {"invert", SB_FLAG, FIELD(invert), .help = "Find bright objects: negate the image first."},
     {"min-depth", SB_REAL, FIELD(min_depth), "H", .low = 0, .high = 1e30,
-     .help = "Fill the basins that are no deeper than H, in the image's units."},
+     .help = "Fill the basins that are no deeper than H, in the image's units. Default: 0."},
     {"min-value", SB_REAL, FIELD(min_value), "T", .low = -1e300, .high = 1e300,
-     .help = "Give label 0 to the pixels whose value in the input is below T."},
+     .help = "Give label 0 to the pixels whose value in the input is below T. Default: none."},
     {0},
 };
 

@@ -18,8 +18,8 @@
     {                                                                                              \
         "precision", SB_CHOICE, offset,                                                            \
             .choices = sb_precision_names,                                                         \
-            .help =                                                                                \
-                "Default: double for float64, complex128 and 32- or 64-bit integers, else single." \
+            .help = "Of the transform and its result. Default: double for float64, complex128 "    \
+                    "and 32- or 64-bit integers, else single."                                     \
     }
 
 /* Likewise, for an int64_t. */

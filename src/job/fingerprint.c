@@ -81,10 +81,9 @@ static uint32_t inputs_digest(const struct sb_step *step)
 {
     uint32_t digest = 0;
     for (int i = 0; sb_step_source(step, i); i++) {
-        struct sb_location location = sb_locate(sb_step_source(step, i));
-        uint32_t own = file_digest(location.path);
-        free(location.path);
-        free(location.dataset);
+        char *path = sb_step_source_path(step, i);
+        uint32_t own = file_digest(path);
+        free(path);
         digest = mix(digest, &own, sizeof own);
         if (!step->command->check_file)
             digest = mix_sources(digest, step, sb_step_source(step, i));

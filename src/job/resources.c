@@ -40,7 +40,8 @@ static struct sb_gpu_share find_gpu(const struct sb_common_options *options)
                    options->dry_run ? "; to size the job here, give the card's size as --memory"
                                     : "");
     if (gpu.problem && granted)
-        sb_give_up("Slurm granted GPUs, but none can be used: %s; give --device cpu to run without",
+        sb_give_up("--device auto: Slurm granted GPUs, but none can be used: %s; give --device cpu "
+                   "to run without",
                    gpu.problem);
     sb_agree();
     return gpu;

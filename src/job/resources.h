@@ -1,3 +1,4 @@
+/* What a step may use of the machine. */
 #ifndef SB_RESOURCES_H
 #define SB_RESOURCES_H
 

@@ -1,4 +1,4 @@
-/* The values of options, from and to text. */
+/* The values of options, from text. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -9,16 +9,6 @@
 
 #include "src/cli/options.h"
 #include "src/io/selection.h"
-
-static const char SIZE_UNITS[] = "KMGTP";
-
-struct sb_text sb_choices_text(const struct sb_option *option)
-{
-    struct sb_text list = {""};
-    for (int i = 0; option->choices[i]; i++)
-        sb_append(&list, "%s%s", i ? "|" : "", option->choices[i]);
-    return list;
-}
 
 static bool parse_flag(const char *text, const char *origin)
 {
@@ -50,9 +40,10 @@ static int64_t parse_size(const char *text, const char *origin)
     double bytes = strtod(text, &end);
     bool has_number = end != text;
     end += strspn(end, " ");
-    const char *unit = *end ? strchr(SIZE_UNITS, toupper((unsigned char)*end)) : NULL;
+    const char *units = SB_SIZE_UNITS,
+               *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
     if (unit) {
-        bytes = ldexp(bytes, 10 * (int)(unit - SIZE_UNITS + 1));
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
         end += 1 + (tolower((unsigned char)end[1]) == 'i');
     }
     end += tolower((unsigned char)*end) == 'b';
@@ -63,11 +54,10 @@ static int64_t parse_size(const char *text, const char *origin)
 
 static int parse_choice(const struct sb_option *option, const char *text, const char *origin)
 {
-    for (int i = 0; option->choices[i]; i++) {
-        if (strcasecmp(text, option->choices[i]) == 0)
-            return i;
-    }
-    sb_refuse("%s: '%s' is not one of %s", origin, text, sb_choices_text(option).text);
+    int word = sb_find_word(option, text);
+    if (!word)
+        sb_refuse("%s: '%s' is not one of %s", origin, text, sb_choices_text(option).text);
+    return word - 1;
 }
 
 static struct sb_shape parse_shape(const char *text, const char *origin)
@@ -98,21 +88,6 @@ static uint64_t parse_seed(const char *text, const char *origin)
     return seed;
 }
 
-/* 1 + the index of the choice that `text` names in place of a number, or 0. */
-static int find_word(const struct sb_option *option, const char *text)
-{
-    for (int i = 0; option->choices && option->choices[i]; i++) {
-        if (strcasecmp(text, option->choices[i]) == 0)
-            return 1 + i;
-    }
-    return 0;
-}
-
-bool sb_is_word(const struct sb_setting *setting)
-{
-    return find_word(setting->option, *(const char *const *)setting->field) > 0;
-}
-
 static double parse_real(const struct sb_option *option, const char *text, const char *origin)
 {
     char *end = NULL;
@@ -129,7 +104,7 @@ static double parse_real(const struct sb_option *option, const char *text, const
 static struct sb_either parse_either(const struct sb_option *option, const char *text,
                                      const char *origin)
 {
-    int word = find_word(option, text);
+    int word = sb_find_word(option, text);
     return (struct sb_either){word, word ? 0 : parse_real(option, text, origin)};
 }
 
@@ -149,7 +124,7 @@ static struct sb_text next_part(const char **rest)
 static void parse_reals(const struct sb_option *option, const char *text, const char *origin,
                         struct sb_reals *reals)
 {
-    reals->word = find_word(option, text);
+    reals->word = sb_find_word(option, text);
     for (reals->count = 0; text && !reals->word; reals->count++) {
         if (reals->count == SB_MOST_REALS)
             sb_refuse("%s: has more than %d values", origin, SB_MOST_REALS);
@@ -233,99 +208,4 @@ void sb_setting_parse(struct sb_setting *setting, const char *text, const char *
         break;
     }
     setting->given = true;
-}
-
-static char *size_text(int64_t bytes)
-{
-    if (bytes == 0)
-        return sb_format("auto");
-    int units = 0;
-    for (; bytes % 1024 == 0 && SIZE_UNITS[units]; units++)
-        bytes /= 1024;
-    return sb_format("%" PRId64 "%.*s", bytes, units > 0, SIZE_UNITS + sb_max(0, units - 1));
-}
-
-static char *shape_text(const struct sb_shape *shape)
-{
-    char *list = NULL;
-    for (int axis = 0; axis < shape->axes; axis++) {
-        struct sb_text length = {""};
-        sb_append(&length, "%" PRId64, shape->length[axis]);
-        sb_extend_list(&list, length.text);
-    }
-    return list;
-}
-
-static char *reals_text(const struct sb_option *option, const struct sb_reals *reals)
-{
-    if (reals->word)
-        return sb_format("%s", option->choices[reals->word - 1]);
-    char *list = NULL;
-    for (int i = 0; i < reals->count; i++)
-        sb_extend_list(&list, sb_real_text(reals->values[i], SB_DOUBLE).text);
-    return list;
-}
-
-static char *subset_text(const struct sb_option *option, unsigned subset)
-{
-    char *list = NULL;
-    for (int i = 0; option->choices[i]; i++) {
-        if (subset >> i & 1)
-            sb_extend_list(&list, option->choices[i]);
-    }
-    return list;
-}
-
-static char *sequence_text(const struct sb_option *option, const struct sb_sequence *sequence)
-{
-    char *list = NULL;
-    for (int i = 0; i < sequence->count; i++)
-        sb_extend_list(&list, option->choices[sequence->choices[i]]);
-    return list;
-}
-
-static char *either_text(const struct sb_option *option, const struct sb_either *either)
-{
-    if (either->word)
-        return sb_format("%s", option->choices[either->word - 1]);
-    return sb_format("%s", sb_real_text(either->number, SB_DOUBLE).text);
-}
-
-char *sb_setting_text(const struct sb_setting *setting)
-{
-    const struct sb_option *option = setting->option;
-    const void *field = setting->field;
-    switch (option->type) {
-    case SB_FLAG:
-        return sb_format("%s", *(const bool *)field ? "true" : "false");
-    case SB_INTEGER:
-        return *(const int64_t *)field < option->least
-                   ? NULL
-                   : sb_format("%" PRId64, *(const int64_t *)field);
-    case SB_SIZE:
-        return size_text(*(const int64_t *)field);
-    case SB_CHOICE:
-        return sb_format("%s", option->choices[*(const int *)field]);
-    case SB_TEXT:
-    case SB_SLICES:
-    case SB_ARRAY:
-        return *(char *const *)field ? sb_format("%s", *(char *const *)field) : NULL;
-    case SB_SHAPE:
-        return shape_text(field);
-    case SB_SEED:
-        return sb_format("%" PRIu64, *(const uint64_t *)field);
-    case SB_REAL:
-        return setting->given || option->fallback
-                   ? sb_format("%s", sb_real_text(*(const double *)field, SB_DOUBLE).text)
-                   : NULL;
-    case SB_REALS:
-        return reals_text(option, field);
-    case SB_SUBSET:
-        return subset_text(option, *(const unsigned *)field);
-    case SB_SEQUENCE:
-        return sequence_text(option, field);
-    case SB_EITHER:
-        return setting->given ? either_text(option, field) : NULL;
-    }
-    return NULL;
 }
