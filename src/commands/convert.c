@@ -1,8 +1,5 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
-#include <math.h>
-
 #include "src/commands/command.h"
-#include "src/io/destination.h"
 #include "src/io/framing.h"
 #include "src/stacks/phase.h"
 #include "src/stream/stream.h"

@@ -1,10 +1,9 @@
 /* splitbox filter: forward, multiply, inverse, with the spectrum never leaving the ranks. */
-#include "kernels/filter/filter.h"
-
 #include <math.h>
 
-#include "src/bench/separable.h"
+#include "src/bench/fourier.h"
 #include "src/commands/command.h"
+#include "src/fourier/filtering.h"
 #include "src/job/boxes.h"
 
 struct options {
@@ -65,114 +64,27 @@ static struct sb_problem describe_problem(struct options *opt, const struct sb_s
     return problem;
 }
 
-struct kernel {
-    struct sb_input *input; /* NULL if there is none. */
-    int length[3];          /* As in a struct sb_grid. */
-    int64_t bytes;
-};
-
-static struct kernel open_kernel(struct sb_job *job, const char *location,
-                                 const struct sb_problem *problem)
-{
-    struct kernel kernel = {sb_open_named_input(job, location, NULL), {1, 1, 1}};
-    sb_require_real(job, kernel.input);
-    const struct sb_shape *given = sb_input_shape(kernel.input);
-    /* A text table always has two axes, so those of length 1 may be surplus. */
-    struct sb_shape shape = {0};
-    for (int axis = 0; axis < given->axes; axis++) {
-        if (given->length[axis] > 1 || shape.axes + given->axes - axis <= problem->dims)
-            shape.length[shape.axes++] = given->length[axis];
-    }
-    if (shape.axes != problem->dims)
-        sb_refuse("--convolve: %s is %s, and the filter is %d-D; match them with --dims",
-                  sb_input_name(kernel.input), sb_shape_text(given).text, problem->dims);
-    for (int axis = 0; axis < shape.axes; axis++) {
-        if (shape.length[axis] > problem->length[axis])
-            sb_refuse("--convolve: %s is %s, which is larger than the input",
-                      sb_input_name(kernel.input), sb_shape_text(given).text);
-        kernel.length[axis == shape.axes - 1 ? 2 : axis] = (int)shape.length[axis];
-    }
-    kernel.bytes = sb_shape_size(&shape) * sb_real_bytes(problem->precision);
-    return kernel;
-}
-
-/* The held modes of one item. */
-static int64_t response_bytes(const struct sb_layout *layout)
-{
-    if (layout->split)
-        return layout->exchanges ? layout->transposed_bytes : layout->slab_bytes;
-    return sb_min(layout->slab_bytes, layout->plane_bytes);
-}
-
-static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
-{
-    (void)ranks;
-    const struct kernel *kernel = context;
-    return (struct sb_extra){kernel->input ? kernel->bytes + response_bytes(layouts) : 0,
-                             kernel->bytes};
-}
-
-/* Transforms the kernel in the box, before that holds any data, and keeps the result. */
-static void *make_response(struct sb_job *job, struct sb_box *box, const struct sb_layout *layout,
-                           const struct kernel *kernel)
-{
-    const struct sb_device *home = sb_box_home(box);
-    enum sb_precision precision = layout->item.precision;
-    void *taps = sb_job_allocate(job, home, kernel->bytes);
-    sb_copy_now(home, taps, sb_read_whole(job, kernel->input, (struct sb_number){precision}),
-                kernel->bytes);
-
-    home->clear(SB_COMPUTE, sb_box_field(box).data, layout->slab_bytes);
-    sb_place_at_origin(home, precision, sb_box_field(box), taps, kernel->length);
-    sb_box_forward(box);
-    struct sb_copy keep = {.to = sb_job_allocate(job, home, response_bytes(layout)),
-                           .from = sb_box_modes(box).data,
-                           .width = response_bytes(layout),
-                           .height = 1};
-    home->copy(SB_COMPUTE, &keep, 1);
-    return keep.to;
-}
-
-static void apply(struct sb_box *box, const struct sb_problem *problem, struct sb_filter filter)
-{
-    filter.scale = 1 / (double)sb_product(problem->length, problem->dims);
-    sb_box_forward(box);
-    sb_filter_modes(sb_box_home(box), problem->precision, sb_box_modes(box), &filter);
-    sb_box_inverse(box);
-}
-
 static void run(struct sb_job *job)
 {
     struct options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
     const struct sb_shape *shape = sb_input_shape(input);
     sb_require_real(job, input);
-    opt->dims = sb_dims_for(input, opt->dims);
-    if (!sb_given(&job->step->settings, &opt->precision))
-        opt->precision = sb_elements[sb_input_element(input)].precision;
-    struct sb_number number = {opt->precision, false};
+    sb_suit_input(job, input, &opt->dims, &opt->precision);
     struct sb_problem problem = describe_problem(opt, shape, sb_input_name(input));
-    struct kernel kernel =
-        opt->convolve ? open_kernel(job, opt->convolve, &problem) : (struct kernel){0};
-
-    struct sb_plan plan = sb_plan_boxes(
-        job, &(struct sb_demand){1, {problem}, extra_memory, &kernel}, opt->transport);
-    if (!sb_begin_output(job, &(struct sb_dataset){"filtered", *shape, sb_element_of(number)}, 1))
+    struct sb_filter_kernel kernel = {0};
+    if (opt->convolve)
+        kernel = sb_open_filter_kernel(job, opt->convolve, &problem);
+    struct sb_plan plan = sb_plan_filtering(job, &problem, &kernel, opt->transport);
+    enum sb_element element = sb_element_of((struct sb_number){opt->precision, false});
+    if (!sb_begin_output(job, &(struct sb_dataset){"filtered", *shape, element}, 1))
         return;
+
     sb_copy_attribute(job, input, "filtered", "units");
     sb_pass_on_length(job, input,
                       sb_input_cell_size(input) *
                           (double)shape->length[sb_max(0, shape->axes - SB_MAX_DIMS)]);
-
-    struct sb_filter filter = describe_filter(job->step);
-    struct sb_box *box = sb_open_box(job, &plan.layouts[0]);
-    for (bool first = true; sb_box_next_round(box); first = false) {
-        if (first && kernel.input)
-            filter.response = make_response(job, box, &plan.layouts[0], &kernel);
-        sb_read_box(job, box, input, number);
-        apply(box, &problem, filter);
-        sb_write_box(job, box, job->output, 0, 0);
-    }
+    sb_filter_input(job, input, &plan, describe_filter(job->step), &kernel);
 }
 
 static void bench(struct sb_job *job, struct sb_bench *bench)
@@ -185,25 +97,7 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
     if (!sb_given(&job->step->settings, &opt->gaussian))
         filter.sigma = 1;
     struct sb_problem problem = describe_problem(opt, sb_bench_shape(job, bench, 1024), "--shape");
-    problem.repeats = bench->repeat;
-    struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, opt->transport);
-    struct sb_box *box = sb_bench_open_box(job, &plan);
-
-    struct sb_separable field, spectrum;
-    sb_separable_create(&problem, &field, &spectrum);
-    sb_separable_load(&field, box);
-    apply(box, &problem, filter);
-    sb_bench_file(job, bench, box, &bench->shape, field.number);
-    sb_separable_blur(&field, &spectrum, filter.sigma);
-    sb_bench_accept(bench, sb_separable_error(&field, box), problem.precision, "the blurred field");
-    sb_separable_destroy(&field);
-    sb_separable_destroy(&spectrum);
-
-    for (int64_t i = 0; i < bench->repeat; i++) {
-        sb_bench_start(job, bench);
-        apply(box, &problem, filter);
-        sb_bench_stop(job, bench, i, 1);
-    }
+    sb_bench_filter(job, bench, problem, filter, opt->transport);
 }
 
 const struct sb_command sb_filter_command = {

@@ -3,6 +3,7 @@
 
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
+#include "src/stream/lane_datasets.h"
 
 struct options {
     int64_t top;
@@ -54,24 +55,17 @@ static struct sb_lingo describe(const struct sb_step *step)
                              opt->histogram, opt->full_matrix, (float)opt->min_similarity};
 }
 
-/* Those of the lanes that are written, which learn their places. */
 static int list_results(struct sb_stream *stream, struct sb_dataset *datasets)
 {
-    static const char *const names[] = {
-        [SB_TOP_SIMILARITY_LANE] = "top/similarity",
-        [SB_TOP_INDEX_LANE] = "top/index",
-        [SB_HISTOGRAM_LANE] = "histogram",
-        [SB_MATRIX_LANE] = "matrix",
+    struct sb_dataset all[SB_MOST_LANES] = {
+        [SB_TOP_SIMILARITY_LANE] = {"top/similarity"},
+        [SB_TOP_INDEX_LANE] = {"top/index"},
+        [SB_HISTOGRAM_LANE] = {"histogram"},
+        [SB_MATRIX_LANE] = {"matrix"},
     };
-    int count = 0;
-    for (int i = 0; i < SB_LENGTH(names); i++) {
-        struct sb_lane *lane = &stream->lanes[i];
-        lane->dataset = count;
-        if (lane->is_written)
-            datasets[count++] = (struct sb_dataset){
-                names[i], {2, {stream->frames, lane->per_frame}}, lane->element};
-    }
-    return count;
+    for (int i = 0; i < SB_MOST_LANES; i++)
+        all[i].shape = (struct sb_shape){2, {stream->frames, stream->lanes[i].per_frame}};
+    return sb_list_lane_datasets(stream, all, datasets);
 }
 
 static void run(struct sb_job *job)

@@ -1,9 +1,6 @@
 /* splitbox psf: the blur of camera shake and a lens, at each node of a grid. */
-#include <inttypes.h>
-
-#include "kernels/cpu/cpu.h"
-#include "mpi/world.h"
 #include "src/bench/blur.h"
+#include "src/blur/psf_output.h"
 #include "src/commands/command.h"
 
 struct options {
@@ -13,9 +10,6 @@ struct options {
 };
 
 #define FIELD(name) offsetof(struct options, name)
-
-/* Less than this is the rounding of a kernel's sum. */
-static const double LEAST_LOSS = 1e-6;
 
 static const char *const pose_words[] = {"grid", NULL};
 
@@ -75,55 +69,6 @@ static struct sb_shake describe(struct sb_job *job)
     return shake;
 }
 
-static struct sb_shape basis_shape(const struct sb_shake *shake)
-{
-    const struct sb_blur_axis *axes = shake->axes;
-    struct sb_shape shape = {
-        5, {shake->poses.count, axes[0].nodes, axes[1].nodes, axes[0].taps, axes[1].taps}};
-    if (sb_shape_size(&shape) > SB_MAX_ELEMENTS)
-        sb_refuse("--basis: %s is beyond the limit of 2^48 elements", sb_shape_text(&shape).text);
-    return shape;
-}
-
-static void write_poses(struct sb_job *job, const struct sb_poses *poses)
-{
-    enum { RUN = 1024, COLUMNS = 4 };
-    double rows[RUN][COLUMNS];
-    for (int64_t first = 0; first < poses->count && sb_world()->rank == 0; first += RUN) {
-        int64_t count = sb_min(RUN, poses->count - first);
-        sb_cpu_copy((struct sb_copy){(char *)rows, sizeof *rows, (char *)(poses->all + first),
-                                     sizeof *poses->all, sizeof *rows, count});
-        sb_write_elements(job, POSES, (struct sb_range){first * COLUMNS, count * COLUMNS}, rows);
-    }
-}
-
-static void report_loss(struct sb_job *job, const struct sb_shake *shake)
-{
-    double lost = sb_most_of_all(shake->most_lost);
-    int64_t down = sb_max(shake->axes[0].taps, sb_needed_taps(shake, 0));
-    int64_t across = sb_max(shake->axes[1].taps, sb_needed_taps(shake, 1));
-    bool loses = lost > LEAST_LOSS && (down > shake->axes[0].taps || across > shake->axes[1].taps);
-    sb_record_real(job, "light_lost", loses ? lost : 0);
-    if (!loses) {
-        sb_append(&job->result, "the kernels hold all the light");
-        return;
-    }
-    if (is_grid(job)) {
-        sb_append(&job->result,
-                  "up to %.3g%% of the light is lost, as the grid of poses reaches beyond any size",
-                  100 * lost);
-        return;
-    }
-    struct sb_text size = {""};
-    if (shake->axes[0].taps == shake->axes[1].taps)
-        sb_append(&size, "%" PRId64, sb_max(down, across));
-    else
-        sb_append(&size, "%" PRId64 ",%" PRId64, down, across);
-    sb_append(&job->result, "up to %.3g%% of the light is lost beyond a kernel; --size %s holds it",
-              100 * lost, size.text);
-    sb_warn(job, "--size: %s", job->result.text);
-}
-
 static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
@@ -134,12 +79,12 @@ static void run(struct sb_job *job)
                  {4, {axes[0].nodes, axes[1].nodes, axes[0].taps, axes[1].taps}},
                  SB_FLOAT32},
         [BASIS] = {"basis", .element = SB_FLOAT32},
-        [POSES] = {"poses", {2, {shake.poses.count, 4}}, SB_FLOAT64},
+        [POSES] = {"poses", {2, {shake.poses.count, SB_POSE_COLUMNS}}, SB_FLOAT64},
     };
     struct sb_stream sum = sb_psf_stream(&shake), basis = sb_basis_stream(&shake);
     sb_plan_stream(job, &sum);
     if (opt->basis) {
-        datasets[BASIS].shape = basis_shape(&shake);
+        datasets[BASIS].shape = sb_basis_shape(&shake);
         basis.lanes[SB_KERNELS_LANE].dataset = BASIS;
         sb_plan_stream(job, &basis);
     }
@@ -149,9 +94,9 @@ static void run(struct sb_job *job)
 
     sb_record_image_shape(job, axes[0].pixels, axes[1].pixels);
     sb_run_stream(job, &sum);
-    report_loss(job, &shake);
+    sb_report_lost_light(job, &shake, is_grid(job));
     if (opt->basis) {
-        write_poses(job, &shake.poses);
+        sb_write_poses(job, POSES, &shake.poses);
         sb_run_stream(job, &basis);
     }
 }
@@ -169,7 +114,7 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
         opt->grid = (struct sb_shape){2, {8, 8}};
     struct sb_shake shake = describe(job);
     shake.poses = sb_pose_grid(job, shake.axes);
-    bench->shape = basis_shape(&shake);
+    bench->shape = sb_basis_shape(&shake);
     sb_bench_basis(job, bench, &shake);
 }
 

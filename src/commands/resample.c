@@ -3,13 +3,9 @@
 
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
+#include "src/signal/request.h"
 
-struct options {
-    struct sb_clocks clocks;
-    int64_t used_channels;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_resampling_request, name)
 
 static const char *const methods[] = {"fourier", "linear", "nearest", NULL};
 
@@ -34,79 +30,28 @@ static const struct sb_option options[] = {
 
 static void check(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_resampling_request *opt = step->options;
     if (opt->clocks.rate_in > 0)
         sb_check_clocks(&opt->clocks);
 }
 
-static bool is_power_of_two(int64_t value)
-{
-    return value > 0 && (value & (value - 1)) == 0;
-}
-
-static int64_t used_channels(const struct options *opt, int64_t stored, const char *name)
-{
-    if (opt->used_channels > stored)
-        sb_refuse("--used-channels %" PRId64 ": %s has only %" PRId64, opt->used_channels, name,
-                  stored);
-    bool is_plain = stored > 1 && stored <= SB_LONGEST_BLOCK / 2 &&
-                    (is_power_of_two(stored) || is_power_of_two(stored - 1));
-    if (!opt->used_channels && !is_plain)
-        sb_refuse("%s: has %s, which is not 2^k or 2^k + 1; say how many are not padding with "
-                  "--used-channels",
-                  name, sb_count_text(stored, "channel").text);
-    return opt->used_channels ? opt->used_channels : stored;
-}
-
-static struct sb_resampler *describe(struct sb_job *job, const struct sb_shape *shape,
-                                     bool is_complex, const char *name)
-{
-    struct options *opt = job->step->options;
-    int axes = is_complex ? 2 : 1;
-    if (shape->axes != axes && shape->axes != axes + 1)
-        sb_refuse("%s: is %s, and %s", name, sb_shape_text(shape).text,
-                  is_complex ? "spectra are [snapshots, channels] or [streams, snapshots, channels]"
-                             : "a time series is [samples] or [streams, samples]");
-    if (!is_complex && shape->axes == 2 && shape->length[1] == 1)
-        sb_refuse(
-            "%s: is %s, which would be streams of one sample; for the column, give --select :,0",
-            name, sb_shape_text(shape).text);
-    if (!is_complex && opt->used_channels)
-        sb_refuse("--used-channels: %s is real, and so a time series without channels", name);
-
-    struct sb_resampler *resampler = sb_new_resampler(job);
-    resampler->method = opt->clocks.method;
-    resampler->streams = sb_product(shape->length, shape->axes - axes);
-    resampler->channels = resampler->snapshot = 1;
-    if (is_complex) {
-        resampler->channels = used_channels(opt, shape->length[shape->axes - 1], name);
-        resampler->snapshot = 2 * (resampler->channels - resampler->channels % 2);
-    }
-    resampler->schedule =
-        sb_make_schedule(&opt->clocks, shape->length[shape->axes - axes] * resampler->snapshot,
-                         is_complex ? resampler->snapshot : 0);
-    if (resampler->schedule.results > SB_MAX_ELEMENTS / resampler->streams)
-        sb_refuse("--rate-out: the result would be beyond the limit of 2^48 samples");
-    if (resampler->schedule.cuts_band)
-        opt->clocks.block = resampler->schedule.n;
-    return resampler;
-}
-
 static void run(struct sb_job *job)
 {
-    struct options *opt = job->step->options;
+    struct sb_resampling_request *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
     struct sb_shape shape = *sb_input_shape(input);
     bool is_complex = sb_number_of(sb_input_element(input)).is_complex;
-    if (opt->clocks.rate_in == 0 && !job->step->common.select)
-        sb_settle_real(&job->step->settings, &opt->clocks.rate_in,
-                       sb_input_positive(input, "sample_rate"));
+    if (!job->step->common.select)
+        sb_take_default(job, input, "sample_rate", "rate-in");
     if (opt->clocks.rate_in == 0)
         sb_refuse("%s: needs --rate-in, in MHz", job->step->origin);
 
-    struct sb_resampler *resampler = describe(job, &shape, is_complex, sb_input_name(input));
+    struct sb_resampler *resampler =
+        sb_describe_resampler(job, opt, &shape, is_complex, sb_input_name(input));
     const struct sb_schedule *schedule = &resampler->schedule;
     resampler->input = input;
+    if (schedule->cuts_band)
+        opt->clocks.block = schedule->n;
     if (is_complex)
         sb_input_crop(input, --shape.axes, (struct sb_range){0, resampler->channels});
     shape.length[shape.axes - 1] = schedule->results;
@@ -128,7 +73,8 @@ static void run(struct sb_job *job)
 
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
-    struct sb_clocks *clocks = &((struct options *)job->step->options)->clocks;
+    struct sb_resampling_request *opt = job->step->options;
+    struct sb_clocks *clocks = &opt->clocks;
     if (clocks->rate_out == 0 && !sb_given(&job->step->settings, &clocks->band_start))
         clocks->band_start = 150;
     clocks->rate_in = clocks->rate_in > 0 ? clocks->rate_in : 2496;
@@ -136,7 +82,8 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
     if (bench->shape.axes == 0)
         bench->shape =
             (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4992 : 624, 16385}};
-    struct sb_resampler *resampler = describe(job, &bench->shape, true, "--shape");
+    struct sb_resampler *resampler =
+        sb_describe_resampler(job, opt, &bench->shape, true, "--shape");
     bench->shape.length[bench->shape.axes - 1] = resampler->channels;
     bench->rate = (struct sb_rate){"real_time", "times real time",
                                    (double)resampler->schedule.samples / (1e6 * clocks->rate_in)};
@@ -153,7 +100,7 @@ const struct sb_command sb_resample_command = {
         "series at the new rate to /series.\n",
     .inputs = 1,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_resampling_request),
     .check = check,
     .run = run,
     .bench = bench,

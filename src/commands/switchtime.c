@@ -1,11 +1,9 @@
 /* splitbox switchtime: the frame at which each pixel steps. */
 #include <inttypes.h>
 
-#include "kernels/cpu/cpu.h"
-#include "mpi/world.h"
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
-#include "src/switching/map.h"
+#include "src/switching/results.h"
 
 struct options {
     int gap;
@@ -40,8 +38,6 @@ static const struct sb_option options[] = {
     {0},
 };
 
-enum { SWITCH, HEIGHT, AREA };
-
 static struct sb_switching describe(const struct options *opt, struct sb_stack stack,
                                     const char *name)
 {
@@ -55,41 +51,6 @@ static struct sb_switching describe(const struct options *opt, struct sb_stack s
     return (struct sb_switching){stack, rule, .band = {0, stack.rows}};
 }
 
-static void apply_threshold(struct sb_job *job, const struct options *opt,
-                            struct sb_switch_map *map)
-{
-    double least = opt->min_height.number;
-    if (sb_world()->rank == 0) {
-        least = opt->min_height.word ? sb_otsu_height(map) : least;
-        sb_drop_low_steps(map, least);
-    }
-    least = sb_most_of_all(least);
-    sb_record_real(job, "min_height", least);
-    sb_append(&job->note, "steps lower than %g count as none", least);
-}
-
-static void write_map(struct sb_job *job, const struct sb_switch_map *map, int64_t frames)
-{
-    int64_t pixels = map->rows * map->columns;
-    float *heights = sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof *heights);
-    int64_t *areas = sb_job_allocate(job, &sb_cpu, frames * (int64_t)sizeof *areas);
-    sb_cast(SB_FLOAT64, map->heights, SB_FLOAT32, heights, pixels);
-    sb_cpu.clear(SB_COMPUTE, areas, frames * (int64_t)sizeof *areas);
-    sb_append(&job->result, "%" PRId64 " of %s switch", sb_count_switches(map, areas),
-              sb_count_text(pixels, "pixel").text);
-    sb_write_whole(job, SWITCH, map->frames);
-    sb_write_whole(job, HEIGHT, heights);
-    sb_write_whole(job, AREA, areas);
-}
-
-static void write_avalanches(struct sb_job *job, const struct sb_switch_map *map)
-{
-    struct sb_spool *table = sb_open_avalanches(job);
-    if (sb_world()->rank == 0)
-        sb_list_avalanches(map, table);
-    sb_append(&job->result, ", in %s", sb_count_text(sb_write_spool(job, table), "avalanche").text);
-}
-
 static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
@@ -101,9 +62,9 @@ static void run(struct sb_job *job)
     sb_plan_switching(job, &switching);
     struct sb_shape image = {2, {stack.rows, stack.columns}};
     const struct sb_dataset datasets[] = {
-        [SWITCH] = {"switch", image, SB_INT32},
-        [HEIGHT] = {"height", image, SB_FLOAT32},
-        [AREA] = {"area", {1, {stack.frames}}, SB_INT64, "px^2"},
+        [SB_SWITCH_DATASET] = {"switch", image, SB_INT32},
+        [SB_HEIGHT_DATASET] = {"height", image, SB_FLOAT32},
+        [SB_AREA_DATASET] = {"area", {1, {stack.frames}}, SB_INT64, "px^2"},
     };
     if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
         sb_warn(job,
@@ -116,13 +77,12 @@ static void run(struct sb_job *job)
     sb_copy_attribute(job, stack.input, "height", "units");
     sb_find_switches(job, &switching);
     if (sb_given(&job->step->settings, &opt->min_height))
-        apply_threshold(job, opt, &switching.map);
+        sb_apply_least_height(job, &switching.map, opt->min_height.number, opt->min_height.word);
     else
         sb_append(&job->note, "without --min-height every pixel gets a frame, noise included");
-    if (sb_world()->rank == 0)
-        write_map(job, &switching.map, stack.frames);
+    sb_write_switch_map(job, &switching.map, stack.frames);
     if (opt->avalanches)
-        write_avalanches(job, &switching.map);
+        sb_write_avalanches(job, &switching.map);
 }
 
 static void bench(struct sb_job *job, struct sb_bench *bench)

@@ -25,6 +25,15 @@ struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, co
     return problem;
 }
 
+void sb_suit_input(const struct sb_job *job, const struct sb_input *input, int64_t *dims,
+                   enum sb_precision *precision)
+{
+    if (!*dims && sb_input_is_folder(input))
+        *dims = sb_max(1, sb_input_shape(input)->axes - 1);
+    if (!sb_given(&job->step->settings, precision))
+        *precision = sb_elements[sb_input_element(input)].precision;
+}
+
 void sb_require_grid(const struct sb_problem *problem, const char *name)
 {
     for (int axis = 0; axis < problem->dims; axis++) {

@@ -36,11 +36,10 @@ extern const char *const sb_precision_names[];
  * `name`, a shape that has too few. The rest of the problem is left to the caller. */
 struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, const char *name);
 
-/* The user's --dims, or what suits an input if that is 0; 0 is left to sb_problem_for(). */
-static inline int64_t sb_dims_for(const struct sb_input *input, int64_t dims)
-{
-    return !dims && sb_input_is_folder(input) ? sb_max(1, sb_input_shape(input)->axes - 1) : dims;
-}
+/* Gives the fields of --dims and --precision what suits the input, where the user has left them
+ * open. `*dims` may stay 0, for sb_problem_for(). Not collective. */
+void sb_suit_input(const struct sb_job *job, const struct sb_input *input, int64_t *dims,
+                   enum sb_precision *precision);
 
 /* Refuses a problem that kernels cannot index through a struct sb_grid. */
 void sb_require_grid(const struct sb_problem *problem, const char *name);

@@ -89,6 +89,20 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
     return list_input(job, input);
 }
 
+void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
+                     const char *option)
+{
+    struct sb_setting *setting = sb_settings_find(&job->step->settings, option);
+    char *value = setting->given ? NULL : sb_input_attribute(input, attribute);
+    if (!value)
+        return;
+    sb_job_own(job, value, free);
+    struct sb_text origin = {""};
+    sb_append(&origin, "%s: attribute %s, the default of --%s", sb_input_name(input), attribute,
+              option);
+    sb_setting_parse(setting, value, origin.text);
+}
+
 void sb_require_real(const struct sb_job *job, const struct sb_input *input)
 {
     if (sb_elements[sb_input_element(input)].kind == 'c')

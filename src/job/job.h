@@ -77,6 +77,11 @@ struct sb_input *sb_open_array(struct sb_job *job, const char *location, const c
  * is the only message. Not collective. */
 SB_PRINTF(2, 3) void sb_warn(struct sb_job *job, const char *format, ...);
 
+/* Sets `option` from the input's `attribute`, if that is there and the user has left the option
+ * open. Refuses a value that the user could not have given. Not collective. */
+void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
+                     const char *option);
+
 /* Refuses complex elements. */
 void sb_require_real(const struct sb_job *job, const struct sb_input *input);
 

@@ -1,0 +1,78 @@
+#include "src/fourier/power_output.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cpu/cpu.h"
+#include "mpi/world.h"
+#include "src/cosmology/power_table.h"
+#include "src/io/array_file.h"
+
+enum { POWER, K, MODES, INPUT_POWER, DATASETS };
+
+/* The spectrum that ics drew a box from goes along with the measured one, for comparison. */
+static struct sb_input *open_input_power(struct sb_job *job, const struct sb_input *field)
+{
+    struct sb_location location = sb_locate(sb_input_name(field));
+    bool is_drawn = location.dataset && strcmp(location.dataset, "/hires_density") == 0 &&
+                    sb_input_shape(field)->axes == 3 &&
+                    sb_file_has_array(location.path, "input_power");
+    char *name = sb_format("%s:/input_power", location.path);
+    sb_job_own(job, name, free);
+    free(location.path);
+    free(location.dataset);
+    return sb_true_on_all(is_drawn) ? sb_open_array(job, name, NULL) : NULL;
+}
+
+bool sb_begin_power_output(struct sb_job *job, const struct sb_measurement *measurement,
+                           const struct sb_input *field, double cell)
+{
+    bool as_recorded = fabs(cell / sb_input_cell_size(field) - 1) < 1e-9;
+    struct sb_input *input_power =
+        as_recorded && !job->step->common.select ? open_input_power(job, field) : NULL;
+
+    struct sb_shape column = {1, {measurement->shells}};
+    struct sb_dataset datasets[DATASETS] = {
+        [POWER] = {"power", column, SB_FLOAT64},
+        [K] = {"k", column, SB_FLOAT64},
+        [MODES] = {"modes", column, SB_INT64},
+    };
+    if (cell == 1 && !as_recorded)
+        datasets[K].units = "1/cell";
+    if (as_recorded && sb_input_says(field, "length_unit", "Mpc")) {
+        datasets[K].units = "1/Mpc";
+        if (!sb_input_says(field, "units", NULL))
+            datasets[POWER].units = measurement->problem.dims == 3 ? "Mpc^3" : "Mpc^2";
+    }
+    if (input_power)
+        datasets[INPUT_POWER] = (struct sb_dataset){"input_power", *sb_input_shape(input_power),
+                                                    SB_FLOAT64, SB_SPECTRUM_UNITS};
+    if (!sb_begin_output(job, datasets, input_power ? DATASETS : INPUT_POWER))
+        return false;
+    if (input_power)
+        sb_write_whole(job, INPUT_POWER,
+                       sb_read_whole(job, input_power, (struct sb_number){SB_DOUBLE}));
+    return true;
+}
+
+void sb_write_shells(struct sb_job *job, const struct sb_measurement *measurement, double cell)
+{
+    const struct sb_problem *problem = &measurement->problem;
+    double cells = (double)sb_product(problem->length, problem->dims);
+    double fundamental = 2 * M_PI / (cell * (double)measurement->longest);
+    int64_t shells = measurement->shells, bytes = shells * (int64_t)sizeof(double);
+    double *power = sb_job_allocate(job, &sb_cpu, bytes), *k = sb_job_allocate(job, &sb_cpu, bytes);
+    int64_t *modes = sb_job_allocate(job, &sb_cpu, bytes);
+
+    for (int64_t j = 0; j < shells; j++) {
+        struct sb_shell sum = measurement->sums[j];
+        power[j] = sum.power / sum.modes * pow(cell, problem->dims) / cells;
+        k[j] = sum.k / sum.modes * fundamental;
+        modes[j] = (int64_t)sum.modes;
+    }
+    sb_require_no_overflow(job, (struct sb_number){SB_DOUBLE, false}, power, shells);
+    sb_write_whole(job, POWER, power);
+    sb_write_whole(job, K, k);
+    sb_write_whole(job, MODES, modes);
+}
