@@ -47,6 +47,7 @@ const struct sb_command sb_blur_command = {
         "Weighs each frame with a tent round each node, convolves it with that node's kernel,\n"
         "and writes the sum to /blurred. Pixels beyond the edge repeat the edge.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options + 1,
     .options_bytes = sizeof(struct options),
     .run = run,
@@ -61,6 +62,7 @@ const struct sb_command sb_deblur_command = {
         "Estimates the sharp image, with what lay half a kernel beyond its edges, and writes\n"
         "the frame's part to /deblurred. Negative pixels count as 0.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .run = run,

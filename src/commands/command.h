@@ -12,6 +12,7 @@ struct sb_command {
     const char *summary, *usage, *description;
     int inputs, optional_inputs;
     bool is_conversion;   /* It opens no GPU, and may write npy and TIFF files. */
+    bool keeps_grid;      /* Its result has the cells of its input, or their modes. */
     const char *lacks[2]; /* Those of sb_file_options that could not act on it. */
     const struct sb_option *options;
     int64_t options_bytes; /* Of the struct that the options describe. */

@@ -1,6 +1,7 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
 #include "src/commands/command.h"
 #include "src/io/framing.h"
+#include "src/job/attributes.h"
 #include "src/stacks/phase.h"
 #include "src/stream/stream.h"
 
@@ -128,6 +129,8 @@ static void run(struct sb_job *job)
 
     if (job->output)
         sb_copy_attribute(job, input, result.name, "units");
+    if (job->output && opt->axes.count == 0)
+        sb_carry_grid(job);
     sb_run_stream(job, &stream);
 }
 

@@ -100,8 +100,6 @@ static void run(struct sb_job *job)
         return;
 
     sb_copy_attribute(job, input, result.name, "units");
-    if (!job->step->common.select)
-        sb_pass_on_length(job, input, sb_input_positive(input, "box_len"));
     if (!opt->inverse)
         record_forward_run(job->output, opt, &field);
     sb_run_file_transform(job, &transform);
@@ -125,6 +123,7 @@ const struct sb_command sb_fft_command = {
         "or irfftn to /field. A plain --inverse of splitbox's own spectrum undoes the\n"
         "forward run.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .check = check,

@@ -81,9 +81,6 @@ static void run(struct sb_job *job)
         return;
 
     sb_copy_attribute(job, input, "filtered", "units");
-    sb_pass_on_length(job, input,
-                      sb_input_cell_size(input) *
-                          (double)shape->length[sb_max(0, shape->axes - SB_MAX_DIMS)]);
     sb_filter_input(job, input, &plan, describe_filter(job->step), &kernel);
 }
 
@@ -107,6 +104,7 @@ const struct sb_command sb_filter_command = {
     .description = "Filters a real image, volume or batch as if it were periodic, and writes\n"
                    "/filtered. The filters that are given are all applied.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .check = check,

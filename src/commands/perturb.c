@@ -3,6 +3,7 @@
 #include "src/commands/command.h"
 #include "src/cosmology/ics_input.h"
 #include "src/cosmology/universe.h"
+#include "src/job/attributes.h"
 #include "src/job/boxes.h"
 
 struct options {
@@ -49,7 +50,7 @@ static void run(struct sb_job *job)
     if (!sb_begin_output(job, datasets, DATASETS))
         return;
     sb_record_universe(job, particles.box_len, &particles.cosmology);
-    sb_pass_on_seed(job, file.fields[SB_HIRES_DENSITY]);
+    sb_carry_seed(job, file.fields[SB_HIRES_DENSITY]);
     sb_output_set_numbers(job->output, "/", "redshift", SB_FLOAT64, redshifts->values,
                           redshifts->count);
 

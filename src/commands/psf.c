@@ -79,7 +79,10 @@ static void run(struct sb_job *job)
                  {4, {axes[0].nodes, axes[1].nodes, axes[0].taps, axes[1].taps}},
                  SB_FLOAT32},
         [BASIS] = {"basis", .element = SB_FLOAT32},
-        [POSES] = {"poses", {2, {shake.poses.count, SB_POSE_COLUMNS}}, SB_FLOAT64},
+        [POSES] = {"poses",
+                   {2, {shake.poses.count, SB_POSE_COLUMNS}},
+                   SB_FLOAT64,
+                   "px, px, degrees, 1"},
     };
     struct sb_stream sum = sb_psf_stream(&shake), basis = sb_basis_stream(&shake);
     sb_plan_stream(job, &sum);

@@ -86,6 +86,7 @@ const struct sb_command sb_shift_command = {
         "Writes I(y - dy, x - dx), SciPy's shift of each frame, to /shifted. Pixels beyond\n"
         "the edge repeat the edge.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .check = check,

@@ -37,6 +37,7 @@ const struct sb_command sb_smooth_command = {
         "Writes SciPy's gaussian_filter of each frame to /smoothed. Pixels beyond the edge\n"
         "repeat the edge.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .run = run,

@@ -83,6 +83,7 @@ const struct sb_command sb_sobel_command = {
         "Writes the magnitude of SciPy's sobel along y and x to /edges. Pixels beyond the\n"
         "edge repeat the edge.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .run = run,

@@ -82,6 +82,7 @@ const struct sb_command sb_watershed_command = {
         "/count, and their areas and centroids to /regions. Noise makes many small basins:\n"
         "smooth the image first, or give --min-depth.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .run = run,

@@ -3,6 +3,7 @@
 #include "kernels/cpu/cpu.h"
 #include "src/cosmology/recipe.h"
 #include "src/cosmology/universe.h"
+#include "src/job/attributes.h"
 #include "src/job/boxes.h"
 
 static struct sb_dataset describe_field(const struct sb_ics_recipe *recipe, enum sb_ics_field field)
@@ -38,7 +39,7 @@ bool sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
 
     sb_record_universe(job, recipe->box_len, cosmology);
     if (recipe->density) {
-        sb_pass_on_seed(job, recipe->density);
+        sb_carry_seed(job, recipe->density);
     } else {
         sb_output_set_numbers(job->output, "/", "seed", SB_UINT64, &recipe->seed, 1);
         void *table = sb_job_allocate(job, &sb_cpu, 2 * rows * (int64_t)sizeof(double));

@@ -40,10 +40,30 @@ static void write_centres(struct sb_job *job, const char *name, const struct sb_
     sb_write_whole(job, sb_add_dataset(job, &dataset), centres);
 }
 
+/* The names of the strains start with e, but for z. */
+static const char *unit_of(const char *motion)
+{
+    if (motion[0] == 'r')
+        return "degrees";
+    return motion[0] == 'e' || motion[0] == 'z' ? "%" : "px";
+}
+
+/* One for each column. A custom motion's coefficient is a plain factor. */
+static struct sb_text units_of(const struct sb_motions *motions)
+{
+    struct sb_text units = {""};
+    for (int i = 0; i < motions->count; i++)
+        sb_append(&units, "%s%s", i ? ", " : "",
+                  i < motions->named ? unit_of(sb_motion_names[motions->kinds[i]]) : "1");
+    return units;
+}
+
 void sb_label_dic_results(struct sb_job *job, const struct sb_dic *dic)
 {
     sb_output_set_text(job->output, "coefficients", "motions",
                        sb_motions_text(&dic->reference.motions).text);
+    sb_output_set_text(job->output, "coefficients", "units",
+                       units_of(&dic->reference.motions).text);
     sb_record_image_shape(job, dic->stack.rows, dic->stack.columns);
     if (dic->has_residual)
         sb_copy_attribute(job, dic->stack.input, "residual", "units");

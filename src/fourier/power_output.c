@@ -11,6 +11,23 @@
 
 enum { POWER, K, MODES, INPUT_POWER, DATASETS };
 
+/* Gives the job a string on the heap, or NULL. */
+static const char *keep(struct sb_job *job, char *text)
+{
+    sb_job_own(job, text, free);
+    return text;
+}
+
+static void name_units(struct sb_job *job, struct sb_dataset *datasets,
+                       const struct sb_input *field, const char *length)
+{
+    const char *value = keep(job, sb_input_attribute(field, "units"));
+    int dims = sb_input_shape(field)->axes;
+    datasets[K].units = keep(job, sb_format("1/%s", length));
+    datasets[POWER].units = keep(job, value ? sb_format("(%s)^2 %s^%d", value, length, dims)
+                                            : sb_format("%s^%d", length, dims));
+}
+
 /* The spectrum that ics drew a box from goes along with the measured one, for comparison. */
 static struct sb_input *open_input_power(struct sb_job *job, const struct sb_input *field)
 {
@@ -18,8 +35,7 @@ static struct sb_input *open_input_power(struct sb_job *job, const struct sb_inp
     bool is_drawn = location.dataset && strcmp(location.dataset, "/hires_density") == 0 &&
                     sb_input_shape(field)->axes == 3 &&
                     sb_file_has_array(location.path, "input_power");
-    char *name = sb_format("%s:/input_power", location.path);
-    sb_job_own(job, name, free);
+    const char *name = keep(job, sb_format("%s:/input_power", location.path));
     free(location.path);
     free(location.dataset);
     return sb_true_on_all(is_drawn) ? sb_open_array(job, name, NULL) : NULL;
@@ -38,18 +54,16 @@ bool sb_begin_power_output(struct sb_job *job, const struct sb_measurement *meas
         [K] = {"k", column, SB_FLOAT64},
         [MODES] = {"modes", column, SB_INT64},
     };
-    if (cell == 1 && !as_recorded)
-        datasets[K].units = "1/cell";
-    if (as_recorded && sb_input_says(field, "length_unit", "Mpc")) {
-        datasets[K].units = "1/Mpc";
-        if (!sb_input_says(field, "units", NULL))
-            datasets[POWER].units = measurement->problem.dims == 3 ? "Mpc^3" : "Mpc^2";
-    }
+    const char *length = as_recorded ? keep(job, sb_input_attribute(field, "length_unit")) : NULL;
+    if (length || (cell == 1 && !as_recorded))
+        name_units(job, datasets, field, length ? length : "cell");
     if (input_power)
         datasets[INPUT_POWER] = (struct sb_dataset){"input_power", *sb_input_shape(input_power),
                                                     SB_FLOAT64, SB_SPECTRUM_UNITS};
     if (!sb_begin_output(job, datasets, input_power ? DATASETS : INPUT_POWER))
         return false;
+    if (length)
+        sb_output_set_text(job->output, "/", "length_unit", length);
     if (input_power)
         sb_write_whole(job, INPUT_POWER,
                        sb_read_whole(job, input_power, (struct sb_number){SB_DOUBLE}));

@@ -120,17 +120,6 @@ void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block 
     sb_progress_add(&job->progress, (double)bytes / share, sb_now());
 }
 
-void sb_claim_host_memory(struct sb_job *job, int64_t bytes, const char *what)
-{
-    struct sb_resources *resources = &job->resources;
-    resources->host_bytes_taken += bytes;
-    if (resources->host_bytes_taken > resources->host_bytes)
-        sb_refuse("--host-memory: holding %s needs %s, and a rank has %s", what,
-                  sb_bytes_text(resources->host_bytes_taken).text,
-                  sb_bytes_text(resources->host_bytes).text);
-    sb_agree();
-}
-
 void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number)
 {
     int64_t size = sb_shape_size(sb_input_shape(input));

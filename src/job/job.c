@@ -86,3 +86,14 @@ void *sb_job_allocate(struct sb_job *job, const struct sb_device *device, int64_
     sb_job_own(job, memory, device->release);
     return memory;
 }
+
+void sb_claim_host_memory(struct sb_job *job, int64_t bytes, const char *what)
+{
+    struct sb_resources *resources = &job->resources;
+    resources->host_bytes_taken += bytes;
+    if (resources->host_bytes_taken > resources->host_bytes)
+        sb_refuse("--host-memory: holding %s needs %s, and a rank has %s", what,
+                  sb_bytes_text(resources->host_bytes_taken).text,
+                  sb_bytes_text(resources->host_bytes).text);
+    sb_agree();
+}

@@ -58,6 +58,18 @@ void sb_job_abandon(enum sb_exit_status status);
 /* Things are released in the reverse order. Not collective. */
 void sb_job_own(struct sb_job *job, void *thing, void (*release)(void *thing));
 
+/* Memory that the job owns. Not collective. */
+void *sb_job_allocate(struct sb_job *job, const struct sb_device *device, int64_t bytes);
+
+/* Counts memory that the step will hold for `what`, or refuses if a rank has too little. */
+void sb_claim_host_memory(struct sb_job *job, int64_t bytes, const char *what);
+
+/* Adds a line that is printed once the output is begun, even with --quiet: so a refusal before that
+ * is the only message. Not collective. */
+SB_PRINTF(2, 3) void sb_warn(struct sb_job *job, const char *format, ...);
+
+/* Inputs */
+
 /* The step's input number `index`; --select applies to the first. */
 struct sb_input *sb_open_input(struct sb_job *job, int index);
 
@@ -73,10 +85,6 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
 /* Any array file, whole or in part, left out of the summary. */
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);
 
-/* Adds a line that is printed once the output is begun, even with --quiet: so a refusal before that
- * is the only message. Not collective. */
-SB_PRINTF(2, 3) void sb_warn(struct sb_job *job, const char *format, ...);
-
 /* Sets `option` from the input's `attribute`, if that is there and the user has left the option
  * open. Refuses a value that the user could not have given. Not collective. */
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
@@ -84,27 +92,6 @@ void sb_take_default(struct sb_job *job, const struct sb_input *input, const cha
 
 /* Refuses complex elements. */
 void sb_require_real(const struct sb_job *job, const struct sb_input *input);
-
-/* Creates the output with these datasets, of which the first is the main one, and records the
- * settings as they are now. A dry run prints its report instead, and gets false. */
-bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
-
-/* A dataset whose size was not known at the beginning. Returns its index. */
-int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset);
-
-/* Writes consecutive elements of a dataset. Not collective. */
-void sb_write_elements(struct sb_job *job, int dataset, struct sb_range elements, const void *data);
-
-/* Refuses a transform's result that is not finite. Not collective: sb_agree() must follow. */
-void sb_require_no_overflow(const struct sb_job *job, struct sb_number number, const void *data,
-                            int64_t count);
-
-/* Gives a dataset of the output the input's attribute `name`, as text, if it has one. */
-void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
-                       const char *name);
-
-/* Counts memory that the step will hold for `what`, or refuses if a rank has too little. */
-void sb_claim_host_memory(struct sb_job *job, int64_t bytes, const char *what);
 
 /* All of a small input, in host memory that the job owns. Refuses NaN and infinity. */
 void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number);
@@ -117,21 +104,37 @@ void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block 
 /* Counts the time since `started`, before the output is begun, as reading. Not collective. */
 void sb_count_early_reading(struct sb_job *job, double started);
 
-/* Writes a dataset of strings, which rank 0 asks for in their order. */
-void sb_write_texts(struct sb_job *job, int dataset,
-                    const char *(*text_at)(void *context, int64_t index), void *context);
+/* The output */
+
+/* Creates the output with these datasets, of which the first is the main one, and records the
+ * settings as they are now. A dry run prints its report instead, and gets false. */
+bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
+
+/* A dataset whose size was not known at the beginning. Returns its index. */
+int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset);
+
+/* Writes consecutive elements of a dataset. Not collective. */
+void sb_write_elements(struct sb_job *job, int dataset, struct sb_range elements, const void *data);
 
 /* Writes all of a small dataset, from rank 0. */
 void sb_write_whole(struct sb_job *job, int dataset, const void *data);
 
+/* Writes a dataset of strings, which rank 0 asks for in their order. */
+void sb_write_texts(struct sb_job *job, int dataset,
+                    const char *(*text_at)(void *context, int64_t index), void *context);
+
+/* Refuses a transform's result that is not finite. Not collective: sb_agree() must follow. */
+void sb_require_no_overflow(const struct sb_job *job, struct sb_number number, const void *data,
+                            int64_t count);
+
 /* A number as an attribute of the output. */
 void sb_record_real(struct sb_job *job, const char *name, double value);
 
-/* Records `box_len`, if that is positive, in the input's unit. */
-void sb_pass_on_length(struct sb_job *job, const struct sb_input *input, double box_len);
+/* Gives a dataset of the output the input's attribute `name`, as text, if it has one. */
+void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
+                       const char *name);
 
-/* Memory that the job owns. Not collective. */
-void *sb_job_allocate(struct sb_job *job, const struct sb_device *device, int64_t bytes);
+/* Other files */
 
 /* A place for an output, which the job owns. It is yet to be cleared or adopted. */
 struct sb_destination *sb_claim(struct sb_job *job, const char *path, bool overwrite);

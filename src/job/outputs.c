@@ -1,5 +1,4 @@
 /* The output of a job. */
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +6,7 @@
 #include "src/cli/parameters.h"
 #include "src/commands/command.h"
 #include "src/io/destination.h"
-#include "src/job/job.h"
+#include "src/job/attributes.h"
 #include "src/job/report.h"
 #include "src/job/resume.h"
 
@@ -39,19 +38,6 @@ struct sb_output *sb_new_output(struct sb_job *job, struct sb_destination *desti
     return output;
 }
 
-static void record_provenance(const struct sb_job *job, const char *main_name,
-                              const char *parameters)
-{
-    sb_output_set_integer(job->output, "/", "format_version", SB_FORMAT_VERSION);
-    sb_output_set_text(job->output, "/", "splitbox_version", SB_VERSION);
-    sb_output_set_text(job->output, "/", "command", job->step->command->name);
-    sb_output_set_text(job->output, "/", "device", sb_device_kind_name(job->resources.device));
-    sb_output_set_integer(job->output, "/", "ranks", job->resources.ranks);
-    sb_output_set_text(job->output, "/", "main", main_name);
-    sb_output_set_text(job->output, "/", "parameters", parameters);
-    sb_output_set_text(job->output, "/", "fingerprint", sb_fingerprint_text(job->fingerprint).text);
-}
-
 static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
 {
     const char *path = job->step->common.output;
@@ -80,43 +66,6 @@ void sb_write_texts(struct sb_job *job, int dataset,
     sb_agree();
 }
 
-static const char *frame_name(void *job, int64_t frame)
-{
-    return sb_input_frame_name(((struct sb_job *)job)->first_input, frame);
-}
-
-static void record_frame_names(struct sb_job *job)
-{
-    int64_t count = job->first_input ? sb_input_named_frames(job->first_input) : 0, longest = 0;
-    for (int64_t frame = 0; frame < count; frame++)
-        longest = sb_max(longest, (int64_t)strlen(frame_name(job, frame)));
-    struct sb_dataset names = {
-        "frame_names", {1, {count}}, .text_bytes = -sb_least_of_all(-longest) + 1};
-    if (count > 0)
-        sb_write_texts(job, sb_add_dataset(job, &names), frame_name, job);
-}
-
-static void create_hdf5(struct sb_job *job, const struct sb_dataset *datasets, int count,
-                        const char *parameters)
-{
-    job->output = sb_new_output(job, job->ledger.destination, datasets, count);
-    record_provenance(job, datasets[0].name, parameters);
-    record_frame_names(job);
-}
-
-void sb_warn(struct sb_job *job, const char *format, ...)
-{
-    struct sb_text warning;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(warning.text, sizeof warning.text, format, arguments);
-    va_end(arguments);
-    if (!job->output)
-        sb_append(&job->warnings, "splitbox: warning: %s\n", warning.text);
-    else if (sb_world()->rank == 0)
-        fprintf(stderr, "splitbox: warning: %s\n", warning.text);
-}
-
 bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
 {
     const struct sb_common_options *common = &job->step->common;
@@ -139,10 +88,12 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     if (job->working_since == 0)
         job->working_since = start;
     sb_claim_output(job, sb_datasets_bytes(datasets, count));
-    if (sb_container_of(common->output) == SB_HDF5_FILE)
-        create_hdf5(job, datasets, count, parameters);
-    else
+    if (sb_container_of(common->output) == SB_HDF5_FILE) {
+        job->output = sb_new_output(job, job->ledger.destination, datasets, count);
+        sb_label_output(job, datasets[0].name, parameters);
+    } else {
         job->plain_output = sb_plain_output_create(job->ledger.destination, datasets);
+    }
     job->seconds[SB_WRITING] += sb_now() - start;
     if (speaks)
         fputs(job->warnings.text, stderr);
@@ -175,28 +126,6 @@ void sb_require_no_overflow(const struct sb_job *job, struct sb_number number, c
         number.precision == SB_SINGLE && sb_settings_find(&job->step->settings, "precision");
     sb_refuse("%s: the values are so large that the transform overflows; %s", job->step->origin,
               can_widen ? "use --precision double" : "scale them down");
-}
-
-void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
-                       const char *name)
-{
-    char *value = sb_input_attribute(input, name);
-    if (value)
-        sb_output_set_text(job->output, dataset, name, value);
-    free(value);
-}
-
-void sb_record_real(struct sb_job *job, const char *name, double value)
-{
-    sb_output_set_numbers(job->output, "/", name, SB_FLOAT64, &value, 1);
-}
-
-void sb_pass_on_length(struct sb_job *job, const struct sb_input *input, double box_len)
-{
-    if (box_len <= 0)
-        return;
-    sb_record_real(job, "box_len", box_len);
-    sb_copy_attribute(job, input, "/", "length_unit");
 }
 
 void sb_write_whole(struct sb_job *job, int dataset, const void *data)

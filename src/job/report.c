@@ -1,6 +1,7 @@
 #include "src/job/report.h"
 
 #include <omp.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "mpi/world.h"
@@ -21,6 +22,19 @@ void sb_list_array(struct sb_text *list, const char *name, const struct sb_shape
                    const char *type)
 {
     sb_append(list, "%s%s, %s %s", *list->text ? "\n" : "", name, sb_shape_text(shape).text, type);
+}
+
+void sb_warn(struct sb_job *job, const char *format, ...)
+{
+    struct sb_text warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.text, sizeof warning.text, format, arguments);
+    va_end(arguments);
+    if (!job->output)
+        sb_append(&job->warnings, "splitbox: warning: %s\n", warning.text);
+    else if (sb_world()->rank == 0)
+        fprintf(stderr, "splitbox: warning: %s\n", warning.text);
 }
 
 static void print_lines(const char *label, const char *lines)
