@@ -170,6 +170,11 @@ def test_other_work_is_not_resumed(splitbox):
     assert stop(splitbox, steps, 0, ranks=2).status == STOPPED
     line = ["run", "steps.yml", "--resume"]
     assert "it was begun with other parameters" in splitbox.refuses(*line, "--scale=2", ranks=2)
+    assert "with other parameters" in splitbox.refuses(*line, "--scale=2", "--dry-run")
+    before = folder_state()
+    assert "would go on from" in splitbox(*line, "--dry-run", "--ranks=5", ranks=2)
+    assert "would go on from" not in splitbox(*line, "--dry-run", "--scale=2", "--overwrite")
+    assert folder_state() == before
     assert "smallest block" in splitbox.refuses(*line, "--memory=100")
 
     status = Path("stack.npy").stat()
@@ -188,6 +193,21 @@ def test_other_work_is_not_resumed(splitbox):
             bytes(500)
         )  # As a kill leaves the structure, in the middle of its last flush.
     assert "resumed with" in splitbox(*line)
+    assert_all_same(steps)
+
+
+def test_overwrite_drops_only_progress_that_cannot_be_resumed(splitbox):
+    np.save("stack.npy", random((600, 30, 34), "f4"))
+    steps = [step(splitbox, "watershed", f"{name}.h5") for name in ("other", "cut", "own")]
+    undisturbed(splitbox, steps)
+    for begun in (steps[0] | {"invert": True}, *steps[1:]):
+        assert stop(splitbox, [begun], 0).status == STOPPED
+    os.truncate("cut.h5.kept", 10)
+    done = splitbox.attempt("run", "steps.yml", "--resume", "--overwrite", ranks=3)
+    assert done.returncode == 0, done.stderr
+    assert "other.h5: starts again, since it was begun with other parameters" in done.stderr
+    assert "cut.h5: starts again, since its progress is damaged" in done.stderr
+    assert done.stdout.count("resumed with") == 1
     assert_all_same(steps)
 
 

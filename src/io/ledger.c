@@ -101,34 +101,33 @@ static bool read_parts(struct sb_ledger *ledger, FILE *file)
 }
 
 /* Without the partial file, there is nothing that it could speak of. */
-static void read_on_one_rank(struct sb_ledger *ledger)
+static enum sb_ledger_state read_on_one_rank(struct sb_ledger *ledger)
 {
     const char *path = path_of(ledger, SB_PROGRESS);
     if (access(path, F_OK) != 0 || access(path_of(ledger, SB_PARTIAL), F_OK) != 0)
-        return;
+        return SB_NO_LEDGER;
     FILE *file = fopen(path, "rbe");
     if (!file)
         sb_refuse("%s: %s", path, strerror(errno));
     bool is_sound = read_parts(ledger, file);
     fclose(file);
-    if (!is_sound)
-        sb_refuse("%s: or a file that goes with it is damaged, or is from another version of "
-                  "splitbox; leave out --resume to start again",
-                  path);
+    return is_sound ? SB_SOUND_LEDGER : SB_DAMAGED_LEDGER;
 }
 
-bool sb_read_ledger(struct sb_ledger *ledger)
+enum sb_ledger_state sb_read_ledger(struct sb_ledger *ledger)
 {
     struct sb_ledger_head *head = &ledger->head;
-    if (sb_world()->rank == 0)
-        read_on_one_rank(ledger);
+    enum sb_ledger_state state = sb_world()->rank == 0 ? read_on_one_rank(ledger) : SB_NO_LEDGER;
     sb_agree();
+    sb_broadcast(&state, sizeof state);
+    if (state != SB_SOUND_LEDGER)
+        return state;
     sb_broadcast(head, sizeof *head);
     ledger->done = sb_reallocate(ledger->done, part_bytes(head, RANGES));
     ledger->batches = sb_reallocate(ledger->batches, part_bytes(head, BATCHES));
     sb_broadcast(ledger->done, part_bytes(head, RANGES));
     sb_broadcast(ledger->batches, part_bytes(head, BATCHES));
-    return head->version[0] != '\0';
+    return state;
 }
 
 static int by_first(const void *a, const void *b)
@@ -250,4 +249,5 @@ void sb_close_ledger(struct sb_ledger *ledger)
     free(ledger->done);
     free(ledger->batches);
     free(ledger->memo);
+    *ledger = (struct sb_ledger){ledger->destination};
 }

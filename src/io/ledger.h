@@ -34,9 +34,11 @@ struct sb_ledger {
     int kept;   /* The descriptor of OUT.kept, or 0. */
 };
 
-/* Collective. Reads the ledger of a claimed destination, and returns whether there is one. Refuses
- * one that is damaged, or that another version has written. */
-bool sb_read_ledger(struct sb_ledger *ledger);
+/* One that another version has written counts as damaged. */
+enum sb_ledger_state { SB_NO_LEDGER, SB_SOUND_LEDGER, SB_DAMAGED_LEDGER };
+
+/* Collective. Reads the ledger of its destination. A damaged one must be closed before any use. */
+enum sb_ledger_state sb_read_ledger(struct sb_ledger *ledger);
 
 /* Collective. Notes the partial file's bytes outside its `count` extents of data, which must have
  * been flushed; and puts them back, undoing whatever a later kill has left half written there. */
@@ -56,6 +58,7 @@ void sb_read_kept(struct sb_ledger *ledger, int64_t offset, void *to, int64_t by
 /* Collective. Syncs the partial file on all ranks, and then replaces OUT.progress. */
 void sb_commit_ledger(struct sb_ledger *ledger, const void *memo, int64_t memo_bytes);
 
+/* It then has nothing again. */
 void sb_close_ledger(struct sb_ledger *ledger);
 
 #endif

@@ -136,6 +136,9 @@ void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const c
 
 /* Other files */
 
+/* A zeroed one, which the job owns. Not collective. */
+struct sb_destination *sb_new_destination(struct sb_job *job);
+
 /* A place for an output, which the job owns. It is yet to be cleared or adopted. */
 struct sb_destination *sb_claim(struct sb_job *job, const char *path, bool overwrite);
 

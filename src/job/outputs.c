@@ -21,10 +21,16 @@ static void release_destination(void *destination)
     free(destination);
 }
 
-struct sb_destination *sb_claim(struct sb_job *job, const char *path, bool overwrite)
+struct sb_destination *sb_new_destination(struct sb_job *job)
 {
     struct sb_destination *destination = sb_allocate(sizeof *destination);
     sb_job_own(job, destination, release_destination);
+    return destination;
+}
+
+struct sb_destination *sb_claim(struct sb_job *job, const char *path, bool overwrite)
+{
+    struct sb_destination *destination = sb_new_destination(job);
     sb_claim_destination(destination, path, overwrite);
     return destination;
 }
@@ -66,6 +72,20 @@ void sb_write_texts(struct sb_job *job, int dataset,
     sb_agree();
 }
 
+static void finish_dry_run(struct sb_job *job)
+{
+    bool resumes = sb_would_resume(job);
+    if (resumes)
+        sb_append(&job->resumed, "it would go on from the progress that an earlier run has saved");
+    if (sb_world()->rank == 0) {
+        sb_print_dry_run(job);
+        if (!resumes)
+            sb_check_disk_space(job->step->common.output, job->output_bytes);
+        fputs(job->warnings.text, stderr);
+    }
+    sb_agree();
+}
+
 bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
 {
     const struct sb_common_options *common = &job->step->common;
@@ -75,12 +95,7 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     for (int i = 0; i < count; i++)
         list_dataset(job, &datasets[i]);
     if (common->dry_run) {
-        if (speaks) {
-            sb_print_dry_run(job);
-            sb_check_disk_space(common->output, job->output_bytes);
-            fputs(job->warnings.text, stderr);
-        }
-        sb_agree();
+        finish_dry_run(job);
         return false;
     }
 

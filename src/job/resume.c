@@ -46,31 +46,62 @@ static void close_ledger(void *ledger)
     sb_close_ledger(ledger);
 }
 
+/* Whether the step goes on from saved progress, which is then in its ledger. */
+static bool take_up_progress(struct sb_job *job)
+{
+    const struct sb_common_options *common = &job->step->common;
+    struct sb_ledger *ledger = &job->ledger;
+    sb_job_own(job, ledger, close_ledger);
+    enum sb_ledger_state state = common->resume ? sb_read_ledger(ledger) : SB_NO_LEDGER;
+    if (state == SB_NO_LEDGER)
+        return false;
+    struct sb_text obstacle = {""};
+    if (state == SB_DAMAGED_LEDGER) {
+        sb_append(&obstacle, "its progress is damaged, or is from another version of splitbox");
+    } else {
+        const char *change = sb_fingerprint_change(ledger->head.fingerprint,
+                                                   sb_fingerprint_text(job->fingerprint).text);
+        if (!change)
+            return true;
+        sb_append(&obstacle, "it was begun %s", change);
+    }
+    if (!common->overwrite)
+        sb_refuse("%s: cannot be resumed: %s; give --overwrite to start again", common->output,
+                  obstacle.text);
+    sb_warn(job, "%s: starts again, since %s", common->output, obstacle.text);
+    sb_close_ledger(ledger);
+    return false;
+}
+
 void sb_claim_output(struct sb_job *job, int64_t bytes)
 {
     const struct sb_common_options *common = &job->step->common;
-    struct sb_text fingerprint = sb_fingerprint_text(job->fingerprint);
     struct sb_ledger *ledger = &job->ledger;
     /* An npy or TIFF file has no place for a fingerprint, so it is made again and compared. */
     bool compares = common->resume && sb_container_of(common->output) != SB_HDF5_FILE;
     ledger->destination = sb_claim(job, common->output, common->overwrite || compares);
     ledger->destination->keeps_equal = compares;
     ledger->destination->replaces = common->overwrite || !compares;
-    sb_job_own(job, ledger, close_ledger);
-
-    if (common->resume && sb_read_ledger(ledger)) {
-        const char *change = sb_fingerprint_change(ledger->head.fingerprint, fingerprint.text);
-        if (change)
-            sb_refuse("%s: cannot be resumed: it was begun %s; leave out --resume to start again",
-                      common->output, change);
+    if (take_up_progress(job)) {
         sb_adopt_destination(ledger->destination);
         sb_restore_structure(ledger);
         return;
     }
-    if (sb_clear_destination(ledger->destination, bytes))
-        sb_warn(job, "%s: starting again, and dropping an earlier run's progress%s", common->output,
-                common->resume ? "" : "; --resume would have kept it");
-    memcpy(ledger->head.fingerprint, fingerprint.text, sizeof ledger->head.fingerprint);
+    if (sb_clear_destination(ledger->destination, bytes) && !common->resume)
+        sb_warn(job,
+                "%s: starting again, and dropping an earlier run's progress; --resume would have "
+                "kept it",
+                common->output);
+    memcpy(ledger->head.fingerprint, sb_fingerprint_text(job->fingerprint).text,
+           sizeof ledger->head.fingerprint);
+}
+
+bool sb_would_resume(struct sb_job *job)
+{
+    struct sb_destination *unclaimed = job->ledger.destination = sb_new_destination(job);
+    for (enum sb_side_file side = 0; side < SB_SIDE_FILES; side++)
+        unclaimed->sides[side] = sb_side_path(job->step->common.output, side);
+    return take_up_progress(job);
 }
 
 void sb_keep_memo(struct sb_job *job, void *memo, int64_t bytes)

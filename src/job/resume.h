@@ -10,8 +10,12 @@
 bool sb_is_finished(const struct sb_step *step, struct sb_fingerprint fingerprint);
 
 /* Claims the step's output. With --resume it takes up the progress that an earlier run has saved,
- * or refuses that of other work; else it clears that away. */
+ * and refuses that of other work unless it may be overwritten. What it does not take up, it clears
+ * away. */
 void sb_claim_output(struct sb_job *job, int64_t bytes);
+
+/* In its place, for a dry run: refuses as it would, and changes no file. */
+bool sb_would_resume(struct sb_job *job);
 
 /* Names memory of rank 0 that holds what the step's streams have found, beside their lanes and
  * tables. It is saved with the progress, and is now set to what an earlier run has saved, if any.
