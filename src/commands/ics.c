@@ -54,7 +54,8 @@ static const struct sb_option options[] = {
     {"power-spectrum", SB_ARRAY, FIELD(power_spectrum), "FILE",
      .help = "A CAMB or CLASS table of k and P at z = 0. Default: Eisenstein and Hu's fit."},
     {"power-units", SB_CHOICE, FIELD(power_units), .choices = power_units,
-     .help = "The table is in h/Mpc and (Mpc/h)^3, or in 1/Mpc and Mpc^3."},
+     .help = "The table is in h/Mpc and (Mpc/h)^3, or in 1/Mpc and Mpc^3. Default: h, or mpc for "
+             "an /input_power."},
     {"lpt", SB_INTEGER, FIELD(lpt), "1|2", .least = 1, .most = 2, .fallback = "1",
      .help = "2 adds the second-order displacements."},
     {"filter", SB_CHOICE, FIELD(recipe.window), .choices = filters,

@@ -34,13 +34,13 @@ void sb_size_recipe(struct sb_ics_recipe *recipe, const struct sb_shape *hires, 
                       SB_LONGEST_SIDE);
         recipe->lowres[axis] = side * along_x / hires->length[0];
         if (side * along_x % hires->length[0] != 0 && recipe->fields & SB_ALL_LOWRES)
-            sb_refuse("--lowres-dim: %s%" PRId64
-                      " gives no whole number of cells on every axis of %s; give "
-                      "a multiple of %" PRId64,
-                      is_default ? "its default of " : "", along_x, sb_shape_text(hires).text,
-                      hires->length[0] /
-                          sb_common_divisor(sb_common_divisor(hires->length[0], hires->length[1]),
-                                            hires->length[2]));
+            sb_refuse(
+                "--lowres-dim: %s%" PRId64
+                " gives no whole number of cells on every axis of %s; give a multiple of %" PRId64,
+                is_default ? "its default of " : "", along_x, sb_shape_text(hires).text,
+                hires->length[0] /
+                    sb_common_divisor(sb_common_divisor(hires->length[0], hires->length[1]),
+                                      hires->length[2]));
     }
 }
 
