@@ -1,4 +1,5 @@
 /* What this build is made of. */
+#include <mpi.h>
 #include <stdio.h>
 #include <string.h>
 #include <yaml.h>
@@ -6,7 +7,6 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/gpu.h"
 #include "mpi/transport.h"
-#include "mpi/world.h"
 #include "src/cli/help.h"
 #include "src/io/images/image.h"
 #include "src/io/nifti.h"
