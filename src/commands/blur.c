@@ -15,16 +15,10 @@ struct options {
 static const struct sb_option options[] = {
     {"iterations", SB_INTEGER, FIELD(iterations), "N", .least = 1, .most = 1000000,
      .fallback = "30", .help = "More of them give more detail, and more noise."},
-    {"psf", SB_ARRAY, FIELD(psf), "PSF.h5",
+    {"psf", SB_ARRAY, FIELD(psf), "PSF.h5", .required = true,
      .help = "What psf has written, or any array [GY, GX, K, KX] or [K, KX]."},
     {0},
 };
-
-static void check(const struct sb_step *step)
-{
-    if (!((const struct options *)step->options)->psf)
-        sb_refuse("%s: needs --psf PSF.h5, which 'splitbox psf' makes", step->origin);
-}
 
 static void run(struct sb_job *job)
 {
@@ -42,8 +36,6 @@ static void run(struct sb_job *job)
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     const struct options *opt = job->step->options;
-    if (opt->psf)
-        sb_refuse("--psf: a benchmark reads no file; give --size and --grid");
     sb_bench_blur(job, bench, opt->iterations);
 }
 
@@ -55,9 +47,9 @@ const struct sb_command sb_blur_command = {
         "Weighs each frame with a tent round each node, convolves it with that node's kernel,\n"
         "and writes the sum to /blurred. Pixels beyond the edge repeat the edge.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options + 1,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .run = run,
     .bench = bench,
 };
@@ -70,9 +62,9 @@ const struct sb_command sb_deblur_command = {
         "Estimates the sharp image, with what lay half a kernel beyond its edges, and writes\n"
         "the frame's part to /deblurred. Negative pixels count as 0.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .run = run,
     .bench = bench,
 };

@@ -3,6 +3,7 @@
 
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
+#include "src/stream/lane_datasets.h"
 
 struct options {
     int64_t top;
@@ -17,7 +18,7 @@ static const struct sb_option options[] = {
     {"top", SB_INTEGER, FIELD(top), "K", .least = 1, .most = 1 << 24, .fallback = "10",
      .help = "How many of the most similar queries to keep for each reference."},
     {"min-similarity", SB_REAL, FIELD(min_similarity), "T", .low = 0, .high = 1,
-     .help = "Also list every pair that is at least as similar."},
+     .help = "Also list every pair that is at least as similar, from 0 to 1. Default: no list."},
     {"histogram", SB_FLAG, FIELD(histogram),
      .help = "Also count each reference's pairs by percent."},
     {"full-matrix", SB_FLAG, FIELD(full_matrix),
@@ -28,12 +29,6 @@ static const struct sb_option options[] = {
      .help = "A table's column of names. Default: the line numbers."},
     {0},
 };
-
-static void check(const struct sb_step *step)
-{
-    if (step->common.select)
-        sb_refuse("%s: --select is for arrays, and lingo reads text", step->origin);
-}
 
 static void check_file(const struct sb_step *step, const char *path)
 {
@@ -60,24 +55,17 @@ static struct sb_lingo describe(const struct sb_step *step)
                              opt->histogram, opt->full_matrix, (float)opt->min_similarity};
 }
 
-/* Those of the lanes that are written, which learn their places. */
 static int list_results(struct sb_stream *stream, struct sb_dataset *datasets)
 {
-    static const char *const names[] = {
-        [SB_TOP_SIMILARITY_LANE] = "top/similarity",
-        [SB_TOP_INDEX_LANE] = "top/index",
-        [SB_HISTOGRAM_LANE] = "histogram",
-        [SB_MATRIX_LANE] = "matrix",
+    struct sb_dataset all[SB_MOST_LANES] = {
+        [SB_TOP_SIMILARITY_LANE] = {"top/similarity"},
+        [SB_TOP_INDEX_LANE] = {"top/index"},
+        [SB_HISTOGRAM_LANE] = {"histogram"},
+        [SB_MATRIX_LANE] = {"matrix"},
     };
-    int count = 0;
-    for (int i = 0; i < SB_LENGTH(names); i++) {
-        struct sb_lane *lane = &stream->lanes[i];
-        lane->dataset = count;
-        if (lane->is_written)
-            datasets[count++] = (struct sb_dataset){
-                names[i], {2, {stream->frames, lane->per_frame}}, lane->element};
-    }
-    return count;
+    for (int i = 0; i < SB_MOST_LANES; i++)
+        all[i].shape = (struct sb_shape){2, {stream->frames, stream->lanes[i].per_frame}};
+    return sb_list_lane_datasets(stream, all, datasets);
 }
 
 static void run(struct sb_job *job)
@@ -129,9 +117,9 @@ const struct sb_command sb_lingo_command = {
         "similar queries to /top/similarity and /top/index.\n",
     .inputs = 1,
     .optional_inputs = 1,
+    .lacks = {"select", "channel"},
     .options = options,
     .options_bytes = sizeof(struct options),
-    .check = check,
     .check_file = check_file,
     .run = run,
     .bench = bench,

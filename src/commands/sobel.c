@@ -18,11 +18,10 @@ static const char *const dtypes[] = {"float32", "uint8", NULL};
 
 static const struct sb_option options[] = {
     {"magnitude", SB_CHOICE, FIELD(magnitude), .choices = magnitudes,
-     .help = "|Gx| + |Gy|, or the Euclidean norm. Default: l1."},
+     .help = "|Gx| + |Gy|, or the Euclidean norm."},
     {"scale", SB_REAL, FIELD(scale), "S", .low = 0, .high = 1e300, .fallback = "1",
      .help = "Multiplies the magnitude."},
-    {"dtype", SB_CHOICE, FIELD(dtype), .choices = dtypes,
-     .help = "uint8 truncates and saturates. Default: float32."},
+    {"dtype", SB_CHOICE, FIELD(dtype), .choices = dtypes, .help = "uint8 truncates and saturates."},
     {0},
 };
 
@@ -84,6 +83,7 @@ const struct sb_command sb_sobel_command = {
         "Writes the magnitude of SciPy's sobel along y and x to /edges. Pixels beyond the\n"
         "edge repeat the edge.\n",
     .inputs = 1,
+    .keeps_grid = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .run = run,

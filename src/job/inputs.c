@@ -89,6 +89,20 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
     return list_input(job, input);
 }
 
+void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
+                     const char *option)
+{
+    struct sb_setting *setting = sb_settings_find(&job->step->settings, option);
+    char *value = setting->given ? NULL : sb_input_attribute(input, attribute);
+    if (!value)
+        return;
+    sb_job_own(job, value, free);
+    struct sb_text origin = {""};
+    sb_append(&origin, "%s: attribute %s, the default of --%s", sb_input_name(input), attribute,
+              option);
+    sb_setting_parse(setting, value, origin.text);
+}
+
 void sb_require_real(const struct sb_job *job, const struct sb_input *input)
 {
     if (sb_elements[sb_input_element(input)].kind == 'c')
@@ -104,17 +118,6 @@ void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block 
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
     int64_t bytes = block.elements.count * sb_elements[sb_input_element(input)].bytes;
     sb_progress_add(&job->progress, (double)bytes / share, sb_now());
-}
-
-void sb_claim_host_memory(struct sb_job *job, int64_t bytes, const char *what)
-{
-    struct sb_resources *resources = &job->resources;
-    resources->host_bytes_taken += bytes;
-    if (resources->host_bytes_taken > resources->host_bytes)
-        sb_refuse("--host-memory: holding %s needs %s, and a rank has %s", what,
-                  sb_bytes_text(resources->host_bytes_taken).text,
-                  sb_bytes_text(resources->host_bytes).text);
-    sb_agree();
 }
 
 void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number)
