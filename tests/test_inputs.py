@@ -1,5 +1,6 @@
 """Files as people have them, and parts of them."""
 
+import zlib
 from pathlib import Path
 
 import h5py
@@ -8,7 +9,7 @@ import pytest
 import scipy.io
 
 from harness import Case, random
-from images import check_reads, cut, refusal, selected
+from images import check_reads, cut, random_selection, refusal, selected
 
 TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -52,6 +53,66 @@ def test_chunked_compressed_and_fortran_files_through_small_windows(splitbox, ra
     small = {"dims": 1, "host-memory": "100K"}
     cases = [Case(array, {"input": name} | more) for name in sources for more in ({}, small)]
     splitbox.check(cases, ranks=ranks)
+
+
+def save_unusual_chunks(file):
+    """Datasets with gzip among their filters, of which some or all chunks are HDF5's to decode."""
+    array, packed = random((9, 10, 11), "i2"), {"chunks": (2, 4, 5), "compression": "gzip"}
+    file.create_dataset("empty", array.shape, "i2", fillvalue=3, **packed)
+    file.create_dataset("holes", array.shape, "i2", fillvalue=-7, **packed)[3:6, 2:9] = 5
+    masked = file.create_dataset("masked", data=array, shuffle=True, **packed).id
+    plain = np.arange(40, dtype="i2")
+    masked.write_direct_chunk((2, 4, 5), zlib.compress(plain.tobytes()), filter_mask=1)
+    masked.write_direct_chunk((4, 0, 0), plain.tobytes(), filter_mask=3)
+    file.create_dataset("scaled", data=array // 99, scaleoffset=0, **packed)
+    for name, maxshape in [("growing", (None, 10, 11)), ("spreading", (None, None, 11))]:
+        file.create_dataset(name, data=array, maxshape=maxshape, **packed).resize((12, 10, 11))
+    for name, filters in [("as_netcdf", "fletcher32 shuffle deflate"), ("late", "deflate shuffle")]:
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_chunk(packed["chunks"])
+        for each in filters.split():
+            getattr(creation, f"set_{each}")()
+        file.create_dataset(name, data=array, dcpl=creation)
+
+
+@pytest.mark.parametrize(("ranks", "libver"), [(1, "earliest"), (3, ("v110", "v110"))])
+def test_gzip_chunks_of_every_kind(splitbox, ranks, libver):
+    rng, shape = np.random.default_rng(ranks), (9, 10, 11)
+    chunks = [(1, 10, 11), (4, 3, 5), (9, 2, 1), shape]
+    with h5py.File("a.h5", "w", libver=libver, userblock_size=512) as file:
+        for i, code in enumerate(["?", "u1", "<u2", ">i2", "f2", "<f4", ">f8", "<c8", ">c16"] * 2):
+            filters = {"compression": "gzip", "shuffle": i % 2 == 0, "fletcher32": i % 3 == 0}
+            file.create_dataset(f"a{i}", data=random(shape, code), chunks=chunks[i % 4], **filters)
+        file.create_dataset("long", data=np.arange(40000), chunks=(2,), compression="gzip")
+        save_unusual_chunks(file)
+    with h5py.File("a.h5", "r") as file:
+        cases = [
+            (f"a.h5:/{name}", selected(dataset[...], slices), {"select": slices} | more)
+            for name, dataset in file.items()
+            for slices, more in [
+                (":", {}),
+                (random_selection(rng, dataset.shape), {"memory": "4K"}),
+            ]
+        ]
+    splitbox.environment["OMP_NUM_THREADS"] = "3"
+    check_reads(splitbox, cases, ranks=ranks)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "damage", "cause"),
+    [
+        (1, lambda good: zlib.compress(bytes(100)), "the chunk at [280, 8] cannot be"),
+        (3, lambda good: good[:50] + b"\xff" + good[51:], "the chunk at [280, 8] cannot be"),
+        (1, lambda good: bytes(5000), "is damaged ("),
+    ],
+)
+def test_a_damaged_chunk_in_a_late_block(splitbox, ranks, damage, cause):
+    save_h5("a.h5", random((400, 16), "f4"), chunks=(10, 8), compression="gzip")
+    with h5py.File("a.h5", "a") as file:
+        chunks = file["data"].id
+        chunks.write_direct_chunk((280, 8), damage(chunks.read_direct_chunk((280, 8))[1]))
+    small = ["--memory=10K", "--host-memory=40K"]
+    assert cause in refusal(splitbox, "a.h5", *small, ranks=ranks)
 
 
 def test_matlab_file(splitbox):

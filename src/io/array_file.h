@@ -19,8 +19,12 @@ struct sb_array_file {
     int *lines;                 /* Of a text table, the line of each row; else NULL. */
     char *header;               /* Its last line of words, if it has one. */
     int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
+    /* How many threads would share the decoding of chunks, or 0. It may be lowered before the first
+     * read. */
+    int decoders;
 
-    /* `read` may be called by any thread, one at a time. Else only by the main one. */
+    /* `read` may be called by one thread at a time, if that is the main one or can send it errands.
+     * Else only by the main one. */
     bool any_thread;
     char **frame_names;      /* Of a folder or a pattern, one for each frame; else NULL. */
     const char *arrangement; /* In words, if both time and z run along the frames; else NULL. */
@@ -37,6 +41,11 @@ struct sb_array_file {
     char *(*attribute)(struct sb_array_file *file, const char *name);
     void (*close)(struct sb_array_file *file);
 };
+
+static inline int64_t sb_chunk_elements(const struct sb_array_file *file)
+{
+    return file->shape.axes > 0 ? sb_product(file->chunk, file->shape.axes) : 0;
+}
 
 /* In place of a channel's index. */
 enum { SB_NO_CHANNEL = -1, SB_MEAN_CHANNEL = -2 };

@@ -187,3 +187,22 @@ hid_t sb_hdf5_dense_space(const struct sb_region *region)
         count[axis] = region->count[axis];
     return H5Screate_simple(region->axes, count, NULL);
 }
+
+void sb_hdf5_read_part(const struct sb_hdf5_source *source, const struct sb_region *region,
+                       const struct sb_range *part, void *elements)
+{
+    struct sb_region from = *region, to = *region;
+    for (int axis = 0; axis < region->axes; axis++) {
+        from.start[axis] += part[axis].first * region->step[axis];
+        to.start[axis] = part[axis].first;
+        to.step[axis] = 1;
+        to.count[axis] = from.count[axis] = part[axis].count;
+    }
+    hid_t space = H5Dget_space(source->dataset), memory = sb_hdf5_dense_space(region);
+    sb_hdf5_select(space, &from);
+    sb_hdf5_select(memory, &to);
+    if (H5Dread(source->dataset, source->type, memory, space, H5P_DEFAULT, elements) < 0)
+        sb_refuse("%s: is damaged (%s)", source->file->name, sb_hdf5_cause().text);
+    H5Sclose(memory);
+    H5Sclose(space);
+}

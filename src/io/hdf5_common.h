@@ -44,6 +44,17 @@ void sb_hdf5_select(hid_t space, const struct sb_region *region);
  * element by element. */
 hid_t sb_hdf5_dense_space(const struct sb_region *region);
 
+/* A dataset that is being read, and the type of its elements in memory. */
+struct sb_hdf5_source {
+    const struct sb_array_file *file;
+    hid_t dataset, type;
+};
+
+/* Has the library fill a part of a region's elements, or refuses. `part` has a range for each axis,
+ * counted in the region. */
+void sb_hdf5_read_part(const struct sb_hdf5_source *source, const struct sb_region *region,
+                       const struct sb_range *part, void *elements);
+
 /* Text or numbers as one string to be freed; NULL if there is no such attribute. */
 char *sb_hdf5_attribute_text(hid_t object, const char *name);
 

@@ -1,22 +1,17 @@
-/* Datasets of HDF5 files, MATLAB's v7.3 included. */
-#include <fcntl.h>
+/* Finds and opens datasets of HDF5 files, MATLAB's v7.3 included. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "src/io/hdf5_common.h"
-#include "src/io/raw.h"
+#include "src/io/hdf5_read.h"
 
-enum {
-    DATASETS_TO_LIST = 12,
-    CHUNKS_IN_ONE_READ = 1024, /* HDF5 takes some 7 kB of memory for each. */
-};
+enum { DATASETS_TO_LIST = 12 };
 
 struct hdf5_input {
     struct sb_array_file file;
     hid_t handle, dataset, memory_type;
-    struct sb_raw_array raw; /* If any thread may read. */
+    struct sb_hdf5_reader *reader;
 };
 
 static bool recognises(const struct sb_file_start *start)
@@ -137,16 +132,9 @@ static void list_sources(struct hdf5_input *input, hid_t creation)
     }
 }
 
-static void read_storage(struct hdf5_input *input)
+static void check_storage(struct hdf5_input *input)
 {
     hid_t creation = H5Dget_create_plist(input->dataset);
-    hsize_t chunk[H5S_MAX_RANK];
-    int axes = 0;
-    if (H5Pget_layout(creation) == H5D_CHUNKED)
-        axes = H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
-    for (int axis = 0; axis < axes; axis++)
-        input->file.chunk[axis] = (int64_t)chunk[axis];
-
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         char name[64] = "";
         H5Z_filter_t filter =
@@ -166,97 +154,9 @@ static void read_storage(struct hdf5_input *input)
     }
 }
 
-/* Cuts a region into parts of `size` that touch few enough chunks; `parts` along each axis. */
-static void cut_region(const struct sb_array_file *file, const struct sb_region *region,
-                       int64_t *size, int64_t *parts)
-{
-    int64_t chunks_left = CHUNKS_IN_ONE_READ;
-    for (int axis = region->axes - 1; axis >= 0; axis--) {
-        int64_t count = region->count[axis];
-        int64_t in_chunk =
-            file->chunk[axis] ? sb_max(1, file->chunk[axis] / region->step[axis]) : count;
-        size[axis] = sb_min(count, chunks_left * in_chunk);
-        parts[axis] = sb_ceil_div(count, size[axis]);
-        chunks_left /= sb_ceil_div(size[axis], in_chunk);
-    }
-}
-
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
 {
-    struct hdf5_input *input = (struct hdf5_input *)file;
-    hid_t space = H5Dget_space(input->dataset), memory = sb_hdf5_dense_space(region);
-    int64_t size[SB_MAX_AXES], parts[SB_MAX_AXES], index[SB_MAX_AXES] = {0};
-    cut_region(file, region, size, parts);
-    do {
-        struct sb_region from = *region, to = *region;
-        for (int axis = 0; axis < region->axes; axis++) {
-            to.start[axis] = index[axis] * size[axis];
-            to.step[axis] = 1;
-            to.count[axis] = from.count[axis] =
-                sb_min(size[axis], region->count[axis] - to.start[axis]);
-            from.start[axis] += to.start[axis] * region->step[axis];
-        }
-        sb_hdf5_select(space, &from);
-        sb_hdf5_select(memory, &to);
-        if (H5Dread(input->dataset, input->memory_type, memory, space, H5P_DEFAULT, elements) < 0)
-            sb_refuse("%s: is damaged (%s)", file->name, sb_hdf5_cause().text);
-    } while (sb_next_index(index, parts, region->axes));
-    H5Sclose(memory);
-    H5Sclose(space);
-}
-
-static void read_raw_region(struct sb_array_file *file, const struct sb_region *region,
-                            void *elements)
-{
-    sb_raw_read(&((struct hdf5_input *)file)->raw, file, region, elements);
-}
-
-/* Whether the stored elements are those in memory, but perhaps for their byte order. */
-static bool has_plain_elements(const struct hdf5_input *input, bool *swapped)
-{
-    hid_t stored = H5Dget_type(input->dataset), foreign = H5Tcopy(input->memory_type);
-    *swapped = H5Tequal(stored, input->memory_type) <= 0;
-    bool plain =
-        !*swapped || (H5Tset_order(foreign, SB_BIG_ENDIAN ? H5T_ORDER_LE : H5T_ORDER_BE) >= 0 &&
-                      H5Tequal(stored, foreign) > 0);
-    H5Tclose(foreign);
-    H5Tclose(stored);
-    return plain;
-}
-
-/* A new descriptor of the file that holds the dataset, wherever links have led; or -1. */
-static int descriptor_of(hid_t dataset)
-{
-    hid_t holder = H5Iget_file_id(dataset), access = H5Fget_access_plist(holder);
-    void *descriptor = NULL;
-    if (H5Pget_driver(access) == H5FD_SEC2)
-        H5Fget_vfd_handle(holder, access, &descriptor);
-    int copy = descriptor ? fcntl(*(int *)descriptor, F_DUPFD_CLOEXEC, 0) : -1;
-    H5Pclose(access);
-    H5Fclose(holder);
-    return copy;
-}
-
-/* HDF5 is neither thread-safe nor threaded, so elements that lie in one piece are read past it. */
-static void bypass_library(struct hdf5_input *input)
-{
-    struct sb_array_file *file = &input->file;
-    hid_t creation = H5Dget_create_plist(input->dataset);
-    bool in_one_piece =
-        H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0;
-    H5Pclose(creation);
-    /* A dataset that was never written has no storage, and stands for its fill value. */
-    hsize_t bytes = sb_shape_size(&file->shape) * sb_elements[file->element].bytes;
-    if (!in_one_piece || bytes == 0 || H5Dget_storage_size(input->dataset) != bytes ||
-        !has_plain_elements(input, &input->raw.swapped))
-        return;
-
-    input->raw.file = (struct sb_raw_file){file->name, descriptor_of(input->dataset)};
-    input->raw.offset = (int64_t)H5Dget_offset(input->dataset); /* It counts the user block. */
-    input->raw.element = file->element;
-    file->any_thread = input->raw.file.descriptor >= 0;
-    if (file->any_thread)
-        file->read = read_raw_region;
+    sb_hdf5_read(((struct hdf5_input *)file)->reader, region, elements);
 }
 
 static char *attribute(struct sb_array_file *file, const char *name)
@@ -269,8 +169,7 @@ static char *attribute(struct sb_array_file *file, const char *name)
 static void close_file(struct sb_array_file *file)
 {
     struct hdf5_input *input = (struct hdf5_input *)file;
-    if (file->any_thread)
-        close(input->raw.file.descriptor);
+    sb_hdf5_reader_close(input->reader);
     H5Tclose(input->memory_type);
     H5Dclose(input->dataset);
     H5Fclose(input->handle);
@@ -303,8 +202,8 @@ static struct sb_array_file *open_file(struct sb_location location)
         sb_refuse("%s: no such dataset; the file holds %s", input->file.name,
                   take_census(input->handle, location.path).names.text);
     read_type_and_shape(input);
-    read_storage(input);
-    bypass_library(input);
+    check_storage(input);
+    input->reader = sb_hdf5_reader_new(&input->file, input->dataset, input->memory_type);
     return &input->file;
 }
 

@@ -31,7 +31,7 @@ const char *sb_input_frame_name(const struct sb_input *input, int64_t frame);
 /* Whether the frames of a folder or a pattern are still the first axis. */
 bool sb_input_is_folder(const struct sb_input *input);
 
-/* Whether it may be read by any thread, one at a time, and not only by the main one. */
+/* Whether a thread that sends the main one its errands may read it too, one at a time. */
 bool sb_input_suits_any_thread(const struct sb_input *input);
 
 /* An attribute of the array as text to be freed, or NULL. */

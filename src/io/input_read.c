@@ -65,29 +65,56 @@ static int64_t grain(const struct sb_input *input)
     return 1;
 }
 
-static int64_t chunk_elements(const struct sb_array_file *file)
+static int64_t window_limit(const struct sb_input *input)
 {
-    return sb_product(file->chunk, file->shape.axes);
+    int64_t bytes = input->file->is_sequential ? input->host_bytes / 4
+                                               : sb_min(LARGEST_WINDOW, input->host_bytes / 8);
+    return bytes / input->element_bytes;
+}
+
+/* A decoder holds a chunk of all its channels, and the compressed bytes. */
+static int64_t elements_per_decoder(const struct sb_array_file *file)
+{
+    return (sb_max(1, file->channels) + 1) * sb_chunk_elements(file);
+}
+
+void sb_limit_decoders(struct sb_input *input)
+{
+    struct sb_array_file *file = input->file;
+    if (file->decoders == 0)
+        return;
+    int64_t chunks[SB_MAX_AXES];
+    for (int axis = 0; axis < file->shape.axes; axis++)
+        chunks[axis] = sb_ceil_div(file->shape.length[axis], file->chunk[axis]);
+    int64_t useful = sb_min(file->decoders, sb_product(chunks, file->shape.axes));
+    file->decoders = (int)sb_clamp(window_limit(input) / elements_per_decoder(file), 1, useful);
+}
+
+/* With fewer elements to read at once, some decoders would be idle. */
+static int64_t team_elements(const struct sb_array_file *file)
+{
+    return file->decoders * sb_chunk_elements(file);
 }
 
 /* What is decoded as a whole must fit, or it would be decoded again for each part of it. */
 static int64_t window_elements(const struct sb_input *input)
 {
-    int64_t limit = input->file->is_sequential ? input->host_bytes / 4
-                                               : sb_min(LARGEST_WINDOW, input->host_bytes / 8);
-    limit = sb_max(limit / input->element_bytes, chunk_elements(input->file));
+    int64_t limit = sb_max(window_limit(input), sb_chunk_elements(input->file));
     int64_t least = sb_max(input->expected, SMALLEST_WINDOW / input->element_bytes);
-    return sb_clamp(sb_max(grain(input), least), 1, limit);
+    return sb_clamp(sb_max(sb_max(grain(input), team_elements(input->file)), least), 1, limit);
 }
 
-/* HDF5 decodes one chunk at a time. Each thread that decodes an image holds a chunk of all its
- * channels, and the compressed bytes. */
+/* The HDF5 library decodes one chunk at a time. An image has as many decoders as the window has
+ * chunks for. Those of HDF5 share a batch of compressed ones, which may be as large as the window.
+ */
 static int64_t decoder_elements(const struct sb_array_file *file, int64_t window)
 {
-    int64_t chunk = chunk_elements(file);
-    if (file->channels == 0 || chunk == 0)
+    int64_t chunk = sb_chunk_elements(file);
+    if (file->decoders == 0)
         return chunk;
-    return sb_min(omp_get_max_threads(), sb_ceil_div(window, chunk)) * (file->channels + 1) * chunk;
+    if (file->channels == 0)
+        return team_elements(file) + sb_max(window, team_elements(file));
+    return sb_min(omp_get_max_threads(), sb_ceil_div(window, chunk)) * elements_per_decoder(file);
 }
 
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks)
@@ -168,24 +195,32 @@ static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
     read_elements(input, input->windowed, input->window);
 }
 
+static bool is_windowed(const struct sb_input *input, int64_t element)
+{
+    return element >= input->windowed.first &&
+           element < input->windowed.first + input->windowed.count;
+}
+
 static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
-                              enum sb_element element)
+                              int64_t horizon, enum sb_element element)
 {
     int64_t unit = grain(input), end = elements.first + elements.count;
+    bool busies_decoders = elements.count >= team_elements(input->file) || end == horizon;
     return element == input->file->element && element != SB_BOOL && !needs_reordering(input) &&
-           elements.first % unit == 0 && (end % unit == 0 || end == sb_shape_size(&input->shape));
+           busies_decoders && !is_windowed(input, elements.first) && elements.first % unit == 0 &&
+           (end % unit == 0 || end == sb_shape_size(&input->shape));
 }
 
 void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
                    enum sb_element element, void *to)
 {
-    if (can_read_in_place(input, elements, element)) {
+    if (can_read_in_place(input, elements, horizon, element)) {
         read_elements(input, elements, to);
         return;
     }
     for (int64_t done = 0; done < elements.count;) {
         int64_t first = elements.first + done;
-        if (first < input->windowed.first || first >= input->windowed.first + input->windowed.count)
+        if (!is_windowed(input, first))
             move_window(input, first, horizon);
         int64_t skipped = first - input->windowed.first;
         int64_t count = sb_min(elements.count - done, input->windowed.count - skipped);

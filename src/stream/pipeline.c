@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/failure.h"
+#include "src/io/errand.h"
 #include "src/stream/stages.h"
 
 struct worker {
@@ -32,7 +33,9 @@ struct sb_pipeline {
     pthread_cond_t changed;
     int64_t done[SB_STAGES];
     int64_t begun; /* Blocks that have been let into the compute stage. */
-    bool is_held, stopped;
+    bool is_held, stopped, is_ending;
+    struct sb_errand errand; /* That the reader is waiting for, if it has work. */
+    double errand_started;
     struct sb_failure failure;
 };
 
@@ -40,6 +43,38 @@ static struct sb_range own_run(const struct sb_pipeline *pipeline, int64_t round
 {
     const struct sb_resources *resources = &pipeline->ring.job->resources;
     return sb_stream_run(pipeline->agenda.blocks, round, resources->rank, resources->ranks);
+}
+
+/* The reader waits even if the stream has been stopped, since the errand may be using its stack. */
+static void send_errand(void *context, struct sb_errand errand)
+{
+    struct sb_pipeline *pipeline = context;
+    double sent = omp_get_wtime();
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->errand = errand;
+    pthread_cond_broadcast(&pipeline->changed);
+    while (pipeline->errand.work && !pipeline->is_ending)
+        pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+    bool was_run = !pipeline->errand.work;
+    pthread_mutex_unlock(&pipeline->mutex);
+    if (!was_run)
+        sb_stop("the stream has ended"); /* Only to leave the thread: the run has failed already. */
+    pipeline->seconds[SB_READ_STAGE] -= pipeline->errand_started - sent;
+}
+
+/* For the main thread, which holds the mutex. False if there is no errand. */
+static bool run_errand(struct sb_pipeline *pipeline)
+{
+    struct sb_errand errand = pipeline->errand;
+    if (!errand.work)
+        return false;
+    pipeline->errand_started = omp_get_wtime();
+    pthread_mutex_unlock(&pipeline->mutex);
+    errand.work(errand.context);
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->errand.work = NULL;
+    pthread_cond_broadcast(&pipeline->changed);
+    return true;
 }
 
 /* Waits until `stage` may take its next turn. False if the stream has been stopped instead. */
@@ -50,12 +85,22 @@ static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
     pthread_mutex_lock(&pipeline->mutex);
     bool computes = stage == SB_COMPUTE_STAGE;
     while (!pipeline->stopped &&
-           (pipeline->done[stage] >= *before + lead || (computes && pipeline->is_held)))
-        pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+           (pipeline->done[stage] >= *before + lead || (computes && pipeline->is_held))) {
+        if (stage != SB_WRITE_STAGE || !run_errand(pipeline))
+            pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+    }
     pipeline->begun += computes;
     bool goes_on = !pipeline->stopped;
     pthread_mutex_unlock(&pipeline->mutex);
     return goes_on;
+}
+
+/* Before the main thread gets busy, so that the reader has something to decode meanwhile. */
+static void serve_reader(struct sb_pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+    run_errand(pipeline);
+    pthread_mutex_unlock(&pipeline->mutex);
 }
 
 static void end_turn(struct sb_pipeline *pipeline, enum sb_stage stage, double started)
@@ -67,13 +112,14 @@ static void end_turn(struct sb_pipeline *pipeline, enum sb_stage stage, double s
     pthread_mutex_unlock(&pipeline->mutex);
 }
 
-/* `failure` may be NULL. The first one counts. */
+/* The first failure counts. Without one, it is the main thread that ends the stream. */
 static void stop(struct sb_pipeline *pipeline, const struct sb_failure *failure)
 {
     pthread_mutex_lock(&pipeline->mutex);
     if (failure && !pipeline->stopped)
         pipeline->failure = *failure;
     pipeline->stopped = true;
+    pipeline->is_ending |= !failure;
     pthread_cond_broadcast(&pipeline->changed);
     pthread_mutex_unlock(&pipeline->mutex);
 }
@@ -96,6 +142,7 @@ static void read_next(struct sb_pipeline *pipeline)
 static void read_all(void *context)
 {
     struct sb_pipeline *pipeline = context;
+    sb_send_errands(send_errand, pipeline);
     for (int64_t turn = 0; turn < pipeline->turns && await_turn(pipeline, SB_READ_STAGE); turn++)
         read_next(pipeline);
 }
@@ -120,10 +167,12 @@ struct sb_piece sb_write_next(struct sb_pipeline *pipeline)
         read_next(pipeline);
     if (!await_turn(pipeline, SB_WRITE_STAGE))
         sb_fail(&pipeline->failure);
+    serve_reader(pipeline);
     double queued = omp_get_wtime();
     sb_await_block(&pipeline->ring, turn);
+    pipeline->awaited_seconds += omp_get_wtime() - queued;
+    serve_reader(pipeline);
     double started = omp_get_wtime();
-    pipeline->awaited_seconds += started - queued;
     struct sb_piece piece = sb_write_stage(&pipeline->ring, turn);
     end_turn(pipeline, SB_WRITE_STAGE, started);
     return piece;

@@ -1,4 +1,5 @@
 /* An image, or a folder of them, as an array of [frames, y, x] or of [y, x]. */
+#include <omp.h>
 #include <stdlib.h>
 
 #include "kernels/cpu/tasks.h"
@@ -36,7 +37,8 @@ static struct sb_image *open_listed(const struct frames *frames, int64_t index)
 struct reading {
     const struct frames *frames;
     struct sb_slice indices, rows, columns;
-    int64_t band_rows, first_band, bands;
+    int64_t band_rows;
+    struct sb_range bands;
     char *elements;
 };
 
@@ -44,17 +46,17 @@ static void read_band(void *context, int64_t task)
 {
     const struct reading *reading = context;
     const struct frames *frames = reading->frames;
-    int64_t index = task / reading->bands, band = reading->first_band + task % reading->bands;
+    int64_t index = task / reading->bands.count;
+    int64_t band = reading->bands.first + task % reading->bands.count;
     struct sb_range part = sb_slice_within(
         reading->rows, (struct sb_range){band * reading->band_rows, reading->band_rows});
     if (part.count == 0)
         return;
-    struct sb_slice rows = {reading->rows.start + part.first * reading->rows.step,
-                            reading->rows.step, part.count};
+    struct sb_slice rows = {sb_slice_at(reading->rows, part.first), reading->rows.step, part.count};
     int64_t row_bytes = reading->columns.count * sb_elements[frames->file.element].bytes;
     char *to = reading->elements + (index * reading->rows.count + part.first) * row_bytes;
 
-    int64_t frame = reading->indices.start + index * reading->indices.step;
+    int64_t frame = sb_slice_at(reading->indices, index);
     if (frames->listing.count == 0) {
         sb_decode_choice(frames->first, &frames->choice, frame, rows, reading->columns, to);
         return;
@@ -71,25 +73,17 @@ static void read_slices(const struct frames *frames, struct sb_slice indices, st
     int64_t row_bytes = first->type.width * sb_elements[first->type.element].bytes;
     int64_t band_rows =
         sb_round_up(sb_ceil_div(BAND_BYTES, row_bytes), sb_max(1, first->rows_together));
-    int64_t first_band = rows.start / band_rows;
-    int64_t bands = (rows.start + (rows.count - 1) * rows.step) / band_rows - first_band + 1;
-    struct reading reading = {frames,    indices,    rows,  columns,
-                              band_rows, first_band, bands, elements};
-    sb_run_tasks(indices.count * bands, read_band, &reading);
-}
-
-static struct sb_slice slice_of(const struct sb_region *region, int axis)
-{
-    if (axis < 0)
-        return (struct sb_slice){0, 1, 1};
-    return (struct sb_slice){region->start[axis], region->step[axis], region->count[axis]};
+    struct sb_range bands = sb_tiles_under(rows, band_rows);
+    struct reading reading = {frames, indices, rows, columns, band_rows, bands, elements};
+    sb_run_tasks(indices.count * bands.count, read_band, &reading);
 }
 
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
 {
     int y = region->axes - 2;
-    read_slices((struct frames *)file, slice_of(region, y - 1), slice_of(region, y),
-                slice_of(region, y + 1), elements);
+    struct sb_slice indices = y > 0 ? sb_slice_of(region, 0) : (struct sb_slice){0, 1, 1};
+    read_slices((struct frames *)file, indices, sb_slice_of(region, y), sb_slice_of(region, y + 1),
+                elements);
 }
 
 static void check_listed(void *frames, int64_t index)
@@ -147,6 +141,7 @@ static struct frames *open_frames(const char *path, bool is_listed)
         file->chunk[0] = 1;
         file->chunk[y] = first->rows_together;
         file->chunk[y + 1] = first->type.width;
+        file->decoders = omp_get_max_threads();
     }
     return frames;
 }

@@ -20,17 +20,6 @@ struct sb_text sb_frame_type_text(const struct sb_frame_type *type)
     return text;
 }
 
-static int64_t count_below(struct sb_slice slice, int64_t limit)
-{
-    return sb_min(sb_ceil_div(sb_max(0, limit - slice.start), slice.step), slice.count);
-}
-
-struct sb_range sb_slice_within(struct sb_slice slice, struct sb_range range)
-{
-    int64_t first = count_below(slice, range.first);
-    return (struct sb_range){first, count_below(slice, range.first + range.count) - first};
-}
-
 struct sb_image *sb_open_image(const char *path, enum sb_image_role role)
 {
     struct sb_raw_file file = sb_raw_open(path);

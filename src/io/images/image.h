@@ -4,6 +4,7 @@
 
 #include "kernels/base/text.h"
 #include "src/io/raw.h"
+#include "src/io/slice.h"
 
 /* What all frames of an input have in common. */
 struct sb_frame_type {
@@ -23,14 +24,6 @@ bool sb_same_frame_type(const struct sb_frame_type *a, const struct sb_frame_typ
 
 /* "72 x 128 uint8 with 3 channels" */
 struct sb_text sb_frame_type_text(const struct sb_frame_type *type);
-
-/* `count` indices from `start`, a positive `step` apart. */
-struct sb_slice {
-    int64_t start, step, count;
-};
-
-/* The indices of `slice` that lie in `range`, by their places in the slice. */
-struct sb_range sb_slice_within(struct sb_slice slice, struct sb_range range);
 
 /* A part of one frame. In memory it is dense: [channels, rows, columns]. */
 struct sb_crop {

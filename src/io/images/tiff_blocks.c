@@ -68,11 +68,6 @@ struct reading {
     int64_t room;
 };
 
-static int64_t index_at(struct sb_slice slice, int64_t index)
-{
-    return slice.start + index * slice.step;
-}
-
 static char *place_of(const struct reading *reading, int64_t sample, int64_t row, int64_t column)
 {
     const struct sb_crop *crop = &reading->crop;
@@ -87,7 +82,7 @@ static void pick_piece(const struct reading *reading, const struct piece *piece,
     const struct sb_tiff_page *page = reading->page;
     const struct sb_crop *crop = &reading->crop;
     int64_t together = page->type.samples / page->planes;
-    int64_t left = index_at(crop->columns, piece->columns.first) - piece->left;
+    int64_t left = sb_slice_at(crop->columns, piece->columns.first) - piece->left;
     for (int64_t i = 0; i < piece->rows.count; i++) {
         for (int64_t j = 0; j < piece->samples.count; j++) {
             int64_t sample = piece->samples.first + j;
@@ -122,7 +117,7 @@ static void read_piece(struct reading *reading, const struct piece *piece)
     struct sb_tiff_page *page = reading->page;
     int64_t offset = block_offset(page, piece->block);
     int64_t skipped =
-        (index_at(reading->crop.rows, piece->rows.first) - piece->top) * page->row_bytes;
+        (sb_slice_at(reading->crop.rows, piece->rows.first) - piece->top) * page->row_bytes;
     int64_t wanted = piece->rows.count * page->row_bytes;
     int64_t bytes = page->is_plain ? wanted : block_bytes(page, piece->block);
 
@@ -148,8 +143,8 @@ static struct sb_range rows_together(const struct reading *reading, int64_t plan
     struct sb_slice rows = reading->crop.rows;
     if (page->is_plain && rows.step > 1)
         return (struct sb_range){first, 1};
-    int64_t down = index_at(rows, first) / page->block_height, blocks = 1;
-    int64_t last = index_at(rows, rows.count - 1) / page->block_height;
+    int64_t down = sb_slice_at(rows, first) / page->block_height, blocks = 1;
+    int64_t last = sb_slice_at(rows, rows.count - 1) / page->block_height;
     if (page->is_plain && !page->is_tiled)
         blocks = strips_in_a_row(page, plane * page->down + down, last - down + 1);
     return sb_slice_within(
@@ -162,11 +157,11 @@ static void read_plane(struct reading *reading, int64_t plane, struct sb_range s
     const struct sb_crop *crop = &reading->crop;
     struct piece piece = {.samples = samples};
     for (int64_t row = 0; row < crop->rows.count; row += piece.rows.count) {
-        int64_t down = index_at(crop->rows, row) / page->block_height;
+        int64_t down = sb_slice_at(crop->rows, row) / page->block_height;
         piece.top = down * page->block_height;
         piece.rows = rows_together(reading, plane, row);
         for (int64_t column = 0; column < crop->columns.count; column += piece.columns.count) {
-            int64_t across = index_at(crop->columns, column) / page->block_width;
+            int64_t across = sb_slice_at(crop->columns, column) / page->block_width;
             piece.left = across * page->block_width;
             piece.columns =
                 sb_slice_within(crop->columns, (struct sb_range){piece.left, page->block_width});

@@ -1,0 +1,42 @@
+/* One axis of a region whose steps are positive. */
+#ifndef SB_SLICE_H
+#define SB_SLICE_H
+
+#include "kernels/base/shape.h"
+
+/* `count` indices from `start`, a positive `step` apart. */
+struct sb_slice {
+    int64_t start, step, count;
+};
+
+static inline struct sb_slice sb_slice_of(const struct sb_region *region, int axis)
+{
+    return (struct sb_slice){region->start[axis], region->step[axis], region->count[axis]};
+}
+
+static inline int64_t sb_slice_at(struct sb_slice slice, int64_t place)
+{
+    return slice.start + place * slice.step;
+}
+
+static inline int64_t sb_slice_count_below(struct sb_slice slice, int64_t limit)
+{
+    return sb_min(sb_ceil_div(sb_max(0, limit - slice.start), slice.step), slice.count);
+}
+
+/* The indices of `slice` that lie in `range`, by their places in the slice. */
+static inline struct sb_range sb_slice_within(struct sb_slice slice, struct sb_range range)
+{
+    int64_t first = sb_slice_count_below(slice, range.first);
+    return (struct sb_range){first, sb_slice_count_below(slice, range.first + range.count) - first};
+}
+
+/* An axis is cut into tiles of `length`: which of them run from a slice's first index to its last.
+ */
+static inline struct sb_range sb_tiles_under(struct sb_slice slice, int64_t length)
+{
+    int64_t first = slice.start / length;
+    return (struct sb_range){first, sb_slice_at(slice, slice.count - 1) / length - first + 1};
+}
+
+#endif
