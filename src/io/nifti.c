@@ -77,7 +77,7 @@ static void scale(const struct sb_nifti_header *header, const char *from, char *
 
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
 {
-    const struct nifti *nifti = (struct nifti *)file;
+    struct nifti *nifti = (struct nifti *)file;
     int64_t count = sb_region_size(region), bytes = sb_elements[file->element].bytes;
     int64_t stored_bytes = sb_elements[nifti->header.element].bytes;
     /* Narrower elements wait at the end, where the scaled ones never overtake them. */

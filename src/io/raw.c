@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -160,8 +161,7 @@ static void read_task(void *context, int64_t task)
     read_part(reading, (struct sb_range){first, sb_min(TASK_BYTES, reading->bytes - first)});
 }
 
-/* Threads speed up copying from the page cache, but upset the reading ahead of a local disk. A file
- * system that cannot tell is a remote one, which gains from them. */
+/* A file system that cannot tell is a remote one, which gains from threads. */
 static bool is_still_on_disk(const struct sb_raw_file *file, int64_t offset)
 {
     char byte = 0;
@@ -169,17 +169,30 @@ static bool is_still_on_disk(const struct sb_raw_file *file, int64_t offset)
            errno == EAGAIN;
 }
 
-void sb_raw_read(const struct sb_raw_array *raw, const struct sb_array_file *file,
+static int64_t blocks_from_disk(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_inblock;
+}
+
+/* Threads speed up copying from the page cache, but upset the reading ahead of a local disk. So
+ * does asking where the bytes are, which is not done again while reads keep going to the disk. */
+void sb_raw_read(struct sb_raw_array *raw, const struct sb_array_file *file,
                  const struct sb_region *region, void *elements)
 {
     struct reading reading = {raw, find_runs(raw, file, region), elements,
                               sb_region_size(region) * sb_elements[raw->element].bytes};
-    bool is_cold = !raw->stream && reading.runs.axes == 0 && reading.bytes > TASK_BYTES &&
-                   is_still_on_disk(&raw->file, reading.runs.first + reading.bytes - 1);
-    if (is_cold)
+    struct sb_range all = {0, reading.bytes};
+    if (raw->stream) {
+        read_part(&reading, all);
+    } else if (reading.runs.axes == 0 && all.count > TASK_BYTES &&
+               (raw->is_cold || is_still_on_disk(&raw->file, reading.runs.first + all.count - 1))) {
+        int64_t before = blocks_from_disk();
         posix_fadvise(raw->file.descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
-    if (raw->stream || is_cold)
-        read_part(&reading, (struct sb_range){0, reading.bytes});
-    else
-        sb_run_tasks(sb_ceil_div(reading.bytes, TASK_BYTES), read_task, &reading);
+        read_part(&reading, all);
+        raw->is_cold = blocks_from_disk() > before;
+    } else {
+        sb_run_tasks(sb_ceil_div(all.count, TASK_BYTES), read_task, &reading);
+    }
 }

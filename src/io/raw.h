@@ -33,6 +33,7 @@ struct sb_raw_array {
     int64_t offset; /* Of the first element. */
     enum sb_element element;
     bool swapped;
+    bool is_cold; /* The last long read went to the disk. */
     /* If set, the bytes come from here and not from the file: in one thread, and only forward. */
     void (*read_stream)(void *stream, struct sb_range bytes, void *to);
     void *stream;
@@ -43,7 +44,7 @@ void sb_raw_check_length(const struct sb_raw_array *raw, const struct sb_shape *
                          int64_t file_bytes);
 
 /* Does what `file->read` promises, with a team of threads if the region is large. */
-void sb_raw_read(const struct sb_raw_array *raw, const struct sb_array_file *file,
+void sb_raw_read(struct sb_raw_array *raw, const struct sb_array_file *file,
                  const struct sb_region *region, void *elements);
 
 #endif
