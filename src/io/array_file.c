@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "kernels/base/error.h"
 #include "src/io/raw.h"
 
 static const struct sb_format *const binary_formats[] = {&sb_npy_format, &sb_image_format,
@@ -107,4 +106,12 @@ bool sb_file_has_array(const char *path, const char *name)
 {
     const struct sb_format *format = format_of(path);
     return format->has_array && format->has_array(path, name);
+}
+
+struct sb_text sb_index_text(const struct sb_array_file *file, const int64_t *index)
+{
+    int64_t flat = 0;
+    for (int axis = 0; axis < file->shape.axes; axis++)
+        flat = flat * file->shape.length[axis] + index[axis];
+    return sb_position_text(&file->shape, flat);
 }

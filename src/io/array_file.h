@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/base/shape.h"
+#include "kernels/base/text.h"
 #include "src/io/element.h"
 
 struct sb_array_file {
@@ -46,6 +46,9 @@ static inline int64_t sb_chunk_elements(const struct sb_array_file *file)
 {
     return file->shape.axes > 0 ? sb_product(file->chunk, file->shape.axes) : 0;
 }
+
+/* "[3, 0, 17]" */
+struct sb_text sb_index_text(const struct sb_array_file *file, const int64_t *index);
 
 /* In place of a channel's index. */
 enum { SB_NO_CHANNEL = -1, SB_MEAN_CHANNEL = -2 };

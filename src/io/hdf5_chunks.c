@@ -30,7 +30,7 @@ struct reading {
 
 /* A chunk's first element in the dataset, and the part of the region that it holds. */
 struct place {
-    hsize_t corner[SB_MAX_AXES];
+    int64_t corner[SB_MAX_AXES];
     struct sb_range part[SB_MAX_AXES];
 };
 
@@ -69,11 +69,13 @@ static void locate(const struct reading *reading, int64_t number, struct place *
 
 /* Puts a chunk's bytes at `offset` in the inflater's store, and returns how many they are. 0 for
  * one that is unwritten, has skipped a filter, or is otherwise unusual. */
-static int64_t fetch_chunk(const struct reading *reading, const hsize_t *corner, int64_t offset)
+static int64_t fetch_chunk(const struct reading *reading, const struct place *place, int64_t offset)
 {
     struct sb_inflater *inflater = reading->inflater;
-    hid_t dataset = inflater->source.dataset;
-    hsize_t bytes = 0;
+    hid_t dataset = inflater->array.dataset;
+    hsize_t corner[SB_MAX_AXES] = {0}, bytes = 0;
+    for (int axis = 0; axis < reading->region->axes; axis++)
+        corner[axis] = place->corner[axis];
     if (H5Dget_chunk_storage_size(dataset, corner, &bytes) < 0 || bytes == 0 ||
         bytes > compressBound(reading->chunk_bytes) + CHECKSUM_BYTES)
         return 0;
@@ -101,14 +103,14 @@ static void fetch_batch(void *context)
     reading->in_batch = 0;
     while (reading->fetched < reading->chunks && reading->in_batch < BATCH_CHUNKS &&
            (reading->in_batch < reading->file->decoders || bytes <= most_bytes)) {
-        struct place place;
+        struct place place = {0};
         locate(reading, reading->fetched, &place);
         struct sb_stored_chunk chunk = {reading->fetched++,
-                                        {bytes, fetch_chunk(reading, place.corner, bytes)}};
+                                        {bytes, fetch_chunk(reading, &place, bytes)}};
         if (chunk.bytes.count > 0)
             reading->inflater->batch[reading->in_batch++] = chunk;
         else
-            sb_hdf5_read_part(&reading->inflater->source, reading->region, place.part,
+            sb_hdf5_read_part(&reading->inflater->array, reading->region, place.part,
                               reading->elements);
         bytes += chunk.bytes.count;
     }
@@ -158,21 +160,12 @@ static void pick_part(const struct reading *reading, const struct place *place, 
         for (int axis = 0; axis <= last; axis++) {
             int64_t in_region = place->part[axis].first + index[axis];
             int64_t in_file = sb_slice_at(sb_slice_of(region, axis), in_region);
-            from = from * reading->file->chunk[axis] + in_file - (int64_t)place->corner[axis];
+            from = from * reading->file->chunk[axis] + in_file - place->corner[axis];
             to = to * region->count[axis] + in_region;
         }
         pick_row(reading, chunk, (struct sb_slice){from, region->step[last], counts[last]},
                  reading->elements + to * sb_elements[reading->file->element].bytes);
     } while (sb_next_index(index, counts, last));
-}
-
-static SB_NORETURN void refuse_chunk(const struct sb_array_file *file, const hsize_t *corner)
-{
-    int64_t flat = 0;
-    for (int axis = 0; axis < file->shape.axes; axis++)
-        flat = flat * file->shape.length[axis] + (int64_t)corner[axis];
-    sb_refuse("%s: is damaged: the chunk at %s cannot be decompressed", file->name,
-              sb_position_text(&file->shape, flat).text);
 }
 
 static void run_decoder(void *context, int64_t decoder)
@@ -191,14 +184,15 @@ static void run_decoder(void *context, int64_t decoder)
         if (status == Z_MEM_ERROR)
             sb_fault("out of host memory");
         if (status != Z_OK || (int64_t)bytes != reading->chunk_bytes)
-            refuse_chunk(reading->file, place.corner);
+            sb_refuse("%s: is damaged: the chunk at %s cannot be decompressed", reading->file->name,
+                      sb_index_text(reading->file, place.corner).text);
         pick_part(reading, &place, inflated);
     }
 }
 
 void sb_inflate_region(struct sb_inflater *inflater, const struct sb_region *region, void *elements)
 {
-    const struct sb_array_file *file = inflater->source.file;
+    const struct sb_array_file *file = inflater->array.file;
     struct reading reading = {inflater, file, region, elements,
                               sb_chunk_elements(file) * sb_elements[file->element].bytes};
     for (int axis = 0; axis < region->axes; axis++)

@@ -8,7 +8,7 @@
 #include "src/io/hdf5_common.h"
 
 struct sb_inflater {
-    struct sb_hdf5_source source;
+    struct sb_hdf5_array array;
     bool swapped, shuffled;
 
     struct sb_stored_chunk *batch; /* The chunks that are fetched in one errand. */

@@ -73,88 +73,6 @@ void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, voi
     sb_refuse("%s: is damaged (%s)", name.text, cause.text);
 }
 
-hid_t sb_hdf5_complex_type(enum sb_precision precision, const char *re, const char *im)
-{
-    hid_t part = precision == SB_SINGLE ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-    hid_t type = H5Tcreate(H5T_COMPOUND, sb_complex_bytes(precision));
-    H5Tinsert(type, re, 0, part);
-    H5Tinsert(type, im, sb_real_bytes(precision), part);
-    return type;
-}
-
-static const struct sb_hdf5_type UNREADABLE = {SB_ELEMENTS, H5I_INVALID_HID};
-
-static struct sb_hdf5_type integer_type(hid_t stored)
-{
-    hid_t memory = H5Tget_native_type(stored, H5T_DIR_ASCEND);
-    int64_t bytes = (int64_t)H5Tget_size(memory);
-    /* h5py's bool is an enumeration of FALSE and TRUE. */
-    bool is_bool = H5Tget_class(stored) == H5T_ENUM && bytes == 1 && H5Tget_nmembers(stored) == 2 &&
-                   H5Tget_member_index(stored, "TRUE") >= 0;
-    const char *kind = H5Tget_sign(stored) == H5T_SGN_NONE ? "u" : "i";
-    return (struct sb_hdf5_type){is_bool ? SB_BOOL : sb_find_element(*kind, bytes), memory};
-}
-
-static struct sb_hdf5_type float_type(hid_t stored)
-{
-    enum sb_element element = sb_find_element('f', (int64_t)H5Tget_size(stored));
-    if (element == SB_ELEMENTS)
-        return UNREADABLE;
-    hid_t memory = H5Tcopy(element == SB_FLOAT64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT);
-    if (element != SB_FLOAT16)
-        return (struct sb_hdf5_type){element, memory};
-    if (H5Tget_ebias(stored) != 15) /* bfloat16 and its kin, which HDF5 can widen. */
-        return (struct sb_hdf5_type){SB_FLOAT32, memory};
-
-    H5Tset_fields(memory, 15, 10, 5, 0, 10);
-    H5Tset_size(memory, 2);
-    H5Tset_ebias(memory, 15);
-    return (struct sb_hdf5_type){SB_FLOAT16, memory};
-}
-
-static struct sb_hdf5_type real_type(hid_t stored)
-{
-    switch (H5Tget_class(stored)) {
-    case H5T_INTEGER:
-    case H5T_ENUM:
-        return integer_type(stored);
-    case H5T_FLOAT:
-        return float_type(stored);
-    default:
-        return UNREADABLE;
-    }
-}
-
-static enum sb_element member_element(hid_t compound, const char *name)
-{
-    int index = H5Tget_member_index(compound, name);
-    if (index < 0)
-        return SB_ELEMENTS;
-    hid_t member = H5Tget_member_type(compound, index);
-    struct sb_hdf5_type type = real_type(member);
-    H5Tclose(member);
-    if (type.element != SB_ELEMENTS)
-        H5Tclose(type.memory);
-    return type.element;
-}
-
-struct sb_hdf5_type sb_hdf5_readable_type(hid_t stored)
-{
-    static const char *const names[][2] = {{"r", "i"}, {"real", "imag"}};
-    if (H5Tget_class(stored) != H5T_COMPOUND)
-        return real_type(stored);
-
-    for (int i = 0; i < SB_LENGTH(names) && H5Tget_nmembers(stored) == 2; i++) {
-        enum sb_element part = member_element(stored, names[i][0]);
-        if (part == SB_ELEMENTS || part != member_element(stored, names[i][1]))
-            continue;
-        enum sb_precision precision = sb_elements[part].precision;
-        return (struct sb_hdf5_type){sb_element_of((struct sb_number){precision, true}),
-                                     sb_hdf5_complex_type(precision, names[i][0], names[i][1])};
-    }
-    return UNREADABLE;
-}
-
 struct sb_shape sb_hdf5_shape(hid_t space)
 {
     _Static_assert(H5S_MAX_RANK <= SB_MAX_AXES, "every HDF5 shape must fit");
@@ -188,7 +106,7 @@ hid_t sb_hdf5_dense_space(const struct sb_region *region)
     return H5Screate_simple(region->axes, count, NULL);
 }
 
-void sb_hdf5_read_part(const struct sb_hdf5_source *source, const struct sb_region *region,
+void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_region *region,
                        const struct sb_range *part, void *elements)
 {
     struct sb_region from = *region, to = *region;
@@ -198,11 +116,11 @@ void sb_hdf5_read_part(const struct sb_hdf5_source *source, const struct sb_regi
         to.step[axis] = 1;
         to.count[axis] = from.count[axis] = part[axis].count;
     }
-    hid_t space = H5Dget_space(source->dataset), memory = sb_hdf5_dense_space(region);
+    hid_t space = H5Dget_space(array->dataset), memory = sb_hdf5_dense_space(region);
     sb_hdf5_select(space, &from);
     sb_hdf5_select(memory, &to);
-    if (H5Dread(source->dataset, source->type, memory, space, H5P_DEFAULT, elements) < 0)
-        sb_refuse("%s: is damaged (%s)", source->file->name, sb_hdf5_cause().text);
+    if (H5Dread(array->dataset, array->type, memory, space, H5P_DEFAULT, elements) < 0)
+        sb_refuse("%s: is damaged (%s)", array->file->name, sb_hdf5_cause().text);
     H5Sclose(memory);
     H5Sclose(space);
 }

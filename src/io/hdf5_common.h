@@ -24,18 +24,6 @@ hid_t sb_hdf5_open(const char *path);
 void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, void *context),
                    void *context);
 
-/* A type in memory, to be closed, and the element that HDF5 delivers through it. If the element
- * is SB_ELEMENTS, splitbox cannot read the type and there is nothing to close. */
-struct sb_hdf5_type {
-    enum sb_element element;
-    hid_t memory;
-};
-
-struct sb_hdf5_type sb_hdf5_readable_type(hid_t stored);
-
-/* A complex number as a compound with these member names. To be closed. */
-hid_t sb_hdf5_complex_type(enum sb_precision precision, const char *re, const char *im);
-
 struct sb_shape sb_hdf5_shape(hid_t space);
 
 void sb_hdf5_select(hid_t space, const struct sb_region *region);
@@ -45,14 +33,14 @@ void sb_hdf5_select(hid_t space, const struct sb_region *region);
 hid_t sb_hdf5_dense_space(const struct sb_region *region);
 
 /* A dataset that is being read, and the type of its elements in memory. */
-struct sb_hdf5_source {
+struct sb_hdf5_array {
     const struct sb_array_file *file;
     hid_t dataset, type;
 };
 
 /* Has the library fill a part of a region's elements, or refuses. `part` has a range for each axis,
  * counted in the region. */
-void sb_hdf5_read_part(const struct sb_hdf5_source *source, const struct sb_region *region,
+void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_region *region,
                        const struct sb_range *part, void *elements);
 
 /* Text or numbers as one string to be freed; NULL if there is no such attribute. */

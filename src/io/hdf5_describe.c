@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/io/hdf5_common.h"
+#include "src/io/hdf5_types.h"
 
 /* A longer attribute is described, not printed. */
 enum { MOST_VALUES = 16 };

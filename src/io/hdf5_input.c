@@ -1,10 +1,9 @@
 /* Finds and opens datasets of HDF5 files, MATLAB's v7.3 included. */
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "src/io/hdf5_read.h"
+#include "src/io/hdf5_sources.h"
+#include "src/io/hdf5_types.h"
 
 enum { DATASETS_TO_LIST = 12 };
 
@@ -91,48 +90,7 @@ static void read_type_and_shape(struct hdf5_input *input)
         input->file.shape = (struct sb_shape){.axes = 1};
 }
 
-static char *file_name_of(hid_t object)
-{
-    ssize_t length = H5Fget_name(object, NULL, 0);
-    char *name = sb_allocate(length + 1);
-    H5Fget_name(object, name, length + 1);
-    return name;
-}
-
-/* Where HDF5 will find a source of a virtual dataset, to be freed. It reads a missing one as
- * zeros, without a word. */
-static char *find_virtual_source(const struct hdf5_input *input, const char *name)
-{
-    const char *holder = input->file.sources[0], *slash = strrchr(holder, '/');
-    int folder = slash ? (int)(slash + 1 - holder) : 0;
-    char *beside =
-        sb_format("%.*s%s", folder, holder, name[0] == '/' ? strrchr(name, '/') + 1 : name);
-    bool here = access(name, R_OK) == 0;
-    if (!(here && name[0] == '/') && access(beside, R_OK) == 0)
-        return beside;
-    free(beside);
-    /* A pattern or a search path is HDF5's to resolve. */
-    if (!here && !strchr(name, '%') && !getenv("HDF5_VDS_PREFIX"))
-        sb_refuse("%s: is a virtual dataset, and its source %s is missing", input->file.name, name);
-    return sb_format("%s", name);
-}
-
-static void list_sources(struct hdf5_input *input, hid_t creation)
-{
-    size_t mappings = 0;
-    if (H5Pget_layout(creation) == H5D_VIRTUAL)
-        H5Pget_virtual_count(creation, &mappings);
-    char **source = input->file.sources = sb_allocate((int64_t)((mappings + 2) * sizeof(char *)));
-    *source++ = file_name_of(input->dataset);
-    for (size_t i = 0; i < mappings; i++) {
-        char name[PATH_MAX] = "";
-        H5Pget_virtual_filename(creation, i, name, sizeof name - 1);
-        if (strcmp(name, ".") != 0)
-            *source++ = sb_format("%s", name);
-    }
-}
-
-static void check_storage(struct hdf5_input *input)
+static void check_filters(const struct hdf5_input *input)
 {
     hid_t creation = H5Dget_create_plist(input->dataset);
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
@@ -144,14 +102,7 @@ static void check_storage(struct hdf5_input *input)
                       "HDF5_PLUGIN_PATH at its plug-in, or save the data with gzip",
                       input->file.name, filter, name);
     }
-    list_sources(input, creation);
-    /* Before any refusal: HDF5 1.10 crashes at exit if a virtual dataset's list is still open. */
     H5Pclose(creation);
-    for (char **source = input->file.sources + 1; *source; source++) {
-        char *name = *source;
-        *source = find_virtual_source(input, name);
-        free(name);
-    }
 }
 
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
@@ -202,7 +153,8 @@ static struct sb_array_file *open_file(struct sb_location location)
         sb_refuse("%s: no such dataset; the file holds %s", input->file.name,
                   take_census(input->handle, location.path).names.text);
     read_type_and_shape(input);
-    check_storage(input);
+    check_filters(input);
+    input->file.sources = sb_hdf5_sources(input->dataset, input->file.name);
     input->reader = sb_hdf5_reader_new(&input->file, input->dataset, input->memory_type);
     return &input->file;
 }

@@ -13,7 +13,7 @@ enum { CHUNKS_IN_ONE_READ = 1024 }; /* HDF5 takes some 7 kB of memory for each. 
 
 struct sb_hdf5_reader {
     enum { BY_LIBRARY, IN_ONE_PIECE, BY_INFLATER } way;
-    struct sb_hdf5_source source;
+    struct sb_hdf5_array array;
     struct sb_raw_array raw;
     struct sb_inflater inflater;
 };
@@ -33,36 +33,36 @@ static void cut_region(const struct sb_array_file *file, const struct sb_region 
     }
 }
 
-static void read_by_library(const struct sb_hdf5_source *source, const struct sb_region *region,
+static void read_by_library(const struct sb_hdf5_array *array, const struct sb_region *region,
                             void *elements)
 {
     int64_t size[SB_MAX_AXES], parts[SB_MAX_AXES], index[SB_MAX_AXES] = {0};
-    cut_region(source->file, region, size, parts);
+    cut_region(array->file, region, size, parts);
     do {
         struct sb_range part[SB_MAX_AXES];
         for (int axis = 0; axis < region->axes; axis++) {
             int64_t first = index[axis] * size[axis];
             part[axis] = (struct sb_range){first, sb_min(size[axis], region->count[axis] - first)};
         }
-        sb_hdf5_read_part(source, region, part, elements);
+        sb_hdf5_read_part(array, region, part, elements);
     } while (sb_next_index(index, parts, region->axes));
 }
 
 void sb_hdf5_read(struct sb_hdf5_reader *reader, const struct sb_region *region, void *elements)
 {
     if (reader->way == IN_ONE_PIECE)
-        sb_raw_read(&reader->raw, reader->source.file, region, elements);
+        sb_raw_read(&reader->raw, reader->array.file, region, elements);
     else if (reader->way == BY_INFLATER)
         sb_inflate_region(&reader->inflater, region, elements);
     else
-        read_by_library(&reader->source, region, elements);
+        read_by_library(&reader->array, region, elements);
 }
 
 /* Whether the stored elements are those in memory, but perhaps for their byte order. */
-static bool has_plain_elements(const struct sb_hdf5_source *source, bool *swapped)
+static bool has_plain_elements(const struct sb_hdf5_array *array, bool *swapped)
 {
-    hid_t stored = H5Dget_type(source->dataset), foreign = H5Tcopy(source->type);
-    *swapped = H5Tequal(stored, source->type) <= 0;
+    hid_t stored = H5Dget_type(array->dataset), foreign = H5Tcopy(array->type);
+    *swapped = H5Tequal(stored, array->type) <= 0;
     bool plain =
         !*swapped || (H5Tset_order(foreign, SB_BIG_ENDIAN ? H5T_ORDER_LE : H5T_ORDER_BE) >= 0 &&
                       H5Tequal(stored, foreign) > 0);
@@ -86,14 +86,13 @@ static int descriptor_of(hid_t dataset)
 
 static void choose_for_contiguous(struct sb_hdf5_reader *reader, hid_t creation)
 {
-    const struct sb_array_file *file = reader->source.file;
-    hid_t dataset = reader->source.dataset;
+    const struct sb_array_file *file = reader->array.file;
+    hid_t dataset = reader->array.dataset;
     struct sb_raw_array *raw = &reader->raw;
     /* A dataset that was never written has no storage, and stands for its fill value. */
     hsize_t bytes = sb_shape_size(&file->shape) * sb_elements[file->element].bytes;
     if (H5Pget_external_count(creation) != 0 || bytes == 0 ||
-        H5Dget_storage_size(dataset) != bytes ||
-        !has_plain_elements(&reader->source, &raw->swapped))
+        H5Dget_storage_size(dataset) != bytes || !has_plain_elements(&reader->array, &raw->swapped))
         return;
     raw->file = (struct sb_raw_file){file->name, descriptor_of(dataset)};
     raw->offset = (int64_t)H5Dget_offset(dataset); /* It counts the user block. */
@@ -111,9 +110,9 @@ static void choose_for_chunks(struct sb_hdf5_reader *reader, struct sb_array_fil
         file->chunk[axis] = (int64_t)chunk[axis];
 
     struct sb_inflater *inflater = &reader->inflater;
-    inflater->source = reader->source;
+    inflater->array = reader->array;
     if (axes == file->shape.axes && sb_chunk_elements(file) > 0 &&
-        has_plain_elements(&reader->source, &inflater->swapped) &&
+        has_plain_elements(&reader->array, &inflater->swapped) &&
         sb_suits_inflater(creation, sb_elements[file->element].bytes, &inflater->shuffled)) {
         reader->way = BY_INFLATER;
         file->decoders = omp_get_max_threads();
@@ -123,7 +122,7 @@ static void choose_for_chunks(struct sb_hdf5_reader *reader, struct sb_array_fil
 struct sb_hdf5_reader *sb_hdf5_reader_new(struct sb_array_file *file, hid_t dataset, hid_t type)
 {
     struct sb_hdf5_reader *reader = sb_allocate(sizeof *reader);
-    reader->source = (struct sb_hdf5_source){file, dataset, type};
+    reader->array = (struct sb_hdf5_array){file, dataset, type};
     hid_t creation = H5Dget_create_plist(dataset);
     if (H5Pget_layout(creation) == H5D_CONTIGUOUS)
         choose_for_contiguous(reader, creation);

@@ -16,13 +16,6 @@ static int64_t count_at(const struct sb_input *input, int place)
     return input->selection.region.count[input->order[place]];
 }
 
-static int64_t stride_in_file(const struct sb_array_file *file, int axis)
-{
-    const int64_t *lengths = file->shape.length;
-    return file->fortran_order ? sb_product(lengths, axis)
-                               : sb_product(lengths + axis + 1, file->shape.axes - axis - 1);
-}
-
 /* Whether an axis behind this one lies before it in the file, so that one index of this one is
  * scattered. */
 static bool is_scattered(const struct sb_input *input, int place)
@@ -54,8 +47,10 @@ static int64_t grain(const struct sb_input *input)
         if (file->is_sequential && is_scattered(input, place))
             return sb_shape_size(&input->shape);
         if (is_scattered(input, place))
-            together = sb_max(together, sb_ceil_div(RUN_BYTES / input->element_bytes,
-                                                    stride_in_file(file, axis)));
+            together =
+                sb_max(together, sb_ceil_div(RUN_BYTES / input->element_bytes,
+                                             sb_axis_stride(file->shape.length, file->shape.axes,
+                                                            axis, file->fortran_order)));
         together = sb_min(sb_ceil_div(together, llabs(input->selection.region.step[axis])),
                           count_at(input, place));
         each /= count_at(input, place);
@@ -238,11 +233,7 @@ static SB_NORETURN void refuse_element(struct sb_input *input, int64_t index)
 
     /* The position in the file, whatever was selected. */
     const struct sb_array_file *file = input->file;
-    struct sb_region region = region_in_file(input, one);
-    int64_t flat = 0;
-    for (int axis = 0; axis < region.axes; axis++)
-        flat = flat * file->shape.length[axis] + region.start[axis];
-    struct sb_text position = sb_position_text(&file->shape, flat);
+    struct sb_text position = sb_index_text(file, region_in_file(input, one).start);
 
     if (isfinite(value[0]) && isfinite(value[1]))
         sb_refuse("%s: the value at %s is too large for single precision; use --precision double",

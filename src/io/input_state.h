@@ -1,4 +1,4 @@
-/* What input.c and input_read.c share. */
+/* What the files behind input.h share. */
 #ifndef SB_INPUT_STATE_H
 #define SB_INPUT_STATE_H
 

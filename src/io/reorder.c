@@ -49,9 +49,8 @@ static int list_axes(const struct sb_region *region, const int *order, bool fort
     int64_t to_step = element_bytes;
     for (int place = region->axes - 1; place >= 0; place--) {
         int axis = order[place];
-        int64_t step = element_bytes * (fortran_order ? sb_product(region->count, axis)
-                                                      : sb_product(region->count + axis + 1,
-                                                                   region->axes - axis - 1));
+        int64_t step =
+            element_bytes * sb_axis_stride(region->count, region->axes, axis, fortran_order);
         if (region->step[axis] < 0) {
             *from += (region->count[axis] - 1) * step;
             step = -step;

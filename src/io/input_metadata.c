@@ -1,0 +1,78 @@
+/* What an input's file says of its elements: attributes, and the header and lines of a table. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/device.h"
+#include "src/io/input_state.h"
+
+char *sb_input_attribute(const struct sb_input *input, const char *name)
+{
+    return input->file->attribute ? input->file->attribute(input->file, name) : NULL;
+}
+
+bool sb_input_says(const struct sb_input *input, const char *name, const char *text)
+{
+    char *found = sb_input_attribute(input, name);
+    bool says = found && (!text || strcmp(found, text) == 0);
+    free(found);
+    return says;
+}
+
+double sb_input_positive(const struct sb_input *input, const char *name)
+{
+    char *text = sb_input_attribute(input, name), *end = NULL;
+    if (!text)
+        return 0;
+    double value = strtod(text, &end);
+    bool is_positive = !*end && value > 0 && isfinite(value);
+    free(text);
+    return is_positive ? value : 0;
+}
+
+double sb_input_cell_size(const struct sb_input *input)
+{
+    const struct sb_shape *shape = &input->file->shape;
+    const struct sb_region *region = &input->selection.region;
+    int first = (int)sb_max(0, shape->axes - SB_MAX_DIMS);
+    double cell = sb_input_positive(input, "box_len") / (double)sb_max(1, shape->length[first]);
+    int64_t step = 0;
+    for (int axis = first; cell > 0 && axis < shape->axes; axis++) {
+        if (region->count[axis] > 1 && step && step != llabs(region->step[axis]))
+            return -1;
+        if (region->count[axis] > 1)
+            step = llabs(region->step[axis]);
+    }
+    return cell * (double)sb_max(1, step);
+}
+
+struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row)
+{
+    struct sb_text text = {""};
+    const int *lines = input->file->lines;
+    sb_append(&text, lines ? "line %" PRId64 : "row %" PRId64, lines ? lines[row] : row);
+    return text;
+}
+
+void sb_input_require_order(const struct sb_input *input, const char *const *names)
+{
+    static const char separators[] = " \t,;\"";
+    const char *word = input->file->header;
+    /* An index column, as pandas writes it, has no name. */
+    int64_t column = word && (*word == ',' || *word == ';'), misplaced = -1, found = 0;
+    for (; word && *(word += strspn(word, separators)); column++) {
+        size_t length = strcspn(word, separators);
+        for (int i = 0; names[i] && misplaced < 0; i++) {
+            if (i != column && strlen(names[i]) == length &&
+                strncasecmp(word, names[i], length) == 0) {
+                misplaced = i;
+                found = column;
+            }
+        }
+        word += length;
+    }
+    if (misplaced >= 0 && column == input->file->shape.length[1])
+        sb_refuse("%s: has %s in column %" PRId64 ", and it must be column %" PRId64,
+                  sb_input_name(input), names[misplaced], found + 1, misplaced + 1);
+}
