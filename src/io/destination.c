@@ -73,7 +73,7 @@ void sb_claim_destination(struct sb_destination *destination, const char *path, 
 static void remove_locks_of_mpi(const struct sb_destination *destination)
 {
     char *folder = sb_folder_of(destination->path);
-    const char *partial = sb_name_of(destination->sides[SB_PARTIAL]);
+    const char *partial = basename(destination->sides[SB_PARTIAL]);
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strncmp(entry->d_name, partial, strlen(partial)) == 0 &&

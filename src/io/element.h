@@ -4,6 +4,8 @@
 
 #include "kernels/base/types.h"
 
+#define SB_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
 enum sb_element {
     SB_BOOL,
     SB_INT8,

@@ -3,15 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const bool IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-
 void sb_frame_npy(FILE *file, const struct sb_dataset *array)
 {
     static const char start[] = "\x93NUMPY\x01\x00";
     const struct sb_element_info *element = &sb_elements[array->element];
     struct sb_text header = {""};
     sb_append(&header, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
-              IS_BIG_ENDIAN ? '>' : '<', element->kind, element->bytes);
+              SB_BIG_ENDIAN ? '>' : '<', element->kind, element->bytes);
     for (int axis = 0; axis < array->shape.axes; axis++)
         sb_append(&header, "%" PRId64 ", ", array->shape.length[axis]);
     sb_append(&header, ")}");
@@ -119,7 +117,7 @@ void sb_frame_tiff(FILE *file, const struct sb_dataset *array)
     int64_t directories = end + frames * DIRECTORY_BYTES > UINT32_MAX ? 1 : frames;
     struct sb_text description = describe_for_imagej(&array->shape, frames);
 
-    fputs(IS_BIG_ENDIAN ? "MM" : "II", file);
+    fputs(SB_BIG_ENDIAN ? "MM" : "II", file);
     put_short(file, 42);
     put_long(file, FIRST_DIRECTORY);
     put_directory(file, array, 0, description.text, directories > 1 ? end : 0);

@@ -55,16 +55,10 @@ static bool is_scaled(const struct sb_nifti_header *header)
     return header->slope != 1 || header->intercept != 0;
 }
 
-static struct sb_number scaled_number(const struct sb_nifti_header *header)
-{
-    const struct sb_element_info *stored = &sb_elements[header->element];
-    return (struct sb_number){stored->precision, stored->kind == 'c'};
-}
-
 /* In double precision, and with the intercept on the real part only, as in nibabel. */
 static void scale(const struct sb_nifti_header *header, const char *from, char *to, int64_t count)
 {
-    struct sb_number number = scaled_number(header), wide = {SB_DOUBLE, number.is_complex};
+    struct sb_number number = sb_number_of(header->element), wide = {SB_DOUBLE, number.is_complex};
     int parts = number.is_complex ? 2 : 1;
     double values[2 * BATCH];
     sb_convert(header->element, from, wide, values, count);
@@ -121,7 +115,8 @@ static struct sb_array_file *open_file(struct sb_location location)
     nifti->file = (struct sb_array_file){
         .name = nifti->raw.file.path,
         .shape = header->shape,
-        .element = is_scaled(header) ? sb_element_of(scaled_number(header)) : header->element,
+        .element =
+            is_scaled(header) ? sb_element_of(sb_number_of(header->element)) : header->element,
         .fortran_order = true,
         .is_sequential = is_packed,
         .any_thread = true,

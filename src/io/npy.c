@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "kernels/base/text.h"
 #include "src/io/raw.h"
@@ -25,12 +24,18 @@ static SB_NORETURN void refuse_header(const struct npy *npy)
     sb_refuse("%s: the npy header is damaged or cut short", npy->file.name);
 }
 
+static void read_header_bytes(const struct npy *npy, struct sb_range bytes, void *to)
+{
+    if (!sb_raw_holds(&npy->raw.file, bytes.first, bytes.count))
+        refuse_header(npy);
+    sb_raw_read_bytes(&npy->raw.file, bytes, to);
+}
+
 /* The dictionary as a string to be freed. Sets the offset of the elements. */
 static char *read_header(struct npy *npy)
 {
     unsigned char start[MAGIC_BYTES + 6];
-    if (pread(npy->raw.file.descriptor, start, sizeof start, 0) != sizeof start)
-        refuse_header(npy);
+    read_header_bytes(npy, (struct sb_range){0, sizeof start}, start);
     int version = start[MAGIC_BYTES];
     if (version < 1 || version > 3)
         sb_refuse("%s: is npy version %d, and splitbox reads 1 to 3", npy->file.name, version);
@@ -43,8 +48,7 @@ static char *read_header(struct npy *npy)
         refuse_header(npy);
 
     char *header = sb_allocate(length + 1);
-    if (pread(npy->raw.file.descriptor, header, length, prefix) != length)
-        refuse_header(npy);
+    read_header_bytes(npy, (struct sb_range){prefix, length}, header);
     npy->raw.offset = prefix + length;
     return header;
 }
@@ -108,18 +112,17 @@ static void read_region(struct sb_array_file *file, const struct sb_region *regi
 static void close_file(struct sb_array_file *file)
 {
     sb_raw_close(&((struct npy *)file)->raw.file);
-    free(file->name);
     free(file);
 }
 
 static struct sb_array_file *open_file(struct sb_location location)
 {
     struct npy *npy = sb_allocate(sizeof *npy);
-    npy->file.name = sb_format("%s", location.path);
+    npy->raw.file = sb_raw_open(location.path);
+    npy->file.name = npy->raw.file.path;
     npy->file.read = read_region;
     npy->file.close = close_file;
     npy->file.any_thread = true;
-    npy->raw.file = sb_raw_open(location.path);
     parse_header(npy);
     npy->raw.element = npy->file.element;
     sb_raw_check_length(&npy->raw, &npy->file.shape, npy->raw.file.size);

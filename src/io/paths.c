@@ -22,15 +22,9 @@ char *sb_side_path(const char *path, enum sb_side_file file)
     return sb_format("%s%s", path, endings[file]);
 }
 
-const char *sb_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 char *sb_folder_of(const char *path)
 {
-    int length = (int)(sb_name_of(path) - path);
+    int length = (int)(basename(path) - path);
     return length ? sb_format("%.*s", length, path) : sb_format("./");
 }
 
@@ -49,7 +43,7 @@ bool sb_same_file(const char *a, const char *b)
 {
     char *folder_a = sb_folder_of(a), *folder_b = sb_folder_of(b);
     bool same_entry =
-        strcmp(sb_name_of(a), sb_name_of(b)) == 0 && same_existing_file(folder_a, folder_b);
+        strcmp(basename(a), basename(b)) == 0 && same_existing_file(folder_a, folder_b);
     free(folder_a);
     free(folder_b);
     return same_entry || same_existing_file(a, b);
@@ -76,7 +70,7 @@ enum sb_container sb_container_of(const char *path)
         {".npz", SB_FOREIGN_FILE}, {".png", SB_FOREIGN_FILE}, {".nii", SB_FOREIGN_FILE},
         {".txt", SB_FOREIGN_FILE},
     };
-    const char *ending = strrchr(sb_name_of(path), '.');
+    const char *ending = strrchr(basename(path), '.');
     for (int i = 0; ending && i < SB_LENGTH(known); i++) {
         if (strcasecmp(ending, known[i].ending) == 0)
             return known[i].container;

@@ -28,7 +28,6 @@ enum sb_side_file { SB_PROGRESS, SB_NEXT_PROGRESS, SB_KEPT, SB_PARTIAL, SB_LOCK,
 char *sb_side_path(const char *path, enum sb_side_file file);
 char *sb_folder_of(const char *path);
 
-const char *sb_name_of(const char *path);
 bool sb_same_inode(const struct stat *a, const struct stat *b);
 
 #endif

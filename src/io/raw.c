@@ -52,6 +52,11 @@ void sb_raw_read_bytes(const struct sb_raw_file *file, struct sb_range bytes, vo
     }
 }
 
+void sb_refuse_changed(const char *name)
+{
+    sb_refuse("%s: has changed while it was being read; run again when it is complete", name);
+}
+
 struct sb_file_start sb_raw_start(const struct sb_raw_file *file)
 {
     struct sb_file_start start = {file->path, .count = sb_min(file->size, sizeof start.bytes)};

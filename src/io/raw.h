@@ -5,8 +5,6 @@
 
 #include "src/io/array_file.h"
 
-#define SB_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-
 /* Deflate makes nothing smaller than this many times. */
 enum { SB_DEFLATE_RATIO = 1032 };
 
@@ -22,6 +20,9 @@ void sb_raw_close(struct sb_raw_file *file);
 
 struct sb_file_start sb_raw_start(const struct sb_raw_file *file);
 void sb_raw_read_bytes(const struct sb_raw_file *file, struct sb_range bytes, void *to);
+
+/* For an input that no longer is what an earlier pass has found. */
+SB_NORETURN void sb_refuse_changed(const char *name);
 
 static inline bool sb_raw_holds(const struct sb_raw_file *file, uint64_t first, uint64_t bytes)
 {

@@ -3,14 +3,12 @@
  * Blanks, tabs, commas or semicolons separate the numbers. Comments, empty lines and lines above
  * the numbers are passed over; whatever could be read in two ways is refused with its line. */
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "kernels/base/text.h"
-#include "src/io/array_file.h"
+#include "src/io/raw.h"
 
 #define LARGEST_TABLE (64 * SB_MIB)
 
@@ -208,21 +206,16 @@ static void parse(struct table *table, char *text)
 /* To be freed. */
 static char *read_text(const char *path)
 {
-    FILE *file = fopen(path, "rb");
-    struct stat status;
-    if (!file || fstat(fileno(file), &status) != 0)
-        sb_refuse("%s: %s", path, strerror(errno));
-    if (status.st_size > LARGEST_TABLE)
+    struct sb_raw_file file = sb_raw_open(path);
+    if (file.size > LARGEST_TABLE)
         sb_refuse("%s: is in no binary format that splitbox reads, and the limit for a text table "
                   "is 64 MiB",
                   path);
-    char *text = sb_allocate(status.st_size + 1);
-    size_t length = fread(text, 1, status.st_size, file);
-    if (ferror(file))
-        sb_give_up("%s: cannot be read: %s", path, strerror(errno));
-    if (strlen(text) != length)
+    char *text = sb_allocate(file.size + 1);
+    sb_raw_read_bytes(&file, (struct sb_range){0, file.size}, text);
+    if ((int64_t)strlen(text) != file.size)
         sb_refuse("%s: is not text: it has a NUL character", path);
-    fclose(file);
+    sb_raw_close(&file);
     return text;
 }
 

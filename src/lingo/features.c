@@ -71,7 +71,7 @@ static void make_room(struct sb_dictionary *dictionary, int pieces)
 static int32_t new_feature(struct sb_dictionary *dictionary)
 {
     if (dictionary->features == INT32_MAX - 1)
-        sb_refuse("the queries have more than 2^31 different pieces");
+        sb_refuse("lingo: the queries have more than 2^31 different pieces; split their file");
     int64_t feature = ++dictionary->features;
     if ((feature & (feature - 1)) == 0)
         dictionary->next_repeat =

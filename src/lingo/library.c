@@ -6,6 +6,7 @@
 
 #include "kernels/lingo/lingo.h"
 #include "mpi/world.h"
+#include "src/io/raw.h"
 
 /* Every name takes the room of the longest. */
 enum { LONGEST_NAME = 4095 };
@@ -102,7 +103,7 @@ struct sb_molecule sb_molecule_at(struct sb_library *library, int64_t index)
     for (; library->place <= index; library->place++) {
         if (!sb_next_molecule(library->file, &molecule) ||
             strlen(molecule.smiles) > SB_MOST_FEATURES)
-            sb_refuse("%s: has changed while it was being read", library->path);
+            sb_refuse_changed(library->path);
     }
     return molecule;
 }
@@ -137,7 +138,7 @@ struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *librar
     for (int64_t i = 0, *end = queries->ends; i < library->count; i++, end++) {
         int pieces = sb_normalise_smiles(sb_molecule_at(library, i).smiles, library->normal);
         if (end[0] + pieces > total)
-            sb_refuse("%s: has changed while it was being read", library->path);
+            sb_refuse_changed(library->path);
         end[1] = end[0] + sb_list_features(&queries->dictionary, library->normal, pieces, true,
                                            queries->features + end[0]);
     }

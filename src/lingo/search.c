@@ -1,10 +1,8 @@
 #include "src/lingo/search.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#include "mpi/world.h"
-#include "src/io/destination.h"
+#include "src/lingo/references.h"
 
 /* The rows of common features then stay in the cache. */
 enum { GPU_TILE = 4 * SB_SWEEP, CPU_TILE = SB_SWEEP };
@@ -12,88 +10,6 @@ enum { MOST_SPARE_WORDS = 1 << 20, MOST_NEIGHBOURS_AT_ONCE = 1 << 22 };
 /* Making a tile takes as long as comparing dozens of references with it. */
 enum { LEAST_REFERENCES = 64, MOST_PAIRS_IN_A_BLOCK = 1 << 26 };
 enum { BYTES_CLEARED_FOR_A_TOGGLE = 64 };
-enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };
-
-static const struct sb_column offset_columns[] = {
-    {"neighbours/offset", SB_INT64, .accumulates = true},
-    {0},
-};
-
-static const struct sb_column neighbour_columns[] = {
-    {"neighbours/index", SB_INT64, offsetof(struct sb_match, index)},
-    {"neighbours/similarity", SB_FLOAT32, offsetof(struct sb_match, similarity)},
-    {0},
-};
-
-void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
-{
-    double pairs = (double)lingo->references->count * (double)lingo->queries->count;
-    if (job->step->common.dry_run)
-        sb_append(&job->note,
-                  "the size leaves out /neighbours: 12 bytes a pair, and 16 more during the run");
-    if (lingo->least == 0 && job->resources.rank == 0)
-        sb_check_disk_space(job->step->common.output, (int64_t)fmin(pairs * (12 + 16), 0x1p62));
-    sb_agree();
-}
-
-void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo)
-{
-    lingo->offsets = sb_open_spool(job, offset_columns, sizeof(int64_t));
-    lingo->neighbours = sb_open_spool(job, neighbour_columns, sizeof(struct sb_match));
-}
-
-int64_t sb_write_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
-{
-    sb_write_spool(job, lingo->offsets);
-    return sb_write_spool(job, lingo->neighbours);
-}
-
-/* A block's lane holds the heads of its references, and then their features. */
-static struct sb_range locate_references(const void *context, struct sb_piece piece)
-{
-    const struct sb_lingo *lingo = context;
-    return (struct sb_range){0, piece.frames.count * lingo->typical_words + lingo->spare_words};
-}
-
-static void read_references(const void *context, struct sb_piece piece, void *const *lanes,
-                            void *elements)
-{
-    (void)lanes;
-    const struct sb_lingo *lingo = context;
-    struct sb_library *library = lingo->references;
-    struct sb_reference *heads = elements;
-    int32_t *words = elements;
-    int64_t used = HEAD_WORDS * piece.frames.count, room = locate_references(lingo, piece).count;
-    for (int64_t i = 0; i < piece.frames.count; i++) {
-        const char *smiles = sb_molecule_at(library, piece.frames.first + i).smiles;
-        int size = sb_normalise_smiles(smiles, library->normal);
-        if (used + sb_round_up(size, SB_FEATURE_GROUP) > room)
-            sb_refuse("%s: has changed while it was being read", library->path);
-        int listed = sb_list_features(&lingo->queries->dictionary, library->normal, size, false,
-                                      words + used);
-        while (listed % SB_FEATURE_GROUP)
-            words[used + listed++] = 0;
-        heads[i] = (struct sb_reference){(int32_t)used, listed, size};
-        used += listed;
-    }
-}
-
-/* Gives each reference the same room, and a block enough more for all that the longer ones of the
- * whole file have beyond it. So one polymer does not make every block small. */
-static void make_room_for_references(struct sb_lingo *lingo, int64_t most_spare)
-{
-    int64_t room = sb_round_up(SB_MOST_FEATURES, SB_FEATURE_GROUP), longer = 0, spare = 0;
-    for (; room > 0; room -= SB_FEATURE_GROUP) {
-        for (int64_t size = room - SB_FEATURE_GROUP + 1; size <= sb_min(room, SB_MOST_FEATURES);
-             size++)
-            longer += lingo->references->with_size[size];
-        if (spare + longer * SB_FEATURE_GROUP > most_spare)
-            break;
-        spare += longer * SB_FEATURE_GROUP;
-    }
-    lingo->typical_words = HEAD_WORDS + room;
-    lingo->spare_words = spare;
-}
 
 static int64_t bits_bytes(const struct sb_lingo *lingo)
 {
@@ -263,7 +179,6 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
     int64_t queries = lingo->queries->count, references = lingo->references->count;
     int64_t memory = sb_min(resources->device_bytes, resources->host_bytes);
     choose_tile(lingo, resources);
-    make_room_for_references(lingo, sb_min(MOST_SPARE_WORDS, memory / 256));
     /* At least those of one reference. */
     lingo->neighbour_room =
         queries * sb_clamp(sb_min(MOST_NEIGHBOURS_AT_ONCE, memory / 128) / queries, 1, references);
@@ -273,9 +188,8 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
         .rows = 1,
         .tallies = true,
         .least_frames = sb_min(LEAST_REFERENCES, MOST_PAIRS_IN_A_BLOCK / queries),
-        .lanes[SB_REFERENCES_LANE] = {SB_INT32, .per_frame = lingo->typical_words,
-                                      .overlap = lingo->spare_words, .locate = locate_references,
-                                      .fill = read_references},
+        .lanes[SB_REFERENCES_LANE] =
+            sb_references_lane(lingo, sb_min(MOST_SPARE_WORDS, memory / 256)),
         .lanes[SB_TOP_SIMILARITY_LANE] = {SB_FLOAT32, .per_frame = lingo->top, .is_written = true},
         .lanes[SB_TOP_INDEX_LANE] = {SB_INT64, .per_frame = lingo->top, .is_written = true},
         .lanes[SB_HISTOGRAM_LANE] = {SB_INT64,

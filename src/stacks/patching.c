@@ -4,6 +4,7 @@
 
 #include "kernels/patches/patches.h"
 #include "mpi/world.h"
+#include "src/io/raw.h"
 
 static int64_t centre_rows(const struct sb_patching *patching)
 {
@@ -162,7 +163,7 @@ static void fill_centres(const void *context, struct sb_piece piece, void *const
             int64_t counted =
                 centres_before(patching, slice, row + 1) - centres_before(patching, slice, row);
             if (mask && list_row(patching, piece, mask, slice, row, NULL) != counted)
-                sb_refuse("%s: has changed while it was being read", sb_input_name(patching->mask));
+                sb_refuse_changed(sb_input_name(patching->mask));
             centres += list_row(patching, piece, mask, slice, row, centres);
         }
     }

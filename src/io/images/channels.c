@@ -11,11 +11,6 @@ static bool is_alpha(const struct sb_frame_type *type, int64_t channel)
     return channel % type->samples == type->alpha;
 }
 
-static struct sb_number mean_number(enum sb_element element)
-{
-    return (struct sb_number){sb_elements[element].precision, sb_elements[element].kind == 'c'};
-}
-
 static SB_NORETURN void ask_for_choice(const struct sb_image *image, const char *reason)
 {
     int channels = sb_channel_count(&image->type);
@@ -39,7 +34,7 @@ struct sb_channel_choice sb_choose_channel(const struct sb_image *image, int cha
     colours.count -= is_alpha(type, channels - 1);
     if (channel == SB_MEAN_CHANNEL)
         return (struct sb_channel_choice){SB_TAKE_MEAN, colours,
-                                          sb_element_of(mean_number(type->element))};
+                                          sb_element_of(sb_number_of(type->element))};
     if (type->layers > 1)
         ask_for_choice(image, "");
     return (struct sb_channel_choice){colours.count > 1 ? SB_TAKE_EQUAL : SB_TAKE_ONE, colours,
@@ -50,7 +45,7 @@ struct sb_channel_choice sb_choose_channel(const struct sb_image *image, int cha
 static void take_mean(const struct sb_frame_type *type, struct sb_range channels, const char *from,
                       int64_t apart, int64_t count, void *to)
 {
-    struct sb_number number = mean_number(type->element), wide = {SB_DOUBLE, number.is_complex};
+    struct sb_number number = sb_number_of(type->element), wide = {SB_DOUBLE, number.is_complex};
     int64_t reals = number.is_complex ? 2 * count : count;
     double sums[2 * BATCH] = {0}, values[2 * BATCH], colours = 0;
     for (int64_t i = 0; i < channels.count; i++) {

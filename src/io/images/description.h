@@ -23,12 +23,13 @@ struct sb_described {
  * there is one page, which they then follow. Refuses a description that does not suit the file. */
 struct sb_hyperstack sb_parse_description(const struct sb_described *file, enum sb_image_role role);
 
-/* For sb_parse_description(). */
+/* Each plane is a frame. */
 static inline struct sb_hyperstack sb_plain_stack(const char *format, int64_t frames)
 {
     return (struct sb_hyperstack){format, "CZT", {1, frames, 1}};
 }
 
+/* For sb_parse_description(). */
 struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file);
 bool sb_is_ome(const char *description);
 struct sb_hyperstack sb_parse_ome(const struct sb_described *file);

@@ -37,7 +37,7 @@ static bool is_folder(const char *path)
 /* A link that leads nowhere is kept, so that the frame is missed aloud. */
 static void consider(struct search *search, const char *path, bool is_surely_a_file)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = basename(path);
     if (name[0] == '.')
         return;
     search->saw_jpeg |= ends_in(name, JPEG_ENDINGS);

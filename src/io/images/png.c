@@ -108,7 +108,7 @@ static void decode(const struct sb_image *image, int64_t frame, struct sb_crop c
     start_decoder(&decoder, &image->file);
     struct sb_frame_type type = type_of(&decoder);
     if (!sb_same_frame_type(&type, &image->type))
-        sb_refuse("%s: has changed while it was being read", image->file.path);
+        sb_refuse_changed(image->file.path);
     if (!SB_BIG_ENDIAN)
         png_set_swap(decoder.png);
     int passes = png_set_interlace_handling(decoder.png);
@@ -118,7 +118,7 @@ static void decode(const struct sb_image *image, int64_t frame, struct sb_crop c
     /* The passes of an interlaced image each add to the rows, so the wanted ones are kept. */
     int64_t row_bytes = (int64_t)png_get_rowbytes(decoder.png, decoder.info);
     png_byte *rows = sb_allocate((passes > 1 ? crop.rows.count : 1) * row_bytes);
-    int64_t end = crop.rows.start + (crop.rows.count - 1) * crop.rows.step + 1;
+    int64_t end = sb_slice_at(crop.rows, crop.rows.count - 1) + 1;
     for (int pass = 1; pass <= passes; pass++) {
         for (int64_t y = 0; y < (pass < passes ? type.height : end); y++) {
             struct sb_range wanted = sb_slice_within(crop.rows, (struct sb_range){y, 1});

@@ -84,7 +84,7 @@ static struct sb_hyperstack read_stack(const struct tiff *tiff, enum sb_image_ro
 {
     const struct sb_tiff_chain *chain = &tiff->chain;
     if (chain->pages == 1 && chain->stk_planes > 1)
-        return (struct sb_hyperstack){"MetaMorph TIFF", "CZT", {1, chain->stk_planes, 1}};
+        return sb_plain_stack("MetaMorph TIFF", chain->stk_planes);
     struct sb_described file = {chain->file.path, "", chain->pages, tiff->first.type};
     TIFFGetField(tiff->first.handle, TIFFTAG_IMAGEDESCRIPTION, &file.description);
     return sb_parse_description(&file, role);
