@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/dic/moments.h"
+
 enum { MOST_STEPS = 100, MOST_HOPELESS_STEPS = 12 };
 static const double HOPELESS_ZNCC = 0.1;
 
@@ -84,7 +86,7 @@ static void mix_gram(const struct sb_motions *motions, int fields, const double 
     double halfway[SB_MOST_MOTIONS + 3][SB_MOST_FIELDS + 3] = {0}, column[SB_MOST_FIELDS + 3] = {0};
     for (int j = 0; j < sb_gram_columns(fields); j++) {
         for (int i = 0; i < sb_gram_columns(fields); i++)
-            column[i] = from[i > j ? sb_gram_index(i, j) : sb_gram_index(j, i)];
+            column[i] = from[sb_symmetric_index(i, j)];
         for (int i = 0; i < sb_gram_columns(motions->count); i++)
             halfway[i][j] = mixed(motions, fields, i, column);
     }

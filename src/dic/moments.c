@@ -1,8 +1,5 @@
 #include "src/dic/moments.h"
 
-#include <stdlib.h>
-
-#include "kernels/base/error.h"
 #include "kernels/correlation/warp.h"
 
 /* The monomials, and u and v of each custom field. */
@@ -54,9 +51,7 @@ void sb_find_moments(const struct sb_level *level, struct sb_moments *moments)
         for (int j = 0; j < 2 * moments->fields; j++) {
             int one = part_of(level, i, j % 2), other = part_of(level, j / 2, j % 2);
             if (one >= 0 && other >= 0)
-                moments->means[i][j / 2] +=
-                    sums[one > other ? sb_gram_index(one, other) : sb_gram_index(other, one)] /
-                    sums[0];
+                moments->means[i][j / 2] += sums[sb_symmetric_index(one, other)] / sums[0];
         }
     }
 }

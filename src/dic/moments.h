@@ -4,6 +4,12 @@
 
 #include "kernels/correlation/correlation.h"
 
+/* As sb_gram_index(), on either side of the diagonal. */
+static inline int sb_symmetric_index(int i, int j)
+{
+    return i > j ? sb_gram_index(i, j) : sb_gram_index(j, i);
+}
+
 /* The weighted mean of the scalar product of each two fields. */
 struct sb_moments {
     int fields;

@@ -1,7 +1,6 @@
 #include "src/dic/motions.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/dic/moments.h"
@@ -81,7 +80,7 @@ static void subtract(double *from, double share, const double *other, int count)
 }
 
 /* `sizes` are the root mean squares of the motions. */
-SB_NORETURN static void refuse_dependent(const struct sb_motions *motions, int motion,
+static SB_NORETURN void refuse_dependent(const struct sb_motions *motions, int motion,
                                          const double *sizes)
 {
     const char *option = motion < motions->named ? "--motions" : "--custom-motions";

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/stacks/convolution.h"
 
@@ -42,7 +41,7 @@ void sb_place_pyramid(struct sb_pyramid *pyramid, const struct sb_device *device
         level->frames = sb_take(arena, frames * level->rows * level->columns, sizeof(float));
     pyramid->starts = sb_take(arena, 2 * frames, sizeof(int32_t));
     pyramid->weights = sb_take(arena, 2 * frames * most_taps, sizeof(float));
-    if (!device->is_host && taps > SB_MOST_FUSED_TAPS)
+    if (sb_takes_two_passes(device, taps))
         pyramid->scratch = sb_take(arena, frames * pyramid->levels->rows * pyramid->levels->columns,
                                    sizeof(float));
 }

@@ -110,7 +110,7 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
                                      struct sb_extent block)
 {
     const struct sb_convolution *convolution = context;
-    bool takes_two_passes = !device->is_host && sb_tap_count(convolution) > SB_MOST_FUSED_TAPS;
+    bool takes_two_passes = sb_takes_two_passes(device, sb_tap_count(convolution));
     int64_t pixels = block.frames * block.rows * convolution->stack.columns;
     return (struct sb_scratch){takes_two_passes ? pixels * (int64_t)sizeof(float) : 0};
 }

@@ -17,6 +17,12 @@ struct sb_convolution {
 
 int sb_tap_count(const struct sb_convolution *convolution);
 
+/* Whether sb_convolve() needs scratch: a float for each pixel of the result. */
+static inline bool sb_takes_two_passes(const struct sb_device *device, int taps)
+{
+    return !device->is_host && taps > SB_MOST_FUSED_TAPS;
+}
+
 /* The cubic spline through the pixels depends on all of them, but on one that is this far away by
  * less than a float's rounding. So it needs no pass over the whole frame, and NaN stays local. */
 enum { SB_CUBIC_REACH = 12 };

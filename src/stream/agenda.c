@@ -30,7 +30,6 @@ struct sb_agenda sb_make_agenda(const struct sb_stream *stream, const struct sb_
         agenda.stretches[agenda.count++] =
             (struct sb_stretch){{first, end - first}, {block, listed - block}};
         agenda.blocks += listed - block;
-        agenda.rows += end - first;
     }
     return agenda;
 }

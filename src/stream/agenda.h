@@ -8,7 +8,7 @@
 
 struct sb_agenda {
     const struct sb_stream *stream;
-    int64_t blocks, rows;
+    int64_t blocks;
     struct sb_stretch *stretches;
     int64_t count;
 };

@@ -25,8 +25,7 @@ struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_e
 
     for (int i = 0; i < SB_MOST_LANES; i++) {
         const struct sb_lane *lane = &stream->lanes[i];
-        int64_t elements =
-            block.frames * (lane->per_frame + block.rows * lane->per_row) + lane->overlap;
+        int64_t elements = sb_lane_size(lane, block.frames, block.rows) + lane->overlap;
         plan.lane_bytes[i] = sb_aligned(elements * sb_elements[lane->element].bytes);
         plan.host_bytes += plan.slots * plan.lane_bytes[i];
         plan.device_bytes += lane->stays_on_host ? 0 : plan.slots * plan.lane_bytes[i];
@@ -58,7 +57,7 @@ struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane, struc
         return it->locate(stream->context, piece);
     int64_t first_row = piece.frames.first * stream->rows + piece.rows.first;
     return (struct sb_range){piece.frames.first * it->per_frame + first_row * it->per_row,
-                             piece.frames.count * (it->per_frame + piece.rows.count * it->per_row)};
+                             sb_lane_size(it, piece.frames.count, piece.rows.count)};
 }
 
 int64_t sb_stream_rounds(int64_t blocks, int ranks)

@@ -9,6 +9,12 @@ static inline bool sb_lane_comes_in(const struct sb_lane *lane)
     return lane->input || lane->fill;
 }
 
+/* A lane's elements in so many frames of so many rows, without the overlap. */
+static inline int64_t sb_lane_size(const struct sb_lane *lane, int64_t frames, int64_t rows)
+{
+    return frames * (lane->per_frame + rows * lane->per_row);
+}
+
 /* Everything in a plan that follows from the size of a block and the number of slots. */
 struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_extent block,
                                      int slots, const struct sb_resources *resources);

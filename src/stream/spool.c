@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "mpi/world.h"
-#include "src/io/destination.h"
+#include "src/io/paths.h"
 
 enum { ROWS_AT_ONCE = 65536 };
 

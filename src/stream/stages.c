@@ -147,7 +147,7 @@ struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
         const struct sb_lane *lane = &ring->stream->lanes[i];
         struct sb_range elements = slot->cargo.elements[i];
         if (lane->input)
-            bytes += piece->frames.count * (lane->per_frame + piece->rows.count * lane->per_row) *
+            bytes += sb_lane_size(lane, piece->frames.count, piece->rows.count) *
                      sb_elements[sb_input_element(lane->input)].bytes;
         if (!lane->is_written)
             continue;

@@ -5,7 +5,7 @@
 #include "kernels/watershed/watershed.h"
 #include "mpi/halo.h"
 #include "src/stacks/stack.h"
-#include "src/stream/spool.h"
+#include "src/watershed/regions.h"
 
 struct sb_watershed {
     struct sb_stack stack;
@@ -15,13 +15,6 @@ struct sb_watershed {
 };
 
 enum { SB_LABELS_DATASET, SB_COUNT_DATASET };
-
-/* The table of basins. */
-struct sb_spool *sb_open_regions(struct sb_job *job);
-
-/* Adds basins to it, with consecutive labels from `label`. See sb_spool_rows() for `place`. */
-void sb_list_basins(const struct sb_watershed *watershed, int64_t place, int64_t frame,
-                    int64_t label, const struct sb_basin *basins, int64_t count);
 
 /* What the image is read as. */
 struct sb_number sb_level_number(const struct sb_watershed *watershed);

@@ -36,8 +36,8 @@ static void flood_block(void *context, const struct sb_cargo *cargo)
         counts[frame] = trees.before[(frame + 1) * relief.rows] - first;
         for (int32_t i = 0; i < counts[frame]; i++)
             names[first + i] = 1 + i;
-        sb_list_basins(watershed, frames.first, frames.first + frame, 1, trees.basins + first,
-                       counts[frame]);
+        sb_list_basins(watershed->regions, frames.first, frames.first + frame, 1,
+                       trees.basins + first, counts[frame]);
     }
     sb_copy_now(cargo->device, cargo->data[SB_COUNT_LANE], counts,
                 frames.count * (int64_t)sizeof *counts);

@@ -88,7 +88,8 @@ static struct sb_own_basins count_basins(const struct sb_trees *trees, const int
     own.total = own.count;
     sb_sum_over_all(&own.total, 1);
     if (own.total > INT32_MAX)
-        sb_refuse("the image has %" PRId64 " basins, and the limit is 2^31 - 1; give --min-depth",
+        sb_refuse("watershed: the image has %" PRId64
+                  " basins, and the limit is 2^31 - 1; give --min-depth",
                   own.total);
     return own;
 }

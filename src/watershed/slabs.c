@@ -113,7 +113,7 @@ int64_t sb_label_slabs(const struct sb_slabs *slabs, int64_t frame)
 {
     struct sb_trees trees = sb_flood(slabs->watershed, slabs->home, &slabs->relief, &slabs->slab);
     struct sb_own_basins own = sb_close_seams(slabs->home, &slabs->relief, &slabs->slab, &trees);
-    sb_list_basins(slabs->watershed, frame * sb_world()->ranks + sb_world()->rank, frame,
+    sb_list_basins(slabs->watershed->regions, frame * sb_world()->ranks + sb_world()->rank, frame,
                    own.first_label, trees.basins, own.count);
     free(trees.basins);
     free(trees.before);
