@@ -1,5 +1,6 @@
 """Files as people have them, and parts of them."""
 
+import ctypes
 import zlib
 from pathlib import Path
 
@@ -73,6 +74,13 @@ def save_unusual_chunks(file):
         for each in filters.split():
             getattr(creation, f"set_{each}")()
         file.create_dataset(name, data=array, dcpl=creation)
+    # h5py has no call for this option, which leaves the chunks at the edges as they are.
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_chunk(packed["chunks"])
+    assert ctypes.CDLL(h5py.h5p.__file__).H5Pset_chunk_opts(ctypes.c_int64(creation.id), 2) == 0
+    creation.set_deflate()
+    bare = file.create_dataset("bare_edges", data=array, dcpl=creation)
+    assert bare.id.get_chunk_info_by_coord((8, 8, 10)).size == plain.nbytes
 
 
 @pytest.mark.parametrize(("ranks", "libver"), [(1, "earliest"), (3, ("v110", "v110"))])

@@ -51,12 +51,16 @@ def test_a_folder_is_a_batch_with_names(splitbox):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_refusal_in_a_late_block_ends_all_ranks(splitbox, ranks):
     batch = random((400, 16), "f4")
-    np.save("huge.npy", np.where(np.arange(400)[:, None] == 301, np.float32(3e38), batch))
+    with h5py.File("huge.h5", "w") as file:
+        huge = np.where(np.arange(400)[:, None] == 301, np.float32(3e38), batch)
+        file.create_dataset("data", data=huge, chunks=(2, 16), compression="gzip")
     batch[301, 5] = np.inf
     np.save("a.npy", batch)
     line = ["--dims=1", "--memory=20K", "-o", "out.h5"]
     assert "an infinity at [301, 5]" in splitbox.refuses("fft", "a.npy", *line, ranks=ranks)
-    assert "overflows" in splitbox.refuses("fft", "huge.npy", *line, ranks=ranks)
+    # Its reader is left waiting for the main thread to fetch chunks.
+    line.append("--host-memory=40K")
+    assert "overflows" in splitbox.refuses("fft", "huge.h5", *line, ranks=ranks)
 
 
 @pytest.mark.large
