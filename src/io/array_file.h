@@ -19,8 +19,8 @@ struct sb_array_file {
     int *lines;                 /* Of a text table, the line of each row; else NULL. */
     char *header;               /* Its last line of words, if it has one. */
     int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
-    /* How many threads would share the decoding of chunks, or 0. It may be lowered before the first
-     * read. */
+    /* How many chunks `read` is to decode at once: 1 on opening, and it may be raised before the
+     * first read. 0 if threads cannot share that work. */
     int decoders;
 
     /* `read` may be called by one thread at a time, if that is the main one or can send it errands.

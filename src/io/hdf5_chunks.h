@@ -7,6 +7,7 @@
 
 #include "src/io/hdf5_common.h"
 
+/* It starts zeroed, but for its first three fields. */
 struct sb_inflater {
     struct sb_hdf5_array array;
     bool swapped, shuffled;

@@ -2,7 +2,6 @@
 #include "src/io/hdf5_read.h"
 
 #include <fcntl.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,7 +35,7 @@ static void cut_region(const struct sb_array_file *file, const struct sb_region 
 static void read_by_library(const struct sb_hdf5_array *array, const struct sb_region *region,
                             void *elements)
 {
-    int64_t size[SB_MAX_AXES], parts[SB_MAX_AXES], index[SB_MAX_AXES] = {0};
+    int64_t size[SB_MAX_AXES] = {0}, parts[SB_MAX_AXES], index[SB_MAX_AXES] = {0};
     cut_region(array->file, region, size, parts);
     do {
         struct sb_range part[SB_MAX_AXES];
@@ -115,7 +114,7 @@ static void choose_for_chunks(struct sb_hdf5_reader *reader, struct sb_array_fil
         has_plain_elements(&reader->array, &inflater->swapped) &&
         sb_suits_inflater(creation, sb_elements[file->element].bytes, &inflater->shuffled)) {
         reader->way = BY_INFLATER;
-        file->decoders = omp_get_max_threads();
+        file->decoders = 1;
     }
 }
 

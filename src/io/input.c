@@ -25,7 +25,7 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
     input->shape = sb_selected_shape(&input->selection);
     input->element_bytes = sb_elements[file->element].bytes;
     input->host_bytes = host_bytes;
-    sb_limit_decoders(input);
+    sb_choose_decoders(input);
     return input;
 }
 

@@ -73,16 +73,17 @@ static int64_t elements_per_decoder(const struct sb_array_file *file)
     return (sb_max(1, file->channels) + 1) * sb_chunk_elements(file);
 }
 
-void sb_limit_decoders(struct sb_input *input)
+void sb_choose_decoders(struct sb_input *input)
 {
     struct sb_array_file *file = input->file;
-    if (file->decoders == 0)
+    int64_t each = elements_per_decoder(file);
+    if (file->decoders == 0 || each == 0)
         return;
     int64_t chunks[SB_MAX_AXES];
     for (int axis = 0; axis < file->shape.axes; axis++)
         chunks[axis] = sb_ceil_div(file->shape.length[axis], file->chunk[axis]);
-    int64_t useful = sb_min(file->decoders, sb_product(chunks, file->shape.axes));
-    file->decoders = (int)sb_clamp(window_limit(input) / elements_per_decoder(file), 1, useful);
+    int64_t useful = sb_min(omp_get_max_threads(), sb_product(chunks, file->shape.axes));
+    file->decoders = (int)sb_clamp(window_limit(input) / each, 1, useful);
 }
 
 /* With fewer elements to read at once, some decoders would be idle. */
@@ -105,7 +106,7 @@ static int64_t window_elements(const struct sb_input *input)
 static int64_t decoder_elements(const struct sb_array_file *file, int64_t window)
 {
     int64_t chunk = sb_chunk_elements(file);
-    if (file->decoders == 0)
+    if (file->decoders == 0 || chunk == 0)
         return chunk;
     if (file->channels == 0)
         return team_elements(file) + sb_max(window, team_elements(file));

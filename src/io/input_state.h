@@ -20,7 +20,7 @@ struct sb_input {
     struct sb_range windowed;
 };
 
-/* Leaves the file as many decoders as it has chunks for, and the input memory for. */
-void sb_limit_decoders(struct sb_input *input);
+/* Gives the file as many decoders as there are threads, chunks and memory for. */
+void sb_choose_decoders(struct sb_input *input);
 
 #endif

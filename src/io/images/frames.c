@@ -1,5 +1,4 @@
 /* An image, or a folder of them, as an array of [frames, y, x] or of [y, x]. */
-#include <omp.h>
 #include <stdlib.h>
 
 #include "kernels/cpu/tasks.h"
@@ -141,7 +140,7 @@ static struct frames *open_frames(const char *path, bool is_listed)
         file->chunk[0] = 1;
         file->chunk[y] = first->rows_together;
         file->chunk[y + 1] = first->type.width;
-        file->decoders = omp_get_max_threads();
+        file->decoders = 1;
     }
     return frames;
 }
