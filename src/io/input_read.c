@@ -16,13 +16,6 @@ static int64_t count_at(const struct sb_input *input, int place)
     return input->selection.region.count[input->order[place]];
 }
 
-static int64_t stride_in_file(const struct sb_array_file *file, int axis)
-{
-    const int64_t *lengths = file->shape.length;
-    return file->fortran_order ? sb_product(lengths, axis)
-                               : sb_product(lengths + axis + 1, file->shape.axes - axis - 1);
-}
-
 /* Whether an axis behind this one lies before it in the file, so that one index of this one is
  * scattered. */
 static bool is_scattered(const struct sb_input *input, int place)
@@ -54,8 +47,10 @@ static int64_t grain(const struct sb_input *input)
         if (file->is_sequential && is_scattered(input, place))
             return sb_shape_size(&input->shape);
         if (is_scattered(input, place))
-            together = sb_max(together, sb_ceil_div(RUN_BYTES / input->element_bytes,
-                                                    stride_in_file(file, axis)));
+            together =
+                sb_max(together, sb_ceil_div(RUN_BYTES / input->element_bytes,
+                                             sb_axis_stride(file->shape.length, file->shape.axes,
+                                                            axis, file->fortran_order)));
         together = sb_min(sb_ceil_div(together, llabs(input->selection.region.step[axis])),
                           count_at(input, place));
         each /= count_at(input, place);
@@ -65,29 +60,57 @@ static int64_t grain(const struct sb_input *input)
     return 1;
 }
 
-static int64_t chunk_elements(const struct sb_array_file *file)
+static int64_t window_limit(const struct sb_input *input)
 {
-    return sb_product(file->chunk, file->shape.axes);
+    int64_t bytes = input->file->is_sequential ? input->host_bytes / 4
+                                               : sb_min(LARGEST_WINDOW, input->host_bytes / 8);
+    return bytes / input->element_bytes;
+}
+
+/* A decoder holds a chunk of all its channels, and the compressed bytes. */
+static int64_t elements_per_decoder(const struct sb_array_file *file)
+{
+    return (sb_max(1, file->channels) + 1) * sb_chunk_elements(file);
+}
+
+void sb_choose_decoders(struct sb_input *input)
+{
+    struct sb_array_file *file = input->file;
+    int64_t each = elements_per_decoder(file);
+    if (file->decoders == 0 || each == 0)
+        return;
+    int64_t chunks[SB_MAX_AXES];
+    for (int axis = 0; axis < file->shape.axes; axis++)
+        chunks[axis] = sb_ceil_div(file->shape.length[axis], file->chunk[axis]);
+    int64_t useful = sb_min(omp_get_max_threads(), sb_product(chunks, file->shape.axes));
+    file->decoders = (int)sb_clamp(window_limit(input) / each, 1, useful);
+}
+
+/* With fewer elements to read at once, some decoders would be idle. */
+static int64_t team_elements(const struct sb_array_file *file)
+{
+    return file->decoders * sb_chunk_elements(file);
 }
 
 /* What is decoded as a whole must fit, or it would be decoded again for each part of it. */
 static int64_t window_elements(const struct sb_input *input)
 {
-    int64_t limit = input->file->is_sequential ? input->host_bytes / 4
-                                               : sb_min(LARGEST_WINDOW, input->host_bytes / 8);
-    limit = sb_max(limit / input->element_bytes, chunk_elements(input->file));
+    int64_t limit = sb_max(window_limit(input), sb_chunk_elements(input->file));
     int64_t least = sb_max(input->expected, SMALLEST_WINDOW / input->element_bytes);
-    return sb_clamp(sb_max(grain(input), least), 1, limit);
+    return sb_clamp(sb_max(sb_max(grain(input), team_elements(input->file)), least), 1, limit);
 }
 
-/* HDF5 decodes one chunk at a time. Each thread that decodes an image holds a chunk of all its
- * channels, and the compressed bytes. */
+/* The HDF5 library decodes one chunk at a time. An image has as many decoders as the window has
+ * chunks for. Those of HDF5 share a batch of compressed ones, which may be as large as the window.
+ */
 static int64_t decoder_elements(const struct sb_array_file *file, int64_t window)
 {
-    int64_t chunk = chunk_elements(file);
-    if (file->channels == 0 || chunk == 0)
+    int64_t chunk = sb_chunk_elements(file);
+    if (file->decoders == 0 || chunk == 0)
         return chunk;
-    return sb_min(omp_get_max_threads(), sb_ceil_div(window, chunk)) * (file->channels + 1) * chunk;
+    if (file->channels == 0)
+        return team_elements(file) + sb_max(window, team_elements(file));
+    return sb_min(omp_get_max_threads(), sb_ceil_div(window, chunk)) * elements_per_decoder(file);
 }
 
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks)
@@ -168,24 +191,32 @@ static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
     read_elements(input, input->windowed, input->window);
 }
 
+static bool is_windowed(const struct sb_input *input, int64_t element)
+{
+    return element >= input->windowed.first &&
+           element < input->windowed.first + input->windowed.count;
+}
+
 static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
-                              enum sb_element element)
+                              int64_t horizon, enum sb_element element)
 {
     int64_t unit = grain(input), end = elements.first + elements.count;
+    bool busies_decoders = elements.count >= team_elements(input->file) || end == horizon;
     return element == input->file->element && element != SB_BOOL && !needs_reordering(input) &&
-           elements.first % unit == 0 && (end % unit == 0 || end == sb_shape_size(&input->shape));
+           busies_decoders && !is_windowed(input, elements.first) && elements.first % unit == 0 &&
+           (end % unit == 0 || end == sb_shape_size(&input->shape));
 }
 
 void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
                    enum sb_element element, void *to)
 {
-    if (can_read_in_place(input, elements, element)) {
+    if (can_read_in_place(input, elements, horizon, element)) {
         read_elements(input, elements, to);
         return;
     }
     for (int64_t done = 0; done < elements.count;) {
         int64_t first = elements.first + done;
-        if (first < input->windowed.first || first >= input->windowed.first + input->windowed.count)
+        if (!is_windowed(input, first))
             move_window(input, first, horizon);
         int64_t skipped = first - input->windowed.first;
         int64_t count = sb_min(elements.count - done, input->windowed.count - skipped);
@@ -203,11 +234,7 @@ static SB_NORETURN void refuse_element(struct sb_input *input, int64_t index)
 
     /* The position in the file, whatever was selected. */
     const struct sb_array_file *file = input->file;
-    struct sb_region region = region_in_file(input, one);
-    int64_t flat = 0;
-    for (int axis = 0; axis < region.axes; axis++)
-        flat = flat * file->shape.length[axis] + region.start[axis];
-    struct sb_text position = sb_position_text(&file->shape, flat);
+    struct sb_text position = sb_index_text(file, region_in_file(input, one).start);
 
     if (isfinite(value[0]) && isfinite(value[1]))
         sb_refuse("%s: the value at %s is too large for single precision; use --precision double",

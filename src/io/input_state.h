@@ -1,4 +1,4 @@
-/* What input.c and input_read.c share. */
+/* What the files behind input.h share. */
 #ifndef SB_INPUT_STATE_H
 #define SB_INPUT_STATE_H
 
@@ -19,5 +19,8 @@ struct sb_input {
     int64_t room;
     struct sb_range windowed;
 };
+
+/* Gives the file as many decoders as there are threads, chunks and memory for. */
+void sb_choose_decoders(struct sb_input *input);
 
 #endif

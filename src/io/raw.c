@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -49,6 +50,11 @@ void sb_raw_read_bytes(const struct sb_raw_file *file, struct sb_range bytes, vo
             sb_give_up("%s: cannot be read: %s", file->path, strerror(errno));
         done += sb_max(got, 0);
     }
+}
+
+void sb_refuse_changed(const char *name)
+{
+    sb_refuse("%s: has changed while it was being read; run again when it is complete", name);
 }
 
 struct sb_file_start sb_raw_start(const struct sb_raw_file *file)
@@ -160,8 +166,7 @@ static void read_task(void *context, int64_t task)
     read_part(reading, (struct sb_range){first, sb_min(TASK_BYTES, reading->bytes - first)});
 }
 
-/* Threads speed up copying from the page cache, but upset the reading ahead of a local disk. A file
- * system that cannot tell is a remote one, which gains from them. */
+/* A file system that cannot tell is a remote one, which gains from threads. */
 static bool is_still_on_disk(const struct sb_raw_file *file, int64_t offset)
 {
     char byte = 0;
@@ -169,17 +174,30 @@ static bool is_still_on_disk(const struct sb_raw_file *file, int64_t offset)
            errno == EAGAIN;
 }
 
-void sb_raw_read(const struct sb_raw_array *raw, const struct sb_array_file *file,
+static int64_t blocks_from_disk(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_inblock;
+}
+
+/* Threads speed up copying from the page cache, but upset the reading ahead of a local disk. So
+ * does asking where the bytes are, which is not done again while reads keep going to the disk. */
+void sb_raw_read(struct sb_raw_array *raw, const struct sb_array_file *file,
                  const struct sb_region *region, void *elements)
 {
     struct reading reading = {raw, find_runs(raw, file, region), elements,
                               sb_region_size(region) * sb_elements[raw->element].bytes};
-    bool is_cold = !raw->stream && reading.runs.axes == 0 && reading.bytes > TASK_BYTES &&
-                   is_still_on_disk(&raw->file, reading.runs.first + reading.bytes - 1);
-    if (is_cold)
+    struct sb_range all = {0, reading.bytes};
+    if (raw->stream) {
+        read_part(&reading, all);
+    } else if (reading.runs.axes == 0 && all.count > TASK_BYTES &&
+               (raw->is_cold || is_still_on_disk(&raw->file, reading.runs.first + all.count - 1))) {
+        int64_t before = blocks_from_disk();
         posix_fadvise(raw->file.descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
-    if (raw->stream || is_cold)
-        read_part(&reading, (struct sb_range){0, reading.bytes});
-    else
-        sb_run_tasks(sb_ceil_div(reading.bytes, TASK_BYTES), read_task, &reading);
+        read_part(&reading, all);
+        raw->is_cold = blocks_from_disk() > before;
+    } else {
+        sb_run_tasks(sb_ceil_div(all.count, TASK_BYTES), read_task, &reading);
+    }
 }

@@ -5,8 +5,6 @@
 
 #include "src/io/array_file.h"
 
-#define SB_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-
 /* Deflate makes nothing smaller than this many times. */
 enum { SB_DEFLATE_RATIO = 1032 };
 
@@ -23,6 +21,9 @@ void sb_raw_close(struct sb_raw_file *file);
 struct sb_file_start sb_raw_start(const struct sb_raw_file *file);
 void sb_raw_read_bytes(const struct sb_raw_file *file, struct sb_range bytes, void *to);
 
+/* For an input that no longer is what an earlier pass has found. */
+SB_NORETURN void sb_refuse_changed(const char *name);
+
 static inline bool sb_raw_holds(const struct sb_raw_file *file, uint64_t first, uint64_t bytes)
 {
     return first <= (uint64_t)file->size && bytes <= (uint64_t)file->size - first;
@@ -33,6 +34,7 @@ struct sb_raw_array {
     int64_t offset; /* Of the first element. */
     enum sb_element element;
     bool swapped;
+    bool is_cold; /* The last long read went to the disk. */
     /* If set, the bytes come from here and not from the file: in one thread, and only forward. */
     void (*read_stream)(void *stream, struct sb_range bytes, void *to);
     void *stream;
@@ -43,7 +45,7 @@ void sb_raw_check_length(const struct sb_raw_array *raw, const struct sb_shape *
                          int64_t file_bytes);
 
 /* Does what `file->read` promises, with a team of threads if the region is large. */
-void sb_raw_read(const struct sb_raw_array *raw, const struct sb_array_file *file,
+void sb_raw_read(struct sb_raw_array *raw, const struct sb_array_file *file,
                  const struct sb_region *region, void *elements);
 
 #endif
