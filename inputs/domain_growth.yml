@@ -1,7 +1,7 @@
 # A magnetic domain that grows over a few Kerr-microscope frames: when each pixel switches, and the
 # avalanches that they switch in. Run it beside a folder "moke" of frames.
 #
-#   splitbox run domain_growth.yml
+#   splitbox run inputs/domain_growth.yml
 #   splitbox-plot domain.h5 -o domain.png
 
 # With so few frames to average over, average over neighbouring pixels.

@@ -1,7 +1,7 @@
 # domain_growth.yml for a microscope that drifts: measure the drift, take it out, and then find when
 # each pixel switches. Run it beside a folder "moke" of frames.
 #
-#   splitbox run drifting_domain.yml
+#   splitbox run inputs/drifting_domain.yml
 #   splitbox-plot drift.h5 steady_domain.h5 -o drift.png
 
 - command: dic

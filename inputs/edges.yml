@@ -1,7 +1,7 @@
 # The edges of a stack's frames, after a known offset has been taken out, as a TIFF for ImageJ. Run
 # it beside a folder "moke" of frames.
 #
-#   splitbox run edges.yml
+#   splitbox run inputs/edges.yml
 #   splitbox-plot edges.h5 --item 4 -o edges.png
 
 - command: shift

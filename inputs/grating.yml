@@ -1,7 +1,7 @@
 # The spectrum of an image.
 #
 #   splitbox-grating make grating.npy
-#   splitbox run grating.yml
+#   splitbox run inputs/grating.yml
 
 command: fft
 input: grating.npy      # or FILE.h5:/dataset

@@ -3,7 +3,7 @@
 # is a stream, so a job that is stopped loses only its last few blocks. steady.h5 takes 4 bytes a
 # pixel.
 #
-#   sbatch jobs/stack.sbatch
+#   splitbox run inputs/long_stack.yml      # or, with Slurm: sbatch jobs/stack.sbatch
 #   splitbox-plot drift.h5 switches.h5 -o switches.png
 
 - command: dic

@@ -1,6 +1,6 @@
 # A mass matrix applied to every element of a field [..., elements, nodes].
 #
-#   splitbox run mass_matrix.yml
+#   splitbox run inputs/mass_matrix.yml
 
 command: elementop
 input: field.npy

@@ -1,6 +1,6 @@
 # For each molecule of a table, its nearest ones in a library. Run it beside a folder "smiles".
 #
-#   splitbox run molecules.yml
+#   splitbox run inputs/molecules.yml
 #   splitbox-plot similar.h5 -o similar.png
 
 command: lingo

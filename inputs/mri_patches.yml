@@ -1,7 +1,7 @@
 # Training patches from the magnitude and phase of a multi-echo scan. Run it beside a folder "mri"
 # with Mag.nii.gz and Phase.nii.
 #
-#   splitbox run mri_patches.yml
+#   splitbox run inputs/mri_patches.yml
 #   splitbox-plot patches.h5 --item 20 -o patches.png
 
 - command: convert

@@ -1,6 +1,6 @@
 # Bright nuclei, outlined and measured. Run it beside a folder "microscopy" with nuclei.tif.
 #
-#   splitbox run nuclei.yml
+#   splitbox run inputs/nuclei.yml
 #   splitbox-plot nuclei_smoothed.h5 nuclei.h5 -o nuclei.png
 
 - command: smooth

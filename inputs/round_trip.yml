@@ -1,7 +1,7 @@
 # Two steps in one launch: the spectrum of an image, and the image again from its spectrum.
 #
 #   splitbox-grating make grating.npy
-#   splitbox run round_trip.yml
+#   splitbox run inputs/round_trip.yml
 
 - command: fft
   input: grating.npy

@@ -1,7 +1,7 @@
 # Displacement and strain in a plate with a hole, from a photograph before and one under load. Run it
 # beside a folder "dic".
 #
-#   splitbox run tensile_test.yml
+#   splitbox run inputs/tensile_test.yml
 #   splitbox-plot strain.h5 -o strain.png
 
 # The hole and the background do not move with the plate, so they are masked. Here they are what is

@@ -1,6 +1,6 @@
 # A small universe and its power spectrum: a second or two, and 200 MB, on any computer.
 #
-#   splitbox run universe_laptop.yml
+#   splitbox run inputs/universe_laptop.yml
 #   splitbox-plot ics.h5 power.h5 -o universe.png
 
 - command: ics

@@ -1,7 +1,7 @@
 # Second-order initial conditions, and the density at four redshifts: 10 GB on one GPU, and 5 GB of
 # output.
 #
-#   sbatch jobs/run.sbatch inputs/universe_one_gpu.yml
+#   splitbox run inputs/universe_one_gpu.yml
 
 - command: ics
   hires-dim: 1024

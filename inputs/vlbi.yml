@@ -1,7 +1,7 @@
 # The spectra of the Submillimeter Array's SWARM correlator, as the band that is correlated for VLBI.
 # swarm.npy is complex [snapshots, 16400], or has an axis of streams in front.
 #
-#   splitbox run vlbi.yml
+#   splitbox run inputs/vlbi.yml
 #   splitbox-plot vlbi.h5 -o vlbi.png
 
 command: resample
