@@ -39,14 +39,15 @@ def test_cosmological_figures(splitbox):
     assert band.max() == pytest.approx(1 + np.sqrt(2 / power["modes"].min()))
 
 
-@pytest.mark.parametrize("options", [[], ["--real"]])
-def test_the_peak_of_a_large_spectrum_is_at_its_frequency(splitbox, options):
+def test_the_peak_of_a_large_spectrum_is_at_its_frequency(splitbox):
     grating.make(Path("a.npy"), 2100, (-421, 631))
-    splitbox("fft", "a.npy", "-o", "a.h5", *options)
-    (axes,) = panels("a.h5")
-    x, y = axes.lines[0].get_xydata()[0]
-    assert (abs(x), y * np.sign(x)) == pytest.approx((631 / 2100, -421 / 2100), abs=2e-3)
-    assert axes.images[0].get_array().max() == pytest.approx(2100**2 / 2, rel=1e-5)
+    fft = {"command": "fft", "input": "a.npy"}
+    splitbox.run([fft | {"output": "whole.h5"}, fft | {"output": "half.h5", "real": True}])
+    for name in ("whole.h5", "half.h5"):
+        (axes,) = panels(name)
+        x, y = axes.lines[0].get_xydata()[0]
+        assert (abs(x), y * np.sign(x)) == pytest.approx((631 / 2100, -421 / 2100), abs=2e-3)
+        assert axes.images[0].get_array().max() == pytest.approx(2100**2 / 2, rel=1e-5)
 
 
 def test_every_other_output_has_a_figure(splitbox):

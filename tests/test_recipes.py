@@ -1,5 +1,9 @@
-"""The examples in inputs/, from their files to their figures."""
+"""The examples in inputs/ whose results are known, from their files to their figures.
 
+test_manual.py follows every parameter file that is not named here.
+"""
+
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +12,30 @@ import tifffile
 from matplotlib.image import imread
 from scipy import ndimage
 
+import manual
 import stacks
 from harness import ROOT, assert_close, random, read, read_all
+from reader import Reader
+from splitbox_analysis import grating
 from test_plot import panels
 
 
-def follow(splitbox, data, folder, example):
-    Path(folder).symlink_to(data(folder))
-    splitbox("run", ROOT / "inputs" / example, ranks=3)
+def follow(splitbox, example, ranks=1):
+    Reader(splitbox, ranks).follow(manual.examples(ROOT / "inputs" / example))
+
+
+@contextmanager
+def then_follow(splitbox, example):
+    """Where published data is absent, the example runs on stand-ins before the test is skipped."""
+    try:
+        yield
+    finally:
+        follow(splitbox, example, ranks=3)
+
+
+def follow_on(splitbox, data, folder, example):
+    with then_follow(splitbox, example):
+        Path(folder).symlink_to(data(folder))
 
 
 def kerr_frames(folder=Path("moke")):
@@ -23,7 +43,7 @@ def kerr_frames(folder=Path("moke")):
 
 
 def test_a_domain_grows_outward(splitbox, data):
-    follow(splitbox, data, "moke", "domain_growth.yml")
+    follow_on(splitbox, data, "moke", "domain_growth.yml")
     found, smoothed = read_all("domain.h5"), read("moke_smoothed.h5")
     assert_close(
         smoothed, ndimage.gaussian_filter(kerr_frames(), (0, 3, 3), mode="nearest"), "single"
@@ -48,7 +68,7 @@ def test_a_domain_grows_outward(splitbox, data):
 
 def test_masked_patches_of_a_scan(splitbox, data):
     nibabel = pytest.importorskip("nibabel")
-    follow(splitbox, data, "mri", "mri_patches.yml")
+    follow_on(splitbox, data, "mri", "mri_patches.yml")
     magnitude = nibabel.load("mri/Mag.nii.gz").get_fdata().transpose(2, 0, 1, 3)
     radians = nibabel.load("mri/Phase.nii").dataobj.get_unscaled().transpose(2, 0, 1, 3)
     mask, found = magnitude[..., 0] >= 3e-4, read_all("patches.h5")
@@ -64,7 +84,7 @@ def test_masked_patches_of_a_scan(splitbox, data):
 
 
 def test_nuclei(splitbox, data):
-    follow(splitbox, data, "microscopy", "nuclei.yml")
+    follow_on(splitbox, data, "microscopy", "nuclei.yml")
     found, options = read_all("nuclei.h5"), {"invert": True, "min-depth": 2, "min-value": 40}
     np.testing.assert_array_equal(
         found["labels"], stacks.watershed(read("nuclei_smoothed.h5"), options)
@@ -82,7 +102,7 @@ def test_nuclei(splitbox, data):
 
 
 def test_edges(splitbox, data):
-    follow(splitbox, data, "moke", "edges.yml")
+    follow_on(splitbox, data, "moke", "edges.yml")
     right = stacks.sobel(read("aligned_smoothed.h5"), "l2", 0.04, "uint8")
     np.testing.assert_array_equal(tifffile.imread("edges.tif"), right, strict=True)
     moved = ndimage.shift(kerr_frames()[4], (0.3, -1.5), mode="nearest")
@@ -92,7 +112,7 @@ def test_edges(splitbox, data):
 
 
 def test_strain_round_a_hole(splitbox, data):
-    follow(splitbox, data, "dic", "tensile_test.yml")
+    follow_on(splitbox, data, "dic", "tensile_test.yml")
     found = read_all("strain.h5")
     assert found["strain"][0, 1] == pytest.approx(0.008, abs=3e-4)
     eyy, x, y = found["subsets/eyy"][0], found["subsets/x"], found["subsets/y"]
@@ -106,11 +126,11 @@ def test_strain_round_a_hole(splitbox, data):
 
 
 def test_a_drifting_microscope(splitbox, data):
-    frames, drift = kerr_frames(data("moke")), np.arange(9)[:, None] * [2, -1]
-    Path("moke").mkdir()
-    for index, (frame, (dx, dy)) in enumerate(zip(frames, drift)):
-        tifffile.imwrite(f"moke/{index}.tif", np.roll(frame, (dy, dx), (0, 1)).astype("u2"))
-    splitbox("run", ROOT / "inputs" / "drifting_domain.yml", ranks=3)
+    with then_follow(splitbox, "drifting_domain.yml"):
+        frames, drift = kerr_frames(data("moke")), np.arange(9)[:, None] * [2, -1]
+        Path("moke").mkdir()
+        for index, (frame, (dx, dy)) in enumerate(zip(frames, drift)):
+            tifffile.imwrite(f"moke/{index}.tif", np.roll(frame, (dy, dx), (0, 1)).astype("u2"))
     np.testing.assert_allclose(read("drift.h5"), drift, atol=0.05)
     shifts, _ = panels("drift.h5")
     assert [line.get_label() for line in shifts.lines] == ["x", "y"]
@@ -123,8 +143,7 @@ def test_a_drifting_microscope(splitbox, data):
 
 
 def test_camera_shake(splitbox, data):
-    Path("inputs").symlink_to(ROOT / "inputs")
-    follow(splitbox, data, "microscopy", "camera_shake.yml")
+    follow_on(splitbox, data, "microscopy", "camera_shake.yml")
     sharp, shaken, restored = (
         tifffile.imread("microscopy/nuclei.tif"),
         read("shaken.h5"),
@@ -144,7 +163,7 @@ def test_camera_shake(splitbox, data):
 def test_the_vlbi_band(splitbox):
     tone = np.cos(2 * np.pi * 400 / 2496 * np.arange(39 * 32768)).reshape(39, -1)
     np.save("swarm.npy", np.pad(np.fft.rfft(tone), ((0, 0), (0, 15))))
-    splitbox("run", ROOT / "inputs" / "vlbi.yml")
+    follow(splitbox, "vlbi.yml")
     samples, spectrum = panels("vlbi.h5")
     time, value = samples.lines[0].get_data()
     np.testing.assert_allclose(value, np.cos(2 * np.pi * 250 * time), atol=1e-5)
@@ -154,7 +173,7 @@ def test_the_vlbi_band(splitbox):
 
 
 def test_similar_molecules(splitbox, data):
-    follow(splitbox, data, "smiles", "molecules.yml")
+    follow_on(splitbox, data, "smiles", "molecules.yml")
     found = read_all("similar.h5")
     assert (found["reference_names"][0], found["query_names"][0]) == (b"CHEMBL207525", b"1")
     assert found["neighbours/offset"][-1] == found["histogram"][:, 40:].sum() > 0
@@ -168,6 +187,14 @@ def test_a_mass_matrix(splitbox):
     np.save("field.npy", field)
     np.savetxt("mass.txt", mass)
     np.save("jacobians.npy", jacobians)
-    splitbox("run", ROOT / "inputs" / "mass_matrix.yml")
+    follow(splitbox, "mass_matrix.yml")
     (axes,) = panels("weighted.h5", item=[2])
     assert_close(axes.images[0].get_array(), field[2] @ mass.T * jacobians[:, None], "double")
+
+
+@pytest.mark.parametrize("example", ["grating.yml", "round_trip.yml"])
+def test_a_grating(splitbox, example):
+    follow(splitbox, example, ranks=2)
+    index, magnitude = grating.peak(Path("spectrum.h5"))
+    assert index == (100, 300)
+    assert magnitude == pytest.approx(np.load("grating.npy").size / 2, rel=1e-5)

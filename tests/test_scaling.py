@@ -99,7 +99,7 @@ def test_what_is_no_sweep_is_refused(run, capsys, results, cause):
 
 
 def test_the_model_starts_from_the_documented_times():
-    manual = (ROOT / "docs" / "speed.md").read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
     for cube in cost_model.MEASURED_SECONDS:
         ms = cost_model.predict(cube, 1, Cluster()).ms
         assert f"`fft` {cube.side}³ {'real' if cube.real else 'complex'} | {ms:g} ms" in manual
