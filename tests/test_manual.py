@@ -57,7 +57,7 @@ def test_each_command_has_an_example_its_options_and_its_datasets(splitbox):
         parts = [f"splitbox {command} ", "| option | default | meaning |", "| dataset | type |"]
         assert re.search(".*".join(map(re.escape, parts)), text, re.DOTALL), command
 
-        own_help = reader.help(command).partition("Options of every command")[0]
+        own_help = reader.help(command).partition("\nOptions:\n")[2].partition("\n\n")[0]
         options = re.findall(r"^  (--\S+)", own_help, re.MULTILINE)
         table = text.partition(parts[1])[2].partition("\n\n")[0]
         listed = OPTION.findall("".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE)))
