@@ -2,12 +2,8 @@
 
 import json
 import os
-import subprocess
-import sys
 
 import pytest
-
-from harness import ROOT
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -93,22 +89,6 @@ def test_table_commands_are_checked(splitbox, line):
         assert result["real_time"] == pytest.approx(234 * 512 / 2496e3 / result["median_ms"], 1e-4)
     if "lingo" in line:
         assert result["pairs_per_second"] == pytest.approx(250000e3 / result["median_ms"], 1e-4)
-
-
-def test_beside_the_peer(splitbox):
-    peer, program = {"cpu": ("FFTW-MPI", "peer-fftw-mpi"), "gpu": ("cuFFT", "peer-cufft")}[
-        splitbox.device
-    ]
-    if not splitbox.program.with_name(program).exists():
-        pytest.skip(f"{program} has not been built")
-    line = [sys.executable, "-m", "splitbox_analysis.compare", f"--device={splitbox.device}"]
-    line += [f"--programs={splitbox.program.parent}", "--shape=16,16,16", "--real", "--ranks=2"]
-    environment = {**splitbox.environment, "PYTHONPATH": str(ROOT / "analysis")}
-    result = json.loads(subprocess.check_output([*line, "--rounds=1", "--json"], env=environment))
-    assert result["case"]["shape"] == [16, 16, 16]
-    assert result["peer"] == peer
-    assert result["peer_ms"] > 0
-    assert result["splitbox_ms"] > 0
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from splitbox_analysis.compare import positive
+from splitbox_analysis.arguments import count
 from splitbox_analysis.cost_model import Cluster, Cube, Link, project
 from splitbox_analysis.published import comparison
 from splitbox_analysis.scaling_report import Report, ScalingError, figure, table
@@ -45,10 +45,10 @@ def parse_arguments(words: Sequence[str] | None) -> argparse.Namespace:
     projection = action("project", "the same for an FFT on H100s, from the cost model")
     add = projection.add_argument
     default = "(default: %(default)s)"
-    add("--side", type=positive, default=4096, help=f"of the cube {default}")
+    add("--side", type=count, default=4096, help=f"of the cube {default}")
     add("--real", action="store_true", help="a real transform")
-    add("--gpus", type=positive, default=1024, help=f"the most to project to {default}")
-    add("--gpus-per-node", type=positive, default=Cluster.gpus_per_node, help=default)
+    add("--gpus", type=count, default=1024, help=f"the most to project to {default}")
+    add("--gpus-per-node", type=count, default=Cluster.gpus_per_node, help=default)
     for name in ("within_node", "between_nodes"):
         add(
             f"--{name.replace('_', '-')}",

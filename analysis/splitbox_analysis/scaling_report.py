@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from splitbox_analysis.arguments import commas
+
 PARTS = ("compute", "exchange", "I/O")
 
 
@@ -63,10 +65,6 @@ class Report:
         return point.throughput / self.points[0].throughput
 
 
-def shape_text(shape: Sequence[int]) -> str:
-    return ",".join(map(str, shape))
-
-
 def markdown(rows: Sequence[Sequence[str]]) -> str:
     """A table that also lines up as plain text. The first row is its header."""
     widths = [max(3, *map(len, column)) for column in zip(*rows)]
@@ -80,7 +78,7 @@ def table(report: Report) -> str:
     parts = PARTS[: len(report.points[0].shares)]
     rows = [["ranks", "nodes", "shape", report.time_label, "efficiency", *parts]]
     for point in report.points:
-        run = [str(point.ranks), str(point.nodes), shape_text(point.shape), f"{point.ms:.3f}"]
+        run = [str(point.ranks), str(point.nodes), commas(point.shape), f"{point.ms:.3f}"]
         rows.append([*run, *(f"{x:.0%}" for x in (report.efficiency(point), *point.shares))])
     return "\n\n".join([report.title, markdown(rows), *report.notes])
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from splitbox_analysis.scaling_report import Point, Report, ScalingError, shape_text
+from splitbox_analysis.arguments import commas
+from splitbox_analysis.scaling_report import Point, Report, ScalingError
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def kind_of_scaling(runs: Sequence[Run]) -> str:
         if not math.isclose(growth, run.point.ranks / first.ranks, rel_tol=0.1):
             raise ScalingError(
                 f"the runs have neither one shape nor the same cells a rank: {runs[0].source} has "
-                f"{shape_text(first.shape)} on {first.ranks}, and {run.source} has "
-                f"{shape_text(run.point.shape)} on {run.point.ranks}"
+                f"{commas(first.shape)} on {first.ranks}, and {run.source} has "
+                f"{commas(run.point.shape)} on {run.point.ranks}"
             )
     return "weak"
 

@@ -10,49 +10,91 @@ from typing import Any
 
 import numpy as np
 
-from splitbox_analysis.library import Library, Shape, Way
+from splitbox_analysis.peers.library import Library, Shape, Way
 
 NODES, TAPS = 8, 31
 # Which lengths are the fastest to pad to depends on the library.
 ODD_FACTORS = (1, 3), (1, 3, 5), (1, 3, 5, 7, 9, 21, 27, 81)
 LEVELS, MOST_STEPS, TOLERANCE = 5, 30, 0.01
+TOO_COARSE = f"OpenCV's ECC has not come within {TOLERANCE} pixels"
+REACH, STEP, MARGIN = 15, 5, 3
+
+
+class Speckle:
+    """A reference and a moved frame, and OpenCV's ECC between them."""
+
+    def __init__(self, library: Library, rows: int, columns: int) -> None:
+        self.cv2, ndimage = import_module("cv2"), library.scipy("ndimage")
+        self.cv2.setNumThreads(1)
+        centre = np.array([columns - 1, rows - 1]) / 2
+        self.right = np.c_[1.01 * np.eye(2), (3.3, -2.7) - 0.01 * centre]
+        self.reference = ndimage.gaussian_filter(library.noise((rows, columns)) - 0.5, 1.5)
+        offset = -self.right[::-1, 2] / 1.01
+        self.frame = ndimage.affine_transform(self.reference, [1 / 1.01] * 2, offset)
+        self.references = self.pyramid(self.reference)
+        corners = np.array([[0, 0, columns, columns], [0, rows, 0, rows], [1, 1, 1, 1]])
+        self.finest_steps = 1
+        while np.hypot(*((self.fit(self.frame) - self.right) @ corners)).max() > TOLERANCE:
+            self.finest_steps += 1
+            if self.finest_steps > MOST_STEPS:
+                raise SystemExit(TOO_COARSE)
+
+    def pyramid(self, image: Any) -> list[Any]:
+        levels = [image]
+        while len(levels) < LEVELS:
+            levels.insert(0, self.cv2.pyrDown(levels[0]))
+        return levels
+
+    def refine(self, wanted: Any, image: Any, warp: Any, steps: int, smoothing: int) -> Any:
+        cv2 = self.cv2
+        stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, steps, 1e-3
+        return cv2.findTransformECC(wanted, image, warp, cv2.MOTION_AFFINE, stop, None, smoothing)[
+            1
+        ]
+
+    def fit(self, image: Any) -> Any:
+        warp = np.eye(2, 3, dtype="f4")
+        for wanted, level in zip(self.references, self.pyramid(image)):
+            warp[:, 2] *= 2
+            steps = self.finest_steps if level is image else MOST_STEPS
+            warp = self.refine(wanted, level, warp, steps, 5)
+        return warp
+
+    def fit_subset(self, whole: Any, centre: Any) -> Any:
+        """Where a centre has gone. ECC differentiates all that it is given, so it gets a crop."""
+        corner = centre - REACH
+        start = whole @ (*corner, 1)
+        (x, y), (left, top) = corner, np.maximum(start.astype(int) - MARGIN, 0)
+        side = 2 * REACH + 1
+        wanted = self.reference[y : y + side, x : x + side]
+        crop = self.frame[top : top + side + 2 * MARGIN, left : left + side + 2 * MARGIN]
+        warp = whole.copy()
+        warp[:, 2] = start - (left, top)
+        return self.refine(wanted, crop, warp, MOST_STEPS, 1) @ (REACH, REACH, 1) + (left, top)
 
 
 def dic(library: Library, shape: Shape) -> list[Way]:
-    """OpenCV's ECC on a pyramid, a frame on each core, stopping as early as its accuracy allows."""
-    cv2, (frames, rows, columns) = import_module("cv2"), shape
-    cv2.setNumThreads(1)
-    cores = int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0))))
-    ndimage, centre = library.scipy("ndimage"), np.array([columns - 1, rows - 1]) / 2
-    right = np.c_[1.01 * np.eye(2), (3.3, -2.7) - 0.01 * centre]
-    reference = ndimage.gaussian_filter(library.noise((rows, columns)) - 0.5, 1.5)
-    frame = ndimage.affine_transform(reference, [1 / 1.01] * 2, -right[::-1, 2] / 1.01)
-    corners = np.array([[0, 0, columns, columns], [0, rows, 0, rows], [1, 1, 1, 1]])
-    stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS
+    """A frame on each core, stopping as early as its accuracy allows."""
+    speckle = Speckle(library, *shape[1:])
+    pool = ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0)))))
+    return [lambda: list(pool.map(speckle.fit, [speckle.frame] * shape[0]))]
 
-    def pyramid(image: Any) -> list[Any]:
-        levels = [image]
-        while len(levels) < LEVELS:
-            levels.insert(0, cv2.pyrDown(levels[0]))
-        return levels
 
-    def fit(references: list[Any], finest_steps: int, image: Any) -> Any:
-        warp = np.eye(2, 3, dtype="f4")
-        for wanted, level in zip(references, pyramid(image)):
-            warp[:, 2] *= 2
-            criteria = stop, finest_steps if level is image else MOST_STEPS, 1e-3
-            _, warp = cv2.findTransformECC(
-                wanted, level, warp, cv2.MOTION_AFFINE, criteria, None, 5
-            )
-        return warp
+def subsets(library: Library, shape: Shape) -> list[Way]:
+    """Each square starts from the whole frame's fit. Those near the edge are left out."""
+    speckle, border = Speckle(library, *shape[1:]), REACH + 2 * STEP
+    ys, xs = (range(border, length - border, STEP) for length in shape[1:])
+    centres = np.array([(x, y) for y in ys for x in xs])
+    right = centres @ speckle.right[:, :2].T + speckle.right[:, 2]
 
-    references, steps = pyramid(reference), 1
-    while np.hypot(*((fit(references, steps, frame) - right) @ corners)).max() > TOLERANCE:
-        steps += 1
-        if steps > MOST_STEPS:
-            raise SystemExit(f"OpenCV's ECC has not come within {TOLERANCE} pixels")
-    pool = ThreadPoolExecutor(cores)
-    return [lambda: list(pool.map(partial(fit, references, steps), [frame] * frames))]
+    def track() -> Any:
+        whole = speckle.fit(speckle.frame)
+        found = np.array([speckle.fit_subset(whole, centre) for centre in centres])
+        if np.sqrt(((found - right) ** 2).sum(1).mean()) > TOLERANCE:
+            raise SystemExit(TOO_COARSE)
+        return found
+
+    return [lambda: [track() for _ in range(shape[0])]]
 
 
 def padded_length(length: int, odd_factors: Shape) -> int:

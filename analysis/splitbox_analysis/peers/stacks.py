@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from splitbox_analysis.library import Library, Shape, Way
+from splitbox_analysis.peers.library import Library, Shape, Way
 
 
 def switchtime(library: Library, shape: Shape) -> list[Way]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from splitbox_analysis.library import Library, Shape, Way
+from splitbox_analysis.peers.library import Library, Shape, Way
 
 TOP = 10
 

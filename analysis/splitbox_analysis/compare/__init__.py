@@ -1,0 +1,1 @@
+"""Times splitbox beside its peers and its floors, and writes the page of figures."""

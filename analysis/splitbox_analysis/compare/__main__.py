@@ -1,0 +1,201 @@
+"""Time splitbox beside its peers and its floors, and write the page of figures."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from splitbox_analysis.arguments import count, positive, shape
+from splitbox_analysis.compare import hardware, page
+from splitbox_analysis.compare.cases import CASES, Case
+from splitbox_analysis.compare.floors import Ceilings
+from splitbox_analysis.compare.heffte import Heffte
+from splitbox_analysis.compare.measure import Stopwatch
+from splitbox_analysis.compare.programs import Programs
+from splitbox_analysis.compare.results import BenchmarkError, Result, read_results
+from splitbox_analysis.compare.whole_runs import WHOLE_RUNS, WholeRun, Workshop, side_for
+
+NAME = "splitbox-compare"
+Measurement = tuple[str, Callable[[], Result]]
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def parse_arguments(words: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog=NAME, description=__doc__, allow_abbrev=False)
+    default = " (default: %(default)s)"
+
+    add = parser.add_argument_group("which rows").add_argument
+    add("--device", choices=("gpu", "cpu"), help="only this one (default: all that there are)")
+    add("--part", choices=("compute", "whole"), help="only with data on the device, or from files")
+    commands = sorted({case.command for case in CASES})
+    add("--commands", nargs="+", choices=commands, default=commands, metavar="COMMAND")
+    add("--rows", type=pattern, default="", help="those whose names have this regular expression")
+    add("--skip", type=pattern, default="^$", help="but not those whose names have this one")
+    add("--list", action="store_true", help="print the names, and measure nothing")
+    add("--molecules", metavar="FILE", help="add a row for lingo on these")
+    add("--shape", type=shape, help="one 2-D or 3-D fft in place of all rows")
+    add("--real", action="store_true", help="with --shape")
+    add("--ranks", type=count, default=1, help="with --shape")
+    add("--transport", help="with --shape")
+
+    add = parser.add_argument_group("measuring").add_argument
+    built = Path(shutil.which("splitbox") or "build/splitbox").parent
+    add("--programs", type=Path, default=built, help="splitbox's and the peers' folder" + default)
+    add("--launcher", type=shlex.split, default="mpirun -n", help="goes before the ranks" + default)
+    add("--cmfast-python", default=sys.executable, help="a Python that has 21cmFAST")
+    add("--heffte-version", help="for the page, as its benchmark does not tell")
+    add("--repeat", type=count, default=20, help="the most timed runs in a process" + default)
+    add("--rounds", type=count, default=3, help="processes of each program" + default)
+    add("--timeout", type=positive, default=300, help="seconds for each process" + default)
+    add("--size", type=positive, default=8, help="GiB in a whole run" + default)
+    add("--scratch", type=Path, default=Path(), help="the folder for its files" + default)
+
+    add = parser.add_argument_group("results").add_argument
+    add("-o", "--output", type=Path, metavar="PAGE", help="write the page here, and not on stdout")
+    add("--json", action="store_true", help="print a line for each row, and not the page")
+    add("--results", type=Path, nargs="+", metavar="FILE", help="such lines, in place of measuring")
+    add("--memory-speed", type=positive, default=Ceilings.memory, help="GB/s, for floors" + default)
+    add("--link-speed", type=positive, default=Ceilings.link, help="GB/s each way" + default)
+    return parser.parse_args(words)
+
+
+def listed(row: Case | WholeRun) -> str:
+    return f"{row.device} {row.name}" if isinstance(row, Case) else row.name
+
+
+def choose(arguments: argparse.Namespace, devices: list[str]) -> tuple[list[Case], list[WholeRun]]:
+    if arguments.shape:
+        line = "fft" + " --real" * arguments.real
+        line += f" --transport {arguments.transport}" if arguments.transport else ""
+        peers = {"gpu": "cuFFT", "cpu": "FFTW-MPI"}
+        return [
+            Case(d, line, arguments.shape, peers[d], ranks=arguments.ranks) for d in devices
+        ], []
+
+    def is_chosen(row: Case | WholeRun, part: str) -> bool:
+        is_named = arguments.rows.search(listed(row)) and not arguments.skip.search(listed(row))
+        return bool(
+            is_named and row.command in arguments.commands and arguments.part in (None, part)
+        )
+
+    cases = [case for case in CASES if case.device in devices]
+    if arguments.molecules:
+        cases.append(Case(devices[0], "lingo", (), molecules=arguments.molecules))
+    return (
+        [case for case in cases if is_chosen(case, "compute")],
+        [run for run in WHOLE_RUNS if is_chosen(run, "whole")],
+    )
+
+
+def measurements(arguments: argparse.Namespace) -> Generator[Measurement, None, None]:
+    """Each row's name, and what measures it. Whole runs take the first device."""
+    programs = Programs(arguments.programs.resolve(), arguments.launcher, arguments.timeout)
+    devices = (
+        [arguments.device] if arguments.device else ["gpu"] * hardware.has_gpu(programs) + ["cpu"]
+    )
+    cases, runs = choose(arguments, devices)
+    if not cases and not runs:
+        raise BenchmarkError("no row is chosen; --list shows their names")
+
+    machine, heffte = (
+        hardware.describe_machine(programs),
+        Heffte(programs, arguments.heffte_version),
+    )
+    with TemporaryDirectory(prefix=f"{NAME}-", dir=arguments.scratch.resolve()) as name:
+        setting = programs, machine, Path(name), arguments.rounds
+        stopwatch = Stopwatch(*setting, arguments.repeat, arguments.cmfast_python, heffte)
+        workshop = Workshop(*setting, devices[0], side_for(arguments.size))
+        for case in cases:
+            yield listed(case), partial(stopwatch.measure, case)
+        for run in runs:
+            yield listed(run), partial(workshop.measure, run)
+
+
+def measure_all(arguments: argparse.Namespace, keep: Callable[[Result], None]) -> int:
+    """Returns how many rows have failed."""
+    failures = 0
+    with closing(measurements(arguments)) as rows:
+        for name, measure in rows:
+            start = time.perf_counter()
+            try:
+                result = measure()
+            except Exception as error:  # The other rows are still worth having.
+                outcome = (
+                    f"not measured: {error if isinstance(error, BenchmarkError) else repr(error)}"
+                )
+                failures += 1
+            else:
+                keep(result)
+                remarks = (
+                    page.duration(result.ms),
+                    page.peer_cell(result.peer),
+                    result.peer.get("failure"),
+                )
+                outcome = "; ".join(filter(None, remarks))
+            print(f"{name} [{time.perf_counter() - start:.0f} s] {outcome}", file=sys.stderr)
+    return failures
+
+
+def report(arguments: argparse.Namespace) -> None:
+    ceilings, output = Ceilings(arguments.memory_speed, arguments.link_speed), arguments.output
+    for folder in arguments.scratch, output and output.parent:
+        if folder and not folder.is_dir():
+            raise BenchmarkError(f"{folder} is not a folder")
+    results: list[Result] = []
+
+    def keep(*new: Result) -> None:
+        """A run that is cut short leaves all that it has measured."""
+        results.extend(new)
+        if arguments.json:
+            print(*(result.line() for result in new), sep="\n", flush=True)
+        if output:
+            output.write_text(page.render(results, ceilings), "utf-8")
+
+    failures = 0
+    if arguments.results:
+        saved = [result for path in arguments.results for result in read_results(path)]
+        if not saved:
+            raise BenchmarkError("the files hold no results")
+        keep(*saved)
+    else:
+        failures = measure_all(arguments, keep)
+    if results and not (output or arguments.json):
+        print(page.render(results, ceilings), end="")
+    if failures:
+        raise BenchmarkError(f"{failures} of {failures + len(results)} rows were not measured")
+
+
+def main(words: list[str] | None = None) -> None:
+    arguments = parse_arguments(words)
+    if arguments.list:
+        cases, runs = choose(arguments, [arguments.device] if arguments.device else ["gpu", "cpu"])
+        print(*map(listed, cases), *map(listed, runs), sep="\n")
+        return
+    # A batch system's signal should remove the scratch files too.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        report(arguments)
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"{NAME}: {error}")
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+if __name__ == "__main__":
+    main()

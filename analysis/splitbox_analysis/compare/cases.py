@@ -1,0 +1,150 @@
+"""The rows that are timed with the data on the device: their peers, floors and targets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from splitbox_analysis.compare import floors
+from splitbox_analysis.compare.floors import COMPLEX, FLOAT, Traffic, passes
+from splitbox_analysis.compare.targets import (
+    Target,
+    faster,
+    megapixels,
+    memory,
+    ms,
+    of_peer,
+    pixels_of_error,
+    rate,
+)
+
+Shape = tuple[int, ...]
+TIMES = " \N{MULTIPLICATION SIGN} "
+
+
+def shape_text(shape: Shape) -> str:
+    powers = {1: "", 2: "²", 3: "³"}
+    runs = [(length, len(list(equal))) for length, equal in groupby(shape)]
+    return TIMES.join(f"{n:{',' * (n > 99999)}}{powers.get(k, f'^{k}')}" for n, k in runs)
+
+
+def row_name(line: str, detail: str, ranks: int) -> str:
+    return f"{line}: {detail}" + f", {ranks} ranks" * (ranks > 1)
+
+
+@dataclass(frozen=True)
+class Case:
+    device: str
+    line: str  # The command and its options.
+    shape: Shape
+    peer: str = ""
+    traffic: Traffic | None = None
+    targets: tuple[Target, ...] = ()
+    ranks: int = 1
+    most_repeats: int = 1000
+    molecules: str = ""  # A file in place of the shape.
+
+    @property
+    def command(self) -> str:
+        return self.line.split()[0]
+
+    @property
+    def is_whole_process(self) -> bool:
+        return self.peer == "21cmFAST"
+
+    @property
+    def name(self) -> str:
+        detail = self.molecules.rpartition("/")[2] or shape_text(self.shape)
+        return row_name(self.line, detail + ", whole process" * self.is_whole_process, self.ranks)
+
+
+def gpu(
+    line: str, shape: Shape, peer: str, traffic: Traffic | None, *targets: Target, **more: Any
+) -> Case:
+    return Case("gpu", line, shape, peer, traffic, targets, **more)
+
+
+def cpu(line: str, shape: Shape, peer: str, *targets: Target, **more: Any) -> Case:
+    return Case("cpu", line, shape, peer, None, targets, **{"most_repeats": 10, **more})
+
+
+def cube(side: int) -> Shape:
+    return side, side, side
+
+
+def four_ranks(transport: str, *targets: Target, link: float = 0, most_repeats: int = 20) -> Case:
+    line, traffic = f"fft --transport {transport}", passes(4, COMPLEX, link)
+    return gpu(line, cube(512), "heFFTe", traffic, *targets, ranks=4, most_repeats=most_repeats)
+
+
+BOX, STACK, FILM = cube(1024), (256, 1024, 1024), (64, 2048, 2048)
+SERIES, IMAGE, READ = (1000, 1024, 1024), (8192, 8192), Traffic(FLOAT)
+TWO_SLABS = memory(2.2, "slabs of memory", COMPLEX * 512**3 / 4)
+ONE_BOX = memory(1.3, "boxes of memory", FLOAT * 1024**3)
+
+# Those that matter most come first, in case a run is cut short.
+CASES = (
+    gpu("fft", IMAGE, "cuFFT", passes(2, COMPLEX), of_peer(1.03)),
+    gpu("fft --real", IMAGE, "cuFFT", passes(2), of_peer(1.03)),
+    gpu("fft", BOX, "cuFFT", passes(3, COMPLEX), of_peer(1.03)),
+    gpu("fft --real", BOX, "cuFFT", passes(3), of_peer(1.03)),
+    gpu(
+        "fft --real", cube(2048), "cuFFT", passes(3), ms(110), memory(36, "GB", 1e9), most_repeats=5
+    ),
+    four_ranks("peer", ms(5.2), TWO_SLABS),
+    four_ranks("direct", ms(7)),
+    four_ranks("staged", ms(100), link=3 / 4, most_repeats=5),
+    gpu("ics", BOX, "CuPy", floors.ICS, ms(22), ONE_BOX, most_repeats=10),
+    gpu("ics --fields lowres", cube(4096), "", None, ms(600), most_repeats=3),
+    gpu("switchtime", SERIES, "CuPy", Traffic(2), ms(1.2)),
+    gpu("sobel", STACK, "CuPy", passes(1), ms(0.95)),
+    gpu("shift", STACK, "CuPy", passes(1), ms(0.95)),
+    gpu("patches", (512, 512, 6), "CuPy", floors.PATCHES, ms(0.7)),
+    gpu("watershed", IMAGE, "", passes(1), megapixels(4000)),
+    gpu("watershed", (2048, 2048), "scikit-image", passes(1)),
+    gpu("resample", (4992, 16385), "CuPy", floors.RESAMPLE, ms(4.5)),
+    gpu("elementop", (4000000, 35), "CuPy", floors.ELEMENTOP, ms(0.6)),
+    gpu("lingo", (500000, 500000), "", None, rate(100, "pairs_per_second"), most_repeats=3),
+    gpu("lingo", (20000, 500000), "CuPy", None),
+    gpu("dic", FILM, "OpenCV", READ, rate(500, "frames_per_second"), pixels_of_error(0.01)),
+    gpu("dic --subset 31", (8, 2048, 2048), "", None, rate(3, "points_per_second")),
+    gpu("blur", FILM, "CuPy", passes(1), faster(5), most_repeats=10),
+    gpu("filter", BOX, "", floors.FILTER, most_repeats=10),
+    gpu("ics --lpt 2", BOX, "", floors.ICS_2LPT, most_repeats=3),
+    gpu("perturb", BOX, "", floors.PERTURB),
+    gpu("power", BOX, "", floors.POWER),
+    gpu("smooth", STACK, "CuPy", passes(1)),
+    gpu("deblur", (8, 2048, 2048), "CuPy", floors.DEBLUR, most_repeats=3),
+    gpu("fft --memory 512M", BOX, "", passes(3, COMPLEX, link=2), most_repeats=1),
+    gpu("ics --fields lowres", BOX, "", None),
+    gpu("ics --lowres-dim 250", BOX, "", floors.ICS_UNEVEN, most_repeats=5),
+    gpu("switchtime --half-width 20", SERIES, "", Traffic(2)),
+    *(gpu(f"smooth --sigma {sigma}", STACK, "", passes(1)) for sigma in (1, 4, 10)),
+    gpu("shift --interp cubic", STACK, "", passes(1)),
+    gpu("watershed --min-depth 0.02", IMAGE, "", passes(1)),
+    gpu("dic", (4, 2048, 2048), "", READ),
+    gpu("psf", (2048, 2048), "", Traffic(FLOAT)),
+    gpu("blur --size 101", FILM, "", passes(1), most_repeats=5),
+    gpu("lingo", (1000000, 1000000), "", None, most_repeats=1),
+    gpu("lingo --histogram", (50000, 500000), "", None, most_repeats=3),
+    gpu("fft", (32768, 32768), "", passes(2, COMPLEX), most_repeats=5),
+    gpu("fft", (32768, 32768), "", passes(3, COMPLEX), ranks=2, most_repeats=3),
+    cpu("fft", cube(256), "FFTW-MPI", of_peer(1), ranks=2, most_repeats=20),
+    cpu("ics --lpt 2", cube(256), "21cmFAST", faster(5)),
+    cpu("fft", cube(256), "SciPy"),
+    cpu("fft --real", cube(256), "SciPy"),
+    cpu("fft", (4096, 4096), "SciPy"),
+    *(cpu(command, cube(256), "SciPy") for command in ("filter", "power", "ics", "perturb")),
+    cpu("switchtime", (125, 1024, 1024), "SciPy"),
+    *(cpu(command, (32, 1024, 1024), "SciPy") for command in ("sobel", "shift", "smooth")),
+    cpu("patches", (256, 256, 6), "NumPy"),
+    cpu("watershed", (2048, 2048), "scikit-image"),
+    cpu("dic", (2, 2048, 2048), "OpenCV"),
+    cpu("dic --subset 31", (1, 512, 512), "OpenCV"),
+    cpu("blur", (2, 2048, 2048), "SciPy"),
+    cpu("deblur", (1, 1024, 1024), "SciPy", most_repeats=2),
+    cpu("resample", (624, 16385), "SciPy"),
+    cpu("elementop", (500000, 35), "NumPy"),
+    cpu("lingo", (20000, 20000), "SciPy", most_repeats=2),
+)

@@ -1,0 +1,62 @@
+"""The least time that a GPU could take, from the bytes and the transforms that the work needs."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from splitbox_analysis.compare.results import Result
+
+FLOAT, COMPLEX = 4, 8
+# A field's share of the cells after sampling at a ratio of 4.
+LOWRES = 1 / 64
+
+
+@dataclass(frozen=True)
+class Ceilings:
+    """In GB/s; by default an H100's."""
+
+    memory: float = 3000  # Read plus written.
+    link: float = 39  # To the host and from it at once, each way.
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Bytes are for each element of the shape that `bench` reports."""
+
+    memory: float
+    link: float = 0
+    transforms: float = 0  # Real ones of that shape.
+
+    def floor_ms(self, result: Result, ceilings: Ceilings) -> float | None:
+        """The link can work while the GPU does."""
+        if self.transforms and result.cufft_ms is None:
+            return None
+        megabytes = math.prod(result.splitbox["shape"]) / 1e6
+        busy = self.memory * megabytes / ceilings.memory + self.transforms * (result.cufft_ms or 0)
+        return max(busy, self.link * megabytes / ceilings.link)
+
+
+def passes(count: int, element: int = FLOAT, link: float = 0) -> Traffic:
+    """Each pass reads and writes everything. `link` is how often it goes to the host and back."""
+    return Traffic(2 * count * element, link * element)
+
+
+# The spectrum is read and written between the transforms.
+FILTER = Traffic(2 * FLOAT, transforms=2)
+POWER = Traffic(FLOAT, transforms=1)
+# Each field's spectrum is written, and transformed.
+ICS = Traffic(FLOAT * (1 + 4 * LOWRES), transforms=1 + 4 * LOWRES)
+# Without aliases, a sampled field needs a whole spectrum, one whole pass and a quarter of two more.
+ICS_UNEVEN = Traffic(5 * FLOAT, transforms=1 + 4 * (1 + 2 / 4) / 3)
+# Six tensor components are written, transformed and read; their source is too.
+ICS_2LPT = Traffic(
+    ICS.memory + FLOAT * (2 * 7 + 3 * LOWRES), transforms=ICS.transforms + 7 + 3 * LOWRES
+)
+# The particles and three displacements are read, the deposit is written, and then filtered.
+PERTURB = Traffic(FLOAT * (1 + 6 * LOWRES), transforms=2 * LOWRES)
+# An iteration reads the estimate, the data and the ratio, and writes the ratio and the estimate.
+DEBLUR = Traffic(30 * 5 * FLOAT)
+PATCHES = Traffic(COMPLEX * (1 + 11 * 11))
+RESAMPLE = Traffic(COMPLEX + 2 * FLOAT * 2048 / 2496)
+ELEMENTOP = Traffic(FLOAT * (2 + 1 / 35))

@@ -1,0 +1,35 @@
+"""What a row was measured on."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from splitbox_analysis.compare.programs import Programs
+from splitbox_analysis.compare.results import BenchmarkError, Machine
+
+
+def has_gpu(programs: Programs) -> bool:
+    return bool(programs.bench("fft", "--shape=8,8", "--repeat=1")["device"] == "gpu")
+
+
+def gpu_names(programs: Programs) -> list[str]:
+    try:
+        listed = programs.run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").output
+    except BenchmarkError:
+        return []
+    names, visible = listed.strip().splitlines(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return names if visible is None else names[: len(re.findall("[^,]+", visible))]
+
+
+def describe_machine(programs: Programs) -> Machine:
+    model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    versions = programs.run("splitbox", "--version").output.splitlines()
+    return Machine(
+        cpu=model[1] if model else platform.machine(),
+        cores=len(os.sched_getaffinity(0)),
+        gpus=gpu_names(programs),
+        versions=[" ".join(line.split()) for line in versions],
+    )

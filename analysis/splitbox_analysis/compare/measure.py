@@ -1,0 +1,96 @@
+"""Times one case: splitbox and its peer by turns, so that a drifting machine treats both alike."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from splitbox_analysis import peers
+from splitbox_analysis.arguments import commas
+from splitbox_analysis.compare.cases import Case, Shape
+from splitbox_analysis.compare.heffte import Heffte
+from splitbox_analysis.compare.programs import Finished, Programs, median_run
+from splitbox_analysis.compare.results import BenchmarkError, Figures, Machine, Result
+
+COMPILED_PEERS = {"cuFFT": "peer-cufft", "FFTW-MPI": "peer-fftw-mpi"}
+# The other works of splitbox_analysis.peers have their commands' names.
+WORKS = {"fft --real": "real-fft", "dic --subset 31": "subsets"}
+BOX_LEN = 100
+
+
+@dataclass
+class Stopwatch:
+    programs: Programs
+    machine: Machine
+    folder: Path
+    rounds: int
+    repeat: int
+    cmfast_python: str
+    heffte: Heffte
+    cufft_times: dict[Shape, float | None] = field(default_factory=dict)
+
+    def run(self, case: Case, *words: object, ranks: int = 1) -> Finished:
+        return self.programs.run(*words, ranks=ranks, one_thread=case.device == "cpu")
+
+    def repeats(self, case: Case) -> int:
+        return min(self.repeat, case.most_repeats)
+
+    def time_splitbox(self, case: Case, folder: Path) -> Figures:
+        line = [*case.line.split(), f"--device={case.device}"]
+        if case.is_whole_process:
+            line += [f"--hires-dim={case.shape[0]}", f"--box-len={BOX_LEN}"]
+            return self.run(case, "splitbox", *line, "-o", folder / "ics.h5").observed()
+        line += [
+            f"--molecules={case.molecules}" if case.molecules else f"--shape={commas(case.shape)}"
+        ]
+        line += [f"--repeat={self.repeats(case)}"]
+        if case.command == "lingo" and case.peer:
+            line += [f"--save-molecules={folder / 'molecules.smi'}"]
+        return self.programs.bench(*line, ranks=case.ranks, one_thread=case.device == "cpu")
+
+    def time_peer(self, case: Case, folder: Path) -> Figures:
+        if case.peer in COMPILED_PEERS:
+            kind = "real" if "--real" in case.line else "complex"
+            line = COMPILED_PEERS[case.peer], kind, self.repeats(case), *case.shape
+            return self.run(case, *line, ranks=case.ranks if case.device == "cpu" else 1).reported()
+        if case.peer == "heFFTe":
+            return self.heffte.measure(
+                case, self.machine.is_cuda_aware and "staged" not in case.line
+            )
+        if case.peer == "21cmFAST":
+            script, side = Path(peers.__file__).with_name("cmfast.py"), case.shape[0]
+            done = self.run(case, self.cmfast_python, "-I", script, side, side // 4, BOX_LEN)
+            return {**done.reported(), **done.observed()}
+        work, device = WORKS.get(case.line, case.command), "gpu" if case.peer == "CuPy" else "cpu"
+        words = work, device, self.repeats(case), commas(case.shape), *folder.glob("*.smi")
+        return self.run(case, sys.executable, "-m", peers.__name__, *words).reported()
+
+    def cufft_ms(self, case: Case) -> float | None:
+        if not (case.traffic and case.traffic.transforms):
+            return None
+        if case.shape not in self.cufft_times:
+            transform = replace(case, line="fft --real", peer="cuFFT")
+            self.cufft_times[case.shape] = self.try_peer(transform, self.folder).get("median_ms")
+        return self.cufft_times[case.shape]
+
+    def try_peer(self, case: Case, folder: Path) -> Figures:
+        try:
+            return {"name": case.peer, **self.time_peer(case, folder)}
+        except BenchmarkError as error:
+            return {"name": case.peer, "failure": str(error)}
+
+    def measure(self, case: Case) -> Result:
+        ours: list[Figures] = []
+        theirs: list[Figures] = []
+        peer: Figures = {}
+        for _ in range(self.rounds):
+            with TemporaryDirectory(dir=self.folder) as folder:
+                ours.append(self.time_splitbox(case, Path(folder)))
+                if case.peer and "failure" not in peer:
+                    peer = self.try_peer(case, Path(folder))
+                    theirs += [peer] * ("failure" not in peer)
+        peer = median_run(theirs) if theirs else peer
+        row = case.name, case.device, case.ranks, self.machine
+        return Result(*row, median_run(ours), peer, self.cufft_ms(case))

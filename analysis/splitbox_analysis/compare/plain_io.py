@@ -1,0 +1,125 @@
+"""Makes the inputs of whole runs, and times reading and writing with nothing else going on."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+
+from splitbox_analysis.compare.cases import Shape
+
+PIECE = 4 << 20
+
+
+def sync(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def fill(file: BinaryIO, size: int) -> None:
+    """Makes a file this long, with bytes that are sound both as float32 and as uint16."""
+    piece = np.random.default_rng(1).random(PIECE // 4, "f4").tobytes()
+    for start in range(file.seek(0, os.SEEK_END), size, PIECE):
+        file.write(piece[: size - start])
+    file.truncate(size)
+    sync(file)
+
+
+def camera_frame(shape: Shape) -> Any:
+    """Counts with shot noise, which deflate halves."""
+    return np.random.default_rng(1).poisson(300, shape[1:]).astype("<u2")
+
+
+def make_npy(path: Path, element: str, shape: Shape) -> None:
+    """An array that is already there gives its bytes to the new one."""
+    path.touch()
+    with path.open("r+b") as file:
+        header = {"descr": element, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        fill(file, file.tell() + math.prod(shape) * np.dtype(element).itemsize)
+
+
+def make_tiffs(folder: Path, shape: Shape) -> None:
+    """Links to one compressed frame."""
+    folder.mkdir()
+    import_module("tifffile").imwrite(folder / "0.tif", camera_frame(shape), compression="zlib")
+    for index in range(1, shape[0]):
+        os.link(folder / "0.tif", folder / f"{index}.tif")
+
+
+def make_gzip(path: Path, shape: Shape) -> None:
+    """Copies of one compressed frame, as the chunks of an HDF5 dataset."""
+    chunk = zlib.compress(camera_frame(shape).tobytes())
+    with h5py.File(path, "w") as file:
+        frames = file.create_dataset("frames", shape, "<u2", chunks=(1, *shape[1:]), compression=6)
+        for index in range(shape[0]):
+            frames.id.write_direct_chunk((index, 0, 0), chunk)
+    with path.open("rb") as written:
+        sync(written)
+
+
+def forget(path: Path) -> None:
+    """Drops a synced file from the page cache."""
+    with path.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def on_all_cores_ms(work: Callable[[Sequence[Any]], None], items: Sequence[Any]) -> float:
+    cores, start = len(os.sched_getaffinity(0)), time.perf_counter()
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(work, [items[core::cores] for core in range(cores)]))
+    return 1e3 * (time.perf_counter() - start)
+
+
+def read_npy_ms(path: Path) -> float:
+    def read(starts: Sequence[int]) -> None:
+        buffer = bytearray(PIECE)
+        with path.open("rb", buffering=0) as file:
+            for start in starts:
+                file.seek(start)
+                file.readinto(buffer)
+
+    return on_all_cores_ms(read, range(0, path.stat().st_size, PIECE))
+
+
+def read_tiffs_ms(folder: Path) -> float:
+    imread = import_module("tifffile").imread
+
+    def decode(paths: Sequence[Path]) -> None:
+        for path in paths:
+            imread(path, maxworkers=1)
+
+    return on_all_cores_ms(decode, list(folder.iterdir()))
+
+
+def read_gzip_ms(path: Path) -> float:
+    with h5py.File(path, "r") as file:
+        frames = file["frames"]
+        frame_bytes = frames.nbytes // len(frames)
+        chunks = [frames.id.get_chunk_info(index) for index in range(len(frames))]
+
+    def inflate(some: Sequence[Any]) -> None:
+        with path.open("rb") as file:
+            for chunk in some:
+                stored = os.pread(file.fileno(), chunk.size, chunk.byte_offset)
+                zlib.decompress(stored, bufsize=frame_bytes)
+
+    return on_all_cores_ms(inflate, chunks)
+
+
+def write_ms(path: Path, size: int) -> float:
+    with path.open("wb") as file:
+        start = time.perf_counter()
+        fill(file, size)
+        seconds = time.perf_counter() - start
+    path.unlink()
+    return 1e3 * seconds

@@ -1,0 +1,172 @@
+"""Runs from file to file, beside their reading, computing and writing, each timed alone."""
+
+from __future__ import annotations
+
+import statistics
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from splitbox_analysis.arguments import commas
+from splitbox_analysis.compare import plain_io
+from splitbox_analysis.compare.cases import Shape, row_name
+from splitbox_analysis.compare.programs import Programs, median_run
+from splitbox_analysis.compare.results import Figures, Machine, Result
+from splitbox_analysis.compare.targets import START_UP, STEADY_MEMORY, WITHIN_BOUND, Target
+
+START_UP_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    file: str
+    element: str
+    length: int  # In sides of a frame: 1 is a box, and more is a stream.
+    is_cold: bool = False
+
+
+FLOATS = Source("float32 npy", "in.npy", "<f4", 2)
+COUNTS = Source("uint16 npy", "in.npy", "<u2", 4)
+COLD_COUNTS = Source("uint16 npy, not cached", "in.npy", "<u2", 4, is_cold=True)
+TIFFS = Source("deflated TIFFs", "tiffs", "<u2", 4)
+GZIP = Source("gzip HDF5", "in.h5", "<u2", 4)
+BOX = Source("a box in npy", "in.npy", "<f4", 1)
+READERS = {
+    "in.npy": plain_io.read_npy_ms,
+    "tiffs": plain_io.read_tiffs_ms,
+    "in.h5": plain_io.read_gzip_ms,
+}
+
+
+@dataclass(frozen=True)
+class WholeRun:
+    line: str
+    source: Source | None  # None for the start-up.
+    ranks: int = 1
+
+    @property
+    def command(self) -> str:
+        return self.line.split()[0]
+
+    @property
+    def name(self) -> str:
+        return row_name(
+            self.line, f"from {self.source.text}" if self.source else "start-up", self.ranks
+        )
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        if not self.source:
+            return (START_UP,)
+        return (WITHIN_BOUND, STEADY_MEMORY) if self.source.length > 1 else (WITHIN_BOUND,)
+
+
+# In this order the npy file is written only once.
+WHOLE_RUNS = (
+    WholeRun("fft", None),
+    WholeRun("fft", None, ranks=4),
+    WholeRun("sobel", FLOATS),
+    WholeRun("fft --real --dims 2", FLOATS),
+    WholeRun("switchtime", COUNTS),
+    WholeRun("switchtime", COLD_COUNTS),
+    WholeRun("switchtime", TIFFS),
+    WholeRun("fft", BOX),
+    WholeRun("fft", BOX, ranks=4),
+    WholeRun("switchtime", GZIP),
+    WholeRun("fft --memory 512M", BOX, ranks=4),
+)
+
+
+def side_for(gibibytes: float) -> int:
+    """A stream's input and a box's output both have 8 bytes for each cell of a cube."""
+    return 16 * max(1, round(float(gibibytes * 2**30 / 8) ** (1 / 3) / 16))
+
+
+@dataclass
+class Workshop:
+    """A folder with the inputs, and the times that several rows share."""
+
+    programs: Programs
+    machine: Machine
+    folder: Path
+    rounds: int
+    device: str
+    side: int
+    start_ups: dict[int, Figures] = field(default_factory=dict)
+    computing: dict[tuple[object, ...], float] = field(default_factory=dict)
+    writing: dict[str, float] = field(default_factory=dict)
+
+    def launch(self, run: WholeRun, path: Path, *options: str) -> Figures:
+        output = self.folder / "out.h5"
+        line = *run.line.split(), path, *options, f"--device={self.device}", "-o", output
+        try:
+            done = self.programs.run("splitbox", *line, ranks=run.ranks)
+            return {**done.observed(), "output_bytes": output.stat().st_size}
+        finally:
+            for left in self.folder.glob("*out.h5*"):
+                left.unlink()
+
+    def start_up(self, ranks: int) -> Figures:
+        if ranks not in self.start_ups:
+            run, path = WholeRun("fft", None, ranks), self.folder / "small.npy"
+            plain_io.make_npy(path, "<f4", (8, 8, 8))
+            self.start_ups[ranks] = median_run(
+                [self.launch(run, path) for _ in range(START_UP_RUNS)]
+            )
+        return self.start_ups[ranks]
+
+    def make(self, source: Source, shape: Shape) -> Path:
+        path = self.folder / source.file
+        if source == TIFFS:
+            plain_io.make_tiffs(path, shape)
+        elif source == GZIP:
+            plain_io.make_gzip(path, shape)
+        else:
+            plain_io.make_npy(path, source.element, shape)
+        return path
+
+    def compute_ms(self, run: WholeRun, shape: Shape) -> float:
+        line = *run.line.split(), f"--shape={commas(shape)}", f"--device={self.device}"
+        key = *line, run.ranks
+        if key not in self.computing:
+            figures = self.programs.bench(*line, "--repeat=1", ranks=run.ranks)
+            self.computing[key] = figures["median_ms"]
+        return self.computing[key]
+
+    def write_ms(self, size: int) -> float:
+        """Outputs of nearly one size share a measurement."""
+        key = f"{size:.2g}"
+        if key not in self.writing:
+            self.writing[key] = plain_io.write_ms(self.folder / "plain", size)
+        return self.writing[key]
+
+    def measure(self, run: WholeRun) -> Result:
+        row = run.name, self.device, run.ranks, self.machine
+        start_up, source = self.start_up(run.ranks), run.source
+        if not source:
+            return Result(*row, start_up)
+
+        shape = source.length * self.side, self.side, self.side
+        path, read = self.make(source, shape), READERS[source.file]
+        reads, runs = [], []
+        for _ in range(self.rounds):
+            if source.is_cold:
+                plain_io.forget(path)
+            reads.append(read(path))
+            if source.is_cold:
+                plain_io.forget(path)
+            runs.append(self.launch(run, path))
+        ours, is_stream = {**median_run(runs), "shape": shape}, source.length > 1
+
+        # `bench` holds all of its frames at once, so it gets a tenth of a stream's too.
+        part = shape[0] // 10 if is_stream else shape[0]
+        if is_stream:
+            ours["tenth_peak_bytes"] = self.launch(run, path, f"--select=:{part}")["peak_bytes"]
+        alone = {
+            "start_ms": start_up["median_ms"],
+            "read_ms": statistics.median_low(reads),
+            "compute_ms": self.compute_ms(run, (part, *shape[1:])) * shape[0] / part,
+            "write_ms": self.write_ms(ours["output_bytes"]),
+            "overlap": is_stream,
+        }
+        return Result(*row, ours, alone=alone)

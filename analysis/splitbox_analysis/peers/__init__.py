@@ -1,0 +1,1 @@
+"""The commands as a user would write them in Python, to be timed beside splitbox."""

@@ -1,0 +1,214 @@
+"""splitbox-compare, on tiny sizes and on stand-in programs. No real time is asserted."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import tifffile
+from scipy import ndimage
+
+from harness import ROOT
+from splitbox_analysis.compare import plain_io
+from splitbox_analysis.compare.__main__ import main
+from splitbox_analysis.compare.cases import CASES
+from splitbox_analysis.peers import boxes
+from splitbox_analysis.peers.library import Library
+
+# heFFTe fails with -a2a, is wrong though quick with -p2p, and is at its best with -p2p_pl.
+STAND_INS = {
+    "splitbox": r"""
+        [ "$1" = --version ] && echo "MPI      Open MPI, $BUFFERS" && exit
+        case "$BUFFERS $*" in host*direct*) echo "splitbox: not CUDA-aware" >&2; exit 2;; esac
+        for word; do case $word in --shape=*) shape=${word#*=};; esac; done
+        echo "a library's warning"
+        printf '{"device": "gpu", "shape": [%s], "median_ms": 20, "peak_bytes": 5e8, ' "$shape"
+        echo '"error": 2e-7, "frames_per_second": 400, "points_per_second": 4e6,' \
+            '"pairs_per_second": 2e11}'
+    """,
+    "speed3d_c2c": """
+        case "$* " in *" -a2a "*) exit 1;; *-reorder*) s=0.09;; *" -p2p "*) s=0.001;;
+            *-p2p_pl*) s=0.04;; *) s=0.05;; esac
+        echo "Time per run: $s (s)"; echo "Performance:  1 GFlops/s"
+        echo "Memory usage: 1280MB/rank"
+        [ $s != 0.001 ] || echo "ERROR: observed error after heFFTe benchmark exceeds the tolerance"
+    """,
+    "peer-cufft": """echo '{"median_ms": 10, "peak_bytes": 1e9}'""",
+    "python": """echo '{"median_ms": 200, "peak_bytes": 2e9, "versions": {"CuPy": "14"}}'""",
+    "nvidia-smi": "echo NVIDIA H100",
+    "launch": 'shift; exec "$@"',
+    "stuck": "exec sleep 600",
+}
+
+
+@pytest.fixture
+def compare(capsys):
+    """Returns the standard output, and with `fails`, the standard error too."""
+
+    def run(*words, fails=None):
+        if not fails:
+            main([*map(str, words)])
+            return capsys.readouterr().out
+        with pytest.raises(SystemExit, match=fails):
+            main([*map(str, words)])
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def stand_ins(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name, script in STAND_INS.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(folder / "python"))
+    monkeypatch.setenv("BUFFERS", "host buffers only")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    return "--programs=bin", "--launcher=bin/launch", "--rounds=1", "--part=compute"
+
+
+@pytest.fixture
+def real(splitbox, monkeypatch):
+    monkeypatch.setattr(
+        os, "environ", splitbox.environment | {"PYTHONPATH": str(ROOT / "analysis")}
+    )
+    return f"--programs={splitbox.program.parent}", f"--device={splitbox.device}", "--rounds=1"
+
+
+def rows(page, start):
+    lines = [line for line in page.splitlines() if line.startswith(f"| {start} |")]
+    return [[cell.strip() for cell in line.split("|")[2:-1]] for line in lines]
+
+
+def test_every_row_with_its_floor_and_verdict(compare, stand_ins):
+    out, err = compare(*stand_ins, "--json", "-o", "page.md", fails=f"1 of {len(CASES)} rows")
+    assert "not measured: splitbox: not CUDA-aware" in err
+    assert len(out.splitlines()) == len(CASES) - 1
+    assert sorted(os.listdir()) == ["bin", "page.md"]
+    page = Path("page.md").read_text("utf-8")
+
+    # Two transforms of 10 ms, and 8.59 GB at 3000 GB/s; 17.2 GB at 39 GB/s.
+    assert rows(page, "`filter` 1024³")[0][1:3] == ["22.9 ms", "0.875"]
+    assert rows(page, "`fft --memory 512M` 1024³")[0][1] == "441 ms"
+    figures, time, memory = rows(page, "`ics` 1024³")
+    assert figures[3:] == ["CuPy 200 ms, 2.00 GB", "0.100"]
+    assert time == ["GPU", "≤ 22 ms", "20.0", "yes"]
+    assert memory == ["GPU", "≤ 1.3 boxes of memory", "0.116", "yes"]
+    assert rows(page, "`fft` 1024³")[1][2:] == ["2.00", "**no**"]
+    assert rows(page, "`watershed` 8192²")[1][2:] == ["3355", "**no**"]
+    assert rows(page, "`lingo` 500,000²")[1][2:] == ["200", "yes"]
+
+    # A peer that is missing costs only its own figure.
+    figures, verdict = rows(page, "`fft` 256³, 2 ranks")
+    assert figures[0].startswith("20.0 ms, 0.500 GB")
+    assert (figures[1], verdict[-1]) == ("FFTW-MPI did not run", "no peer")
+    assert "Not measured: `fft --transport direct` 512³, 4 ranks;" in page
+    assert page.count("overhead and not scaling") == 2
+    assert "1 NVIDIA H100" in page
+    assert "    CuPy 14" in page
+
+
+def test_later_rows_replace_earlier_ones(compare, stand_ins, monkeypatch):
+    Path("a.jsonl").write_text(compare(*stand_ins, "--rows=peer|staged", "--json"))
+    monkeypatch.setenv("BUFFERS", "takes device buffers")
+    later = "--commands", "fft", "--rows=transport", "--skip=staged", "--heffte-version=2.4.1"
+    Path("b.jsonl").write_text(compare(*stand_ins, *later, "--rounds=2", "--json"))
+    page = compare("--results", "a.jsonl", "b.jsonl", "--link-speed=10")
+
+    peer, direct, staged = (
+        rows(page, f"`fft --transport {name}` 512³, 4 ranks †")[0][1:]
+        for name in ("peer", "direct", "staged")
+    )
+    heffte = "heFFTe 40.0 ms, 1.34 GB, with `-p2p_pl"
+    assert peer == direct == ["2.86 ms", "6.98", f"{heffte}`", "0.500", "A"]
+    assert staged == ["80.5 ms", "0.248", f"{heffte} -no-gpu-aware`", "0.500", "B"]
+    assert "heFFTe 2.4.1" in page
+
+
+def test_a_program_that_hangs_is_stopped(compare, stand_ins):
+    only = "--device=gpu", "--rows=transport peer", "--launcher=bin/stuck", "--timeout=1"
+    assert "splitbox was stopped after 1 s" in compare(*stand_ins, *only, fails="1 of 1").err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--results bad.jsonl", "bad.jsonl, line 2: not a result"),
+        ("--results absent.jsonl", "absent.jsonl"),
+        ("--rows nothing", "no row is chosen"),
+        ("-o absent/page.md", "absent is not a folder"),
+    ],
+)
+def test_bad_input_leaves_the_page(compare, stand_ins, words, cause):
+    Path("bad.jsonl").write_text('\n{"median_ms": 1}\n')
+    Path("page.md").write_text("earlier")
+    compare(*stand_ins, "-o", "page.md", *words.split(), fails=cause)
+    assert Path("page.md").read_text() == "earlier"
+
+
+def test_beside_the_compiled_peer(splitbox, compare, real):
+    program = {"cpu": "peer-fftw-mpi", "gpu": "peer-cufft"}[splitbox.device]
+    if not splitbox.program.with_name(program).exists():
+        pytest.skip(f"{program} has not been built")
+    result = json.loads(compare(*real, "--shape=16,16,16", "--real", "--ranks=2", "--json"))
+    assert (result["splitbox"]["shape"], result["splitbox"]["ranks"]) == ([16, 16, 16], 2)
+    assert result["peer"]["peak_bytes"] >= 16**3 * 4 / 2
+
+
+def test_a_whole_run(compare, real):
+    line = compare(*real, "--rows=sobel: from", "--size=0.001", "--json")
+    result = json.loads(line)
+    assert result["splitbox"]["shape"] == [96, 48, 48]
+    assert result["splitbox"]["output_bytes"] > 96 * 48 * 48 * 4
+    assert os.listdir() == []
+
+    result["splitbox"] |= {"median_ms": 6000, "peak_bytes": 3e8, "tenth_peak_bytes": 2e8}
+    result["alone"] |= {"start_ms": 1000, "read_ms": 2000, "compute_ms": 800, "write_ms": 4400}
+    box = result | {"name": "fft: from a box in npy", "alone": result["alone"] | {"overlap": False}}
+    Path("a.jsonl").write_text(f"{json.dumps(result)}\n{json.dumps(box)}")
+    page = compare("--results=a.jsonl")
+    figures, time, memory = rows(page, "`sobel` from float32 npy")
+    assert figures[3:6] == ["6.50 s", "6.00 s", "0.923"]
+    assert (time[-1], memory[-2:]) == ("yes", ["1.50", "**no**"])
+    assert rows(page, "`fft` from a box in npy")[0][3] == "10.0 s"
+
+
+def test_the_inputs_of_whole_runs(tmp_path):
+    for element, shape in ("<f4", (3, 700, 700)), ("<u2", (9, 700, 700)), ("<f4", (8, 8, 8)):
+        plain_io.make_npy(tmp_path / "a.npy", element, shape)
+        array = np.load(tmp_path / "a.npy")
+        assert (array.shape, array.dtype) == (shape, element)
+        assert (tmp_path / "a.npy").stat().st_size == 128 + array.nbytes
+        assert np.isfinite(array).all()
+    plain_io.make_tiffs(tmp_path / "tiffs", (3, 20, 30))
+    plain_io.make_gzip(tmp_path / "a.h5", (3, 20, 30))
+    with h5py.File(tmp_path / "a.h5") as file:
+        frames = [tifffile.imread(path) for path in (tmp_path / "tiffs").iterdir()]
+        np.testing.assert_array_equal(file["frames"], frames)
+
+
+def test_the_peers_do_the_work_of_the_commands(splitbox):
+    library, shape = Library(on_gpu=False), (8, 24, 12)
+    field = library.noise(shape)
+    np.save("a.npy", field)
+    steps = [{"command": "power"}, {"command": "filter", "gaussian": 1}]
+    splitbox.run([{**step, "input": "a.npy", "output": f"{step['command']}.h5"} for step in steps])
+    with h5py.File("power.h5") as power, h5py.File("filter.h5") as blurred:
+        np.testing.assert_allclose(boxes.power(library, shape)[0](), power["power"], 1e-4)
+        right = blurred[blurred.attrs["main"].decode()]
+        np.testing.assert_allclose(boxes.gaussian_filter(library, shape)[0](), right, 1e-4)
+
+    # A deposit is the adjoint of linear interpolation.
+    moves, probe = 3 * library.noise((3, 2, 6, 3)) - 1, library.noise((2, 6, 3))
+    own = np.roll(moves.repeat(4, 1).repeat(4, 2).repeat(4, 3), (-2, -2, -2), (1, 2, 3))
+    seen = ndimage.map_coordinates(probe, np.indices(shape) / 4 + own, order=1, mode="grid-wrap")
+    assert (boxes.deposit(field, moves) * probe).sum() == pytest.approx((seen * field).sum(), 1e-5)
+
+    for peer in boxes.complex_fft, boxes.real_fft, boxes.ics, boxes.perturb:
+        assert peer(library, shape)[0]()[-1].real.dtype == np.float32
