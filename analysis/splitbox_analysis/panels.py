@@ -22,7 +22,6 @@ from splitbox_analysis.drawing import (
     title,
     with_unit,
 )
-from splitbox_analysis.drawing import PlotError as PlotError
 from splitbox_analysis.slices import read_plane
 
 
@@ -95,8 +94,8 @@ def fft_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
         yield partial(draw_spectrum, file["spectrum"], item, file["spectrum"].attrs["fft_length"])
 
 
-def filter_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
-    """Also for the other commands whose result is one array."""
+def array_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+    """For the commands whose result is one array."""
     return field_panels(file[text(file, "main")], item)
 
 
@@ -128,7 +127,6 @@ def power_panels(file: h5py.File, _item: Item) -> Iterator[Panel]:
 
 PANELS = {
     "fft": fft_panels,
-    "filter": filter_panels,
     "ics": ics_panels,
     "perturb": perturb_panels,
     "power": power_panels,
@@ -137,11 +135,10 @@ PANELS = {
     "watershed": stack_panels.watershed_panels,
     "dic": motion_panels.dic_panels,
     "psf": motion_panels.psf_panels,
-    "blur": filter_panels,
-    "deblur": filter_panels,
     "resample": table_panels.resample_panels,
     "lingo": table_panels.lingo_panels,
-    **dict.fromkeys(("smooth", "sobel", "shift", "elementop", "convert"), filter_panels),
+    **dict.fromkeys(("filter", "smooth", "sobel", "shift", "blur", "deblur"), array_panels),
+    **dict.fromkeys(("elementop", "convert"), array_panels),
 }
 
 # Further panels, for a file that comes after another: of its main dataset with the other's.
