@@ -43,7 +43,9 @@ def assert_binned(path, field, box_len):
 @pytest.mark.parametrize("ranks", RANKS)
 def test_shapes_and_precisions(splitbox, ranks):
     rng = np.random.default_rng(ranks)
-    shapes = SHAPES + [tuple(rng.integers(2, 30, rng.integers(2, 4)).tolist()) for _ in range(8)]
+    shapes = [*SHAPES, (70, 71, 69), (9, 100, 40)] + [
+        tuple(rng.integers(2, 30, rng.integers(2, 4)).tolist()) for _ in range(8)
+    ]
     fields = [random(shape, dtype) for shape in shapes for dtype in ("f4", "f8")]
     steps = []
     for index, field in enumerate(fields):

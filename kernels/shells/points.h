@@ -12,7 +12,7 @@ enum { GPU_COPIES = 32, STRETCH = 16 };
 /* A point takes a stretch of x and its mirror image, along which the shell changes slowly. */
 struct sum_shells {
     struct sb_grid grid; /* Its planes are the stretches. */
-    struct sb_shell *sums;
+    double *sums;
     int64_t count;
     double unit[3];        /* Of k along each axis. */
     int64_t whole_unit[3]; /* The same, times `denominator`. */
@@ -39,15 +39,15 @@ SB_DEVICE_POINT void add_to_shell(const struct sum_shells *a, int64_t shell, str
     if (shell < 1 || shell > a->count)
         return;
 #ifdef __CUDACC__
-    struct sb_shell *sum = &a->sums[(blockIdx.x + blockIdx.y) % GPU_COPIES * a->count + shell - 1];
-    atomicAdd(&sum->power, part.power);
-    atomicAdd(&sum->k, part.k);
-    atomicAdd(&sum->modes, part.modes);
+    double *sum = a->sums + (blockIdx.x + blockIdx.y) % GPU_COPIES * 3 * a->count + shell - 1;
+    atomicAdd(sum, part.power);
+    atomicAdd(sum + a->count, part.k);
+    atomicAdd(sum + 2 * a->count, part.modes);
 #else
-    struct sb_shell *sum = &a->sums[omp_get_thread_num() * a->count + shell - 1];
-    sum->power += part.power;
-    sum->k += part.k;
-    sum->modes += part.modes;
+    double *sum = a->sums + omp_get_thread_num() * (3 * a->count) + shell - 1;
+    sum[0] += part.power;
+    sum[a->count] += part.k;
+    sum[2 * a->count] += part.modes;
 #endif
 }
 

@@ -9,7 +9,7 @@ int sb_shell_copies(const struct sb_device *device)
 }
 
 void sb_sum_shells(const struct sb_device *device, enum sb_precision precision,
-                   struct sb_grid modes, struct sb_shell *sums, int64_t count)
+                   struct sb_grid modes, double *sums, int64_t count)
 {
     const int *length = modes.length;
     int64_t longest = sb_max(length[0], sb_max(length[1], length[2]));

@@ -13,12 +13,13 @@ struct sb_shell {
     double power, k, modes;
 };
 
-/* Threads add into several copies of the shells, so as not to wait for each other. */
+/* Threads add into several copies of the shells, so as not to wait for each other. A copy is
+ * [power, k, modes][shells]: a GPU adds to neighbouring words at once. */
 int sb_shell_copies(const struct sb_device *device);
 
 /* Adds shells 1 to `count` of the held modes, which include all of x, into the copies at `sums`.
  * Runs in SB_COMPUTE. */
 void sb_sum_shells(const struct sb_device *device, enum sb_precision precision,
-                   struct sb_grid modes, struct sb_shell *sums, int64_t count);
+                   struct sb_grid modes, double *sums, int64_t count);
 
 #endif

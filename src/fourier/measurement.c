@@ -4,16 +4,23 @@
 #include "mpi/world.h"
 #include "src/job/boxes.h"
 
+static int64_t shell_bytes(const struct sb_measurement *measurement)
+{
+    return measurement->shells * (int64_t)sizeof(struct sb_shell);
+}
+
 static int64_t copies_bytes(const struct sb_measurement *measurement)
 {
-    return measurement->copies * measurement->shells * (int64_t)sizeof(struct sb_shell);
+    return measurement->copies * shell_bytes(measurement);
 }
 
 static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
 {
     (void)layouts;
     (void)ranks;
-    return (struct sb_extra){copies_bytes(context), 2 * copies_bytes(context)};
+    const struct sb_measurement *measurement = context;
+    return (struct sb_extra){copies_bytes(measurement),
+                             copies_bytes(measurement) + shell_bytes(measurement)};
 }
 
 void sb_plan_measurement(struct sb_job *job, struct sb_measurement *measurement,
@@ -47,7 +54,8 @@ struct sb_box *sb_open_measured_box(struct sb_job *job, struct sb_measurement *m
     struct sb_box *box = sb_open_box(job, &measurement->plan.layouts[0]);
     sb_box_next_round(box);
     measurement->partial = sb_job_allocate(job, sb_box_home(box), copies_bytes(measurement));
-    measurement->sums = sb_job_allocate(job, &sb_cpu, copies_bytes(measurement));
+    measurement->fetched = sb_job_allocate(job, &sb_cpu, copies_bytes(measurement));
+    measurement->sums = sb_job_allocate(job, &sb_cpu, shell_bytes(measurement));
     return box;
 }
 
@@ -60,12 +68,14 @@ void sb_measure_shells(struct sb_box *box, const struct sb_measurement *measurem
     home->clear(SB_COMPUTE, measurement->partial, copies_bytes(measurement));
     sb_sum_shells(home, measurement->problem.precision, sb_box_modes(box), measurement->partial,
                   shells);
-    sb_copy_now(home, sums, measurement->partial, copies_bytes(measurement));
+    double *fetched = measurement->fetched;
+    sb_copy_now(home, fetched, measurement->partial, copies_bytes(measurement));
 
-    for (int64_t i = shells; i < measurement->copies * shells; i++) {
-        sums[i % shells].power += sums[i].power;
-        sums[i % shells].k += sums[i].k;
-        sums[i % shells].modes += sums[i].modes;
+    for (int64_t copy = 1; copy < measurement->copies; copy++) {
+        for (int64_t i = 0; i < 3 * shells; i++)
+            fetched[i] += fetched[copy * 3 * shells + i];
     }
+    for (int64_t j = 0; j < shells; j++)
+        sums[j] = (struct sb_shell){fetched[j], fetched[shells + j], fetched[2 * shells + j]};
     MPI_Allreduce(MPI_IN_PLACE, sums, (int)(3 * shells), MPI_DOUBLE, MPI_SUM, sb_world()->all);
 }

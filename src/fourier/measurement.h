@@ -10,7 +10,8 @@ struct sb_measurement {
     int64_t longest, shells;
     int copies; /* The most that either device keeps. */
     struct sb_plan plan;
-    struct sb_shell *partial, *sums; /* Beside the slab, and on the host. */
+    double *partial, *fetched; /* The copies: beside the slab, and on the host. */
+    struct sb_shell *sums;
 };
 
 /* Fills in a zeroed measurement, or refuses a shape, which messages call `name`. */
@@ -21,7 +22,7 @@ void sb_plan_measurement(struct sb_job *job, struct sb_measurement *measurement,
 /* Allocates the sums too. The box is at its only round. */
 struct sb_box *sb_open_measured_box(struct sb_job *job, struct sb_measurement *measurement);
 
-/* Leaves the sums of all ranks in the first `shells` of `sums`. */
+/* Leaves the sums of all ranks in `sums`. */
 void sb_measure_shells(struct sb_box *box, const struct sb_measurement *measurement);
 
 #endif
