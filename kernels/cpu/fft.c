@@ -12,11 +12,13 @@
 #include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/tile.h"
+#include "kernels/launch.h"
 
 enum {
     CACHE_LINE = 64,
     ROW_TILE_BYTES = 8 * SB_KIB,       /* Two fit in the first-level cache. */
     COLUMN_RUN_BYTES = 2 * CACHE_LINE, /* What a tile of columns takes from each row. */
+    RUNS_AHEAD = 8,
     LARGEST_COLUMN_TILE = 16 * SB_MIB,
     GROUP_BYTES = 512 * SB_KIB, /* What a thread keeps in its cache from one axis to the next. */
     LARGEST_MEASURED_TILE = SB_MIB,
@@ -123,6 +125,12 @@ int64_t sb_cpu_fft_work_bytes(const struct sb_fft_spec *spec)
     return work_bytes(&fft) + fftw_bytes(&fft);
 }
 
+/* FFTW does columns faster in place, and rows from one buffer to the other. */
+static char *result_of(const struct sb_fft *fft, const struct sb_tile *tile, char *in)
+{
+    return tile->columns ? in : in + fft->buffer_bytes;
+}
+
 struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)
 {
     struct sb_fft *fft = sb_allocate(sizeof *fft);
@@ -131,21 +139,28 @@ struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)
     bool measure = spec->workload / fft->threads >= WORKLOAD_WORTH_MEASURING &&
                    fft->buffer_bytes <= LARGEST_MEASURED_TILE;
     for (int i = 0; i < fft->dims; i++)
-        sb_tile_plan(&fft->axes[i].tile, measure, fft->work, fft->work + fft->buffer_bytes);
+        sb_tile_plan(&fft->axes[i].tile, measure, fft->work,
+                     result_of(fft, &fft->axes[i].tile, work));
     /* A partial tile is transformed whole, so its spare lines must hold something defined. */
     memset(work, 0, work_bytes(fft));
     return fft;
 }
 
-static void copy_runs(struct sb_copy copy)
+SB_WIDE_LOOP static void copy_runs(struct sb_copy copy)
 {
-    /* With a constant width, the compiler turns the copy into a few vector moves. */
-    if (copy.width == COLUMN_RUN_BYTES) {
-        for (int64_t i = 0; i < copy.height; i++)
-            memcpy(copy.to + i * copy.to_pitch, copy.from + i * copy.from_pitch, COLUMN_RUN_BYTES);
-    } else {
+    if (copy.width != COLUMN_RUN_BYTES) {
         for (int64_t i = 0; i < copy.height; i++)
             memcpy(copy.to + i * copy.to_pitch, copy.from + i * copy.from_pitch, copy.width);
+        return;
+    }
+    /* With a constant width, the compiler turns the copy into a few vector moves. The processor
+     * does not foresee runs that are pages apart; one that is not aligned has three lines. */
+    for (int64_t i = 0; i < copy.height; i++) {
+        const char *ahead = copy.from + sb_min(i + RUNS_AHEAD, copy.height - 1) * copy.from_pitch;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + CACHE_LINE);
+        __builtin_prefetch(ahead + COLUMN_RUN_BYTES - 1);
+        memcpy(copy.to + i * copy.to_pitch, copy.from + i * copy.from_pitch, COLUMN_RUN_BYTES);
     }
 }
 
@@ -163,7 +178,7 @@ static void run_axis(const struct sb_fft *fft, const struct axis *axis, char *da
 {
     const struct sb_tile *tile = &axis->tile;
     char *in = fft->work + 2 * fft->buffer_bytes * omp_get_thread_num();
-    char *out = in + fft->buffer_bytes;
+    char *out = result_of(fft, tile, in);
 
     if (!tile->columns) {
         int64_t rows = items * axis->lines;

@@ -1,4 +1,4 @@
-/* FFTW plans for a tile: a few 1-D transforms, from one aligned buffer to another. */
+/* FFTW plans for a tile: a few 1-D transforms, from one aligned buffer to another or in place. */
 #ifndef SB_CPU_TILE_H
 #define SB_CPU_TILE_H
 
