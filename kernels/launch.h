@@ -11,7 +11,7 @@
  *
  * SB_GRID_KERNEL(name) does the same for name_at(a, plane, y, z) over all that `a.grid` holds, and
  * its launcher takes (device, arguments). SB_SCATTER_KERNEL is for such a kernel whose points add
- * into shared places, and so is not vectorised. SB_SCATTER_KERNEL_OF names the struct of arguments
+ * into shared places, and so is not vectorised. Their forms with _OF name the struct of arguments
  * too, for kernels that share one. A file for one precision defines SB_SUFFIX as empty.
  */
 #ifndef SB_LAUNCH_H
@@ -63,7 +63,7 @@ enum { SB_ON_GPU = 1, SB_POINT_THREADS = 256 };
         sb_cuda_check(cudaGetLastError(), "launching " #name);                                     \
     }
 
-#define SB_GRID_KERNEL(name) SB_SCATTER_KERNEL_OF(name, name)
+#define SB_GRID_KERNEL_OF(type, name) SB_SCATTER_KERNEL_OF(type, name)
 
 static inline dim3 sb_cuda_grid_blocks(const struct sb_grid *grid)
 {
@@ -152,12 +152,13 @@ enum { SB_ON_GPU = 0, SB_PARALLEL_POINTS = 32768 };
                 SB_NAME(name##_row)(*a, plane, y);                                                 \
     }
 
-#define SB_GRID_KERNEL(name) SB_ROW_KERNEL(name, name, SB_INDEPENDENT)
+#define SB_GRID_KERNEL_OF(type, name) SB_ROW_KERNEL(type, name, SB_INDEPENDENT)
 #define SB_SCATTER_KERNEL_OF(type, name) SB_ROW_KERNEL(type, name, )
 // clang-format on
 
 #endif
 
+#define SB_GRID_KERNEL(name) SB_GRID_KERNEL_OF(name, name)
 #define SB_SCATTER_KERNEL(name) SB_SCATTER_KERNEL_OF(name, name)
 
 SB_DEVICE_POINT void sb_add_atomically(int64_t *sum, int64_t term)

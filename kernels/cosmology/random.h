@@ -6,9 +6,9 @@
 #define SB_RANDOM_H
 
 #include <math.h>
-#include <string.h>
 
 #include "kernels/complex.h"
+#include "kernels/floats.h"
 
 struct sb_philox {
     uint32_t a, b, c, d;
@@ -49,20 +49,6 @@ SB_POINT struct sb_philox sb_philox(struct sb_philox state, uint64_t key)
         high += 0xBB67AE85U;
     }
     return state;
-}
-
-SB_POINT int32_t sb_float_bits(float value)
-{
-    int32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-SB_POINT float sb_float_from_bits(int32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 /* -ln((bits + 1/2) / 2^32), to a relative 3e-7 over the whole range. */

@@ -21,7 +21,10 @@ void sb_filter_modes(const struct sb_device *device, enum sb_precision precision
         .upto = squared_edge(filter->upto),
         .response = filter->response,
     };
-    (precision == SB_SINGLE ? filter_single : filter_double)(device, &arguments);
+    if (filter->response)
+        (precision == SB_SINGLE ? respond_single : respond_double)(device, &arguments);
+    else
+        (precision == SB_SINGLE ? filter_single : filter_double)(device, &arguments);
 }
 
 void sb_place_at_origin(const struct sb_device *device, enum sb_precision precision,

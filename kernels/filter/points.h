@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "kernels/floats.h"
+
 struct filter {
     struct sb_grid grid;
     double unit[3];
@@ -18,28 +20,39 @@ struct place {
 
 #endif
 
-SB_POINT void SB_NAME(filter_at)(const struct filter *a, int64_t plane, int y, int z)
+SB_POINT sb_real SB_NAME(gain_at)(const struct filter *a, int x, int y, int z)
 {
     const struct sb_grid *grid = &a->grid;
-    int x = (int)(grid->items == 1 ? plane : plane % grid->count[0]);
     double fx = sb_grid_wave(grid, 0, x) * a->unit[0], fy = sb_grid_wave(grid, 1, y) * a->unit[1];
     double fz = (grid->first[2] + z) * a->unit[2], square = fx * fx + fy * fy + fz * fz;
-    double gain = square > a->above && square <= a->upto ? a->scale : 0;
-    if (a->decay != 0)
-        gain *= exp(a->decay * square);
+    sb_real gain = (square > a->above) & (square <= a->upto) ? (sb_real)a->scale : 0;
+    if (sizeof(sb_real) == sizeof(float))
+        return gain * sb_decay((float)(a->decay * square));
+    return a->decay == 0 ? gain : gain * (sb_real)exp(a->decay * square);
+}
 
-    sb_real re = (sb_real)gain, im = 0;
-    if (a->response) {
-        const sb_real *response = (const sb_real *)a->response + 2 * sb_grid_index(grid, x, y, z);
-        im = re * response[1];
-        re = re * response[0];
-    }
-    sb_real *mode = (sb_real *)grid->data + 2 * sb_grid_index(grid, plane, y, z);
-    sb_real mode_re = mode[0], mode_im = mode[1];
-    mode[0] = re * mode_re - im * mode_im;
-    mode[1] = re * mode_im + im * mode_re;
+SB_POINT void SB_NAME(filter_at)(const struct filter *a, int64_t plane, int y, int z)
+{
+    sb_real *mode = (sb_real *)a->grid.data + 2 * sb_grid_index(&a->grid, plane, y, z);
+    sb_real re = mode[0], im = mode[1];
+    sb_real gain = SB_NAME(gain_at)(a, (int)(plane % a->grid.count[0]), y, z);
+    mode[0] = gain * re;
+    mode[1] = gain * im;
 }
 SB_GRID_KERNEL(filter)
+
+SB_POINT void SB_NAME(respond_at)(const struct filter *a, int64_t plane, int y, int z)
+{
+    int x = (int)(plane % a->grid.count[0]);
+    const sb_real *response = (const sb_real *)a->response + 2 * sb_grid_index(&a->grid, x, y, z);
+    sb_real *mode = (sb_real *)a->grid.data + 2 * sb_grid_index(&a->grid, plane, y, z);
+    sb_real re = response[0] * mode[0] - response[1] * mode[1];
+    sb_real im = response[0] * mode[1] + response[1] * mode[0];
+    sb_real gain = SB_NAME(gain_at)(a, x, y, z);
+    mode[0] = gain * re;
+    mode[1] = gain * im;
+}
+SB_GRID_KERNEL_OF(filter, respond)
 
 SB_POINT void SB_NAME(place_at)(const struct place *a, int64_t x, int y, int z)
 {

@@ -42,11 +42,22 @@ static void logarithm_and_phase_hold_to_both_ends(void **state)
     }
 }
 
+static void decay_holds_down_to_zero(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 1 << 20; i++) {
+        float x = (float)i * -1e-4F;
+        assert_true(fabs(sb_decay(x) - exp((double)x)) < 2e-7);
+    }
+    assert_true(sb_decay(0) == 1 && sb_decay(-1e20F) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_values),
         cmocka_unit_test(logarithm_and_phase_hold_to_both_ends),
+        cmocka_unit_test(decay_holds_down_to_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
