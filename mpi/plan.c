@@ -115,7 +115,7 @@ static void explain_refusal(const struct sb_plan *plan, const struct sb_demand *
                             const struct sb_resources *resources)
 {
     if (plan->scratch_bytes >= SB_CANNOT_PLAN)
-        sb_refuse("cuFFT cannot plan a transform this long; use --device cpu");
+        sb_refuse("--device: cuFFT cannot plan a transform this long; give --device cpu");
     if (plan->device_bytes > resources->device_bytes)
         sb_refuse("--memory: a single 1-D transform needs %s%s on the device, and a rank has %s",
                   plan->scratch_bytes ? "" : "at least ", sb_bytes_text(plan->device_bytes).text,
@@ -146,8 +146,10 @@ struct sb_plan sb_make_plan(const struct sb_demand *demand, const struct sb_reso
     const struct sb_layout *first = &plan.layouts[0];
     for (int axis = 0; first->exchanges && axis < first->item.dims; axis++) {
         if (first->item.length[axis] > LONGEST_SPLIT_AXIS)
-            sb_refuse("an axis of %" PRId64 " cannot be split over ranks; the limit is %d",
-                      first->item.length[axis], LONGEST_SPLIT_AXIS);
+            sb_refuse("%s: an axis of %" PRId64
+                      " cannot be split, and the limit is %d; use one rank",
+                      sb_count_text(resources->ranks, "rank").text, first->item.length[axis],
+                      LONGEST_SPLIT_AXIS);
     }
     return plan;
 }

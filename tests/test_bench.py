@@ -114,3 +114,9 @@ def test_other_commands(splitbox, line, ranks):
 def test_a_result_that_cannot_be_checked_says_so(splitbox):
     line = ["bench", "ics", "--hires-dim=10", "--fields=lowres", "--json"]
     assert json.loads(splitbox(*line))["error"] is None
+
+
+@pytest.mark.parametrize("option", ["--size=3", "--save-molecules=saved.smi"])
+def test_an_option_of_another_benchmark_is_refused(splitbox, option):
+    message = splitbox.refuses("bench", "sobel", "--shape=1,8,8", option)
+    assert f"{option.partition('=')[0]}: is only for" in message

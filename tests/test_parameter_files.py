@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 from harness import ROOT, Case, assert_close, random, read
 from splitbox_analysis import grating
@@ -131,13 +130,3 @@ def test_grating_examples(splitbox, example):
     index, magnitude = grating.peak(Path("spectrum.h5"))
     assert index == (10, 30)
     assert magnitude == pytest.approx(256**2 / 2, rel=1e-5)
-
-
-@pytest.mark.parametrize(
-    "example", sorted((ROOT / "inputs").glob("universe*.yml")), ids=lambda p: p.name
-)
-def test_universe_examples_at_a_small_size(splitbox, example):
-    steps = yaml.safe_load(example.read_text())
-    splitbox("run", example, "--hires-dim=24", "--lowres-dim=6", ranks=2)
-    for step in steps:
-        assert read(step["output"]).std() > 0

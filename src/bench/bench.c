@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/world.h"
 #include "src/commands/command.h"
@@ -91,10 +92,21 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
                1e3 * bench->read_seconds);
 }
 
+static void refuse_idle_options(const char *command, const struct sb_bench *bench)
+{
+    if ((bench->size.axes || bench->grid.axes) && !strstr(command, "blur"))
+        sb_refuse("%s: is only for the benchmarks of blur and deblur",
+                  bench->size.axes ? "--size" : "--grid");
+    if ((bench->molecules || bench->save_molecules) && strcmp(command, "lingo") != 0)
+        sb_refuse("%s: is only for the benchmark of lingo",
+                  bench->molecules ? "--molecules" : "--save-molecules");
+}
+
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
 {
     if (!job->step->command->bench)
         sb_refuse("bench: %s computes nothing that could be timed", job->step->command->name);
+    refuse_idle_options(job->step->command->name, bench);
     if (!bench->repeat)
         bench->repeat = DEFAULT_REPEAT;
     bench->seconds = sb_allocate(2 * bench->repeat * (int64_t)sizeof(double));

@@ -34,7 +34,7 @@ static const struct sb_option options[] = {
      .help = "With --subset: pixels from one to the next."},
     {"min-subset-zncc", SB_REAL, FIELD(min_subset_zncc), "Z", .low = -1, .high = 1,
      .fallback = "0.8",
-     .help = "A subset that correlates less has failed. Unrelated ones can reach 0.7."},
+     .help = "A subset that correlates less has failed. Unrelated ones often reach 0.5."},
     {"strain-window", SB_INTEGER, FIELD(strain_window), "N", .least = 3, .most = 101,
      .fallback = "9", .help = "The odd number of subsets across which a strain is taken."},
     {0},

@@ -30,7 +30,7 @@ static const struct sb_option options[] = {
     {"hires-dim", SB_SHAPE, FIELD(hires_dim), "N",
      .help = "High-resolution cells a side. Three values give a non-cubic box of cubic cells. "
              "Required without --density."},
-    {"lowres-dim", SB_INTEGER, FIELD(lowres_dim), "n", .least = 1, .most = SB_LONGEST_SIDE,
+    {"lowres-dim", SB_INTEGER, FIELD(lowres_dim), "n", .least = 1, .most = SB_LONGEST_BOX_SIDE,
      .help = "Low-resolution cells along x. Default: N/4, rounded up."},
     {"box-len", SB_REAL, FIELD(recipe.box_len), "L", .low = 1e-4, .high = 1e6,
      .help =

@@ -75,7 +75,7 @@ static void bench(struct sb_job *job, struct sb_bench *bench)
     };
     for (int axis = 0; axis < 3; axis++) {
         if (shape->axes != 3 || shape->length[axis] % 4 != 0 ||
-            shape->length[axis] > SB_LONGEST_SIDE)
+            shape->length[axis] > SB_LONGEST_BOX_SIDE)
             sb_refuse("--shape: needs three multiples of 4, the particles along each axis");
         particles.hires[axis] = shape->length[axis];
         particles.lowres[axis] = shape->length[axis] / 4;

@@ -4,7 +4,7 @@
 
 #include "src/cosmology/radial.h"
 
-enum { SB_LONGEST_SIDE = 65536 };
+enum { SB_LONGEST_BOX_SIDE = 65536 };
 
 /* The three components of a displacement follow each other. */
 enum sb_ics_field {

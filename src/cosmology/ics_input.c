@@ -33,7 +33,7 @@ static void open_field(struct sb_ics_input *file, const char *path, enum sb_ics_
     const struct sb_shape *shape = sb_input_shape(input);
     for (int axis = 0; axis < 3; axis++) {
         if (shape->axes != 3 || (cells[axis] && cells[axis] != shape->length[axis]) ||
-            shape->length[axis] > SB_LONGEST_SIDE)
+            shape->length[axis] > SB_LONGEST_BOX_SIDE)
             sb_refuse("%s: is %s, which does not suit the other fields", location,
                       sb_shape_text(shape).text);
         cells[axis] = shape->length[axis];

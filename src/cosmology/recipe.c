@@ -29,9 +29,9 @@ void sb_size_recipe(struct sb_ics_recipe *recipe, const struct sb_shape *hires, 
 
     for (int axis = 0; axis < 3; axis++) {
         int64_t side = recipe->hires[axis] = hires->length[hires->axes == 3 ? axis : 0];
-        if (side < 2 || side > SB_LONGEST_SIDE)
+        if (side < 2 || side > SB_LONGEST_BOX_SIDE)
             sb_refuse("%s: has a side of %" PRId64 ", and it must be from 2 to %d", name, side,
-                      SB_LONGEST_SIDE);
+                      SB_LONGEST_BOX_SIDE);
         recipe->lowres[axis] = side * along_x / hires->length[0];
         if (side * along_x % hires->length[0] != 0 && recipe->fields & SB_ALL_LOWRES)
             sb_refuse(

@@ -79,7 +79,7 @@ double sb_sigma8(const struct sb_spectrum *spectrum, double hubble)
 
 double sb_window_at(enum sb_window window, double x)
 {
-    if (window == SB_GAUSSIAN)
+    if (window == SB_GAUSSIAN_WINDOW)
         return exp(-0.643 * 0.643 * x * x / 2);
     if (window == SB_SHARP_K)
         return 1;

@@ -25,7 +25,7 @@ double sb_power_at(const struct sb_spectrum *spectrum, double k);
 /* The rms in a top hat of radius 8/h Mpc. Only the range of a table counts. */
 double sb_sigma8(const struct sb_spectrum *spectrum, double hubble);
 
-enum sb_window { SB_TOP_HAT, SB_SHARP_K, SB_GAUSSIAN };
+enum sb_window { SB_TOP_HAT, SB_SHARP_K, SB_GAUSSIAN_WINDOW };
 
 /* The window at x = kR. The sharp one is 1 everywhere: its edge is given apart. */
 double sb_window_at(enum sb_window window, double x);

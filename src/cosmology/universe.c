@@ -30,12 +30,3 @@ void sb_recall_universe(const struct sb_input *input, double *box_len,
     cosmology->omega_m = recall(input, "omega_m", 1);
     cosmology->omega_b = sb_input_positive(input, "omega_b");
 }
-
-void sb_pass_on_seed(struct sb_job *job, const struct sb_input *input)
-{
-    char *text = sb_input_attribute(input, "seed");
-    uint64_t seed = text ? strtoull(text, NULL, 10) : 0;
-    if (text)
-        sb_output_set_numbers(job->output, "/", "seed", SB_UINT64, &seed, 1);
-    free(text);
-}

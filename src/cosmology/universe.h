@@ -12,7 +12,4 @@ void sb_record_universe(struct sb_job *job, double box_len, const struct sb_cosm
 void sb_recall_universe(const struct sb_input *input, double *box_len,
                         struct sb_cosmology *cosmology);
 
-/* Records the input's seed, if it has one. */
-void sb_pass_on_seed(struct sb_job *job, const struct sb_input *input);
-
 #endif

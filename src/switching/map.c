@@ -69,14 +69,13 @@ int64_t sb_count_switches(const struct sb_switch_map *map, int64_t *areas)
 }
 
 struct avalanche {
-    int64_t area;
+    int64_t frame, area;
     double y, x;
-    int32_t frame;
     uint8_t touches_edge;
 };
 
 static const struct sb_column avalanche_columns[] = {
-    {"avalanches/frame", SB_INT32, offsetof(struct avalanche, frame)},
+    {"avalanches/frame", SB_INT64, offsetof(struct avalanche, frame)},
     {"avalanches/area", SB_INT64, offsetof(struct avalanche, area), "px^2"},
     {"avalanches/y", SB_FLOAT64, offsetof(struct avalanche, y), "px"},
     {"avalanches/x", SB_FLOAT64, offsetof(struct avalanche, x), "px"},
