@@ -7,12 +7,13 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "interrupt")
 
-from harness import ROOT, Splitbox  # noqa: E402
+from harness import ROOT, TRANSPORTS, Splitbox  # noqa: E402
 
 
 def pytest_addoption(parser):
     parser.addoption("--splitbox", default=str(ROOT / "build" / "splitbox"), help="the program")
     parser.addoption("--device", default="cpu", choices=("cpu", "gpu"))
+    parser.addoption("--transport", choices=TRANSPORTS, help="wherever a test leaves it open")
     parser.addoption("--fewer-ranks", action="store_true", help="of 1 to 5 ranks, only 1 and 3")
 
 
@@ -36,7 +37,8 @@ def splitbox(request, tmp_path, tmp_path_factory, monkeypatch):
     config = request.config
     program = (config.invocation_params.dir / config.getoption("splitbox")).resolve()
     monkeypatch.chdir(tmp_path)
-    return Splitbox(program, config.getoption("device"), tmp_path_factory.mktemp("mpi"))
+    scratch = tmp_path_factory.mktemp("mpi")
+    return Splitbox(program, config.getoption("device"), scratch, config.getoption("transport"))
 
 
 @pytest.fixture

@@ -19,7 +19,9 @@ LAUNCHER_TEXT = re.compile(
     r"^-{70,}\n.*?^-{70,}\n|^\[\S+\] PMIX ERROR: [^\n]*\n", re.DOTALL | re.MULTILINE
 )
 ABSENT_LIBRARY = re.compile(r"splitbox was built without (libcsv|nifticlib)")
-COMPUTING = ("fft", "filter", "ics", "perturb", "power", "convert", "run")
+TRANSPORTS = ("peer", "direct", "staged")
+BOXES = ("fft", "filter", "ics", "perturb", "power")
+COMPUTING = (*BOXES, "convert", "run")
 COMPUTING += ("switchtime", "patches", "smooth", "sobel", "shift", "watershed")
 COMPUTING += ("dic", "psf", "blur", "deblur")
 COMPUTING += ("resample", "lingo", "elementop")
@@ -129,9 +131,17 @@ def folder_state():
     return {path: (stat.st_ino, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
 
 
+def leaves_transport_open(words):
+    """Whether these arguments run a box, and name no transport for it."""
+    steps = [word for word in words if word.endswith(".yml") and os.path.isfile(word)]
+    text = " ".join([*words, *(Path(name).read_text(errors="replace") for name in steps)])
+    commands = re.findall(r"command: (\w+)", text) if steps else words[:2]
+    return "transport" not in text and any(command in BOXES for command in commands)
+
+
 class Splitbox:
-    def __init__(self, program, device, scratch):
-        self.program, self.device = program, device
+    def __init__(self, program, device, scratch, transport=None):
+        self.program, self.device, self.transport = program, device, transport
         inherited = {key: value for key, value in os.environ.items() if "SLURM" not in key}
         # Two jobs that start together race to create Open MPI's folder, unless each has its own.
         self.environment = {**inherited, **CROWDED, "TMPDIR": str(scratch)}
@@ -144,6 +154,8 @@ class Splitbox:
         computes = (words[1:2] if words[:1] == ["bench"] else words[:1]) in [[c] for c in COMPUTING]
         if computes:
             words.insert(2 if words[0] == "bench" else 1, f"--device={self.device}")
+        if computes and ranks > 1 and self.transport and leaves_transport_open(words):
+            words.append(f"--transport={self.transport}")
         return [*(["mpirun", "-n", str(ranks)] if ranks > 1 else []), self.program, *words]
 
     def attempt(self, *arguments, ranks=1, env=None, **options):

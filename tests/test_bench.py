@@ -21,13 +21,14 @@ def test_json(splitbox, ranks, options):
 
     exchanges = ranks > 1 and not any("--dims" in option for option in options)
     assert (result.pop("exchange_ms") > 0) == exchanges
+    automatic = {"cpu": "direct", "gpu": "peer"}[splitbox.device]
     assert result == {
         "command": "fft",
         "shape": [12, 10, 9],
         "nodes": 1,
         "ranks": ranks,
         "device": splitbox.device,
-        "transport": {"cpu": "direct", "gpu": "peer"}[splitbox.device] if exchanges else "none",
+        "transport": (splitbox.transport or automatic) if exchanges else "none",
     }
     assert os.listdir() == []
 

@@ -147,7 +147,7 @@ def test_without_a_gpu(splitbox, ranks):
 
 @pytest.mark.gpu
 def test_auto_takes_the_gpu_and_peer(splitbox):
-    summary = splitbox("fft", "a.npy", "-o", "out.h5", "--device=auto", ranks=2)
+    summary = splitbox("fft", "a.npy", "-o", "out.h5", "--device=auto", "--transport=auto", ranks=2)
     assert "on gpu" in summary
     assert "transport peer" in summary
 

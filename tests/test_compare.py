@@ -69,6 +69,7 @@ def stand_ins(tmp_path, monkeypatch):
         (folder / name).chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(folder / "python"))
     monkeypatch.setenv("BUFFERS", "host buffers only")
+    monkeypatch.setenv("PATH", os.defpath)  # Real peers must not be found.
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     return "--programs=bin", "--launcher=bin/launch", "--rounds=1", "--part=compute"
 

@@ -4,11 +4,10 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import RANKS, Case, assert_close, four_ways, random, read
+from harness import RANKS, TRANSPORTS, Case, assert_close, four_ways, random, read
 
 SHAPES = [(16, 12, 10), (3, 3, 3), (7, 11, 13), (64, 48), (5, 9), (2, 2), (131, 6), (30,), (97,)]
 THIN_SHAPES = [(1,), (1, 1, 1), (1, 8, 6), (8, 1, 6), (8, 6, 1), (9, 1), (1, 9), (4, 3, 2)]
-TRANSPORTS = ["peer", "direct", "staged"]
 
 
 @pytest.mark.parametrize("ranks", RANKS)

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import Case, assert_close, four_ways, random
+from harness import TRANSPORTS, Case, assert_close, four_ways, random
 
 pytestmark = [pytest.mark.large, pytest.mark.xdist_group("large")]
 GIB = 2**30
@@ -65,7 +65,7 @@ def test_more_than_2_31_complex_elements(splitbox, shape):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("transport", ["peer", "direct", "staged"])
+@pytest.mark.parametrize("transport", TRANSPORTS)
 def test_more_than_2_31_elements_on_each_of_two_ranks(splitbox, transport):
     splitbox.require_transport(transport)
     bench(splitbox, "--shape=2048,2048,1080", "--real", f"--transport={transport}", ranks=2)

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from cosmology import Box
-from harness import RANKS, assert_close, random, read, read_all, read_attributes
+from harness import RANKS, TRANSPORTS, assert_close, random, read, read_all, read_attributes
 
 FIRST_ORDER = ["lowres_density", "lowres_vx", "lowres_vy", "lowres_vz"]
 SECOND_ORDER = [f"{name}_2LPT" for name in FIRST_ORDER[1:]]
@@ -97,7 +97,7 @@ def test_large_ratios_and_long_rows(splitbox, shape, n):
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-@pytest.mark.parametrize("transport", ["peer", "direct", "staged"])
+@pytest.mark.parametrize("transport", TRANSPORTS)
 def test_transports_and_little_memory(splitbox, ranks, transport):
     splitbox.require_transport(transport)
     shape = (48, 48, 48)

@@ -44,7 +44,7 @@ def test_attributes_and_plain_storage(splitbox):
         "dims": 3,
         "norm": "backward",
         "precision": "single",
-        "transport": "auto",
+        "transport": splitbox.transport or "auto",
         "overwrite": False,
         "quiet": False,
         "device": splitbox.device,
