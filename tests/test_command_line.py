@@ -42,6 +42,7 @@ def test_spellings(splitbox, line):
 BAD_LINES = {
     "": "needs a command",
     "ftt a.npy": "did you mean 'fft'",
+    "version": "did you mean '--version'",
     "--real fft": "the command comes first",
     "help nonsense": "unknown command",
     "info": "needs one input",
@@ -154,7 +155,7 @@ def test_auto_takes_the_gpu_and_peer(splitbox):
 
 def test_host_memory_refusal_names_the_fewest_ranks_that_do(splitbox):
     unwritten("box.h5", (256, 256, 256))
-    line = ["fft", "box.h5", "-o", "out.h5", "--host-memory=40M", "--memory=8M"]
+    line = ["fft", "box.h5", "-o", "out.h5", "--host-memory=40M", "--memory=8M", "--transport=auto"]
     message = splitbox.refuses(*line, ranks=2)
     enough = int(re.search(r"(\d+) ranks with that much each would do", message)[1])
     assert enough >= 2 * 128 / 40

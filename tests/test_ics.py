@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -232,6 +233,32 @@ def test_a_density_brings_its_universe_along(splitbox):
     assert {key: read_attributes("b.h5")[key.replace("-", "_")] for key in universe} == universe
     assert read_attributes("c.h5")["hubble"] == 0.6
     assert [read_attributes("d.h5")[key] for key in ("box_len", "length_unit")] == [30, b"Mpc"]
+
+
+def test_a_densitys_universe_is_checked_as_it_is_used(splitbox):
+    def save(name, **attributes):
+        with h5py.File(name, "w") as file:
+            file["density"] = random((4, 4, 4), "f4")
+            file.attrs.update({"box_len": 9} | attributes)
+
+    save("rich.h5", omega_m=0.4, seed=str(2**70))
+    splitbox("ics", "--density=rich.h5", "--omega-b=0.35", "-o", "ics.h5")
+    assert "seed" not in read_attributes("ics.h5")
+    save("poor.h5", omega_m=0.03)
+    assert "--omega-m, 0.03" in splitbox.refuses("ics", "--density=poor.h5", "-o", "out.h5")
+    save("per_h.h5", length_unit="Mpc/h")
+    assert "is not Mpc" in splitbox.refuses("ics", "--density=per_h.h5", "-o", "out.h5")
+    with h5py.File("ics.h5", "r+") as file:
+        file.attrs["length_unit"] = "Mpc/h"
+    assert "is not Mpc" in splitbox.refuses("perturb", "ics.h5", "--redshift=8", "-o", "out.h5")
+
+
+def test_deltak_is_inverted_as_a_half_spectrum_even_when_converted(splitbox):
+    ics = {"command": "ics", "hires-dim": 9, "box-len": 18, "fields": "hires_density,deltak"}
+    convert = {"command": "convert", "input": "ics.h5:/deltak", "output": "copy.h5"}
+    back = {"command": "fft", "inverse": True, "input": "copy.h5", "output": "back.h5"}
+    splitbox.run([ics | {"output": "ics.h5"}, convert, back])
+    assert_close(read("back.h5"), 2**3 * read("ics.h5"), "single")
 
 
 def test_table_in_mpc(splitbox):

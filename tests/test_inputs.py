@@ -378,3 +378,13 @@ def test_nan_outside_the_selection_does_no_harm(splitbox):
     array[0, 0] = np.nan
     np.save("a.npy", array)
     splitbox.check([Case(array[1:], {"input": "a.npy", "select": "1:"})])
+
+
+def test_a_failed_checksum_of_a_gzip_chunk_is_refused(splitbox):
+    with h5py.File("a.h5", "w") as file:
+        data = file.create_dataset(
+            "a", data=np.eye(8), chunks=(8, 8), compression=4, fletcher32=True
+        )
+        chunk = data.id.read_direct_chunk((0, 0))[1]
+        data.id.write_direct_chunk((0, 0), chunk[:-1] + bytes([chunk[-1] ^ 1]))
+    assert "checksum" in splitbox.refuses("convert", "a.h5", "-o", "out.h5")

@@ -1,5 +1,6 @@
 #include "kernels/base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -73,4 +74,12 @@ struct sb_text sb_real_text(double value, enum sb_precision precision)
             break;
     }
     return result;
+}
+
+bool sb_read_unsigned(const char *text, uint64_t *value)
+{
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return end != text && !*end && !errno && !strchr(text, '-');
 }

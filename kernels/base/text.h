@@ -30,6 +30,9 @@ struct sb_text sb_position_text(const struct sb_shape *shape, int64_t flat_index
 /* With the fewest digits that give the same number back. */
 struct sb_text sb_real_text(double value, enum sb_precision precision);
 
+/* Whether all of `text` is a whole number from 0 to 2^64 - 1. */
+bool sb_read_unsigned(const char *text, uint64_t *value);
+
 /* "1 rank", "4 ranks" */
 struct sb_text sb_count_text(int64_t count, const char *noun);
 

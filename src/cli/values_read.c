@@ -80,10 +80,8 @@ static struct sb_shape parse_shape(const char *text, const char *origin)
 
 static uint64_t parse_seed(const char *text, const char *origin)
 {
-    char *end = NULL;
-    errno = 0;
-    uint64_t seed = strtoull(text, &end, 10);
-    if (end == text || *end || errno || strchr(text, '-'))
+    uint64_t seed = 0;
+    if (!sb_read_unsigned(text, &seed))
         sb_refuse("%s: '%s' is not a whole number from 0 to 2^64 - 1", origin, text);
     return seed;
 }

@@ -28,9 +28,11 @@ const struct sb_command *sb_find_command(const char *name, const char *origin)
         sb_consider(&nearest, (*command)->name);
     }
     if (origin)
-        sb_refuse("%s: unknown command '%s'; did you mean '%s'?", origin, name, nearest.name);
+        sb_refuse("%s: unknown command '%s'%s", origin, name,
+                  sb_suggestion(&nearest, "'", "'").text);
     for (const char *const *tool = sb_tool_names; *tool; tool++)
         sb_consider(&nearest, *tool);
-    sb_refuse("%s: unknown command; did you mean '%s'? 'splitbox help' lists them", name,
-              nearest.name);
+    sb_consider(&nearest, "--version");
+    sb_refuse("%s: unknown command (see 'splitbox help')%s", name,
+              sb_suggestion(&nearest, "'", "'").text);
 }

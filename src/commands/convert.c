@@ -1,5 +1,6 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
 #include "src/commands/command.h"
+#include "src/fourier/transform.h"
 #include "src/io/framing.h"
 #include "src/job/attributes.h"
 #include "src/stacks/phase.h"
@@ -131,6 +132,8 @@ static void run(struct sb_job *job)
         sb_copy_attribute(job, input, result.name, "units");
     if (job->output && opt->axes.count == 0)
         sb_carry_grid(job);
+    if (job->output && opt->axes.count == 0 && !job->step->common.select)
+        sb_carry_transform(job, input, result.name);
     sb_run_stream(job, &stream);
 }
 

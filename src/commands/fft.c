@@ -62,9 +62,7 @@ static void record_forward_run(struct sb_output *output, const struct options *o
                                const struct sb_shape *field)
 {
     sb_output_set_text(output, "spectrum", "fft_norm", norms[opt->norm]);
-    sb_output_set_integer(output, "spectrum", "fft_dims", opt->dims);
-    sb_output_set_integer(output, "spectrum", "fft_real", opt->real);
-    sb_output_set_integer(output, "spectrum", "fft_length", field->length[field->axes - 1]);
+    sb_record_transform(output, "spectrum", opt->dims, opt->real, field->length[field->axes - 1]);
 }
 
 static struct sb_problem describe_problem(struct options *opt, const struct sb_shape *field,

@@ -71,12 +71,18 @@ static const struct sb_option options[] = {
     {0},
 };
 
+static void check_baryons(const struct sb_cosmology *cosmology)
+{
+    if (cosmology->omega_b >= cosmology->omega_m)
+        sb_refuse("--omega-b %g: must be less than --omega-m, %g", cosmology->omega_b,
+                  cosmology->omega_m);
+}
+
 static void check_options(const struct sb_step *step)
 {
     const struct options *opt = step->options;
-    if (opt->cosmology.omega_b >= opt->cosmology.omega_m)
-        sb_refuse("--omega-b %g: must be less than --omega-m, %g", opt->cosmology.omega_b,
-                  opt->cosmology.omega_m);
+    if (!opt->density)
+        check_baryons(&opt->cosmology);
     if (opt->lpt == 1 && opt->recipe.fields & SB_SECOND_ORDER_LOWRES)
         sb_refuse("--fields: the 2LPT fields need --lpt 2");
     if (opt->density && (opt->recipe.fixed || opt->power_spectrum || opt->cosmology.sigma8 > 0))
@@ -112,6 +118,7 @@ static void open_density(struct sb_job *job, struct options *opt)
     sb_take_default(job, density, "hubble", "hubble");
     sb_take_default(job, density, "omega_m", "omega-m");
     sb_take_default(job, density, "omega_b", "omega-b");
+    check_baryons(&opt->cosmology);
 }
 
 static struct sb_spectrum make_spectrum(struct sb_job *job, struct options *opt)

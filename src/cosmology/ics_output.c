@@ -3,6 +3,7 @@
 #include "kernels/cpu/cpu.h"
 #include "src/cosmology/recipe.h"
 #include "src/cosmology/universe.h"
+#include "src/fourier/transform.h"
 #include "src/job/attributes.h"
 #include "src/job/boxes.h"
 
@@ -38,6 +39,8 @@ bool sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
         return false;
 
     sb_record_universe(job, recipe->box_len, cosmology);
+    if (recipe->fields >> SB_DELTAK & 1)
+        sb_record_transform(job->output, sb_ics_field_names[SB_DELTAK], 3, true, recipe->hires[2]);
     if (recipe->density) {
         sb_carry_seed(job, recipe->density);
     } else {

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "src/cosmology/universe.h"
+
 enum { ALL_LOWRES = 1U << SB_ICS_FIELDS };
 
 static unsigned chosen_fields(unsigned fields, int64_t lpt)
@@ -57,6 +59,7 @@ void sb_match_density(const struct sb_ics_recipe *recipe, const struct sb_shape 
 
 double sb_recorded_length(const struct sb_input *density)
 {
+    sb_require_mpc(density, "give --box-len in Mpc");
     double cell = sb_input_cell_size(density);
     if (cell <= 0)
         sb_refuse("%s: records no length for cubic cells; give --box-len", sb_input_name(density));

@@ -1,7 +1,5 @@
 #include "src/cosmology/universe.h"
 
-#include <stdlib.h>
-
 void sb_record_universe(struct sb_job *job, double box_len, const struct sb_cosmology *cosmology)
 {
     sb_record_real(job, "box_len", box_len);
@@ -10,6 +8,12 @@ void sb_record_universe(struct sb_job *job, double box_len, const struct sb_cosm
     sb_record_real(job, "omega_m", cosmology->omega_m);
     if (cosmology->omega_b > 0)
         sb_record_real(job, "omega_b", cosmology->omega_b);
+}
+
+void sb_require_mpc(const struct sb_input *input, const char *cure)
+{
+    if (sb_input_says(input, "length_unit", NULL) && !sb_input_says(input, "length_unit", "Mpc"))
+        sb_refuse("%s: its attribute length_unit is not Mpc; %s", sb_input_name(input), cure);
 }
 
 static double recall(const struct sb_input *input, const char *name, double most)
@@ -25,6 +29,7 @@ static double recall(const struct sb_input *input, const char *name, double most
 void sb_recall_universe(const struct sb_input *input, double *box_len,
                         struct sb_cosmology *cosmology)
 {
+    sb_require_mpc(input, "convert its box_len and its displacements");
     *box_len = recall(input, "box_len", 1e30);
     cosmology->hubble = recall(input, "hubble", 2);
     cosmology->omega_m = recall(input, "omega_m", 1);

@@ -28,4 +28,11 @@ void sb_plan_file_transform(struct sb_job *job, struct sb_file_transform *transf
                             enum sb_transport transport);
 void sb_run_file_transform(struct sb_job *job, struct sb_file_transform *transform);
 
+/* What an inverse needs to know of a spectrum, but for its norm; `length` is the field's last. */
+void sb_record_transform(struct sb_output *output, const char *dataset, int64_t dims, bool real,
+                         int64_t length);
+
+/* All that an input records of the transform that made it, if it does. */
+void sb_carry_transform(struct sb_job *job, const struct sb_input *input, const char *dataset);
+
 #endif

@@ -10,7 +10,6 @@
 
 /* A batch has a chunk for each decoder, and beyond that stays within these and its region. */
 enum { BATCH_CHUNKS = 16384, BATCH_BYTES = 64 * SB_MIB };
-enum { CHECKSUM_BYTES = 4 };
 
 struct sb_stored_chunk {
     int64_t number; /* Among those that the region touches. */
@@ -48,10 +47,8 @@ bool sb_suits_inflater(hid_t creation, int64_t element_bytes, bool *shuffled)
         return false;
     int deflate = has_filter(creation, 0, H5Z_FILTER_SHUFFLE, &planes) && planes == element_bytes;
     *shuffled = deflate > 0 && planes > 1;
-    /* A checksum of the compressed bytes is passed over: zlib checks one of its own. */
-    bool has_checksum = has_filter(creation, deflate + 1, H5Z_FILTER_FLETCHER32, NULL);
     return has_filter(creation, deflate, H5Z_FILTER_DEFLATE, NULL) &&
-           H5Pget_nfilters(creation) == deflate + 1 + has_checksum;
+           H5Pget_nfilters(creation) == deflate + 1;
 }
 
 static void locate(const struct reading *reading, int64_t number, struct place *place)
@@ -77,7 +74,7 @@ static int64_t fetch_chunk(const struct reading *reading, const struct place *pl
     for (int axis = 0; axis < reading->region->axes; axis++)
         corner[axis] = place->corner[axis];
     if (H5Dget_chunk_storage_size(dataset, corner, &bytes) < 0 || bytes == 0 ||
-        bytes > compressBound(reading->chunk_bytes) + CHECKSUM_BYTES)
+        bytes > compressBound(reading->chunk_bytes))
         return 0;
     if (offset + (int64_t)bytes > inflater->stored_room) {
         inflater->stored_room = offset + (int64_t)bytes + offset / 8;

@@ -40,6 +40,9 @@ char *sb_input_attribute(const struct sb_input *input, const char *name);
 /* Whether there is such an attribute, and it reads `text`; with NULL, whatever it reads. */
 bool sb_input_says(const struct sb_input *input, const char *name, const char *text);
 
+/* An attribute that is one number; else NaN. */
+double sb_input_real(const struct sb_input *input, const char *name);
+
 /* An attribute that is one positive number; else 0. */
 double sb_input_positive(const struct sb_input *input, const char *name);
 

@@ -20,15 +20,19 @@ bool sb_input_says(const struct sb_input *input, const char *name, const char *t
     return says;
 }
 
+double sb_input_real(const struct sb_input *input, const char *name)
+{
+    char *text = sb_input_attribute(input, name), *end = text;
+    double value = text ? strtod(text, &end) : NAN;
+    bool is_number = end != text && !*end;
+    free(text);
+    return is_number ? value : NAN;
+}
+
 double sb_input_positive(const struct sb_input *input, const char *name)
 {
-    char *text = sb_input_attribute(input, name), *end = NULL;
-    if (!text)
-        return 0;
-    double value = strtod(text, &end);
-    bool is_positive = !*end && value > 0 && isfinite(value);
-    free(text);
-    return is_positive ? value : 0;
+    double value = sb_input_real(input, name);
+    return value > 0 && isfinite(value) ? value : 0;
 }
 
 double sb_input_cell_size(const struct sb_input *input)

@@ -24,18 +24,16 @@ void sb_record_real(struct sb_job *job, const char *name, double value)
 /* A list, as of several redshifts, would have to follow the selection, and stays behind. */
 static void carry_real(struct sb_job *job, const struct sb_input *input, const char *name)
 {
-    char *text = sb_input_attribute(input, name), *end = text;
-    double value = text ? strtod(text, &end) : 0;
-    if (end != text && !*end && isfinite(value))
+    double value = sb_input_real(input, name);
+    if (isfinite(value))
         sb_record_real(job, name, value);
-    free(text);
 }
 
 void sb_carry_seed(struct sb_job *job, const struct sb_input *input)
 {
-    char *text = sb_input_attribute(input, "seed"), *end = text;
-    uint64_t seed = text ? strtoull(text, &end, 10) : 0;
-    if (end != text && !*end && !strchr(text, '-'))
+    char *text = sb_input_attribute(input, "seed");
+    uint64_t seed = 0;
+    if (text && sb_read_unsigned(text, &seed))
         sb_output_set_numbers(job->output, "/", "seed", SB_UINT64, &seed, 1);
     free(text);
 }
