@@ -8,15 +8,16 @@ Where there are several natural ways, the fastest is reported.
 from __future__ import annotations
 
 import json
-import resource
 import statistics
 import sys
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from splitbox_analysis.peers import boxes, motions, stacks, tables
-from splitbox_analysis.peers.library import Library, Way
+from splitbox_analysis.peers.library import Credited, Library, Way
 
 ENOUGH_SECONDS = 2
 PACKAGES = {
@@ -27,7 +28,7 @@ PACKAGES = {
     "skimage": "scikit-image",
 }
 ROUND_TRIPS = {"fft": boxes.complex_fft, "real-fft": boxes.real_fft}
-WAYS: dict[str, Callable[..., list[Way]]] = {
+WAYS: dict[str, Callable[..., Iterable[Way]]] = {
     **ROUND_TRIPS,
     "filter": boxes.gaussian_filter,
     "power": boxes.power,
@@ -50,31 +51,55 @@ WAYS: dict[str, Callable[..., list[Way]]] = {
 
 
 def median_ms(library: Library, way: Way, repeat: int) -> float:
-    if library.on_gpu:
-        way()  # This compiles the kernels.
-    seconds: list[float] = []
-    while len(seconds) < repeat and sum(seconds) < ENOUGH_SECONDS:
+    def run() -> float:
         library.finish()
         start = time.perf_counter()
         way()
         library.finish()
-        seconds.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    # The first run compiles kernels and makes plans. That is lost in a long run on a CPU.
+    first = run()
+    seconds = [first] if first >= ENOUGH_SECONDS and not library.on_gpu else []
+    while len(seconds) < repeat and sum(seconds) < ENOUGH_SECONDS:
+        seconds.append(run())
     return 1e3 * statistics.median(seconds)
+
+
+def measure(library: Library, way: Way, repeat: int) -> dict[str, Any]:
+    """A CPU has no figure for memory, as a process's peak includes the making of the data."""
+    idle = library.release() if library.on_gpu else 0
+    figures: dict[str, Any] = {"median_ms": median_ms(library, way, repeat)}
+    if library.on_gpu:
+        figures["peak_bytes"] = library.xp.get_default_memory_pool().total_bytes() - idle
+    if isinstance(way, Credited):
+        figures["name"] = way.package
+    return figures
+
+
+def fastest(library: Library, ways: Iterable[Way], repeat: int) -> dict[str, Any]:
+    runs, warnings = [], []
+    for number, way in enumerate(ways, 1):
+        try:
+            runs.append(measure(library, way, repeat))
+        except Exception as error:  # Another way may still fit, or compile.
+            traceback.print_exc()
+            warnings.append(f"the peer's way {number} failed: {type(error).__name__}: {error}")
+    if not runs:
+        sys.exit(1)
+    return {**min(runs, key=lambda run: run["median_ms"]), "warnings": warnings}
 
 
 def main() -> None:
     work, device, repeat, lengths, *files = sys.argv[1:]
     library = Library(on_gpu=device == "gpu")
     ways = WAYS[work](library, tuple(map(int, lengths.split(","))), *map(Path, files))
-    best = min(median_ms(library, way, int(repeat)) for way in ways)
+    best = fastest(library, ways, int(repeat))
     if work in ROUND_TRIPS:
-        best /= 2
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    if library.on_gpu:
-        peak = library.xp.get_default_memory_pool().total_bytes()
+        best["median_ms"] /= 2
     used = PACKAGES.keys() & sys.modules.keys()
     versions = {PACKAGES[module]: sys.modules[module].__version__ for module in used}
-    print(json.dumps({"median_ms": best, "peak_bytes": peak, "versions": versions}))
+    print(json.dumps({**best, "versions": versions}))
 
 
 if __name__ == "__main__":

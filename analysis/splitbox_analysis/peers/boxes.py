@@ -40,12 +40,12 @@ def real_fft(library: Library, shape: Shape) -> list[Way]:
 
 def gaussian_filter(library: Library, shape: Shape) -> list[Way]:
     fft, field = library.scipy("fft"), library.noise(shape)
-    gain = library.xp.exp(-squared(wave_numbers(library, shape)) / 2)
+    gain = library.xp.exp(-squared(wave_numbers(library, shape)) / 2) / field.size
 
     def by_transforms() -> Any:
         modes = fft.rfftn(field)
         modes *= gain
-        return fft.irfftn(modes, shape, overwrite_x=True)
+        return fft.irfftn(modes, shape, norm="forward", overwrite_x=True)
 
     return [by_transforms]
 
@@ -56,10 +56,10 @@ def power(library: Library, shape: Shape) -> list[Way]:
     # Most modes stand for their conjugates too.
     copies = xp.where(2 * xp.arange(k[-1].size) % shape[-1] == 0, 1, 2).astype("f4")
     counts = xp.bincount(shells.ravel(), xp.broadcast_to(copies, shells.shape).ravel())
-    kept = slice(1, max(shape) // 2 + 1)
+    fft, kept = library.scipy("fft"), slice(1, max(shape) // 2 + 1)
 
     def by_counting() -> Any:
-        modes = library.scipy("fft").rfftn(field)
+        modes = fft.rfftn(field)
         sums = xp.bincount(shells.ravel(), ((modes.real**2 + modes.imag**2) * copies).ravel())
         return sums[kept] / counts[kept] / field.size
 
@@ -74,7 +74,7 @@ def ics(library: Library, shape: Shape) -> list[Way]:
     """The five first-order fields, by five full transforms."""
     xp, fft, k = library.xp, library.scipy("fft"), wave_numbers(library, shape)
     k2 = xp.maximum(squared(k), 1 / max(shape) ** 2)
-    amplitude, x = k2**-0.5, xp.sqrt(k2) * (0.620350491 * RATIO)
+    amplitude, x = k2**-0.5 / math.prod(shape), xp.sqrt(k2) * (0.620350491 * RATIO)
     window = 3 * (xp.sin(x) - x * xp.cos(x)) / x**3
     random, displace = xp.random.default_rng(1), displacement_modes
     if library.on_gpu:
@@ -84,15 +84,21 @@ def ics(library: Library, shape: Shape) -> list[Way]:
             "result = mode * complex<float>(0, k / k2)",
         )
 
+    def field(modes: Any) -> Any:
+        """Unscaled, and free to destroy the modes: either would cost CuPy a pass."""
+        return fft.irfftn(modes, shape, (0, 1, 2), norm="forward", overwrite_x=True)
+
     def sampled(modes: Any) -> Any:
-        return fft.irfftn(modes, shape, (0, 1, 2))[::RATIO, ::RATIO, ::RATIO].copy()
+        return field(modes)[::RATIO, ::RATIO, ::RATIO].copy()
 
     def by_full_transforms() -> Any:
         modes = random.standard_normal((*k2.shape, 2), dtype=xp.float32).view("c8")[..., 0]
         modes *= amplitude
-        fields = [fft.irfftn(modes, shape, (0, 1, 2))]
-        modes *= window
-        return [*fields, sampled(modes), *(sampled(displace(modes, part, k2)) for part in k)]
+        smoothed = modes * window
+        moves = [sampled(displace(smoothed, part, k2)) for part in k]
+        coarse = sampled(smoothed)
+        del smoothed
+        return [field(modes), coarse, *moves]
 
     return [by_full_transforms]
 

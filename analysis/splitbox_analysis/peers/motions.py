@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
@@ -151,16 +152,17 @@ class OverlapAdd:
         return total
 
 
-def blur(library: Library, shape: Shape) -> list[Way]:
+def blur(library: Library, shape: Shape) -> Iterator[Way]:
+    """The ways are made one at a time, so that none is charged for another's spectra."""
     stack = library.noise(shape)
 
     def apply(operator: OverlapAdd) -> Any:
         return operator.forward(operator.extend(stack))
 
-    return [partial(apply, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS]
+    return (partial(apply, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS)
 
 
-def deblur(library: Library, shape: Shape) -> list[Way]:
+def deblur(library: Library, shape: Shape) -> Iterator[Way]:
     xp, stack = library.xp, library.noise(shape) + 0.5
 
     def restore(operator: OverlapAdd) -> Any:
@@ -170,4 +172,4 @@ def deblur(library: Library, shape: Shape) -> list[Way]:
             estimate *= operator.adjoint(stack / operator.forward(estimate)) / coverage
         return estimate
 
-    return [partial(restore, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS]
+    return (partial(restore, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS)

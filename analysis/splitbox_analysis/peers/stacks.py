@@ -2,45 +2,109 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
-from splitbox_analysis.peers.library import Library, Shape, Way
+import numpy as np
+
+from splitbox_analysis.peers.library import Credited, Library, Shape, Way
+
+
+def advance(ahead: Any, here: Any, behind: Any, frame: int, *state: Any) -> None:
+    """Moves the step by a frame, and notes where it is the lowest so far."""
+    height, least, when = state
+    height += ahead
+    height -= here
+    height -= here
+    height += behind
+    np.copyto(when, frame, where=height < least)
+    np.minimum(least, height, out=least)
 
 
 def switchtime(library: Library, shape: Shape) -> list[Way]:
     xp, stack = library.xp, (library.noise(shape) * 65536).astype("u2")
-    kernel = xp.array([1] * 5 + [-1] * 5, "f4")
+    ndimage, kernel = library.scipy("ndimage"), xp.array([1] * 5 + [-1] * 5, "f4")
+    frames = [stack[index] for index in np.pad(np.arange(shape[0]), 5, "symmetric").tolist()]
+    step = advance
+    if library.on_gpu:
+        step = xp.ElementwiseKernel(
+            "uint16 ahead, uint16 here, uint16 behind, int32 frame",
+            "int32 height, int32 least, int32 when",
+            "height += ahead - 2 * here + behind;"
+            "if (height < least) { least = height; when = frame; }",
+        )
 
     def by_convolution() -> Any:
-        return library.scipy("ndimage").convolve1d(stack, kernel, axis=0, output="i4").argmin(0)
+        return ndimage.convolve1d(stack, kernel, axis=0, output="i4").argmin(0)
 
-    def by_running_sums() -> Any:
+    def by_cumulative_sums() -> Any:
         sums = xp.pad(stack, ((5, 5), (0, 0), (0, 0)), "symmetric").cumsum(0, dtype="i4")
         return (sums[10:] - 2 * sums[5:-5] + sums[:-10]).argmin(0)
 
-    return [by_convolution, by_running_sums]
+    def frame_by_frame() -> Any:
+        # Before the first frame, the two halves of the step mirror each other.
+        height, when = xp.zeros(shape[1:], "i4"), xp.zeros(shape[1:], "i4")
+        least = xp.full(shape[1:], 2**31 - 1, "i4")
+        for t in range(shape[0]):
+            step(frames[t + 10], frames[t + 5], frames[t], t, height, least, when)
+        return when
+
+    return [
+        by_convolution,
+        *(Credited(library.name, way) for way in (by_cumulative_sums, frame_by_frame)),
+    ]
+
+
+def with_opencv(library: Library, stack: Any, work: Callable[[Any, Any, Any], None]) -> list[Way]:
+    """A way for the CPU, if OpenCV is installed. `work` gets cv2, a frame and its result."""
+    if library.on_gpu or not find_spec("cv2"):
+        return []
+    cv2 = import_module("cv2")
+    cv2.setNumThreads(1)
+    results = np.empty_like(stack)
+
+    def frame_by_frame() -> Any:
+        for frame, result in zip(stack, results):
+            work(cv2, frame, result)
+        return results
+
+    return [Credited("OpenCV", frame_by_frame)]
 
 
 def sobel(library: Library, shape: Shape) -> list[Way]:
-    xp, stack = library.xp, library.noise(shape)
+    xp, ndimage, stack = library.xp, library.scipy("ndimage"), library.noise(shape)
     across = xp.array([[[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]], "f4")
     kernels = across, xp.ascontiguousarray(across.transpose(0, 2, 1))
+    spare = np.empty(shape[1:], "f4")
 
     def add_magnitudes(gx: Any, gy: Any) -> Any:
         return xp.abs(gx) + xp.abs(gy)
 
+    def of_frame(cv2: Any, frame: Any, result: Any) -> None:
+        for order, part in ((1, 0), result), ((0, 1), spare):
+            cv2.Sobel(frame, cv2.CV_32F, *order, dst=part, borderType=cv2.BORDER_REPLICATE)
+            np.abs(part, out=part)
+        result += spare
+
     add = library.fused(add_magnitudes)
     return [
-        lambda: add(
-            *(library.scipy("ndimage").correlate(stack, k, mode="nearest") for k in kernels)
-        )
+        lambda: add(*(ndimage.correlate(stack, k, mode="nearest") for k in kernels)),
+        *with_opencv(library, stack, of_frame),
     ]
 
 
 def smooth(library: Library, shape: Shape) -> list[Way]:
-    stack = library.noise(shape)
-    return [lambda: library.scipy("ndimage").gaussian_filter(stack, (0, 2, 2), mode="nearest")]
+    ndimage, stack = library.scipy("ndimage"), library.noise(shape)
+
+    def of_frame(cv2: Any, frame: Any, result: Any) -> None:
+        cv2.GaussianBlur(frame, (17, 17), 2, dst=result, borderType=cv2.BORDER_REPLICATE)
+
+    return [
+        lambda: ndimage.gaussian_filter(stack, (0, 2, 2), mode="nearest"),
+        *with_opencv(library, stack, of_frame),
+    ]
 
 
 def shift(library: Library, shape: Shape) -> list[Way]:

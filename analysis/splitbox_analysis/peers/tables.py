@@ -18,10 +18,11 @@ def resample(library: Library, shape: Shape) -> list[Way]:
     fft, spectra = library.scipy("fft"), library.noise((*shape, 2)).view("c8")[..., 0]
     n = 39 * 2 * (shape[1] - 1)
     m, k = n * 2048 // 2496, n * 150 // 2496
+    scale = np.float32(1 / (n * 2 * (shape[1] - 1)))  # Of all the transforms, applied to the band.
 
     def by_real_transforms() -> Any:
-        modes = fft.rfft(fft.irfft(spectra).reshape(-1, n), overwrite_x=True)
-        band = modes[:, k : k + m // 2 + 1] * np.float32(1 / n)
+        modes = fft.rfft(fft.irfft(spectra, norm="forward").reshape(-1, n), overwrite_x=True)
+        band = modes[:, k : k + m // 2 + 1] * scale
         return fft.irfft(band, m, norm="forward", overwrite_x=True)
 
     return [by_real_transforms]
