@@ -12,11 +12,12 @@ import tifffile
 from scipy import ndimage
 
 from harness import ROOT
-from splitbox_analysis.compare import plain_io
+from splitbox_analysis.compare import plain_io, programs
 from splitbox_analysis.compare.__main__ import main
 from splitbox_analysis.compare.cases import CASES
-from splitbox_analysis.peers import boxes
-from splitbox_analysis.peers.library import Library
+from splitbox_analysis.peers import boxes, stacks
+from splitbox_analysis.peers.__main__ import fastest
+from splitbox_analysis.peers.library import Credited, Library
 
 # heFFTe fails with -a2a, is wrong though quick with -p2p, and is at its best with -p2p_pl.
 STAND_INS = {
@@ -108,8 +109,10 @@ def test_every_row_with_its_floor_and_verdict(compare, stand_ins):
     # A peer that is missing costs only its own figure.
     figures, verdict = rows(page, "`fft` 256³, 2 ranks")
     assert figures[0].startswith("20.0 ms, 0.500 GB")
-    assert (figures[1], verdict[-1]) == ("FFTW-MPI did not run", "no peer")
+    assert (figures[1], verdict[-1]) == ("FFTW-MPI did not run", "no figure")
     assert "Not measured: `fft --transport direct` 512³, 4 ranks;" in page
+    assert rows(page, "`fft --transport peer` 512³, 4 ranks †")[0][-1] == "0.500 ‡"
+    assert page.count("‡") == 2
     assert page.count("overhead and not scaling") == 2
     assert "1 NVIDIA H100" in page
     assert "    CuPy 14" in page
@@ -126,7 +129,7 @@ def test_later_rows_replace_earlier_ones(compare, stand_ins, monkeypatch):
         rows(page, f"`fft --transport {name}` 512³, 4 ranks †")[0][1:]
         for name in ("peer", "direct", "staged")
     )
-    heffte = "heFFTe 40.0 ms, 1.34 GB, with `-p2p_pl"
+    heffte = "heFFTe 40.0 ms, with `-p2p_pl"
     assert peer == direct == ["2.86 ms", "6.98", f"{heffte}`", "0.500", "A"]
     assert staged == ["80.5 ms", "0.248", f"{heffte} -no-gpu-aware`", "0.500", "B"]
     assert "heFFTe 2.4.1" in page
@@ -137,19 +140,58 @@ def test_a_program_that_hangs_is_stopped(compare, stand_ins):
     assert "splitbox was stopped after 1 s" in compare(*stand_ins, *only, fails="1 of 1").err
 
 
+def test_failures_beside_a_row_are_told(compare, stand_ins):
+    Path("bin/peer-cufft").write_text("#!/bin/sh\nprintf -- '---\\nno device\\nbye\\n' >&2; exit 3")
+    Path("bin/python").write_text(
+        f"#!/bin/sh\n[ -e ran ] && exit 9\ntouch ran\n{STAND_INS['python']}"
+    )
+    chosen = "--rows=gpu ics: 1024,1024,1024|direct", "--rounds=2"
+    page, err = compare(*stand_ins, *chosen, fails="1 of 2 rows")
+    assert "---\nno device\nbye\n" in err
+    for text in page, err:
+        assert "the floor's cuFFT failed: peer-cufft ended with 3: no device" in text
+        assert "CuPy failed in round 2: python ended with 9" in text
+
+    raised = "Traceback (most recent call last):\n  File x\nOSError: no driver\n\nSee the manual.\n"
+    assert programs.reason("python", 1, f"A warning\n{raised}") == "OSError: no driver"
+
+
+def test_one_shape_does_not_pass_for_a_standard_row(compare):
+    words = "--list", "--device=gpu", "--shape=512,512,512", "--ranks=4", "--transport=peer"
+    assert compare(*words) == "gpu fft --transport peer: 512³, 4 ranks, beside cuFFT\n"
+
+
+def test_an_interrupt_is_quiet(compare, stand_ins, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(programs.Programs, "bench", interrupt)
+    assert compare(*stand_ins, "--device=cpu", fails="^130$").err == ""
+    assert os.listdir() == ["bin"]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("--results bad.jsonl", "bad.jsonl, line 2: not a result"),
-        ("--results absent.jsonl", "absent.jsonl"),
+        ("--results bad.jsonl", "bad.jsonl, line 2: not a result of --json: it has no 'median_ms'"),
+        ("--results absent.jsonl", "absent.jsonl: No such file or directory"),
+        ("--results ./page.md", "page.md: is an input"),
+        ("--results bad.jsonl --rows fft", "--rows has no effect with --results"),
+        ("--ranks 1", "--ranks has no effect without --shape"),
+        ("--shape 8,8 --part whole", "--part has no effect with --shape"),
         ("--rows nothing", "no row is chosen"),
-        ("-o absent/page.md", "absent is not a folder"),
+        ("--programs .", "splitbox is not in"),
+        ("-o absent/page.md", "absent: is not a folder"),
+        ("-o bin", "bin: is a folder"),
     ],
 )
-def test_bad_input_leaves_the_page(compare, stand_ins, words, cause):
-    Path("bad.jsonl").write_text('\n{"median_ms": 1}\n')
+def test_bad_input_leaves_the_page(compare, stand_ins, monkeypatch, words, cause):
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.defpath}")
+    machine = {"cpu": "", "cores": 1, "gpus": [], "versions": []}
+    line = {"name": "fft: 8²", "device": "cpu", "ranks": 1, "machine": machine, "splitbox": {}}
+    Path("bad.jsonl").write_text(f"\n{json.dumps(line)}\n")
     Path("page.md").write_text("earlier")
-    compare(*stand_ins, "-o", "page.md", *words.split(), fails=cause)
+    assert cause in compare("-o", "page.md", *words.split(), fails="^2$").err
     assert Path("page.md").read_text() == "earlier"
 
 
@@ -163,8 +205,10 @@ def test_beside_the_compiled_peer(splitbox, compare, real):
 
 
 def test_a_whole_run(compare, real):
-    line = compare(*real, "--rows=sobel: from", "--size=0.001", "--json")
-    result = json.loads(line)
+    lines = compare(*real, "--rows=(ics|sobel): from", "--gib=0.001", "--json")
+    drawn, result = map(json.loads, lines.splitlines())
+    assert drawn["splitbox"]["output_bytes"] > 60**3 * 4
+    assert drawn["alone"]["read_ms"] == 0
     assert result["splitbox"]["shape"] == [96, 48, 48]
     assert result["splitbox"]["output_bytes"] > 96 * 48 * 48 * 4
     assert os.listdir() == []
@@ -178,6 +222,13 @@ def test_a_whole_run(compare, real):
     assert figures[3:6] == ["6.50 s", "6.00 s", "0.923"]
     assert (time[-1], memory[-2:]) == ("yes", ["1.50", "**no**"])
     assert rows(page, "`fft` from a box in npy")[0][3] == "10.0 s"
+
+    # So small a program's peak is only what it has inherited.
+    result["splitbox"]["tenth_peak_bytes"] = (
+        programs.Programs(Path(), (), 9).run("true").resident_bytes
+    )
+    Path("a.jsonl").write_text(json.dumps(result))
+    assert rows(compare("--results=a.jsonl"), "`sobel` from float32 npy")[2][-1] == "no figure"
 
 
 def test_the_inputs_of_whole_runs(tmp_path):
@@ -213,3 +264,18 @@ def test_the_peers_do_the_work_of_the_commands(splitbox):
 
     for peer in boxes.complex_fft, boxes.real_fft, boxes.ics, boxes.perturb:
         assert peer(library, shape)[0]()[-1].real.dtype == np.float32
+
+
+@pytest.mark.parametrize("peer", [stacks.switchtime, stacks.sobel, stacks.smooth])
+def test_a_peers_ways_agree(peer):
+    first, *others = peer(Library(on_gpu=False), (23, 20, 31))
+    if not others:
+        pytest.skip("OpenCV is not installed")
+    for way in others:
+        np.testing.assert_allclose(way(), first(), atol=1e-5)
+
+
+def test_a_way_fails_alone():
+    best = fastest(Library(on_gpu=False), [lambda: 1 / 0, Credited("OpenCV", list)], 1)
+    assert best["name"] == "OpenCV"
+    assert best["warnings"] == ["the peer's way 1 failed: ZeroDivisionError: division by zero"]

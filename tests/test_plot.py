@@ -83,14 +83,25 @@ def test_command_line(splitbox, monkeypatch, capsys):
     plot.main()
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
+    Path("link.png").symlink_to("a.h5")
+    Path("folder.png").mkdir()
     for line, cause in [
         ("none.h5 -o b.png", "no such file"),
         ("other.h5 -o b.png", "is not an output of"),
         ("a.h5 -o b.png --item 8", "[8] is outside /hires_density"),
         ("a.h5 -o a.h5", "must end in .png"),
+        ("a.h5:/hires_density -o b.png", "give a whole file"),
+        ("a.h5 -o link.png", "link.png: is an input"),
+        ("none.h5 -o folder.png", "folder.png: is a folder"),
     ]:
         monkeypatch.setattr(sys, "argv", ["splitbox-plot", *line.split()])
         with pytest.raises(SystemExit, match="2"):
             plot.main()
         assert cause in capsys.readouterr().err
     assert not Path("b.png").exists()
+
+    for name, cause in ("none.h5", "No such file or directory"), ("a.h5", "has no /spectrum"):
+        monkeypatch.setattr(sys, "argv", ["splitbox-grating", "peak", name])
+        with pytest.raises(SystemExit, match="2"):
+            grating.main()
+        assert capsys.readouterr().err.startswith(f"splitbox-grating: {name}: {cause}")

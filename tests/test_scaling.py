@@ -98,6 +98,14 @@ def test_what_is_no_sweep_is_refused(run, capsys, results, cause):
     assert cause in message
 
 
+def test_the_figure_never_replaces_the_results(run, capsys):
+    results = Path(save(ONE, FOUR)).rename("runs.svg")
+    with pytest.raises(SystemExit, match="2"):
+        run("report", "runs.svg", "-o", "runs.svg")
+    assert "runs.svg: is an input" in capsys.readouterr().err
+    assert len(read_sweep([results]).points) == 2
+
+
 def test_the_model_starts_from_the_documented_times():
     manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
     for cube in cost_model.MEASURED_SECONDS:

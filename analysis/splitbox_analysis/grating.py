@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import h5py
 import numpy as np
+
+from splitbox_analysis.command import InputError, exit_on_error
+
+__all__ = ["make", "peak"]
 
 ROWS_AT_A_TIME = 256
 
@@ -52,17 +55,19 @@ def main() -> None:
     if arguments.action == "make" and arguments.side < 1:
         parser.error("--side must be at least 1")
 
-    try:
+    with exit_on_error(parser.prog):
         if arguments.action == "make":
             make(arguments.file, arguments.side, arguments.periods)
             y, x = arguments.periods
             side = arguments.side
             print(f"{arguments.file}: {side} x {side}, with {y} periods along y and {x} along x")
         else:
-            index, magnitude = peak(arguments.file)
+            arguments.file.stat()
+            try:
+                index, magnitude = peak(arguments.file)
+            except (OSError, KeyError):
+                raise InputError(f"{arguments.file}: has no /spectrum that can be read") from None
             print(f"peak at {list(index)}, magnitude {magnitude:.6g}")
-    except (OSError, KeyError) as error:
-        sys.exit(f"splitbox-grating: {arguments.file}: {error}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,8 +10,11 @@ from pathlib import Path
 import h5py
 from matplotlib.figure import Figure
 
+from splitbox_analysis.command import check_figure, exit_on_error
 from splitbox_analysis.drawing import Panel, PlotError, text
 from splitbox_analysis.panels import COMPARISONS, PANELS
+
+__all__ = ["PlotError", "figure"]
 
 PANEL_INCHES = (5.6, 4.4)
 
@@ -23,6 +25,8 @@ def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
         panels: list[Panel] = []
         earlier = None
         for path in paths:
+            if ":/" in str(path) and not path.exists():
+                raise PlotError(f"{path}: give a whole file, without ':' and a dataset")
             if not h5py.is_hdf5(path):
                 other = "is not HDF5; 'splitbox convert' makes a file that can be drawn"
                 raise PlotError(f"{path}: {other if path.exists() else 'no such file'}")
@@ -62,13 +66,9 @@ def main() -> None:
         help="indices on the leading axes: a plane or a frame, or a redshift and a plane (2,17)",
     )
     arguments = parser.parse_args()
-    try:
-        if arguments.output.suffix.lower() not in (".png", ".pdf", ".svg"):
-            raise PlotError(f"{arguments.output}: the figure's name must end in .png, .pdf or .svg")
+    with exit_on_error(parser.prog, PlotError, KeyError):
+        check_figure(arguments.output, arguments.files)
         figure(arguments.files, arguments.item).savefig(arguments.output, dpi=100)
-    except (PlotError, OSError, KeyError) as error:
-        print(f"splitbox-plot: {error}", file=sys.stderr)
-        sys.exit(2)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 import math
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from splitbox_analysis.arguments import count
+from splitbox_analysis.command import check_figure, exit_on_error
 from splitbox_analysis.cost_model import Cluster, Cube, Link, project
 from splitbox_analysis.published import comparison
 from splitbox_analysis.scaling_report import Report, ScalingError, figure, table
@@ -76,16 +76,12 @@ def main(words: Sequence[str] | None = None) -> None:
     if arguments.action == "check":
         print(comparison())
         return
-    try:
-        output = arguments.output
-        if output and output.suffix.lower() not in (".png", ".pdf", ".svg"):
-            raise ScalingError(f"{output}: the figure's name must end in .png, .pdf or .svg")
+    with exit_on_error("splitbox-scaling", ScalingError):
+        if output := arguments.output:
+            check_figure(output, arguments.results if arguments.action == "report" else ())
         report = make_report(arguments)
         if output:
             figure(report).savefig(output, dpi=100)
-    except (ScalingError, OSError) as error:
-        print(f"splitbox-scaling: {error}", file=sys.stderr)
-        sys.exit(2)
     print(table(report))
 
 

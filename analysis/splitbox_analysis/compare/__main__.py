@@ -15,9 +15,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from splitbox_analysis.arguments import count, positive, shape
+from splitbox_analysis.arguments import commas, count, positive, shape
+from splitbox_analysis.command import InputError, check_output, exit_on_error
 from splitbox_analysis.compare import hardware, page
-from splitbox_analysis.compare.cases import CASES, Case
+from splitbox_analysis.compare.cases import CASES, Case, one_fft, shape_text
 from splitbox_analysis.compare.floors import Ceilings
 from splitbox_analysis.compare.heffte import Heffte
 from splitbox_analysis.compare.measure import Stopwatch
@@ -27,6 +28,9 @@ from splitbox_analysis.compare.whole_runs import WHOLE_RUNS, WholeRun, Workshop,
 
 NAME = "splitbox-compare"
 Measurement = tuple[str, Callable[[], Result]]
+FILTERS = {"part", "commands", "rows", "skip", "molecules"}
+WITH_SHAPE = {"real", "ranks", "transport"}
+WITH_RESULTS = {"results", "output", "json", "memory_speed", "link_speed"}
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -63,7 +67,7 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     add("--repeat", type=count, default=20, help="the most timed runs in a process" + default)
     add("--rounds", type=count, default=3, help="processes of each program" + default)
     add("--timeout", type=positive, default=300, help="seconds for each process" + default)
-    add("--size", type=positive, default=8, help="GiB in a whole run" + default)
+    add("--gib", type=positive, default=8, help="GiB in a whole run" + default)
     add("--scratch", type=Path, default=Path(), help="the folder for its files" + default)
 
     add = parser.add_argument_group("results").add_argument
@@ -72,7 +76,25 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     add("--results", type=Path, nargs="+", metavar="FILE", help="such lines, in place of measuring")
     add("--memory-speed", type=positive, default=Ceilings.memory, help="GB/s, for floors" + default)
     add("--link-speed", type=positive, default=Ceilings.link, help="GB/s each way" + default)
-    return parser.parse_args(words)
+    arguments = parser.parse_args(words)
+
+    # argparse gives no default to a name that is already there.
+    bare = parser.parse_args(words, argparse.Namespace(**dict.fromkeys(vars(arguments))))
+    check_options({name for name, value in vars(bare).items() if value is not None})
+    if arguments.shape and len(arguments.shape) not in (2, 3):
+        raise InputError("--shape takes two or three lengths")
+    return arguments
+
+
+def check_options(given: set[str]) -> None:
+    if "results" in given:
+        idle, when = given - WITH_RESULTS, "with --results"
+    elif "shape" in given:
+        idle, when = given & (FILTERS | {"gib"}), "with --shape"
+    else:
+        idle, when = given & WITH_SHAPE, "without --shape"
+    if idle:
+        raise InputError(f"--{min(idle).replace('_', '-')} has no effect {when}")
 
 
 def listed(row: Case | WholeRun) -> str:
@@ -83,13 +105,15 @@ def choose(arguments: argparse.Namespace, devices: list[str]) -> tuple[list[Case
     if arguments.shape:
         line = "fft" + " --real" * arguments.real
         line += f" --transport {arguments.transport}" if arguments.transport else ""
-        peers = {"gpu": "cuFFT", "cpu": "FFTW-MPI"}
-        return [
-            Case(d, line, arguments.shape, peers[d], ranks=arguments.ranks) for d in devices
-        ], []
+        return [one_fft(device, line, arguments.shape, arguments.ranks) for device in devices], []
 
     def is_chosen(row: Case | WholeRun, part: str) -> bool:
-        is_named = arguments.rows.search(listed(row)) and not arguments.skip.search(listed(row))
+        names = [listed(row)]
+        if isinstance(row, Case):
+            names.append(names[0].replace(shape_text(row.shape), commas(row.shape)))
+        is_named = any(map(arguments.rows.search, names)) and not any(
+            map(arguments.skip.search, names)
+        )
         return bool(
             is_named and row.command in arguments.commands and arguments.part in (None, part)
         )
@@ -120,7 +144,7 @@ def measurements(arguments: argparse.Namespace) -> Generator[Measurement, None, 
     with TemporaryDirectory(prefix=f"{NAME}-", dir=arguments.scratch.resolve()) as name:
         setting = programs, machine, Path(name), arguments.rounds
         stopwatch = Stopwatch(*setting, arguments.repeat, arguments.cmfast_python, heffte)
-        workshop = Workshop(*setting, devices[0], side_for(arguments.size))
+        workshop = Workshop(*setting, devices[0], side_for(arguments.gib))
         for case in cases:
             yield listed(case), partial(stopwatch.measure, case)
         for run in runs:
@@ -146,6 +170,7 @@ def measure_all(arguments: argparse.Namespace, keep: Callable[[Result], None]) -
                     page.duration(result.ms),
                     page.peer_cell(result.peer),
                     result.peer.get("failure"),
+                    *result.warnings,
                 )
                 outcome = "; ".join(filter(None, remarks))
             print(f"{name} [{time.perf_counter() - start:.0f} s] {outcome}", file=sys.stderr)
@@ -154,9 +179,13 @@ def measure_all(arguments: argparse.Namespace, keep: Callable[[Result], None]) -
 
 def report(arguments: argparse.Namespace) -> None:
     ceilings, output = Ceilings(arguments.memory_speed, arguments.link_speed), arguments.output
-    for folder in arguments.scratch, output and output.parent:
-        if folder and not folder.is_dir():
-            raise BenchmarkError(f"{folder} is not a folder")
+    if not arguments.scratch.is_dir():
+        raise InputError(f"{arguments.scratch}: is not a folder")
+    inputs = arguments.results or [Path(name) for name in [arguments.molecules] if name]
+    for path in inputs:
+        path.stat()
+    if output:
+        check_output(output, inputs)
     results: list[Result] = []
 
     def keep(*new: Result) -> None:
@@ -169,7 +198,11 @@ def report(arguments: argparse.Namespace) -> None:
 
     failures = 0
     if arguments.results:
-        saved = [result for path in arguments.results for result in read_results(path)]
+        saved = [
+            result
+            for path in arguments.results
+            for result in read_results(path, lambda one: page.render([one], ceilings))
+        ]
         if not saved:
             raise BenchmarkError("the files hold no results")
         keep(*saved)
@@ -178,21 +211,21 @@ def report(arguments: argparse.Namespace) -> None:
     if results and not (output or arguments.json):
         print(page.render(results, ceilings), end="")
     if failures:
-        raise BenchmarkError(f"{failures} of {failures + len(results)} rows were not measured")
+        sys.exit(f"{NAME}: {failures} of {failures + len(results)} rows were not measured")
 
 
 def main(words: list[str] | None = None) -> None:
-    arguments = parse_arguments(words)
-    if arguments.list:
-        cases, runs = choose(arguments, [arguments.device] if arguments.device else ["gpu", "cpu"])
-        print(*map(listed, cases), *map(listed, runs), sep="\n")
-        return
     # A batch system's signal should remove the scratch files too.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        report(arguments)
-    except (BenchmarkError, OSError) as error:
-        sys.exit(f"{NAME}: {error}")
+        with exit_on_error(NAME, BenchmarkError):
+            arguments = parse_arguments(words)
+            if arguments.list:
+                devices = [arguments.device] if arguments.device else ["gpu", "cpu"]
+                cases, runs = choose(arguments, devices)
+                print(*map(listed, cases), *map(listed, runs), sep="\n")
+            else:
+                report(arguments)
     finally:
         signal.signal(signal.SIGTERM, before)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -20,13 +20,14 @@ from splitbox_analysis.compare.targets import (
 )
 
 Shape = tuple[int, ...]
+BOX_LEN = 100
 TIMES = " \N{MULTIPLICATION SIGN} "
 
 
 def shape_text(shape: Shape) -> str:
     powers = {1: "", 2: "²", 3: "³"}
     runs = [(length, len(list(equal))) for length, equal in groupby(shape)]
-    return TIMES.join(f"{n:{',' * (n > 99999)}}{powers.get(k, f'^{k}')}" for n, k in runs)
+    return TIMES.join(f"{n:{',' * (n > 9999)}}{powers.get(k, f'^{k}')}" for n, k in runs)
 
 
 def row_name(line: str, detail: str, ranks: int) -> str:
@@ -44,6 +45,7 @@ class Case:
     ranks: int = 1
     most_repeats: int = 1000
     molecules: str = ""  # A file in place of the shape.
+    is_variant: bool = False  # It would have the name of a standard row, but has another peer.
 
     @property
     def command(self) -> str:
@@ -56,7 +58,8 @@ class Case:
     @property
     def name(self) -> str:
         detail = self.molecules.rpartition("/")[2] or shape_text(self.shape)
-        return row_name(self.line, detail + ", whole process" * self.is_whole_process, self.ranks)
+        detail += ", whole process" * self.is_whole_process
+        return row_name(self.line, detail, self.ranks) + f", beside {self.peer}" * self.is_variant
 
 
 def gpu(
@@ -148,3 +151,9 @@ CASES = (
     cpu("elementop", (500000, 35), "NumPy"),
     cpu("lingo", (20000, 20000), "SciPy", most_repeats=2),
 )
+
+
+def one_fft(device: str, line: str, shape: Shape, ranks: int) -> Case:
+    case = Case(device, line, shape, "cuFFT" if device == "gpu" else "FFTW-MPI", ranks=ranks)
+    peers = {other.peer for other in CASES if (other.device, other.name) == (device, case.name)}
+    return replace(case, is_variant=bool(peers - {case.peer}))

@@ -16,12 +16,13 @@ def has_gpu(programs: Programs) -> bool:
 
 
 def gpu_names(programs: Programs) -> list[str]:
+    query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+    if visible := os.environ.get("CUDA_VISIBLE_DEVICES"):
+        query.append(f"--id={visible}")
     try:
-        listed = programs.run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").output
+        return programs.run(*query).output.splitlines()
     except BenchmarkError:
         return []
-    names, visible = listed.strip().splitlines(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    return names if visible is None else names[: len(re.findall("[^,]+", visible))]
 
 
 def describe_machine(programs: Programs) -> Machine:

@@ -25,12 +25,11 @@ class Heffte:
         runs = 3 if "-no-gpu-aware" in settings else 10
         line = "cufft", "float", *case.shape, f"-nruns{runs}", *layout.split(), *settings.split()
         output = self.programs.run("speed3d_c2c", *line, ranks=case.ranks).output
-        found = re.search(r"Time per run: (\S+) \(s\).*Memory usage: (\d+)MB", output, re.DOTALL)
+        found = re.search(r"Time per run: (\S+) \(s\)", output)
         if not found or "ERROR: observed error" in output:
             raise BenchmarkError(f"speed3d_c2c {settings} has given no result, or a wrong one")
         return {
             "median_ms": 1e3 * float(found[1]),
-            "peak_bytes": int(found[2]) << 20,
             "settings": settings,
             "versions": {"heFFTe": self.version} if self.version else {},
         }

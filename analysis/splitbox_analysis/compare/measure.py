@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from splitbox_analysis import peers
 from splitbox_analysis.arguments import commas
-from splitbox_analysis.compare.cases import Case, Shape
+from splitbox_analysis.compare.cases import BOX_LEN, Case, Shape
 from splitbox_analysis.compare.heffte import Heffte
 from splitbox_analysis.compare.programs import Finished, Programs, median_run
 from splitbox_analysis.compare.results import BenchmarkError, Figures, Machine, Result
@@ -17,7 +17,6 @@ from splitbox_analysis.compare.results import BenchmarkError, Figures, Machine, 
 COMPILED_PEERS = {"cuFFT": "peer-cufft", "FFTW-MPI": "peer-fftw-mpi"}
 # The other works of splitbox_analysis.peers have their commands' names.
 WORKS = {"fft --real": "real-fft", "dic --subset 31": "subsets"}
-BOX_LEN = 100
 
 
 @dataclass
@@ -29,7 +28,7 @@ class Stopwatch:
     repeat: int
     cmfast_python: str
     heffte: Heffte
-    cufft_times: dict[Shape, float | None] = field(default_factory=dict)
+    cufft_times: dict[Shape, Figures] = field(default_factory=dict)
 
     def run(self, case: Case, *words: object, ranks: int = 1) -> Finished:
         return self.programs.run(*words, ranks=ranks, one_thread=case.device == "cpu")
@@ -67,12 +66,12 @@ class Stopwatch:
         words = work, device, self.repeats(case), commas(case.shape), *folder.glob("*.smi")
         return self.run(case, sys.executable, "-m", peers.__name__, *words).reported()
 
-    def cufft_ms(self, case: Case) -> float | None:
+    def floor_transform(self, case: Case) -> Figures:
         if not (case.traffic and case.traffic.transforms):
-            return None
+            return {}
         if case.shape not in self.cufft_times:
             transform = replace(case, line="fft --real", peer="cuFFT")
-            self.cufft_times[case.shape] = self.try_peer(transform, self.folder).get("median_ms")
+            self.cufft_times[case.shape] = self.try_peer(transform, self.folder)
         return self.cufft_times[case.shape]
 
     def try_peer(self, case: Case, folder: Path) -> Figures:
@@ -85,12 +84,18 @@ class Stopwatch:
         ours: list[Figures] = []
         theirs: list[Figures] = []
         peer: Figures = {}
+        warnings: list[str] = []
         for _ in range(self.rounds):
             with TemporaryDirectory(dir=self.folder) as folder:
                 ours.append(self.time_splitbox(case, Path(folder)))
                 if case.peer and "failure" not in peer:
                     peer = self.try_peer(case, Path(folder))
+                    warnings += peer.pop("warnings", [])
                     theirs += [peer] * ("failure" not in peer)
-        peer = median_run(theirs) if theirs else peer
-        row = case.name, case.device, case.ranks, self.machine
-        return Result(*row, median_run(ours), peer, self.cufft_ms(case))
+        if theirs and "failure" in peer:
+            warnings.append(f"{case.peer} failed in round {len(theirs) + 1}: {peer['failure']}")
+        peer, transform = median_run(theirs) if theirs else peer, self.floor_transform(case)
+        if "failure" in transform:
+            warnings.append(f"the floor's cuFFT failed: {transform['failure']}")
+        row = case.name, case.device, case.ranks, self.machine, median_run(ours), peer
+        return Result(*row, transform.get("median_ms"), warnings=list(dict.fromkeys(warnings)))

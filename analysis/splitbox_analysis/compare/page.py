@@ -18,6 +18,10 @@ TARGETS = {(case.device, case.name): case.targets for case in CASES} | {
 }
 WHOLE_NAMES = [run.name for run in WHOLE_RUNS]
 SHARED = "† The ranks take turns on one GPU, so this measures overhead and not scaling."
+HAMPERED = (
+    "‡ Not like for like: without a GPU-aware MPI, heFFTe's data went through the host, and "
+    "splitbox's did not."
+)
 INTRODUCTION = """\
 `splitbox-compare` writes this page, and [speed.md](speed.md) gives its methods. All is in single
 precision. Memory is that of the largest rank. A ratio is splitbox's time over the other."""
@@ -40,12 +44,13 @@ def gigabytes(size: float | None) -> str:
 
 
 def cost(figures: Figures) -> str:
-    return f"{duration(figures['median_ms'])}, {gigabytes(figures['peak_bytes'])}"
+    parts = duration(figures["median_ms"]), gigabytes(figures.get("peak_bytes"))
+    return ", ".join(filter(None, parts))
 
 
 def literal(text: str) -> str:
     """Text from outside, as code that cannot end early or split a cell."""
-    return "`" + text.replace("`", "'").replace("|", "\\|") + "`"
+    return "`" + " ".join(text.split()).replace("`", "'").replace("|", "\\|") + "`"
 
 
 def work(name: str) -> str:
@@ -94,7 +99,7 @@ class Page:
 
     def target_row(self, result: Result, target: Target) -> Row:
         figure = target.figure(result)
-        verdict = "no peer" if figure is None else "yes" if target.is_met_by(figure) else "**no**"
+        verdict = "no figure" if figure is None else "yes" if target.is_met_by(figure) else "**no**"
         cells = {
             "on": result.device.upper(),
             "target": f"{'≥' if target.is_least else '≤'} {target.limit:g} {target.unit}",
@@ -115,7 +120,7 @@ class Page:
             "floor": duration(floor),
             "to floor": number(floor and result.ms / floor),
             "peer": peer_cell(result.peer),
-            "to peer": number(result.over_peer),
+            "to peer": number(result.over_peer) + " ‡" * result.peer_is_hampered,
         }
         return self.row(result, cells)
 
@@ -123,7 +128,7 @@ class Page:
         alone, ours = result.alone, result.splitbox
         bound = bound_ms(result) if alone else None
         cells = {
-            "reading": duration(alone.get("read_ms")),
+            "reading": duration(alone.get("read_ms") or None),
             "computing": duration(alone.get("compute_ms")),
             "writing": duration(alone.get("write_ms")),
             "bound": duration(bound),
@@ -141,11 +146,12 @@ class Page:
             for target in TARGETS.get((result.device, result.name), ())
         ]
         met = sum(row["met"] == "yes" for row in rows)
+        judged = sum(bool(row["measured"]) for row in rows)
         measured = {(result.device, result.name) for result in self.results}
         names = [c.name for c in CASES if c.targets and (c.device, c.name) not in measured]
         names += [name for name in WHOLE_NAMES if name not in {name for _, name in measured}]
         absent = f"Not measured: {'; '.join(map(work, names))}." if names else ""
-        return section("Targets", rows, f"Met: {met} of {len(rows)}.", absent)
+        return section("Targets", rows, f"Met: {met} of {judged}.", absent)
 
     def computing(self, title: str, results: list[Result], remark: str) -> list[str]:
         # dic's errors are in pixels.
@@ -156,15 +162,17 @@ class Page:
         )
         failed = {r.peer["name"]: r.peer["failure"] for r in results if "failure" in r.peer}
         reasons = [f"{name} did not run: {literal(reason)}" for name, reason in failed.items()]
+        warnings = [f"For {work(r.name)}: {literal(text)}" for r in results for text in r.warnings]
+        hampered = HAMPERED * any(result.peer_is_hampered for result in results)
         rows = [self.compute_row(result) for result in results]
-        return section(title, rows, f"{remark} {checked}".strip(), *reasons)
+        return section(title, rows, hampered, f"{remark} {checked}".strip(), *reasons, *warnings)
 
     def whole_runs(self, device: str) -> list[str]:
         runs = [r for r in self.results if r.name in WHOLE_NAMES and r.device == device]
         shapes = dict.fromkeys(shape_text(r.splitbox["shape"]) for r in runs if r.alone)
         bound = (
             f"The bound is {WHOLE_RUN_SLACK} times the slowest of a stream's three parts, or the "
-            f"sum of a box's, plus the start-up. The inputs are {', '.join(shapes)}."
+            f"sum of a box's, plus the start-up. The shapes are {', '.join(shapes)}."
         )
         rows = [self.whole_row(run) for run in runs]
         return section(f"Whole runs on the {device.upper()}", rows, bound if shapes else "")

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import resource
 import shutil
 import statistics
 import subprocess
-import threading
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,14 +19,14 @@ from tempfile import TemporaryFile
 from splitbox_analysis.compare.results import BenchmarkError, Figures
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+OUR_PROGRAMS = "splitbox", "peer-cufft", "peer-fftw-mpi"
 
 
 @dataclass(frozen=True)
 class Finished:
     output: str
     ms: float
-    # Of the largest process. Linux includes the peak of the parent, which must stay small.
-    resident_bytes: int
+    resident_bytes: int | None  # Of the largest process, if that can be told.
 
     def reported(self) -> Figures:
         """The JSON object that it printed, among any warnings of its libraries."""
@@ -43,6 +45,26 @@ def median_run(runs: Sequence[Figures]) -> Figures:
     return next(run for run in runs if run["median_ms"] == middle)
 
 
+def reason(name: str, status: int, errors: str) -> str:
+    """The program's own message, or Python's last exception, or else the first thing said."""
+    own = re.findall(rf"^{re.escape(name)}:.*", errors, re.MULTILINE)
+    raised = re.findall(r"^Traceback .*\n(?:[ \t].*\n)+(.+)", errors, re.MULTILINE)
+    said = [line.strip() for line in errors.splitlines() if any(map(str.isalpha, line))]
+    return str([*own, *raised[::-1], ": ".join([f"{name} ended with {status}", *said[:1]])][0])
+
+
+def wait(process: subprocess.Popen[bytes]) -> int | None:
+    """Returns its peak memory, unless that may be this process's, which Linux hands down."""
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    finally:
+        process.terminate()  # Only if this process is being stopped.
+        process.wait()
+    inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 1024 * usage.ru_maxrss if usage.ru_maxrss > inherited else None
+
+
 @dataclass(frozen=True)
 class Programs:
     folder: Path
@@ -50,25 +72,27 @@ class Programs:
     patience: float
 
     def find(self, program: str) -> str:
-        found = shutil.which(program, path=str(self.folder)) or shutil.which(program)
-        if not found:
-            raise BenchmarkError(f"{program} was not found")
-        return found
+        if found := shutil.which(str(self.folder / program)):
+            return found
+        if program in OUR_PROGRAMS:
+            raise BenchmarkError(f"{program} is not in {self.folder}; see --programs")
+        if found := shutil.which(program):
+            return found
+        raise BenchmarkError(f"{program} was not found")
 
     def run(self, *words: object, ranks: int = 1, one_thread: bool = False) -> Finished:
         program, *arguments = map(str, words)
+        # A launcher passes the first signal on, as it cannot a kill.
+        limit = "timeout", "--foreground", "--kill-after=10", str(self.patience)
         launch = [*self.launcher, str(ranks)] if ranks > 1 else []
-        line = [*launch, self.find(program), *arguments]
+        line = [*limit, *launch, self.find(program), *arguments]
         environment = {**os.environ, **(ONE_THREAD if one_thread else {})}
         with TemporaryFile() as out, TemporaryFile() as err:
             start = time.perf_counter()
-            try:
-                process = subprocess.Popen(
-                    line, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
-                )
-            except OSError as error:
-                raise BenchmarkError(f"{line[0]}: {error.strerror}") from error
-            resident_bytes = self.wait(process)
+            process = subprocess.Popen(
+                line, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+            )
+            resident_bytes = wait(process)
             seconds = time.perf_counter() - start
             out.seek(0)
             err.seek(0)
@@ -77,34 +101,10 @@ class Programs:
         name = Path(program).name
         if process.returncode == 0:
             return Finished(output, 1e3 * seconds, resident_bytes)
+        sys.stderr.write(errors)
         if seconds >= self.patience:
             raise BenchmarkError(f"{name} was stopped after {self.patience:g} s")
-        said = [text for text in errors.splitlines() if any(map(str.isalpha, text))]
-        own = [text for text in said if text.startswith(f"{name}:")]
-        raise BenchmarkError(
-            (own[:1] or said[-1:] or [f"{name} ended with {process.returncode}"])[0]
-        )
-
-    def wait(self, process: subprocess.Popen[bytes]) -> int:
-        """Returns its peak memory. A launcher passes the first signal on, as it cannot a kill."""
-        alarms = [
-            threading.Timer(self.patience, process.terminate),
-            threading.Timer(self.patience + 10, process.kill),
-        ]
-        try:
-            for alarm in alarms:
-                alarm.daemon = True
-                alarm.start()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            return 1024 * usage.ru_maxrss
-        except ChildProcessError:  # An alarm has found it ended.
-            return 0
-        finally:
-            process.terminate()  # Only if this process is being stopped.
-            process.wait()
-            for alarm in alarms:
-                alarm.cancel()
+        raise BenchmarkError(reason(name, process.returncode, errors))
 
     def bench(self, *words: object, ranks: int = 1, one_thread: bool = False) -> Figures:
         line = "splitbox", "bench", *words, "--json"

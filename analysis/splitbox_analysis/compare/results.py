@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,8 @@ class Result:
     cufft_ms: float | None = None
     # For a whole run, its parts, each timed alone.
     alone: Figures = field(default_factory=dict)
+    # What has failed without costing the row.
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def ms(self) -> float:
@@ -54,16 +56,27 @@ class Result:
     def shares_a_gpu(self) -> bool:
         return self.device == "gpu" and self.ranks > max(1, len(self.machine.gpus))
 
+    @property
+    def peer_is_hampered(self) -> bool:
+        """heFFTe has gone through the host, and splitbox has not."""
+        return "-no-gpu-aware" in self.peer.get("settings", "") and "staged" not in self.name
+
     def line(self) -> str:
         return json.dumps(asdict(self))
 
 
-def read_results(path: Path) -> Iterator[Result]:
+def read_results(path: Path, use: Callable[[Result], object]) -> Iterator[Result]:
+    """Which figures a line needs depends on its row, so each is tried on `use`."""
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         if not line.strip():
             continue
+        problem = f"{path}, line {number}: not a result of --json"
         try:
             fields = json.loads(line)
-            yield Result(**{**fields, "machine": Machine(**fields["machine"])})
-        except (ValueError, TypeError, KeyError) as error:
-            raise BenchmarkError(f"{path}, line {number}: not a result of --json") from error
+            result = Result(**{**fields, "machine": Machine(**fields["machine"])})
+            use(result)
+        except KeyError as key:
+            raise BenchmarkError(f"{problem}: it has no {key}") from None
+        except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError) as error:
+            raise BenchmarkError(f"{problem}: {error}") from None
+        yield result

@@ -64,8 +64,9 @@ def bound_ms(result: Result) -> float:
     return float(WHOLE_RUN_SLACK * needed + result.alone["start_ms"])
 
 
-def growth(result: Result) -> float:
-    return float(result.splitbox["peak_bytes"] / result.splitbox["tenth_peak_bytes"])
+def growth(result: Result) -> float | None:
+    whole, tenth = result.splitbox["peak_bytes"], result.splitbox["tenth_peak_bytes"]
+    return whole / tenth if whole and tenth else None
 
 
 RATES = {

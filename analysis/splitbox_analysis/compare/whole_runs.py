@@ -8,7 +8,7 @@ from pathlib import Path
 
 from splitbox_analysis.arguments import commas
 from splitbox_analysis.compare import plain_io
-from splitbox_analysis.compare.cases import Shape, row_name
+from splitbox_analysis.compare.cases import BOX_LEN, Shape, cube, row_name
 from splitbox_analysis.compare.programs import Programs, median_run
 from splitbox_analysis.compare.results import Figures, Machine, Result
 from splitbox_analysis.compare.targets import START_UP, STEADY_MEMORY, WITHIN_BOUND, Target
@@ -31,6 +31,7 @@ COLD_COUNTS = Source("uint16 npy, not cached", "in.npy", "<u2", 4, is_cold=True)
 TIFFS = Source("deflated TIFFs", "tiffs", "<u2", 4)
 GZIP = Source("gzip HDF5", "in.h5", "<u2", 4)
 BOX = Source("a box in npy", "in.npy", "<f4", 1)
+SEED = Source("a seed", "", "<f4", 1)
 READERS = {
     "in.npy": plain_io.read_npy_ms,
     "tiffs": plain_io.read_tiffs_ms,
@@ -65,6 +66,7 @@ class WholeRun:
 WHOLE_RUNS = (
     WholeRun("fft", None),
     WholeRun("fft", None, ranks=4),
+    WholeRun("ics", SEED),
     WholeRun("sobel", FLOATS),
     WholeRun("fft --real --dims 2", FLOATS),
     WholeRun("switchtime", COUNTS),
@@ -96,9 +98,9 @@ class Workshop:
     computing: dict[tuple[object, ...], float] = field(default_factory=dict)
     writing: dict[str, float] = field(default_factory=dict)
 
-    def launch(self, run: WholeRun, path: Path, *options: str) -> Figures:
+    def launch(self, run: WholeRun, *words: object) -> Figures:
         output = self.folder / "out.h5"
-        line = *run.line.split(), path, *options, f"--device={self.device}", "-o", output
+        line = *run.line.split(), *words, f"--device={self.device}", "-o", output
         try:
             done = self.programs.run("splitbox", *line, ranks=run.ranks)
             return {**done.observed(), "output_bytes": output.stat().st_size}
@@ -140,12 +142,15 @@ class Workshop:
             self.writing[key] = plain_io.write_ms(self.folder / "plain", size)
         return self.writing[key]
 
-    def measure(self, run: WholeRun) -> Result:
-        row = run.name, self.device, run.ranks, self.machine
-        start_up, source = self.start_up(run.ranks), run.source
-        if not source:
-            return Result(*row, start_up)
+    def draw(self, run: WholeRun) -> tuple[Figures, float]:
+        """A box of float32 needs longer sides than a spectrum, to fill as large a file."""
+        side = self.side * 5 // 4
+        options = f"--hires-dim={side}", f"--box-len={BOX_LEN}"
+        runs = [self.launch(run, *options) for _ in range(self.rounds)]
+        return {**median_run(runs), "shape": cube(side)}, 0
 
+    def read(self, run: WholeRun, source: Source) -> tuple[Figures, float]:
+        """The run's figures, and the time of its reading alone."""
         shape = source.length * self.side, self.side, self.side
         path, read = self.make(source, shape), READERS[source.file]
         reads, runs = [], []
@@ -156,15 +161,25 @@ class Workshop:
             if source.is_cold:
                 plain_io.forget(path)
             runs.append(self.launch(run, path))
-        ours, is_stream = {**median_run(runs), "shape": shape}, source.length > 1
+        ours = {**median_run(runs), "shape": shape}
+        if source.length > 1:
+            tenth = self.launch(run, path, f"--select=:{shape[0] // 10}")
+            ours["tenth_peak_bytes"] = tenth["peak_bytes"]
+        return ours, statistics.median_low(reads)
 
-        # `bench` holds all of its frames at once, so it gets a tenth of a stream's too.
+    def measure(self, run: WholeRun) -> Result:
+        row = run.name, self.device, run.ranks, self.machine
+        start_up, source = self.start_up(run.ranks), run.source
+        if not source:
+            return Result(*row, start_up)
+
+        ours, read_ms = self.draw(run) if source == SEED else self.read(run, source)
+        shape, is_stream = ours["shape"], source.length > 1
+        # `bench` holds all of its frames at once, so it gets a tenth of a stream's.
         part = shape[0] // 10 if is_stream else shape[0]
-        if is_stream:
-            ours["tenth_peak_bytes"] = self.launch(run, path, f"--select=:{part}")["peak_bytes"]
         alone = {
             "start_ms": start_up["median_ms"],
-            "read_ms": statistics.median_low(reads),
+            "read_ms": read_ms,
             "compute_ms": self.compute_ms(run, (part, *shape[1:])) * shape[0] / part,
             "write_ms": self.write_ms(ours["output_bytes"]),
             "overlap": is_stream,
