@@ -115,6 +115,8 @@ struct sb_fft *sb_cuda_fft_create(const struct sb_fft_spec *spec, void *work)
     check(make_plan(&fft->axes.rest, &fft->plan, &work_bytes), "planning");
     if (work_bytes)
         check(cufftSetWorkArea(fft->plan, work), "taking its work area");
+    /* Planning sends its tables through the default stream, for which ours do not wait. */
+    sb_cuda_check(cudaStreamSynchronize(cudaStreamLegacy), "planning a transform");
     check(cufftSetStream(fft->plan, sb_cuda_stream(SB_COMPUTE)), "taking its stream");
     return fft;
 }
