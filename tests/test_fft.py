@@ -58,6 +58,12 @@ def test_norms(splitbox, ranks):
     splitbox.check([case for n in norms for case in four_ways((6, 5, 8), norm=n)], ranks=ranks)
 
 
+def test_lines_that_the_cpu_transforms_as_matrices(splitbox):
+    shapes = {"single": [(2**18,), (2, 256 * 9 * 67), (256 * 521,)], "double": [(3, 256 * 15 * 23)]}
+    ways = [four_ways(shape, precision)[:2] for precision in shapes for shape in shapes[precision]]
+    splitbox.check([case for both in ways for case in both])
+
+
 def test_precision_can_be_chosen(splitbox):
     splitbox.check(
         [

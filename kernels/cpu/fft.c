@@ -10,30 +10,30 @@
 #include <string.h>
 
 #include "kernels/base/error.h"
+#include "kernels/cpu/columns.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/cpu/tile.h"
-#include "kernels/launch.h"
+#include "kernels/cpu/long_line.h"
 
 enum {
     CACHE_LINE = 64,
-    ROW_TILE_BYTES = 8 * SB_KIB,       /* Two fit in the first-level cache. */
-    COLUMN_RUN_BYTES = 2 * CACHE_LINE, /* What a tile of columns takes from each row. */
-    RUNS_AHEAD = 8,
+    ROW_TILE_BYTES = 8 * SB_KIB, /* Two fit in the first-level cache. */
     LARGEST_COLUMN_TILE = 16 * SB_MIB,
     GROUP_BYTES = 512 * SB_KIB, /* What a thread keeps in its cache from one axis to the next. */
     LARGEST_MEASURED_TILE = SB_MIB,
     LONG_LINE_BYTES = SB_MIB,
 };
 
-/* Measuring a tile takes about 0.1 s and saves about a nanosecond an element. */
-static const double WORKLOAD_WORTH_MEASURING = 1e8;
+/* Measuring a tile takes up to 0.1 s and saves about 0.2 ns an element. */
+static const double WORKLOAD_WORTH_MEASURING = 5e8;
 
 /* The transforms along one axis. Rows form one matrix, one under the other. Columns form
  * `matrices` matrices for each item of the batch. */
 struct axis {
+    bool columns;
     struct sb_tile tile;
-    int64_t matrices, lines; /* For each item, and in each matrix. */
-    int64_t pitch;           /* Bytes from a row of a matrix to the next. */
+    struct sb_long_line *long_line; /* If not NULL, it takes the place of the tile's plan. */
+    int64_t matrices, lines;        /* For each item, and in each matrix. */
+    int64_t pitch;                  /* Bytes from a row of a matrix to the next. */
 };
 
 struct sb_fft {
@@ -49,17 +49,17 @@ static struct axis describe_axis(const struct sb_fft_spec *spec, int index)
     int64_t element = sb_complex_bytes(spec->precision);
     bool last = index == spec->dims - 1;
     struct axis axis = {
+        .columns = !last || spec->stride > 1,
         .tile = {.precision = spec->precision,
                  .direction = spec->direction,
                  .real = spec->real && last,
-                 .columns = !last || spec->stride > 1,
                  .length = spec->length[index]},
         .matrices = 1,
     };
     int64_t line_bytes = sb_tile_line_bytes(&axis.tile);
     int64_t lines = sb_fft_bytes(spec) / line_bytes;
 
-    if (!axis.tile.columns) {
+    if (!axis.columns) {
         axis.lines = lines;
         axis.pitch = line_bytes;
         axis.tile.lines = sb_clamp(ROW_TILE_BYTES / line_bytes, 1, lines * spec->count);
@@ -67,16 +67,17 @@ static struct axis describe_axis(const struct sb_fft_spec *spec, int index)
     }
     for (int before = 0; before < index; before++)
         axis.matrices *= spec->length[before];
+    axis.tile.gap = line_bytes % (2 * SB_RUN_BYTES) == 0 ? SB_TILE_GAP : 0;
     axis.lines = last ? spec->count : lines / axis.matrices;
     axis.pitch = (last ? spec->stride : axis.lines) * element;
-    axis.tile.lines = sb_clamp(LARGEST_COLUMN_TILE / line_bytes, 1,
-                               sb_min(COLUMN_RUN_BYTES / element, axis.lines));
+    axis.tile.lines =
+        sb_clamp(LARGEST_COLUMN_TILE / line_bytes, 1, sb_min(SB_RUN_BYTES / element, axis.lines));
     return axis;
 }
 
 static int64_t tile_bytes(const struct sb_tile *tile)
 {
-    return tile->lines * sb_tile_line_bytes(tile);
+    return tile->lines * sb_tile_pitch(tile);
 }
 
 static struct sb_fft describe(const struct sb_fft_spec *spec)
@@ -125,12 +126,6 @@ int64_t sb_cpu_fft_work_bytes(const struct sb_fft_spec *spec)
     return work_bytes(&fft) + fftw_bytes(&fft);
 }
 
-/* FFTW does columns faster in place, and rows from one buffer to the other. */
-static char *result_of(const struct sb_fft *fft, const struct sb_tile *tile, char *in)
-{
-    return tile->columns ? in : in + fft->buffer_bytes;
-}
-
 struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)
 {
     struct sb_fft *fft = sb_allocate(sizeof *fft);
@@ -138,71 +133,48 @@ struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)
     fft->work = work;
     bool measure = spec->workload / fft->threads >= WORKLOAD_WORTH_MEASURING &&
                    fft->buffer_bytes <= LARGEST_MEASURED_TILE;
-    for (int i = 0; i < fft->dims; i++)
-        sb_tile_plan(&fft->axes[i].tile, measure, fft->work,
-                     result_of(fft, &fft->axes[i].tile, work));
+    char *out = fft->work + fft->buffer_bytes;
+    for (struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++) {
+        axis->long_line = axis->columns ? NULL : sb_long_line_create(&axis->tile, out);
+        if (!axis->long_line)
+            sb_tile_plan(&axis->tile, measure, work, out);
+    }
     /* A partial tile is transformed whole, so its spare lines must hold something defined. */
     memset(work, 0, work_bytes(fft));
     return fft;
 }
 
-SB_WIDE_LOOP static void copy_runs(struct sb_copy copy)
+/* These two are called by every thread of the team, with its own buffers. */
+
+static void run_rows(const struct axis *axis, char *data, int64_t items, char *in, char *out)
 {
-    if (copy.width != COLUMN_RUN_BYTES) {
-        for (int64_t i = 0; i < copy.height; i++)
-            memcpy(copy.to + i * copy.to_pitch, copy.from + i * copy.from_pitch, copy.width);
-        return;
-    }
-    /* With a constant width, the compiler turns the copy into a few vector moves. The processor
-     * does not foresee runs that are pages apart; one that is not aligned has three lines. */
-    for (int64_t i = 0; i < copy.height; i++) {
-        const char *ahead = copy.from + sb_min(i + RUNS_AHEAD, copy.height - 1) * copy.from_pitch;
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + CACHE_LINE);
-        __builtin_prefetch(ahead + COLUMN_RUN_BYTES - 1);
-        memcpy(copy.to + i * copy.to_pitch, copy.from + i * copy.from_pitch, COLUMN_RUN_BYTES);
+    int64_t rows = items * axis->lines;
+#pragma omp for schedule(static)
+    for (int64_t row = 0; row < rows; row += axis->tile.lines) {
+        char *first = data + row * axis->pitch;
+        int64_t bytes = sb_min(axis->tile.lines, rows - row) * axis->pitch;
+        if (axis->long_line) {
+            sb_long_line_run(axis->long_line, first, in, out);
+        } else {
+            sb_tile_run(&axis->tile, memcpy(in, first, bytes), out);
+            memcpy(first, out, bytes);
+        }
     }
 }
 
-/* `gather` fills the first of the thread's buffers. */
-static void run_tile(const struct sb_tile *tile, struct sb_copy gather, char *out)
-{
-    copy_runs(gather);
-    sb_tile_run(tile, gather.to, out);
-    gather.to = out;
-    copy_runs(sb_reversed(gather));
-}
-
-/* Called by every thread of the team. */
-static void run_axis(const struct sb_fft *fft, const struct axis *axis, char *data, int64_t items)
+static void run_columns(const struct axis *axis, char *data, int64_t items, char *in, char *out)
 {
     const struct sb_tile *tile = &axis->tile;
-    char *in = fft->work + 2 * fft->buffer_bytes * omp_get_thread_num();
-    char *out = result_of(fft, tile, in);
-
-    if (!tile->columns) {
-        int64_t rows = items * axis->lines;
-#pragma omp for schedule(static)
-        for (int64_t row = 0; row < rows; row += tile->lines) {
-            int64_t bytes = sb_min(tile->lines, rows - row) * axis->pitch;
-            run_tile(tile, (struct sb_copy){in, 0, data + row * axis->pitch, 0, bytes, 1}, out);
-        }
-        return;
-    }
-
     int64_t element = sb_complex_bytes(tile->precision);
 #pragma omp for collapse(2) schedule(static)
     for (int64_t matrix = 0; matrix < items * axis->matrices; matrix++) {
         for (int64_t column = 0; column < axis->lines; column += tile->lines) {
-            struct sb_copy gather = {
-                .to = in,
-                .to_pitch = tile->lines * element,
-                .from = data + matrix * tile->length * axis->pitch + column * element,
-                .from_pitch = axis->pitch,
-                .width = sb_min(tile->lines, axis->lines - column) * element,
-                .height = tile->length,
-            };
-            run_tile(tile, gather, out);
+            struct sb_column_strip strip = {data + matrix * tile->length * axis->pitch +
+                                                column * element,
+                                            axis->pitch, sb_min(tile->lines, axis->lines - column)};
+            sb_gather_columns(tile, strip, in);
+            sb_tile_run(tile, in, out);
+            sb_scatter_columns(tile, strip, out);
         }
     }
 }
@@ -215,16 +187,22 @@ void sb_cpu_fft_run(struct sb_fft *fft, void *data)
 
 #pragma omp parallel num_threads(fft->threads)
     for (int64_t item = 0; item < fft->items; item += group) {
-        for (int i = 0; i < fft->dims; i++)
-            run_axis(fft, &fft->axes[i], (char *)data + item * fft->item_bytes,
-                     sb_min(group, fft->items - item));
+        char *in = fft->work + 2 * fft->buffer_bytes * omp_get_thread_num();
+        for (const struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++)
+            (axis->columns ? run_columns : run_rows)(axis, (char *)data + item * fft->item_bytes,
+                                                     sb_min(group, fft->items - item), in,
+                                                     in + fft->buffer_bytes);
     }
 }
 
 void sb_cpu_fft_destroy(struct sb_fft *fft)
 {
-    for (int i = 0; i < fft->dims; i++)
-        sb_tile_destroy(&fft->axes[i].tile);
+    for (struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++) {
+        if (axis->long_line)
+            sb_long_line_destroy(axis->long_line);
+        else
+            sb_tile_destroy(&axis->tile);
+    }
     free(fft);
 }
 

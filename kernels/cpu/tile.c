@@ -16,8 +16,7 @@ void sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out)
     unsigned flags = (measure ? FFTW_MEASURE : FFTW_ESTIMATE) | FFTW_DESTROY_INPUT;
     bool forward = tile->direction == SB_FORWARD;
     int64_t step = tile->columns ? tile->lines : 1;
-    int64_t apart =
-        tile->columns ? 1 : sb_tile_line_bytes(tile) / sb_complex_bytes(tile->precision);
+    int64_t apart = tile->columns ? 1 : sb_tile_pitch(tile) / sb_complex_bytes(tile->precision);
     fftw_iodim64 line = {tile->length, step, step};
     fftw_iodim64 batch = {tile->lines, apart, apart};
     bool single = tile->precision == SB_SINGLE;

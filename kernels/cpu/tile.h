@@ -1,4 +1,4 @@
-/* FFTW plans for a tile: a few 1-D transforms, from one aligned buffer to another or in place. */
+/* FFTW plans for a tile: a few 1-D transforms, from one aligned buffer to another. */
 #ifndef SB_CPU_TILE_H
 #define SB_CPU_TILE_H
 
@@ -10,6 +10,7 @@ struct sb_tile {
     bool real;
     bool columns; /* The lines are the columns of the tile, and not its rows. */
     int64_t length, lines;
+    int64_t gap; /* Bytes between rows. */
     void *plan;
 };
 
@@ -17,6 +18,12 @@ struct sb_tile {
 static inline int64_t sb_tile_line_bytes(const struct sb_tile *tile)
 {
     return (tile->real ? tile->length / 2 + 1 : tile->length) * sb_complex_bytes(tile->precision);
+}
+
+/* Bytes from one row to the next. */
+static inline int64_t sb_tile_pitch(const struct sb_tile *tile)
+{
+    return sb_tile_line_bytes(tile) + tile->gap;
 }
 
 /* Sets `plan`. Measuring overwrites both buffers. */
