@@ -6,29 +6,34 @@
 
 #define SB_SUFFIX
 
+enum { PART_SHIFT = 34 };
+
 struct cut_band {
     struct sb_grid grid;
     struct sb_spectra source, result;
     struct sb_band band;
+    unsigned part_length; /* Of the source. */
+    uint64_t per_part;    /* 2^PART_SHIFT over its parts, rounded up. */
 };
 
-SB_POINT int place_of_mode(const struct sb_spectra *spectra, unsigned k)
+/* The division is exact, for k times the parts is below 2^PART_SHIFT. */
+SB_POINT int place_of_mode(const struct cut_band *a, unsigned k)
 {
-    unsigned parts = (unsigned)spectra->parts;
-    return (int)(parts == 1 ? k : k % parts * (spectra->length / 2 / parts) + k / parts);
+    unsigned within = (unsigned)(k * a->per_part >> PART_SHIFT);
+    return (int)((k - within * a->source.parts) * a->part_length + within);
 }
 
-SB_POINT struct sb_complex unfolded_mode(const struct sb_spectra *spectra, int64_t item, int k)
+SB_POINT struct sb_complex unfolded_mode(const struct cut_band *cut, int64_t item, int k)
 {
+    const struct sb_spectra *spectra = &cut->source;
     const struct sb_complex *modes = spectra->modes + item * spectra->pitch;
     if (!spectra->twiddles)
         return modes[k];
     int half = spectra->length / 2;
-    struct sb_complex a = modes[place_of_mode(spectra, k == half ? 0 : k)];
-    struct sb_complex b = modes[place_of_mode(spectra, k == 0 ? 0 : half - k)];
-    struct sb_complex w = spectra->twiddles[k], odd = sb_complex_of(a.im + b.im, b.re - a.re);
-    return sb_complex_of((a.re + b.re + w.re * odd.re - w.im * odd.im) / 2,
-                         (a.im - b.im + w.re * odd.im + w.im * odd.re) / 2);
+    struct sb_complex a = modes[place_of_mode(cut, k == half ? 0 : k)];
+    struct sb_complex b = modes[place_of_mode(cut, k == 0 ? 0 : half - k)];
+    struct sb_complex odd = sb_times(spectra->twiddles[k], sb_complex_of(a.im + b.im, b.re - a.re));
+    return sb_complex_of((a.re + b.re + odd.re) / 2, (a.im - b.im + odd.im) / 2);
 }
 
 /* As in NumPy's irfft, the imaginary parts at 0 and at Nyquist count for nothing. */
@@ -36,7 +41,7 @@ SB_POINT struct sb_complex band_mode(const struct cut_band *a, int64_t item, int
 {
     if (j > a->band.last)
         return sb_complex_of(0, 0);
-    struct sb_complex mode = unfolded_mode(&a->source, item, a->band.first + j);
+    struct sb_complex mode = unfolded_mode(a, item, a->band.first + j);
     float gain = j == a->band.last ? a->band.last_gain : a->band.gain;
     return sb_complex_of(gain * mode.re, j == 0 || 2 * j == a->result.length ? 0 : gain * mode.im);
 }
@@ -53,11 +58,10 @@ SB_POINT void cut_band_at(const struct cut_band *a, int64_t item, int y, int j)
         modes[mirror] = high;
         return;
     }
-    struct sb_complex w = a->result.twiddles[j],
-                      even = sb_complex_of(low.re + high.re, low.im - high.im);
-    struct sb_complex apart = sb_complex_of(low.re - high.re, low.im + high.im);
+    struct sb_complex w = a->result.twiddles[j];
+    struct sb_complex even = sb_complex_of(low.re + high.re, low.im - high.im);
     struct sb_complex odd =
-        sb_complex_of(w.im * apart.re - w.re * apart.im, w.re * apart.re + w.im * apart.im);
+        sb_times(sb_complex_of(w.im, w.re), sb_complex_of(low.re - high.re, low.im + high.im));
     modes[j] = sb_complex_of(even.re + odd.re, even.im + odd.im);
     if (j > 0)
         modes[mirror] = sb_complex_of(even.re - odd.re, odd.im - even.im);
@@ -78,27 +82,28 @@ struct abreast {
     alignas(8) float at[2 * ABREAST];
 };
 
-SB_POINT void add_multiple(struct abreast *sum, float factor, const struct abreast *term)
+/* first + factor second */
+SB_POINT void combine(struct abreast *result, const struct abreast *first, float factor,
+                      const struct abreast *second)
 {
     SB_SIMD
     for (int i = 0; i < 2 * ABREAST; i++)
-        sum->at[i] += factor * term->at[i];
+        result->at[i] = first->at[i] + factor * second->at[i];
 }
 
 /* Of even + i sign odd. */
-SB_POINT struct abreast twiddled(struct abreast even, float sign, struct abreast odd,
-                                 struct abreast twiddles)
+SB_POINT void put_twiddled(struct abreast *result, const struct abreast *even, float sign,
+                           const struct abreast *odd, const struct abreast *twiddles)
 {
-    struct abreast result;
+    SB_INDEPENDENT
     for (int i = 0; i < 2 * ABREAST; i += 2) {
-        struct sb_complex sum = {even.at[i] - sign * odd.at[i + 1],
-                                 even.at[i + 1] + sign * odd.at[i]};
+        struct sb_complex sum = {even->at[i] - sign * odd->at[i + 1],
+                                 even->at[i + 1] + sign * odd->at[i]};
         struct sb_complex product =
-            sb_times(sum, sb_complex_of(twiddles.at[i], twiddles.at[i + 1]));
-        result.at[i] = product.re;
-        result.at[i + 1] = product.im;
+            sb_times(sum, sb_complex_of(twiddles->at[i], twiddles->at[i + 1]));
+        result->at[i] = product.re;
+        result->at[i + 1] = product.im;
     }
-    return result;
 }
 
 /* A transform across the parts, by its definition. Parts s and -s share their roots, and so do the
@@ -108,28 +113,32 @@ SB_POINT void split_signals_at(const struct split_signals *a, int64_t item, int 
     (void)y;
     int parts = a->spectra.parts, pitch = a->grid.count[2];
     struct abreast *own = (struct abreast *)(a->spectra.modes + item * a->spectra.pitch) + z;
-    const struct abreast *twiddles = (const struct abreast *)a->splitting.twiddles + z,
-                         none = {{0}};
-    struct abreast first = own[0], sums[SB_MOST_PAIRS], differences[SB_MOST_PAIRS];
+    const struct abreast *twiddles = (const struct abreast *)a->splitting.twiddles + z;
+    const struct abreast first = own[0], none = {{0}};
+    struct abreast sums[SB_MOST_PAIRS], differences[SB_MOST_PAIRS];
     SB_UNROLLED
     for (int s = 1; s <= SB_MOST_PAIRS; s++) {
-        struct abreast high = 2 * s < parts ? own[(parts - s) * pitch] : none;
-        sums[s - 1] = differences[s - 1] = 2 * s < parts ? own[s * pitch] : none;
-        add_multiple(&sums[s - 1], 1, &high);
-        add_multiple(&differences[s - 1], -1, &high);
+        /* A pair that does not exist is the first part less itself. */
+        bool exists = 2 * s < parts;
+        const struct abreast *low = own + exists * s * pitch,
+                             *high = own + exists * (parts - s) * pitch;
+        combine(&sums[s - 1], low, exists ? 1 : -1, high);
+        combine(&differences[s - 1], low, -1, high);
     }
 
     for (int r = 0; 2 * r < parts; r++) {
         const struct sb_complex *roots = a->splitting.roots + r * SB_MOST_PAIRS;
         int low = r * pitch, high = r > 0 ? (parts - r) * pitch : 0;
-        struct abreast even = first, odd = none, ahead = twiddles[low], behind = twiddles[high];
+        struct abreast even, odd, ahead = twiddles[low], behind = twiddles[high];
+        combine(&even, &first, roots[0].re, &sums[0]);
+        combine(&odd, &none, roots[0].im, &differences[0]);
         SB_UNROLLED
-        for (int s = 0; s < SB_MOST_PAIRS; s++) {
-            add_multiple(&even, roots[s].re, &sums[s]);
-            add_multiple(&odd, roots[s].im, &differences[s]);
+        for (int s = 1; s < SB_MOST_PAIRS; s++) {
+            combine(&even, &even, roots[s].re, &sums[s]);
+            combine(&odd, &odd, roots[s].im, &differences[s]);
         }
-        own[low] = twiddled(even, 1, odd, ahead);
-        own[high] = twiddled(even, -1, odd, behind);
+        put_twiddled(&own[low], &even, 1, &odd, &ahead);
+        put_twiddled(&own[high], &even, -1, &odd, &behind);
     }
 }
 SB_SCATTER_KERNEL(split_signals)

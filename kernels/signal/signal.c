@@ -6,7 +6,9 @@ void sb_cut_band(const struct sb_device *device, int64_t count, struct sb_spectr
                  struct sb_band band, struct sb_spectra result)
 {
     struct sb_grid grid = {.items = count, .count = {1, 1, result.length / 4 + 1}};
-    cut_band(device, &(struct cut_band){grid, source, result, band});
+    cut_band(device,
+             &(struct cut_band){grid, source, result, band, source.length / 2 / source.parts,
+                                sb_ceil_div(INT64_C(1) << PART_SHIFT, source.parts)});
 }
 
 void sb_split_signals(const struct sb_device *device, int64_t count, struct sb_spectra spectra,
