@@ -138,7 +138,7 @@ def test_summary_and_quiet(splitbox):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_without_a_gpu(splitbox, ranks):
-    line = ["fft", "a.npy", "-o", "out.h5", "--device"]
+    line = ["fft", "a.npy", "-o", "out.h5", "--transport=auto", "--device"]
     assert "no GPU" in splitbox.refuses(*line, "gpu", status=1, env=NO_GPU, ranks=ranks)
     granted = {**NO_GPU, "SLURM_GPUS_ON_NODE": "2"}
     assert "Slurm granted" in splitbox.refuses(*line, "auto", status=1, env=granted, ranks=ranks)

@@ -81,6 +81,8 @@ DAMAGE = {
 
 @pytest.mark.parametrize("cause", DAMAGE)
 def test_damage(splitbox, cause):
+    if cause in ("page 5 is cut short", "premature end"):
+        pytest.importorskip("imagecodecs")
     DAMAGE[cause]("bad.image")
     message = refusal(splitbox, "bad.image")
     assert message.startswith("splitbox: bad.image: ")
