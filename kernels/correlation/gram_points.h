@@ -43,7 +43,7 @@ SB_POINT void fill_columns(const struct sb_level *level, const struct sb_warp *w
     SB_INDEPENDENT
     for (int i = 0; i < count; i++) {
         struct sb_vector moved = {u[i], v[i]};
-        struct sb_match match = sb_match_at(level, image, x + i, y, moved, warp->offset);
+        struct sb_pixel_match match = sb_match_at(level, image, x + i, y, moved, warp->offset);
         columns[i] = match.weight;
         dx[i] = u[i] = warp->turn[0][0] * match.dx + warp->turn[0][1] * match.dy;
         dy[i] = v[i] = warp->turn[1][0] * match.dx + warp->turn[1][1] * match.dy;

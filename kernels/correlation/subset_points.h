@@ -39,8 +39,9 @@ SB_POINT void fill_subset_columns(const struct sb_level *level, const struct squ
                                   int64_t pitch)
 {
     float dx = (float)right, dy = (float)down;
-    struct sb_match match = sb_match_at(level, square->image, square->x + right, square->y + down,
-                                        predicted(fit, dx, dy), square->frame_offset);
+    struct sb_pixel_match match =
+        sb_match_at(level, square->image, square->x + right, square->y + down,
+                    predicted(fit, dx, dy), square->frame_offset);
     columns[0] = match.weight;
     columns[pitch] = match.dx;
     columns[2 * pitch] = match.dx * dx;

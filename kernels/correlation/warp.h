@@ -111,20 +111,20 @@ SB_POINT float sb_taper_at(const struct sb_level *level, int x, int y, struct sb
 }
 
 /* What a pixel puts into the columns of a Gram matrix: each times the weight. */
-struct sb_match {
+struct sb_pixel_match {
     float weight, dx, dy, reference, frame;
 };
 
-SB_POINT struct sb_match sb_match_at(const struct sb_level *level, const float *image, int x, int y,
-                                     struct sb_vector moved, float offset)
+SB_POINT struct sb_pixel_match sb_match_at(const struct sb_level *level, const float *image, int x,
+                                           int y, struct sb_vector moved, float offset)
 {
     int pixel = y * level->columns + x;
     float weight = sb_plane(level, SB_WEIGHT_PLANE)[pixel] * sb_taper_at(level, x, y, moved);
     float value = weight * level->scale * (sb_spline_at(level, image, x, y, moved) - offset);
-    struct sb_match match = {weight, weight * sb_plane(level, SB_DX_PLANE)[pixel],
-                             weight * sb_plane(level, SB_DY_PLANE)[pixel],
-                             weight * sb_plane(level, SB_VALUE_PLANE)[pixel],
-                             weight > 0 ? value : 0};
+    struct sb_pixel_match match = {weight, weight * sb_plane(level, SB_DX_PLANE)[pixel],
+                                   weight * sb_plane(level, SB_DY_PLANE)[pixel],
+                                   weight * sb_plane(level, SB_VALUE_PLANE)[pixel],
+                                   weight > 0 ? value : 0};
     return match;
 }
 

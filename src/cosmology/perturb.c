@@ -112,6 +112,9 @@ void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source sou
     perturb->box = sb_open_box(job, &perturb->plan.layouts[0]);
     sb_box_next_round(perturb->box);
     perturb->home = sb_box_home(perturb->box);
+    /* The padding of its rows is never written, and cuFFT loads it. */
+    perturb->home->clear(SB_COMPUTE, sb_box_field(perturb->box).data,
+                         perturb->plan.layouts[0].slab_bytes);
     perturb->masses = sb_job_allocate(job, perturb->home, mass_bytes(particles, sb_world()->ranks));
     perturb->ones = sb_tabulate_radial(job, perturb->home, &(struct sb_radial_function){0}, lowres,
                                        particles->box_len);

@@ -96,6 +96,9 @@ static int64_t list_some(const struct sb_lingo *lingo, const struct sb_cargo *ca
         return taken;
     comparison.count = taken;
     sb_copy_now(cargo->device, comparison.cursors, counts, taken * (int64_t)sizeof *counts);
+    /* The padding of the matches travels with them. */
+    cargo->device->clear(SB_COMPUTE, comparison.neighbours,
+                         pairs * (int64_t)sizeof(struct sb_match));
     meet_all_queries(lingo, cargo, &comparison);
 
     struct sb_match *matches = sb_allocate(pairs * (int64_t)sizeof *matches);
