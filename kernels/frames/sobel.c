@@ -2,8 +2,8 @@
 #include "kernels/frames/points.h"
 #include "kernels/launch.h"
 
-/* A row is done in parts that stay in the first-level cache. */
-enum { PART = 512 };
+/* Rows are done in parts that stay in the first-level cache, and in bands that share them. */
+enum { PART = 1024, BAND = 32 };
 
 /* The pixels of `part`, and one more on each side. */
 SB_POINT void widen(const struct sb_frames *frames, enum sb_precision precision, int64_t row,
@@ -19,27 +19,35 @@ SB_POINT void widen(const struct sb_frames *frames, enum sb_precision precision,
     to[1 + part.count] = precision == SB_SINGLE ? singles[after] : doubles[after];
 }
 
-SB_WIDE_LOOP static void sobel_part(const struct sb_frames *frames, const struct sb_sobel sobel,
-                                    int64_t frame, int y, struct sb_range part)
+SB_POINT void store(const struct sb_frames *frames, bool to_bytes, const double *edges,
+                    int64_t first, int64_t count)
 {
-    double rows[3][PART + 2], edges[PART];
-    for (int i = 0; i < 3; i++) {
-        int row = sb_nearest_index(frames->top + y + i - 1, frames->source_rows);
-        widen(frames, sobel.precision, frame * frames->source_rows + row, part, rows[i]);
-    }
-    for (int64_t x = 0; x < part.count; x++)
-        edges[x] =
-            sobel.scale * sb_sobel_at(rows[0] + x, rows[1] + x, rows[2] + x, sobel.euclidean);
-
-    int64_t first = (frame * frames->result_rows + y) * frames->columns + part.first;
-    if (sobel.to_bytes) {
+    if (to_bytes) {
         uint8_t *bytes = (uint8_t *)frames->result + first;
-        for (int64_t x = 0; x < part.count; x++)
+        for (int64_t x = 0; x < count; x++)
             bytes[x] = sb_saturated_byte(edges[x]);
     } else {
         float *floats = (float *)frames->result + first;
-        for (int64_t x = 0; x < part.count; x++)
+        for (int64_t x = 0; x < count; x++)
             floats[x] = (float)edges[x];
+    }
+}
+
+SB_WIDE_LOOP static void sobel_band(const struct sb_frames *frames, const struct sb_sobel sobel,
+                                    int64_t frame, int top, struct sb_range part)
+{
+    double rows[3][PART + 2], edges[PART];
+    for (int i = 0; i < 2 + sb_min(BAND, frames->result_rows - top); i++) {
+        int row = sb_nearest_index(frames->top + top + i - 1, frames->source_rows);
+        widen(frames, sobel.precision, frame * frames->source_rows + row, part, rows[i % 3]);
+        if (i < 2)
+            continue;
+        const double *above = rows[(i - 2) % 3], *here = rows[(i - 1) % 3], *below = rows[i % 3];
+        SB_INDEPENDENT
+        for (int64_t x = 0; x < part.count; x++)
+            edges[x] = sobel.scale * sb_sobel_at(above + x, here + x, below + x, sobel.euclidean);
+        int64_t first = (frame * frames->result_rows + top + i - 2) * frames->columns + part.first;
+        store(frames, sobel.to_bytes, edges, first, part.count);
     }
 }
 
@@ -51,9 +59,9 @@ void sb_find_edges(const struct sb_device *device, struct sb_frames frames, stru
     }
 #pragma omp parallel for collapse(3)
     for (int64_t frame = 0; frame < frames.count; frame++) {
-        for (int y = 0; y < frames.result_rows; y++) {
+        for (int y = 0; y < frames.result_rows; y += BAND) {
             for (int left = 0; left < frames.columns; left += PART)
-                sobel_part(&frames, sobel, frame, y,
+                sobel_band(&frames, sobel, frame, y,
                            (struct sb_range){left, sb_min(PART, frames.columns - left)});
         }
     }
