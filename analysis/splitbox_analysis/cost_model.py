@@ -64,9 +64,9 @@ class Cube:
 
 
 MEASURED_SECONDS = {
-    Cube(1024): 19.13e-3,
-    Cube(1024, real=True): 9.92e-3,
-    Cube(2048, real=True): 106.7e-3,
+    Cube(1024): 18.0e-3,
+    Cube(1024, real=True): 9.36e-3,
+    Cube(2048, real=True): 83.9e-3,
 }
 
 
