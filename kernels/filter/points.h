@@ -18,6 +18,16 @@ struct place {
     struct sb_grid grid, field;
 };
 
+SB_POINT float gaussian_single(double decay, double square)
+{
+    return sb_decay((float)(decay * square));
+}
+
+SB_POINT double gaussian_double(double decay, double square)
+{
+    return decay == 0 ? 1 : exp(decay * square);
+}
+
 #endif
 
 SB_POINT sb_real SB_NAME(gain_at)(const struct filter *a, int x, int y, int z)
@@ -25,10 +35,8 @@ SB_POINT sb_real SB_NAME(gain_at)(const struct filter *a, int x, int y, int z)
     const struct sb_grid *grid = &a->grid;
     double fx = sb_grid_wave(grid, 0, x) * a->unit[0], fy = sb_grid_wave(grid, 1, y) * a->unit[1];
     double fz = (grid->first[2] + z) * a->unit[2], square = fx * fx + fy * fy + fz * fz;
-    sb_real gain = (square > a->above) & (square <= a->upto) ? (sb_real)a->scale : 0;
-    if (sizeof(sb_real) == sizeof(float))
-        return gain * sb_decay((float)(a->decay * square));
-    return a->decay == 0 ? gain : gain * (sb_real)exp(a->decay * square);
+    bool passes = (square > a->above) & (square <= a->upto);
+    return (passes ? (sb_real)a->scale : 0) * SB_NAME(gaussian)(a->decay, square);
 }
 
 SB_POINT void SB_NAME(filter_at)(const struct filter *a, int64_t plane, int y, int z)
