@@ -115,7 +115,7 @@ def test_every_row_with_its_floor_and_verdict(compare, stand_ins):
     assert page.count("‡") == 2
     assert page.count("overhead and not scaling") == 2
     assert "1 NVIDIA H100" in page
-    assert "    CuPy 14" in page
+    assert "- CuPy 14" in page
 
 
 def test_later_rows_replace_earlier_ones(compare, stand_ins, monkeypatch):

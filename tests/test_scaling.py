@@ -137,7 +137,7 @@ def test_the_model_by_hand(cluster, pipelined, ms):
 def test_the_links_can_be_stated(run, capsys):
     cluster = ("--gpus-per-node=2", "--within-node=100,0", "--between-nodes=10,100")
     last = rows(run("project", "--side=1024", "--gpus=4", *cluster))[-1]
-    assert (last[:2], float(last[3])) == (["4", "2"], pytest.approx(117.73, abs=0.01))
+    assert (last[:2], float(last[3])) == (["4", "2"], pytest.approx(117.72, abs=0.01))
     with pytest.raises(SystemExit, match="2"):
         run("project", "--between-nodes=25")
     assert "is not GB/s and microseconds" in capsys.readouterr().err

@@ -185,7 +185,7 @@ class Page:
         gpus = [f"{machine.gpus.count(name)} {name}" for name in dict.fromkeys(machine.gpus)]
         parts = ", ".join([*gpus, f"{machine.cores} cores of {machine.cpu}"])
         versions = [*machine.versions, ", ".join(map(" ".join, sorted(peers.items())))]
-        lines = "".join(f"\n    {line}" for line in versions if line)
+        lines = "".join(f"\n- {line}" for line in versions if line)
         return f"**{self.label(machine)}:** {parts}\n{lines}"
 
     def text(self) -> str:
