@@ -39,7 +39,7 @@ static int64_t preferred_chunk_bytes(enum sb_transport transport, bool on_host)
     if (on_host)
         return 2 * SB_MIB; /* Stays in the cache from the transform to MPI. */
     if (transport == SB_STAGED)
-        return 8 * SB_MIB; /* Pinning is slow, and the first and last chunks overlap nothing. */
+        return 8 * SB_MIB; /* Larger ones are no faster, and pin more. */
     return 128 * SB_MIB;   /* Smaller ones cost more in waits than they gain in overlap. */
 }
 

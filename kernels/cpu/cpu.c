@@ -3,19 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "kernels/base/text.h"
 #include "kernels/cpu/fft.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 * SB_MIB, THREAD_SPAN = 128 * SB_KIB };
 
-static void *allocate(int64_t bytes)
+static void *allocate_aligned(int64_t bytes, int64_t alignment)
 {
     if (bytes == 0)
         return NULL;
     bool huge = bytes >= HUGE_PAGE;
     void *memory = NULL;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : alignment, bytes) != 0)
         sb_fault("out of host memory, asking for %s", sb_bytes_text(bytes).text);
 #ifdef MADV_HUGEPAGE
     /* A column of a slab touches one page for each element. This is only advice, so it may fail. */
@@ -25,12 +26,25 @@ static void *allocate(int64_t bytes)
     return memory;
 }
 
+static void *allocate(int64_t bytes)
+{
+    return allocate_aligned(bytes, CACHE_LINE);
+}
+
 static void clear(enum sb_queue queue, void *memory, int64_t bytes)
 {
     (void)queue;
 #pragma omp parallel for if (bytes >= SB_PARALLEL_BYTES)
     for (int64_t at = 0; at < bytes; at += THREAD_SPAN)
         memset((char *)memory + at, 0, sb_min(THREAD_SPAN, bytes - at));
+}
+
+void *sb_cpu_allocate_pages(int64_t bytes)
+{
+    int64_t page = sysconf(_SC_PAGESIZE);
+    void *memory = allocate_aligned(sb_round_up(bytes, page), page);
+    clear(SB_COMPUTE, memory, bytes);
+    return memory;
 }
 
 void sb_cpu_copy(struct sb_copy copy)

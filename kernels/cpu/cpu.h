@@ -9,6 +9,9 @@ extern const struct sb_device sb_cpu;
 /* A loop that touches fewer bytes is not worth waking a team for. */
 #define SB_PARALLEL_BYTES (256 * SB_KIB)
 
+/* Memory that shares no page with any other, and that the team has already touched. For free(). */
+void *sb_cpu_allocate_pages(int64_t bytes);
+
 /* A threaded copy in host memory, of any alignment. */
 void sb_cpu_copy(struct sb_copy copy);
 
