@@ -56,18 +56,28 @@ static int64_t end_of(struct sb_range range)
     return range.first + range.count;
 }
 
-/* Takes over what the block before has already read of `wanted`, and returns how much that is. */
-static int64_t carry_over(struct sb_range held, char *from, struct sb_range wanted, char *to,
-                          int64_t element_bytes)
+/* Takes over the start of a lane from the slot before, which had the elements `held`, and returns
+ * how many that is. If only the device needs them, it is left to copy them, and they do not cross
+ * the bus again. */
+static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_slot *before,
+                          struct sb_range held, struct sb_slot *slot)
 {
+    struct sb_range wanted = slot->cargo.elements[i];
     int64_t count = sb_min(end_of(held), end_of(wanted)) - wanted.first;
+    slot->carried[i] = (struct sb_copy){0};
     if (wanted.first < held.first || count <= 0)
         return 0;
-    char *source = from + (wanted.first - held.first) * element_bytes;
-    if (from == to)
-        memmove(to, source, count * element_bytes);
+
+    int64_t size = sb_elements[lanes[i].element].bytes;
+    int64_t skipped = (wanted.first - held.first) * size, bytes = count * size;
+    char *on_host = before->host[i], *on_device = before->cargo.data[i];
+    if (slot == before)
+        memmove(on_host, on_host + skipped, bytes);
+    else if (slot->cargo.device->is_host || lanes[i].stays_on_host || lanes[i].is_written)
+        sb_cpu_copy((struct sb_copy){slot->host[i], 0, on_host + skipped, 0, bytes, 1});
     else
-        sb_cpu_copy((struct sb_copy){to, 0, source, 0, count * element_bytes, 1});
+        slot->carried[i] =
+            (struct sb_copy){slot->cargo.data[i], 0, on_device + skipped, 0, bytes, 1};
     return count;
 }
 
@@ -95,7 +105,7 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, st
             lane->fill(stream->context, slot->cargo.piece, slot->host, slot->host[i]);
         } else if (lane->input) {
             int64_t bytes = sb_elements[lane->element].bytes;
-            int64_t carried = carry_over(held, before->host[i], wanted, slot->host[i], bytes);
+            int64_t carried = carry_over(stream->lanes, i, before, held, slot);
             read_lane(lane, (struct sb_range){wanted.first + carried, wanted.count - carried},
                       end_of(sb_lane_elements(stream, i, last)),
                       (char *)slot->host[i] + carried * bytes);
@@ -103,16 +113,31 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, st
     }
 }
 
-static void move_lanes(const struct sb_stream *stream, struct sb_slot *slot, enum sb_queue queue)
+/* The copy to the device of what it does not carry over itself. */
+static struct sb_copy upload_of(const struct sb_lane *lanes, int i, const struct sb_slot *slot)
+{
+    int64_t bytes = slot->cargo.elements[i].count * sb_elements[lanes[i].element].bytes;
+    int64_t skipped = slot->carried[i].width;
+    char *on_host = slot->host[i], *on_device = slot->cargo.data[i];
+    return (struct sb_copy){on_device + skipped, 0, on_host + skipped, 0, bytes - skipped, 1};
+}
+
+/* The slot before is filled in the same queue, so it is whole, and stays so during the copy. */
+static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
 {
     for (int i = 0; i < SB_MOST_LANES; i++) {
-        const struct sb_lane *lane = &stream->lanes[i];
-        int64_t bytes = slot->cargo.elements[i].count * sb_elements[lane->element].bytes;
-        struct sb_copy upload = {slot->cargo.data[i], 0, slot->host[i], 0, bytes, 1};
-        if (queue == SB_INBOUND && sb_lane_comes_in(lane) && !lane->stays_on_host)
-            slot->cargo.device->transfer(queue, upload);
-        if (queue == SB_OUTBOUND && !sb_lane_comes_in(lane) && lane->is_written)
-            slot->cargo.device->transfer(queue, sb_reversed(upload));
+        if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host)
+            continue;
+        slot->cargo.device->transfer(SB_INBOUND, slot->carried[i]);
+        slot->cargo.device->transfer(SB_INBOUND, upload_of(lanes, i, slot));
+    }
+}
+
+static void fetch_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
+{
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written)
+            slot->cargo.device->transfer(SB_OUTBOUND, sb_reversed(upload_of(lanes, i, slot)));
     }
 }
 
@@ -122,13 +147,13 @@ void sb_compute_stage(struct sb_ring *ring, int64_t turn)
     struct sb_slot *slot = slot_at(ring, turn);
     const struct sb_device *device = slot->cargo.device;
     if (!device->is_host)
-        move_lanes(stream, slot, SB_INBOUND);
+        send_lanes(stream->lanes, slot);
     device->queue_wait(SB_COMPUTE, device->mark(SB_INBOUND));
     if (stream->block)
         stream->block(stream->context, &slot->cargo);
     device->queue_wait(SB_OUTBOUND, device->mark(SB_COMPUTE));
     if (!device->is_host)
-        move_lanes(stream, slot, SB_OUTBOUND);
+        fetch_lanes(stream->lanes, slot);
     slot->returned = device->mark(SB_OUTBOUND);
 }
 

@@ -23,7 +23,8 @@ struct sb_lane {
     struct sb_range (*locate)(const void *context, struct sb_piece piece);
 
     struct sb_input *input;
-    /* Runs in the reading thread, on host memory, after the lanes before this one have come in. */
+    /* Runs in the reading thread, on host memory. It may look at the lanes before this one that
+     * stay on the host. */
     void (*fill)(const void *context, struct sb_piece piece, void *const *lanes, void *elements);
     bool stays_on_host; /* It is only for a later `fill`. */
 
