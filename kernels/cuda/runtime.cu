@@ -57,6 +57,11 @@ static void attach(void)
     sb_cuda_check(cudaSetDevice(card.ordinal), "taking on a thread");
 }
 
+static void finish(void)
+{
+    sb_cuda_check(cudaDeviceSynchronize(), "working");
+}
+
 static void *allocate(int64_t bytes)
 {
     void *memory = NULL;
@@ -87,7 +92,7 @@ static void release_pinned(void *memory)
 {
     if (!memory)
         return;
-    sb_cuda_check(cudaDeviceSynchronize(), "ending its copies");
+    finish();
     sb_cuda_check(cudaHostUnregister(memory), "releasing pinned memory");
     free(memory);
 }
@@ -130,11 +135,6 @@ static void queue_wait(enum sb_queue queue, struct sb_mark point)
 static void host_wait(struct sb_mark point)
 {
     sb_cuda_check(cudaEventSynchronize(card.events[point.queue][point.slot]), "working");
-}
-
-static void finish(void)
-{
-    sb_cuda_check(cudaDeviceSynchronize(), "working");
 }
 
 static_assert(sizeof(struct sb_memory_handle) == sizeof(cudaIpcMemHandle_t), "handles must match");

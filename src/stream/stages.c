@@ -57,8 +57,7 @@ static int64_t end_of(struct sb_range range)
 }
 
 /* Takes over the start of a lane from the slot before, which had the elements `held`, and returns
- * how many that is. If only the device needs them, it is left to copy them, and they do not cross
- * the bus again. */
+ * how many that is. Those that only the device needs are copied there, by send_lanes(). */
 static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_slot *before,
                           struct sb_range held, struct sb_slot *slot)
 {
@@ -113,8 +112,8 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, st
     }
 }
 
-/* The copy to the device of what it does not carry over itself. */
-static struct sb_copy upload_of(const struct sb_lane *lanes, int i, const struct sb_slot *slot)
+/* A lane from the host to the device, but for what is carried. */
+static struct sb_copy crossing_of(const struct sb_lane *lanes, int i, const struct sb_slot *slot)
 {
     int64_t bytes = slot->cargo.elements[i].count * sb_elements[lanes[i].element].bytes;
     int64_t skipped = slot->carried[i].width;
@@ -128,8 +127,8 @@ static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
     for (int i = 0; i < SB_MOST_LANES; i++) {
         if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host)
             continue;
+        slot->cargo.device->transfer(SB_INBOUND, crossing_of(lanes, i, slot));
         slot->cargo.device->transfer(SB_INBOUND, slot->carried[i]);
-        slot->cargo.device->transfer(SB_INBOUND, upload_of(lanes, i, slot));
     }
 }
 
@@ -137,7 +136,7 @@ static void fetch_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
 {
     for (int i = 0; i < SB_MOST_LANES; i++) {
         if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written)
-            slot->cargo.device->transfer(SB_OUTBOUND, sb_reversed(upload_of(lanes, i, slot)));
+            slot->cargo.device->transfer(SB_OUTBOUND, sb_reversed(crossing_of(lanes, i, slot)));
     }
 }
 

@@ -86,7 +86,7 @@ struct sb_stream {
     /* Sets up the state before the first block. May be NULL. */
     void (*prepare)(void *context, const struct sb_device *device, void *state);
     /* Puts a block's work into SB_COMPUTE. It runs in a thread of its own, so it calls neither MPI
-     * nor HDF5, and leaves lanes that came in with an overlap as they are. May be NULL. */
+     * nor HDF5. It leaves alone any input that the next block shares. May be NULL. */
     void (*block)(void *context, const struct sb_cargo *cargo);
     /* Gets the state on every rank, after the last block and whenever progress is saved, and takes
      * what it has found into the job's memo. The result must not depend on which rank has had which

@@ -8,6 +8,7 @@
 #include "tests/unit/unit.h"
 
 enum { FRAMES = 7, ROWS = 5, COLUMNS = 3, ELEMENTS = FRAMES * ROWS * COLUMNS };
+enum { HOST_LANE, SOURCE_LANE, RESULT_LANE };
 
 static void every_block_has_one_owner(void **state)
 {
@@ -28,108 +29,160 @@ static void every_block_has_one_owner(void **state)
     }
 }
 
-/* A block's own elements and a margin on each side, which for a small block spans several more. */
+/* Each element of a stream holds its own number, whichever way it comes in. */
+enum source { FILLED, READ, READ_ON_HOST };
+
+struct trip {
+    enum source source;
+    struct sb_input *numbers;
+    int64_t margin; /* On each side of a block. It may span several more. */
+    struct sb_extent block;
+    int slots;
+    bool has_gaps;        /* As when other ranks take some of the blocks. */
+    bool uploads_at_once; /* While the kernels lag behind. */
+};
+
 static struct sb_range with_margins(const void *context, struct sb_piece piece)
 {
-    int64_t margin = ((const struct sb_stream *)context)->lanes[0].overlap / 2;
+    const struct trip *trip = context;
     int64_t first = (piece.frames.first * ROWS + piece.rows.first) * COLUMNS;
-    int64_t end =
-        sb_min(ELEMENTS, first + piece.frames.count * piece.rows.count * COLUMNS + margin);
-    first = sb_max(0, first - margin);
-    return (struct sb_range){first, end - first};
+    int64_t end = first + piece.frames.count * piece.rows.count * COLUMNS;
+    first = sb_max(0, first - trip->margin);
+    return (struct sb_range){first, sb_min(ELEMENTS, end + trip->margin) - first};
 }
 
-static void count_up(const void *context, struct sb_piece piece, void *const *lanes, void *elements)
+static void fill(const void *context, struct sb_piece piece, void *const *lanes, void *elements)
 {
-    (void)lanes;
-    struct sb_range range = with_margins(context, piece);
+    const struct trip *trip = context;
+    const double *on_host = lanes[HOST_LANE];
+    struct sb_range range = with_margins(trip, piece);
     for (int64_t i = 0; i < range.count; i++)
-        ((double *)elements)[i] = (double)(range.first + i);
+        ((double *)elements)[i] = trip->source == FILLED ? (double)(range.first + i) : on_host[i];
 }
 
 static void copy_through_state(void *context, const struct sb_cargo *cargo)
 {
     (void)context;
-    int64_t bytes = cargo->elements[0].count * (int64_t)sizeof(double);
-    cargo->device->transfer(SB_COMPUTE,
-                            (struct sb_copy){cargo->state, 0, cargo->data[0], 0, bytes, 1});
-    cargo->device->transfer(SB_COMPUTE,
-                            (struct sb_copy){cargo->data[1], 0, cargo->state, 0, bytes, 1});
+    int64_t bytes = cargo->elements[SOURCE_LANE].count * (int64_t)sizeof(double);
+    cargo->device->transfer(
+        SB_COMPUTE, (struct sb_copy){cargo->state, 0, cargo->data[SOURCE_LANE], 0, bytes, 1});
+    cargo->device->transfer(
+        SB_COMPUTE, (struct sb_copy){cargo->data[RESULT_LANE], 0, cargo->state, 0, bytes, 1});
 }
 
-/* `source` holds the number of each element, and so must the blocks that come back. */
-static void go_round(struct sb_lane source, struct sb_extent block, int slots)
+static struct sb_stream describe(struct trip *trip)
 {
-    struct sb_job *job = sb_allocate(sizeof *job);
-    job->resources = (struct sb_resources){lazy_device(true), .ranks = 1};
+    struct sb_lane lane = {SB_FLOAT64, .per_row = COLUMNS, .overlap = 2 * trip->margin,
+                           .locate = trip->margin ? with_margins : NULL};
     struct sb_stream stream = {
         .frames = FRAMES,
         .rows = ROWS,
-        .lanes = {source,
-                  {SB_FLOAT64, .per_row = COLUMNS, .overlap = source.overlap,
-                   .locate = source.locate, .is_written = true}},
+        .lanes = {[SOURCE_LANE] = lane, [RESULT_LANE] = lane},
         .state_bytes = ELEMENTS * sizeof(double),
         .block = copy_through_state,
-        .context = &stream,
+        .context = trip,
     };
-    stream.plan = sb_size_stream(&stream, block, slots, &job->resources);
+    stream.lanes[RESULT_LANE].is_written = true;
+    if (trip->source == READ)
+        stream.lanes[SOURCE_LANE].input = trip->numbers;
+    else
+        stream.lanes[SOURCE_LANE].fill = fill;
+    if (trip->source == READ_ON_HOST) {
+        lane.input = trip->numbers;
+        lane.stays_on_host = true;
+        stream.lanes[HOST_LANE] = lane;
+    }
+    return stream;
+}
+
+static int64_t block_of_turn(const struct trip *trip, int64_t turn)
+{
+    return trip->has_gaps ? turn + turn / 4 * 3 : turn;
+}
+
+/* Returns how many bytes the device has carried over. */
+static int64_t go_round(struct trip trip)
+{
+    struct sb_job *job = sb_allocate(sizeof *job);
+    const struct sb_device *device = lazy_device(true);
+    job->resources = (struct sb_resources){device, .ranks = 1};
+    struct sb_stream stream = describe(&trip);
+    stream.plan = sb_size_stream(&stream, trip.block, trip.slots, &job->resources);
     struct sb_ring ring = {job, &stream};
     sb_ring_allocate(&ring);
     assert_int_equal(lazy_device_peak_bytes(), stream.plan.device_bytes);
 
-    int64_t next = 0, blocks = stream.plan.blocks;
-    for (int64_t started = 0, turn = 0; turn < blocks; turn++) {
-        for (; started < sb_min(blocks, turn + stream.plan.slots); started++) {
-            sb_read_stage(&ring, started, sb_block_piece(&stream, started),
+    int64_t blocks = stream.plan.blocks, started = 0, carried = 0;
+    struct sb_range range = {0};
+    for (int64_t turn = 0; block_of_turn(&trip, turn) < blocks; turn++) {
+        for (; started < turn + stream.plan.slots && block_of_turn(&trip, started) < blocks;
+             started++) {
+            sb_read_stage(&ring, started, sb_block_piece(&stream, block_of_turn(&trip, started)),
                           sb_block_piece(&stream, blocks - 1));
             sb_compute_stage(&ring, started);
+            if (trip.uploads_at_once)
+                device->host_wait(device->mark(SB_INBOUND));
         }
         sb_await_block(&ring, turn);
         const struct sb_slot *slot = &ring.slots[turn % stream.plan.slots];
-        next = sb_max(0, next - source.overlap / 2);
-        for (int64_t i = 0; i < slot->cargo.elements[1].count; i++)
-            assert_true(((double *)slot->host[1])[i] == (double)(next + i));
-        struct sb_piece piece = slot->cargo.piece;
-        next = ((piece.frames.first + piece.frames.count - 1) * ROWS + piece.rows.first +
-                piece.rows.count) *
-               COLUMNS;
+        int64_t reached = range.first + range.count;
+        range = with_margins(&trip, sb_block_piece(&stream, block_of_turn(&trip, turn)));
+        assert_true(trip.has_gaps || range.first <= reached);
+        for (int64_t i = 0; i < range.count; i++)
+            assert_true(((double *)slot->host[RESULT_LANE])[i] == (double)(range.first + i));
+        carried += slot->carried[SOURCE_LANE].width;
     }
-    assert_int_equal(next, ELEMENTS);
+    assert_true(trip.has_gaps || range.first + range.count == ELEMENTS);
     sb_ring_release(&ring);
     free(job);
+    return carried;
 }
 
-static void go_round_in_all_ways(struct sb_lane source)
+static void go_round_in_all_ways(struct trip trip)
 {
     const struct sb_extent blocks[] = {{1, 1}, {1, 2}, {1, ROWS}, {2, ROWS}, {FRAMES, ROWS}};
     for (int i = 0; i < SB_LENGTH(blocks); i++) {
-        for (int slots = 1; slots <= 3; slots++)
-            go_round(source, blocks[i], slots);
+        trip.block = blocks[i];
+        for (trip.slots = 1; trip.slots <= 3; trip.slots++) {
+            for (int way = 0; way < 4; way++) {
+                trip.has_gaps = way % 2;
+                trip.uploads_at_once = way / 2;
+                go_round(trip);
+            }
+        }
     }
 }
 
 static void blocks_come_back_in_order(void **state)
 {
     (void)state;
-    go_round_in_all_ways((struct sb_lane){SB_FLOAT64, .per_row = COLUMNS, .fill = count_up});
+    go_round_in_all_ways((struct trip){FILLED});
 }
 
-static void overlaps_are_carried_over(void **state)
+static struct sb_input *open_numbers(void)
 {
-    (void)state;
     char path[] = "numbers-XXXXXX.txt";
     FILE *file = fdopen(mkstemps(path, sizeof ".txt" - 1), "w");
     assert_non_null(file);
     for (int i = 0; i < ELEMENTS; i++)
         fprintf(file, "%d\n", i);
     assert_int_equal(fclose(file), 0);
-    struct sb_input *input = sb_input_open(path, NULL, SB_NO_CHANNEL, SB_MIB);
+    struct sb_input *numbers = sb_input_open(path, NULL, SB_NO_CHANNEL, SB_MIB);
     remove(path);
+    return numbers;
+}
 
-    for (int64_t margin = 0; margin <= 4 * ROWS * COLUMNS; margin = 3 * margin + 1)
-        go_round_in_all_ways((struct sb_lane){SB_FLOAT64, .per_row = COLUMNS, .overlap = 2 * margin,
-                                              .locate = with_margins, .input = input});
-    sb_input_close(input);
+static void overlaps_are_carried_over(void **state)
+{
+    (void)state;
+    struct sb_input *numbers = open_numbers();
+    for (int64_t margin = 0; margin < ELEMENTS; margin = 3 * margin + 1) {
+        go_round_in_all_ways((struct trip){READ, numbers, margin});
+        go_round_in_all_ways((struct trip){READ_ON_HOST, numbers, margin});
+    }
+    struct trip by_frames = {READ, numbers, .margin = 1, .block = {1, ROWS}, .slots = 2};
+    assert_int_equal(go_round(by_frames), sizeof(double) * 2 * (FRAMES - 1));
+    sb_input_close(numbers);
 }
 
 int main(void)
