@@ -26,6 +26,7 @@ dependencies:
   - yaml
   - libtiff
   - libpng
+  - libdeflate
   - zlib
   # The analysis package
   - python >=3.9

@@ -110,6 +110,9 @@ def test_gzip_chunks_of_every_kind(splitbox, ranks, libver):
     ("ranks", "damage", "cause"),
     [
         (1, lambda good: zlib.compress(bytes(100)), "the chunk at [280, 8] cannot be"),
+        (1, lambda good: zlib.compress(bytes(321)), "the chunk at [280, 8] cannot be"),
+        (1, lambda good: good[:-5], "the chunk at [280, 8] cannot be"),
+        (1, lambda good: good[:-1] + bytes([good[-1] ^ 1]), "the chunk at [280, 8] cannot be"),
         (3, lambda good: good[:50] + b"\xff" + good[51:], "the chunk at [280, 8] cannot be"),
         (1, lambda good: bytes(5000), "is damaged ("),
     ],

@@ -9,6 +9,7 @@
 #include "mpi/transport.h"
 #include "src/cli/help.h"
 #include "src/io/images/image.h"
+#include "src/io/inflate.h"
 #include "src/io/nifti.h"
 #include "src/io/output.h"
 
@@ -17,14 +18,17 @@ void sb_print_version(void)
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
     int length = 0;
     MPI_Get_library_version(mpi, &length);
-    struct sb_text gpu = sb_gpu_version();
+    struct sb_text gpu = sb_gpu_version(), hdf5 = sb_hdf5_version();
+    sb_append(&hdf5, ", parallel");
+    if (sb_libdeflate_version())
+        sb_append(&hdf5, ", with libdeflate %s", sb_libdeflate_version());
 
     printf("splitbox %s\n", SB_VERSION);
     printf("gpu      %s\n", *gpu.text ? gpu.text : "not built");
     printf("cpu      FFTW (%s), OpenMP %d\n", sb_fftw_version(), _OPENMP);
     printf("MPI      %.*s, %s\n", (int)strcspn(mpi, ",\n"), mpi,
            sb_mpi_is_cuda_aware() ? "takes device buffers" : "host buffers only");
-    printf("HDF5     %s, parallel\n", sb_hdf5_version().text);
+    printf("HDF5     %s\n", hdf5.text);
     printf("images   libtiff %s, libpng %s\n", sb_tiff_version().text, sb_png_version());
     printf("NIfTI    %s\n", sb_nifti_version().text);
     printf("libyaml  %s\n", yaml_get_version_string());

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/tasks.h"
 #include "src/io/errand.h"
+#include "src/io/inflate.h"
 #include "src/io/slice.h"
 
 /* A batch has a chunk for each decoder, and beyond that stays within these and its region. */
@@ -174,13 +175,8 @@ static void run_decoder(void *context, int64_t decoder)
         struct sb_stored_chunk chunk = inflater->batch[i];
         struct place place = {0};
         locate(reading, chunk.number, &place);
-        uLongf bytes = reading->chunk_bytes;
-        int status =
-            uncompress((Bytef *)inflated, &bytes,
-                       (const Bytef *)inflater->stored + chunk.bytes.first, chunk.bytes.count);
-        if (status == Z_MEM_ERROR)
-            sb_fault("out of host memory");
-        if (status != Z_OK || (int64_t)bytes != reading->chunk_bytes)
+        if (!sb_inflate(inflater->stored + chunk.bytes.first, chunk.bytes.count, inflated,
+                        reading->chunk_bytes))
             sb_refuse("%s: is damaged: the chunk at %s cannot be decompressed", reading->file->name,
                       sb_index_text(reading->file, place.corner).text);
         pick_part(reading, &place, inflated);

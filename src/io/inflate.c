@@ -1,0 +1,21 @@
+#include "src/io/inflate.h"
+
+#include <libdeflate.h>
+
+#include "kernels/base/error.h"
+
+bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t bytes)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        sb_fault("out of host memory");
+    enum libdeflate_result result =
+        libdeflate_zlib_decompress(decompressor, stored, stored_bytes, to, bytes, NULL);
+    libdeflate_free_decompressor(decompressor);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
+const char *sb_libdeflate_version(void)
+{
+    return LIBDEFLATE_VERSION_STRING;
+}

@@ -1,0 +1,14 @@
+/* Inflates a zlib stream that is all in memory: with libdeflate, or else more slowly with zlib. */
+#ifndef SB_INFLATE_H
+#define SB_INFLATE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* False unless the stream is sound and holds exactly `bytes`. Any thread may call it. */
+bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t bytes);
+
+/* NULL in a build without libdeflate. */
+const char *sb_libdeflate_version(void);
+
+#endif

@@ -1,0 +1,19 @@
+/* In place of inflate.c, in a build without libdeflate. */
+#include <zlib.h>
+
+#include "kernels/base/error.h"
+#include "src/io/inflate.h"
+
+bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t bytes)
+{
+    uLongf inflated = bytes;
+    int status = uncompress(to, &inflated, stored, stored_bytes);
+    if (status == Z_MEM_ERROR)
+        sb_fault("out of host memory");
+    return status == Z_OK && (int64_t)inflated == bytes;
+}
+
+const char *sb_libdeflate_version(void)
+{
+    return NULL;
+}
