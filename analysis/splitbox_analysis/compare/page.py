@@ -172,7 +172,7 @@ class Page:
         shapes = dict.fromkeys(shape_text(r.splitbox["shape"]) for r in runs if r.alone)
         bound = (
             f"The bound is {WHOLE_RUN_SLACK} times the slowest of a stream's three parts, or the "
-            f"sum of a box's, plus the start-up. The shapes are {', '.join(shapes)}."
+            f"sum of a box's, plus the start-up. Shapes: {', '.join(shapes)}."
         )
         rows = [self.whole_row(run) for run in runs]
         return section(f"Whole runs on the {device.upper()}", rows, bound if shapes else "")
