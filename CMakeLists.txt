@@ -22,7 +22,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(TEXT REQUIRED IMPORTED_TARGET yaml-0.1 expat jansson)
 # Without versions: a libtiff 4.3 that CMake has built tells pkg-config none.
 pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng16 zlib)
 
@@ -108,7 +108,7 @@ list(FILTER app_sources EXCLUDE REGEX "/(nifti_header|csv|inflate)(_absent)?\\.c
 add_library(sb_app STATIC ${app_sources})
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(sb_app PUBLIC sb_mpi
-  PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::IMAGES PkgConfig::YAML Threads::Threads)
+  PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::IMAGES PkgConfig::TEXT Threads::Threads)
 
 # One source uses an optional library, and SOURCE_absent.c takes its place without it.
 function(use_optional name header library source)

@@ -24,6 +24,8 @@ dependencies:
   - hdf5 >=1.14 mpi_openmpi_*
   - fftw * mpi_openmpi_*
   - yaml
+  - expat
+  - jansson
   - libtiff
   - libpng
   - libdeflate

@@ -1,4 +1,6 @@
 /* What this build is made of. */
+#include <expat.h>
+#include <jansson.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,4 +34,7 @@ void sb_print_version(void)
     printf("images   libtiff %s, libpng %s\n", sb_tiff_version().text, sb_png_version());
     printf("NIfTI    %s\n", sb_nifti_version().text);
     printf("libyaml  %s\n", yaml_get_version_string());
+    XML_Expat_Version expat = XML_ExpatVersionInfo();
+    printf("expat    %d.%d.%d\n", expat.major, expat.minor, expat.micro);
+    printf("Jansson  %s\n", JANSSON_VERSION);
 }

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.20)
 project(splitbox_fuzz LANGUAGES C)
 set(CMAKE_C_STANDARD 11)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib yaml-0.1)
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat jansson yaml-0.1)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
