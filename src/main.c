@@ -9,6 +9,7 @@
 #include "src/bench/bench.h"
 #include "src/cli/arguments.h"
 #include "src/cli/help.h"
+#include "src/cli/indexes.h"
 #include "src/cli/parameters.h"
 #include "src/cli/precheck.h"
 #include "src/commands/command.h"
@@ -32,6 +33,22 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
+static void run_step(struct sb_step *step)
+{
+    struct sb_stamps stamps = {0};
+    struct sb_fingerprint fingerprint = sb_fingerprint_of(step, &stamps);
+    if (!sb_is_finished(step, fingerprint)) {
+        sb_heed_stop();
+        struct sb_job *job = sb_job_start(step);
+        job->fingerprint = fingerprint;
+        job->stamps = stamps;
+        step->command->run(job);
+        sb_job_finish(job);
+    }
+    sb_free_stamps(&stamps);
+    sb_forget_indexes(step);
+}
+
 static void run_steps(struct sb_step *first)
 {
     sb_check_steps(first);
@@ -42,14 +59,7 @@ static void run_steps(struct sb_step *first)
                        step->command->name, step->origin);
             continue;
         }
-        struct sb_fingerprint fingerprint = sb_fingerprint_of(step);
-        if (sb_is_finished(step, fingerprint))
-            continue;
-        sb_heed_stop();
-        struct sb_job *job = sb_job_start(step);
-        job->fingerprint = fingerprint;
-        step->command->run(job);
-        sb_job_finish(job);
+        run_step(step);
     }
 }
 

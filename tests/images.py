@@ -1,11 +1,13 @@
 """Reads files through `convert`, and writes the images that Python's libraries will not."""
 
+import re
 import struct
 import zlib
 from pathlib import Path
 
 import numpy as np
 import tifffile
+import yaml
 
 from harness import read
 
@@ -20,17 +22,21 @@ ADAM7 = [
 ]
 
 
-def check_reads(splitbox, cases, ranks=1):
-    """Each case is an input, the array that it must give, and perhaps options. One launch."""
+def check_reads(splitbox, cases, ranks=1, **launch):
+    """Each case is an input, the array that it must give, and perhaps options. One launch, whose
+    warnings are returned."""
     steps = [
         {"command": "convert", "input": str(source), "output": f"out{index}.h5", **dict(*options)}
         for index, (source, _, *options) in enumerate(cases)
     ]
-    splitbox.run(steps, ranks=ranks)
+    Path("steps.yml").write_text(yaml.safe_dump(steps))
+    done = splitbox.attempt("run", "steps.yml", "--overwrite", ranks=ranks, **launch)
+    assert done.returncode == 0, done.stderr
     for step, (_, right, *_) in zip(steps, cases):
         found = read(step["output"])
         assert (found.shape, found.dtype) == (right.shape, right.dtype.newbyteorder("=")), step
-        assert np.array_equal(found, right), step
+        np.testing.assert_array_equal(found, right, str(step))
+    return re.findall("^splitbox: warning: (.*)", done.stderr, re.MULTILINE)
 
 
 def refusal(splitbox, source, *options, ranks=1):

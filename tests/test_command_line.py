@@ -110,7 +110,18 @@ def test_help_and_version_are_printed_once(splitbox):
         assert text.startswith(f"usage: splitbox {topic} ")
         assert text == splitbox(topic, "--help", ranks=2)
     names = [line.split()[0] for line in splitbox("--version", ranks=2).splitlines()]
-    assert names == ["splitbox", "gpu", "cpu", "MPI", "HDF5", "images", "NIfTI", "libyaml"]
+    assert names == [
+        "splitbox",
+        "gpu",
+        "cpu",
+        "MPI",
+        "HDF5",
+        "images",
+        "NIfTI",
+        "libyaml",
+        "expat",
+        "Jansson",
+    ]
 
 
 def test_the_manual_has_every_option(splitbox):

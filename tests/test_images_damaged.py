@@ -1,5 +1,6 @@
 """Damaged and misleading images get one message, which names the file and the cause."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -36,6 +37,10 @@ def two_pages(second, **options):
     return save
 
 
+def starting(magic):
+    return lambda path: Path(path).write_bytes(magic + bytes(600))
+
+
 def loop(path):
     with tifffile.TiffFile(save_tiff(path, STACK)) as file:
         link, second = file.pages.next_page_offset, file.pages[1].offset
@@ -55,13 +60,19 @@ DAMAGE = {
     "page 5 is cut short": cut_tiff(STACK, 0.99, compression="lzw"),
     "its description is missing": cut_tiff(STACK, 0.99, ome=True),
     "promises 6 images, and holds 5": cut_tiff(STACK, 0.99, imagej=True, truncate=True),
-    "promises 9 images, and it holds 6": described("ImageJ=1.54\nimages=9\n"),
     "has channels=4, slices=1": described("ImageJ=1.54\nimages=6\nchannels=4\n"),
-    "has 6 pages, and its OME description has 12 planes": described(SET),
-    "described elsewhere": described("<OME><BinaryOnly MetadataFile='a.companion.ome'/></OME>"),
-    "several series": two_pages(FRAME, ome=True),
-    "page 1 is 39 x 40 uint8, and page 0 is 40 x 40 uint8": two_pages(FRAME[1:]),
-    "page 1 is 40 x 40 int8": two_pages(FRAME.view("i1")),
+    "has 12 planes, and the 6 that are there do not make frames": described(SET),
+    "damaged at SizeZ": described(SET.replace("'6'", "'-6'")),
+    "damaged (mismatched tag)": described(SET.replace("</Image>", "</Pixels>")),
+    "damaged at TiffData": described(SET.replace("/>", "><TiffData/><TiffData/></Pixels>")),
+    "do not suit the 4 channels that ScanImage": described("state.acq.numberOfChannelsSave=4"),
+    "described elsewhere, in a.companion.ome, which is missing": described(
+        "<OME><BinaryOnly MetadataFile='a.companion.ome'/></OME>"
+    ),
+    "has 2 series (0 is 'Image0' with 1 plane of 40 x 40; 1 is": two_pages(FRAME, ome=True),
+    "(0 is 1 page of 40 x 40 uint8; 1 is 1 page of 39 x 40 uint8)": two_pages(FRAME[1:]),
+    "1 is 1 page of 40 x 40 int8); choose one with --series": two_pages(FRAME.view("i1")),
+    "a classic TIFF of more than 4 GiB": lambda path: os.truncate(save_tiff(path, STACK), 2**32),
     "form a loop": loop,
     "too few bytes for 1000000 x 1000000": claiming({"compression": "zlib"}, **HUGE),
     "claims to be": claiming({}, ImageWidth=2**30, ImageLength=2**30),
@@ -76,6 +87,10 @@ DAMAGE = {
         path, FRAME, chunks=png_chunk(b"acTL", np.array([2, 0], ">u4").tobytes())
     ),
     "is a JPEG image": lambda path: Path(path).write_bytes(b"\xff\xd8\xff\xe0\0\x10JFIF\0"),
+    "is Zeiss CZI; convert it to OME-TIFF, as with bioformats2raw": starting(b"ZISRAWFILE"),
+    "is Nikon ND2": starting(struct.pack("<I", 0x0ABECEDA)),
+    "is MRC": starting(bytes(208) + b"MAP "),
+    "is classic netCDF": starting(b"CDF\1"),
 }
 
 

@@ -83,7 +83,7 @@ BAD_FRAMES = {
         path, FRAMES[0, :, 1:]
     ),
     "is 7 x 9 uint16": lambda path: save_png(path, FRAMES[0], bits=16),
-    "holds 9 frames": lambda path: save_tiff(path, FRAMES),
+    "is 7 x 9 uint8 with 3 channels": lambda path: save_tiff(path, FRAMES[:3], imagej=True),
 }
 
 
@@ -115,3 +115,29 @@ def test_no_output_replaces_a_frame(splitbox):
     os.link("scan/11.tif", "out.h5")
     message = splitbox.refuses("convert", "scan", "-o", "out.h5", "--overwrite")
     assert "would replace the input scan/11.tif" in message
+
+
+def test_one_recording_in_several_files(splitbox):
+    frames = random((12, 2, 5, 6), "u2")
+    for folder in ("plain", "counted", "channels", "copied"):
+        Path(folder).mkdir()
+    for name, part in (
+        ("a_9.tif", frames[:7]),
+        ("a_10.tif", frames[7:11]),
+        ("a_11.tif", frames[11:]),
+    ):
+        save_tiff(f"plain/{name}", part[:, 0], metadata=None, compression="zlib")
+        whole = "ImageJ=1.51\nimages=24\nchannels=2\nframes=12\n"
+        save_tiff(f"counted/{name}", part.reshape(-1, 5, 6), description=whole, metadata=None)
+        save_tiff(f"channels/{name}", part, imagej=True, metadata={"axes": "TCYX"}, truncate=True)
+    cases = [("plain", frames[::-1, 0], {"select": "::-1"})]
+    cases += [(folder, frames[:, 1], {"channel": 1}) for folder in ("counted", "channels")]
+    assert check_reads(splitbox, cases, ranks=5) == []
+    assert list(read_all("out1.h5")["frame_names"][5:8]) == [b"a_9.tif", b"a_9.tif", b"a_10.tif"]
+
+    fill("copied")
+    save_tiff("copied/z.tif", FRAMES)
+    cases = [("counted/a_10.tif", frames[7:11, 0], {"channel": 0})]
+    part, copy = check_reads(splitbox, [*cases, ("copied", np.concatenate([FRAMES, FRAMES]))])
+    assert part.startswith("counted/a_10.tif: holds 8 images, and its description counts 24")
+    assert copy.startswith("copied/z.tif: has 9 of the 18 frames of copied, and may be a copy")

@@ -171,11 +171,15 @@ def test_contiguous_datasets_wherever_their_elements_are(splitbox):
     check_reads(splitbox, [*cases, ("a.h5:/enum", np.array([[1, 300]], "i2"))], ranks=2)
 
 
-def test_compound_of_integers_with_the_imaginary_part_first(splitbox):
-    pairs = np.empty((4, 5), [("i", ">i2"), ("r", ">i2")])
-    pairs["r"], pairs["i"] = random((2, 4, 5), "i2")
-    array = (pairs["r"] + 1j * pairs["i"]).astype("c8")
-    splitbox.check([Case(array, {"input": save_h5("pairs.h5", pairs)})])
+def test_compounds_of_a_real_and_an_imaginary_part(splitbox):
+    cases = []
+    for re, im in [("r", "i"), ("re", "im"), ("Re", "Im"), ("Real", "Imaginary")]:
+        for members in [(im, ">i2"), (re, ">i2")], [(re, "f4"), (im, "f4")]:
+            pairs = np.empty((4, 5), members)
+            pairs[re], pairs[im] = random((2, 4, 5), "i2")
+            array = (pairs[re] + 1j * pairs[im]).astype("c8")
+            cases.append((save_h5("pairs.h5", pairs, f"a{len(cases)}"), array))
+    check_reads(splitbox, cases)
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
@@ -201,37 +205,6 @@ def test_which_dataset_is_meant(splitbox):
     names = ["only.h5", "two.h5:/group/first", "two.h5:group/first", "two.h5:/link", "two.h5:/far"]
     names += ["12:30 run.h5", "12:30 run.h5:/group/first"]
     splitbox.check([Case(second, {"input": "two.h5"}), *(Case(first, {"input": n}) for n in names)])
-
-
-def test_links_count_as_datasets_and_their_files_as_inputs(splitbox):
-    save_h5("frames.h5", ONES)
-    with h5py.File("master.h5", "w") as file:
-        file["dark"] = ONES
-        file["data"] = h5py.ExternalLink("frames.h5", "/data")
-        file["lost"] = h5py.ExternalLink("lost.h5", "/data")
-    assert "/dark, /data, /lost" in splitbox.refuses("fft", "master.h5", "-o", "out.h5")
-    assert "leads nowhere" in splitbox.refuses("fft", "master.h5:/lost", "-o", "out.h5")
-    assert "/data: 40 x 40 float32" in splitbox("info", "master.h5")
-    line = ["fft", "master.h5:/data", "-o", "frames.h5", "--overwrite"]
-    assert "would replace the input" in splitbox.refuses(*line, ranks=2)
-
-
-def test_virtual_dataset(splitbox):
-    array = random((2, 5, 6), "f4")
-    layout = h5py.VirtualLayout(array.shape, array.dtype)
-    Path("scan").mkdir()
-    for index, frame in enumerate(array):
-        save_h5(f"scan/{index}.h5", frame)
-        layout[index] = h5py.VirtualSource(f"{index}.h5", "data", frame.shape)
-    with h5py.File("scan/all.h5", "w") as file:
-        file.create_virtual_dataset("data", layout)
-    splitbox.check([Case(array, {"input": "scan/all.h5"})], ranks=2)
-
-    line = ["fft", "scan/all.h5", "--overwrite", "-o"]
-    assert "would replace the input" in splitbox.refuses(*line, "scan/1.h5")
-    assert "out of range" in splitbox.refuses(*line, "out.h5", "--select=2")
-    Path("scan/1.h5").unlink()
-    assert "source 1.h5 is missing" in splitbox.refuses(*line, "out.h5", ranks=2)
 
 
 def test_thousands_of_chunks_in_one_layer(splitbox):

@@ -74,6 +74,12 @@ void *sb_reallocate(void *memory, int64_t bytes)
     return require_memory(realloc(memory, sb_max(bytes, 1)), bytes);
 }
 
+void *sb_grow(void *list, int64_t count, int64_t bytes_each)
+{
+    bool is_full = (count & (count - 1)) == 0;
+    return list && !is_full ? list : sb_reallocate(list, sb_max(1, 2 * count) * bytes_each);
+}
+
 char *sb_format(const char *format, ...)
 {
     char *text = NULL;

@@ -41,6 +41,10 @@ __attribute__((returns_nonnull)) void *sb_allocate(int64_t bytes);
 /* As realloc(). */
 __attribute__((returns_nonnull)) void *sb_reallocate(void *memory, int64_t bytes);
 
+/* Makes room for one more item in a list of `count`, which started as NULL and has only grown by
+ * this function. */
+__attribute__((returns_nonnull)) void *sb_grow(void *list, int64_t count, int64_t bytes_each);
+
 /* A new string, to be released with free(). */
 __attribute__((returns_nonnull)) SB_PRINTF(1, 2) char *sb_format(const char *format, ...);
 

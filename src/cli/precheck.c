@@ -6,6 +6,7 @@
 #include "kernels/cpu/tasks.h"
 #include "mpi/world.h"
 #include "src/cli/help.h"
+#include "src/cli/indexes.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
 #include "src/io/paths.h"
@@ -67,42 +68,54 @@ void sb_protect_file(const struct sb_step *first, const char *path)
     sb_agree();
 }
 
-struct sources {
+struct files {
     const struct sb_step *reader;
-    char **paths;
+    struct sb_paths paths;
 };
 
-static void protect_source(void *context, int64_t index)
+static void protect_file(void *context, int64_t index)
 {
-    const struct sources *sources = context;
-    protect(sources->reader, sources->paths[index]);
+    const struct files *files = context;
+    protect(files->reader, files->paths.list[index]);
 }
 
-static void check_array(const struct sb_step *step, const char *input)
+static void check_array(struct sb_step *step, int source)
 {
-    struct sb_array_file *file = sb_open_array_file(input, sb_step_channel(step));
-    int64_t count = 0;
-    while (file->sources && file->sources[count])
-        count++;
-    /* A folder may have 100,000, and the time goes in waiting for the file system. */
-    sb_run_tasks(count, protect_source, &(struct sources){step, file->sources});
+    const char *input = sb_step_source(step, source);
+    const struct sb_index *index = sb_index_of(step, input);
+    const char *gap = step->common.select ? NULL : sb_find_gap(index, NULL);
+    if (gap)
+        sb_refuse("%s", gap);
+    struct sb_array_file *file = sb_open_array_file(input, sb_step_channel(step), index);
     if (file->check)
         file->check(file);
     file->close(file);
 }
 
-static void check_files(const struct sb_step *first, const struct sb_step *step)
+static void check_source(struct sb_step *step, int source, const char *path)
+{
+    if (step->command->check_file)
+        step->command->check_file(step, path);
+    else
+        check_array(step, source);
+    /* A folder may have 100,000 files, and the time goes in waiting for the file system. */
+    struct files files = {step, sb_files_behind(step, source)};
+    sb_run_tasks(files.paths.count, protect_file, &files);
+    free(files.paths.list);
+}
+
+static void check_files(const struct sb_step *first, struct sb_step *step)
 {
     for (int i = 0; sb_step_source(step, i); i++) {
         char *path = sb_step_source_path(step, i);
         protect(step, path);
-        bool exists = !written_before(first, step, path);
-        if (exists && step->command->check_file)
-            step->command->check_file(step, path);
-        else if (exists)
-            check_array(step, sb_step_source(step, i));
+        if (!written_before(first, step, path))
+            check_source(step, i, path);
         free(path);
     }
+    /* A later step's inputs may change before it starts. */
+    if (step != first)
+        sb_forget_indexes(step);
     if (written_before(first, step, step->common.output))
         sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
     check_container(step);
@@ -111,11 +124,11 @@ static void check_files(const struct sb_step *first, const struct sb_step *step)
         sb_check_destination(step->common.progress_mark, true);
 }
 
-void sb_check_steps(const struct sb_step *first)
+void sb_check_steps(struct sb_step *first)
 {
     for (const struct sb_step *step = first; step; step = step->next)
         check_settings(step);
-    for (const struct sb_step *step = first; step && sb_world()->rank == 0; step = step->next)
+    for (struct sb_step *step = first; step && sb_world()->rank == 0; step = step->next)
         check_files(first, step);
     sb_agree();
 }

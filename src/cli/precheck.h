@@ -5,7 +5,7 @@
 #include "src/cli/step.h"
 
 /* Collective. Refuses what can be seen to be wrong with any step before the first one runs. */
-void sb_check_steps(const struct sb_step *first);
+void sb_check_steps(struct sb_step *first);
 
 /* Refuses a benchmark whose options name an input. */
 void sb_check_bench(const struct sb_step *step);

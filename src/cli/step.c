@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/cli/indexes.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
 
@@ -23,6 +24,9 @@ const struct sb_option sb_file_options[] = {
      .whole = true,
      .help = "Which channel of an RGB image or a hyperstack to read, from 0. Default: the only "
              "one, or that of equal colours."},
+    {"series", SB_REAL, FIELD(series), "N", .high = INT32_MAX, .whole = true,
+     .help = "Which series of an image to read, from 0, such as one position of a microscope's "
+             "stage. Default: the only one."},
     {"dry-run", SB_FLAG, FIELD(dry_run), .unstored = true,
      .help = "Check the job, print its memory and output size, and write nothing."},
     {"ranks", SB_INTEGER, FIELD(ranks), "N", .least = 1, .most = 1 << 20, .unstored = true,
@@ -115,10 +119,17 @@ int sb_step_channel(const struct sb_step *step)
     return channel->word ? SB_MEAN_CHANNEL : (int)channel->number;
 }
 
+int sb_step_series(const struct sb_step *step)
+{
+    const double *series = &step->common.series;
+    return sb_given(&step->settings, series) ? (int)*series : SB_NO_SERIES;
+}
+
 void sb_steps_destroy(struct sb_step *first)
 {
     for (struct sb_step *step = first, *next; step; step = next) {
         next = step->next;
+        sb_forget_indexes(step);
         sb_settings_clear(&step->settings);
         for (int i = 0; i < step->input_count; i++)
             free(step->inputs[i]);

@@ -10,6 +10,7 @@ enum sb_device_choice { SB_ANY_DEVICE, SB_GPU_ONLY, SB_CPU_ONLY };
 struct sb_common_options {
     const char *output, *select, *progress_mark;
     struct sb_either channel;
+    double series;
     bool overwrite, resume, dry_run, quiet;
     int64_t ranks;
     enum sb_device_choice device;
@@ -31,6 +32,7 @@ struct sb_step {
     struct sb_common_options common;
     void *options; /* The command's own struct. */
     struct sb_settings settings;
+    struct sb_indexed_input *indexes;
     struct sb_step *next;
 };
 
@@ -44,8 +46,9 @@ const char *sb_step_source(const struct sb_step *step, int index);
 /* The file of that source, to be freed. */
 char *sb_step_source_path(const struct sb_step *step, int index);
 
-/* The user's --channel, as sb_open_array_file() takes it. */
+/* The user's --channel and --series, as array_file.h takes them. */
 int sb_step_channel(const struct sb_step *step);
+int sb_step_series(const struct sb_step *step);
 
 /* Destroys the following steps too. */
 void sb_steps_destroy(struct sb_step *first);

@@ -10,7 +10,7 @@
 #include "kernels/gpu.h"
 #include "mpi/transport.h"
 #include "src/cli/help.h"
-#include "src/io/images/image.h"
+#include "src/io/images/plane.h"
 #include "src/io/inflate.h"
 #include "src/io/nifti.h"
 #include "src/io/output.h"

@@ -13,7 +13,7 @@ struct sb_command {
     int inputs, optional_inputs;
     bool is_conversion;   /* It opens no GPU, and may write npy and TIFF files. */
     bool keeps_grid;      /* Its result has the cells of its input, or their modes. */
-    const char *lacks[2]; /* Those of sb_file_options that could not act on it. */
+    const char *lacks[3]; /* Those of sb_file_options that could not act on it. */
     const struct sb_option *options;
     int64_t options_bytes; /* Of the struct that the options describe. */
 
@@ -21,6 +21,7 @@ struct sb_command {
     void (*check)(const struct sb_step *step);
     /* For a command whose input is a file and not one array: refuses an unfit one. Else NULL. */
     void (*check_file)(const struct sb_step *step, const char *path);
+    const char *const *datasets; /* That such a command may read from its input, and then NULL. */
     /* Collective. What `run` makes of options that were left open, it writes back to them, so that
      * the output records it. */
     void (*run)(struct sb_job *job);

@@ -117,7 +117,7 @@ const struct sb_command sb_lingo_command = {
         "similar queries to /top/similarity and /top/index.\n",
     .inputs = 1,
     .optional_inputs = 1,
-    .lacks = {"select", "channel"},
+    .lacks = {"select", "channel", "series"},
     .options = options,
     .options_bytes = sizeof(struct options),
     .check_file = check_file,

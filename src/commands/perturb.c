@@ -91,10 +91,11 @@ const struct sb_command sb_perturb_command = {
     .description = "Moves the high-resolution cells of an ics output as 21cmFAST does, and writes\n"
                    "/density and /velocity_z on the low-resolution grid.\n",
     .inputs = 1,
-    .lacks = {"select", "channel"},
+    .lacks = {"select", "channel", "series"},
     .options = options,
     .options_bytes = sizeof(struct options),
     .check_file = check_file,
+    .datasets = sb_ics_field_names,
     .run = run,
     .bench = bench,
 };

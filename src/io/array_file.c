@@ -4,20 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "src/io/foreign.h"
 #include "src/io/raw.h"
 
 static const struct sb_format *const binary_formats[] = {&sb_npy_format, &sb_image_format,
                                                          &sb_hdf5_format, &sb_nifti_format};
-
-/* Files that people will try, and what to do about them. */
-static const struct {
-    const char *magic, *advice;
-} foreign_formats[] = {
-    {"\xff\xd8\xff", "is a JPEG image; convert it to PNG or TIFF"},
-    {"PK\3\4", "is a zip archive, such as an .npz; unpack it, and give one file from it"},
-    {"\x1f\x8b", "is compressed by gzip, and is cut short or not NIfTI; unpack it"},
-    {"MATLAB 5.0", "is in an older format of MATLAB; save it with -v7.3"},
-};
 
 static bool exists(const char *text, int length)
 {
@@ -41,6 +32,7 @@ struct sb_location sb_locate(const char *input)
         .path = sb_format("%.*s", end, input),
         .dataset = end + 1 < length ? sb_format("%s", input + end + 1) : NULL,
         .channel = SB_NO_CHANNEL,
+        .series = SB_NO_SERIES,
     };
 }
 
@@ -56,11 +48,7 @@ static const struct sb_format *format_of_file(const char *path)
         if (binary_formats[i]->recognises(&start))
             return binary_formats[i];
     }
-    for (int i = 0; i < SB_LENGTH(foreign_formats); i++) {
-        const char *magic = foreign_formats[i].magic;
-        if (sb_starts_with(&start, magic, (int64_t)strlen(magic)))
-            sb_refuse("%s: %s", path, foreign_formats[i].advice);
-    }
+    sb_refuse_foreign(&start);
     if (!sb_table_format.recognises(&start))
         sb_refuse("%s: is not HDF5, npy, TIFF, PNG, NIfTI or UTF-8 text", path);
     return &sb_table_format;
@@ -84,10 +72,24 @@ static const struct sb_format *format_at(struct sb_location location)
     return format;
 }
 
-struct sb_array_file *sb_open_array_file(const char *input, int channel)
+void sb_index_array_file(const char *input, int series, struct sb_index *index)
+{
+    struct sb_location location = sb_locate(input);
+    location.series = series;
+    const struct sb_format *format = format_at(location);
+    if (format->index)
+        format->index(location, index);
+    index->is_made = true;
+    free(location.path);
+    free(location.dataset);
+}
+
+struct sb_array_file *sb_open_array_file(const char *input, int channel,
+                                         const struct sb_index *index)
 {
     struct sb_location location = sb_locate(input);
     location.channel = channel;
+    location.index = index;
     struct sb_array_file *file = format_at(location)->open(location);
     free(location.path);
     free(location.dataset);

@@ -1,5 +1,5 @@
-/* An array in a file, whatever the format. Each rank opens it for itself: nothing here is
- * collective, and any call may refuse. */
+/* An array in a file, whatever the format. One rank indexes it, and then each rank opens it for
+ * itself. Nothing here is collective, and any call may refuse. */
 #ifndef SB_ARRAY_FILE_H
 #define SB_ARRAY_FILE_H
 
@@ -8,10 +8,10 @@
 
 #include "kernels/base/text.h"
 #include "src/io/element.h"
+#include "src/io/index.h"
 
 struct sb_array_file {
-    char *name;     /* As messages call it: "box.h5:/density" */
-    char **sources; /* NULL, or the frames or linked files that hold the elements, and then NULL. */
+    char *name; /* As messages call it: "box.h5:/density" */
     struct sb_shape shape;
     enum sb_element element;
     bool fortran_order;
@@ -26,9 +26,10 @@ struct sb_array_file {
     /* `read` may be called by one thread at a time, if that is the main one or can send it errands.
      * Else only by the main one. */
     bool any_thread;
-    char **frame_names;      /* Of a folder or a pattern, one for each frame; else NULL. */
-    const char *arrangement; /* In words, if both time and z run along the frames; else NULL. */
-    int channels;            /* That an image has to choose from; 0 in other formats. */
+    const char **frame_names; /* Of a folder or a pattern, one for each frame; else NULL. */
+    const char *arrangement;  /* In words, if both time and z run along the frames; else NULL. */
+    int channels;             /* That an image has to choose from; 0 in other formats. */
+    int series;               /* Likewise. */
 
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */
@@ -50,20 +51,26 @@ static inline int64_t sb_chunk_elements(const struct sb_array_file *file)
 /* "[3, 0, 17]" */
 struct sb_text sb_index_text(const struct sb_array_file *file, const int64_t *index);
 
-/* In place of a channel's index. */
-enum { SB_NO_CHANNEL = -1, SB_MEAN_CHANNEL = -2 };
+/* In place of a channel's index, and of a series'. */
+enum { SB_NO_CHANNEL = -1, SB_MEAN_CHANNEL = -2, SB_NO_SERIES = -1 };
 
-/* "box.h5:/density" taken apart. Both are to be freed; `dataset` may be NULL. */
+/* "box.h5:/density" taken apart. Both texts are to be freed; `dataset` may be NULL. */
 struct sb_location {
     char *path, *dataset;
-    int channel;
+    int channel, series;
+    const struct sb_index *index;
 };
 
 /* A colon belongs to the file's name if a file of that name exists. */
 struct sb_location sb_locate(const char *input);
 
-/* `channel` chooses among those of an image that has several, and is otherwise passed over. */
-struct sb_array_file *sb_open_array_file(const char *input, int channel);
+/* Fills a zeroed index. `series` chooses among those of an image that has several, and is otherwise
+ * passed over. */
+void sb_index_array_file(const char *input, int series, struct sb_index *index);
+
+/* `channel` chooses as `series` does. The index must outlast the file. */
+struct sb_array_file *sb_open_array_file(const char *input, int channel,
+                                         const struct sb_index *index);
 
 /* Whether `path` is an HDF5 file with a dataset called `name`. Refuses an unreadable file. */
 bool sb_file_has_array(const char *path, const char *name);
@@ -90,6 +97,7 @@ struct sb_format {
     struct sb_array_file *(*open)(struct sb_location location);
     void (*describe)(struct sb_location location, FILE *out);
     bool (*has_array)(const char *path, const char *name); /* NULL if its arrays have no names. */
+    void (*index)(struct sb_location location, struct sb_index *index); /* NULL if it needs none. */
 };
 
 extern const struct sb_format sb_hdf5_format, sb_npy_format, sb_table_format, sb_nifti_format,

@@ -209,4 +209,5 @@ void sb_free_inflater(struct sb_inflater *inflater)
     free(inflater->batch);
     free(inflater->stored);
     free(inflater->inflated);
+    *inflater = (struct sb_inflater){inflater->array, inflater->swapped, inflater->shuffled};
 }

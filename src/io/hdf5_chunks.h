@@ -24,6 +24,7 @@ bool sb_suits_inflater(hid_t creation, int64_t element_bytes, bool *shuffled);
 void sb_inflate_region(struct sb_inflater *inflater, const struct sb_region *region,
                        void *elements);
 
+/* It may be used again. */
 void sb_free_inflater(struct sb_inflater *inflater);
 
 #endif

@@ -3,6 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Some cluster file systems refuse HDF5's locks, and a source that a writer has locked would be
+ * read as zeros. An access list can turn them off too, but does not reach such a source. This runs
+ * before HDF5 or any thread has started. */
+__attribute__((constructor)) static void do_without_locks(void)
+{
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", true);
+}
+
 void sb_hdf5_quiet(void)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -22,24 +30,53 @@ struct sb_text sb_hdf5_cause(void)
     return cause;
 }
 
+/* Quotes in a cause are around a name, which may have any word in it. */
+bool sb_hdf5_is_too_new(void)
+{
+    struct sb_text cause = sb_hdf5_cause();
+    return !strchr(cause.text, '\'') &&
+           (strstr(cause.text, "version") || strstr(cause.text, "unknown datatype class"));
+}
+
+struct sb_text sb_hdf5_trouble(void)
+{
+    struct sb_text cause = sb_hdf5_cause(), trouble = {""};
+    if (sb_hdf5_is_too_new())
+        sb_append(&trouble,
+                  "is in a newer format than this HDF5 %d.%d reads; save it in an older one, as "
+                  "with h5py's libver='earliest', or build splitbox with a newer HDF5",
+                  H5_VERS_MAJOR, H5_VERS_MINOR);
+    else if (strstr(cause.text, "already open for write"))
+        sb_append(&trouble, "is still being written, or its writer has crashed");
+    else if (strstr(cause.text, "errno = "))
+        sb_append(&trouble, "cannot be read");
+    else
+        sb_append(&trouble, "is damaged, cut short or still being written");
+    sb_append(&trouble, " (%s)", cause.text);
+    return trouble;
+}
+
 hid_t sb_hdf5_access(void)
 {
     sb_hdf5_quiet();
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
-    H5Pset_file_locking(access, false, true);
-#endif
-    return access;
+    return H5Pcreate(H5P_FILE_ACCESS);
+}
+
+hid_t sb_hdf5_try_open(const char *path, struct sb_text *trouble)
+{
+    sb_hdf5_quiet();
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (file < 0)
+        *trouble = sb_hdf5_trouble();
+    return file;
 }
 
 hid_t sb_hdf5_open(const char *path)
 {
-    hid_t access = sb_hdf5_access();
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    struct sb_text trouble;
+    hid_t file = sb_hdf5_try_open(path, &trouble);
     if (file < 0)
-        sb_refuse("%s: is damaged, cut short or still being written (%s)", path,
-                  sb_hdf5_cause().text);
-    H5Pclose(access);
+        sb_refuse("%s: %s", path, trouble.text);
     return file;
 }
 
@@ -52,7 +89,7 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, v
 {
     const struct visitor *visitor = context;
     hid_t object = H5Oopen(root, name, H5P_DEFAULT);
-    if (object < 0 && link->type == H5L_TYPE_HARD)
+    if (object < 0 && link->type == H5L_TYPE_HARD && !sb_hdf5_is_too_new())
         return -1;
     char *path = sb_format("/%s", name);
     visitor->visit(object, path, visitor->context);
@@ -68,9 +105,9 @@ void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, voi
     struct visitor visitor = {visit, context};
     if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit_link, &visitor) >= 0)
         return;
-    struct sb_text cause = sb_hdf5_cause(), name = {""};
+    struct sb_text trouble = sb_hdf5_trouble(), name = {""};
     H5Fget_name(file, name.text, sizeof name.text);
-    sb_refuse("%s: is damaged (%s)", name.text, cause.text);
+    sb_refuse("%s: %s", name.text, trouble.text);
 }
 
 struct sb_shape sb_hdf5_shape(hid_t space)

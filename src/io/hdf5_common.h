@@ -13,14 +13,23 @@ void sb_hdf5_quiet(void);
 /* The innermost cause of the failure of the last HDF5 call. */
 struct sb_text sb_hdf5_cause(void);
 
-/* A file access list without HDF5's locks, which some cluster file systems refuse. */
+/* Whether it came from a newer format than this HDF5 knows. */
+bool sb_hdf5_is_too_new(void);
+
+/* What that failure says of a file or a dataset, to follow its name in a message. */
+struct sb_text sb_hdf5_trouble(void);
+
+/* A new file access list. */
 hid_t sb_hdf5_access(void);
 
 /* Opens a file for this rank alone to read, or refuses. */
 hid_t sb_hdf5_open(const char *path);
 
-/* Calls `visit` with each object below the root and its path. For a link that leads nowhere the
- * object is negative. */
+/* Returns a negative number and the trouble, in place of refusing. */
+hid_t sb_hdf5_try_open(const char *path, struct sb_text *trouble);
+
+/* Calls `visit` with each object below the root and its path. The object is negative if a link
+ * leads nowhere, or if this HDF5 is too old for it. */
 void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, void *context),
                    void *context);
 
@@ -43,8 +52,9 @@ struct sb_hdf5_array {
 void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_region *region,
                        const struct sb_range *part, void *elements);
 
-/* Text or numbers as one string to be freed; NULL if there is no such attribute. */
-char *sb_hdf5_attribute_text(hid_t object, const char *name);
+/* Text or numbers as one string to be freed; NULL if there is no such attribute. `path` leads from
+ * `object` to the attribute's owner, and may be ".". */
+char *sb_hdf5_attribute_text(hid_t object, const char *path, const char *name);
 
 void sb_hdf5_describe(struct sb_location location, FILE *out);
 

@@ -88,9 +88,9 @@ static void print_value(FILE *out, hid_t attribute)
     H5Tclose(type);
 }
 
-char *sb_hdf5_attribute_text(hid_t object, const char *name)
+char *sb_hdf5_attribute_text(hid_t object, const char *path, const char *name)
 {
-    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    hid_t attribute = H5Aopen_by_name(object, path, name, H5P_DEFAULT, H5P_DEFAULT);
     if (attribute < 0)
         return NULL;
     char *text = NULL;
@@ -107,7 +107,7 @@ char *sb_hdf5_attribute_text(hid_t object, const char *name)
 static herr_t print_attribute(hid_t object, const char *name, const H5A_info_t *info, void *out)
 {
     (void)info;
-    char *text = sb_hdf5_attribute_text(object, name);
+    char *text = sb_hdf5_attribute_text(object, ".", name);
     if (text && strchr(text, '\n')) {
         fprintf(out, "    %s =\n", name);
         char *rest = NULL;
@@ -128,7 +128,8 @@ static void print_attributes(hid_t object, FILE *out)
 static void print_object(hid_t object, const char *path, void *out)
 {
     if (object < 0) {
-        fprintf(out, "%s: a link that leads nowhere\n", path);
+        fprintf(out, "%s: %s\n", path,
+                sb_hdf5_is_too_new() ? sb_hdf5_trouble().text : "a link that leads nowhere");
         return;
     }
     if (H5Iget_type(object) == H5I_DATASET) {
@@ -148,6 +149,8 @@ void sb_hdf5_describe(struct sb_location location, FILE *out)
     hid_t file = sb_hdf5_open(location.path);
     if (location.dataset) {
         hid_t object = H5Oopen(file, location.dataset, H5P_DEFAULT);
+        if (object < 0 && sb_hdf5_is_too_new())
+            sb_refuse("%s:%s: %s", location.path, location.dataset, sb_hdf5_trouble().text);
         if (object < 0)
             sb_refuse("%s:%s: no such dataset; 'splitbox info %s' lists them", location.path,
                       location.dataset, location.path);

@@ -132,6 +132,11 @@ struct sb_hdf5_reader *sb_hdf5_reader_new(struct sb_array_file *file, hid_t data
     return reader;
 }
 
+void sb_hdf5_reader_rest(struct sb_hdf5_reader *reader)
+{
+    sb_free_inflater(&reader->inflater);
+}
+
 void sb_hdf5_reader_close(struct sb_hdf5_reader *reader)
 {
     if (reader->way == IN_ONE_PIECE)

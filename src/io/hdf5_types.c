@@ -1,5 +1,7 @@
 #include "src/io/hdf5_types.h"
 
+#include <strings.h>
+
 enum { HALF_BIAS = 15 };
 
 static hid_t bool_type(void)
@@ -90,11 +92,8 @@ static struct sb_hdf5_type real_type(hid_t stored)
     }
 }
 
-static enum sb_element member_element(hid_t compound, const char *name)
+static enum sb_element member_element(hid_t compound, unsigned index)
 {
-    int index = H5Tget_member_index(compound, name);
-    if (index < 0)
-        return SB_ELEMENTS;
     hid_t member = H5Tget_member_type(compound, index);
     struct sb_hdf5_type type = real_type(member);
     H5Tclose(member);
@@ -103,19 +102,34 @@ static enum sb_element member_element(hid_t compound, const char *name)
     return type.element;
 }
 
+static bool are_parts(const char *re, const char *im)
+{
+    static const char *const names[][2] = {
+        {"r", "i"}, {"re", "im"}, {"real", "imag"}, {"real", "imaginary"}};
+    for (int i = 0; i < SB_LENGTH(names); i++) {
+        if (strcasecmp(re, names[i][0]) == 0 && strcasecmp(im, names[i][1]) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct sb_hdf5_type sb_hdf5_readable_type(hid_t stored)
 {
-    static const char *const names[][2] = {{"r", "i"}, {"real", "imag"}};
     if (H5Tget_class(stored) != H5T_COMPOUND)
         return real_type(stored);
+    enum sb_element part = H5Tget_nmembers(stored) == 2 ? member_element(stored, 0) : SB_ELEMENTS;
+    if (part == SB_ELEMENTS || part != member_element(stored, 1))
+        return UNREADABLE;
 
-    for (int i = 0; i < SB_LENGTH(names) && H5Tget_nmembers(stored) == 2; i++) {
-        enum sb_element part = member_element(stored, names[i][0]);
-        if (part == SB_ELEMENTS || part != member_element(stored, names[i][1]))
-            continue;
-        enum sb_precision precision = sb_elements[part].precision;
-        return (struct sb_hdf5_type){sb_element_of((struct sb_number){precision, true}),
-                                     complex_type(precision, names[i][0], names[i][1])};
+    struct sb_hdf5_type type = UNREADABLE;
+    struct sb_number number = {sb_elements[part].precision, true};
+    char *names[] = {H5Tget_member_name(stored, 0), H5Tget_member_name(stored, 1)};
+    for (int re = 0; re < 2; re++) {
+        if (are_parts(names[re], names[1 - re]))
+            type = (struct sb_hdf5_type){sb_element_of(number),
+                                         complex_type(number.precision, names[re], names[1 - re])};
     }
-    return UNREADABLE;
+    H5free_memory(names[0]);
+    H5free_memory(names[1]);
+    return type;
 }

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "src/io/input_state.h"
+#include "src/io/slice.h"
 
 struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
-                               int64_t host_bytes)
+                               const struct sb_index *index, int64_t host_bytes)
 {
-    struct sb_array_file *file = sb_open_array_file(location, channel);
+    struct sb_array_file *file = sb_open_array_file(location, channel, index);
     int64_t size = sb_shape_size(&file->shape);
     if (size == 0)
         sb_refuse("%s: is empty: its shape is %s", file->name, sb_shape_text(&file->shape).text);
@@ -19,6 +20,10 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
     struct sb_input *input = sb_allocate(sizeof *input);
     input->file = file;
     input->selection = sb_select(slices, &file->shape, file->name);
+    struct sb_region stored = sb_ascending(input->selection.region);
+    const char *gap = sb_find_gap(index, &stored);
+    if (gap)
+        sb_refuse("%s", gap);
     input->uncropped = input->selection.region;
     for (int axis = 0; axis < file->shape.axes; axis++)
         input->order[axis] = axis;
@@ -55,6 +60,11 @@ enum sb_element sb_input_element(const struct sb_input *input)
 int sb_input_channels(const struct sb_input *input)
 {
     return input->file->channels;
+}
+
+int sb_input_series(const struct sb_input *input)
+{
+    return input->file->series;
 }
 
 const char *sb_input_arrangement(const struct sb_input *input)

@@ -6,20 +6,22 @@
 #include "kernels/base/text.h"
 #include "src/io/element.h"
 
+struct sb_index;
 struct sb_input;
 
-/* `slices` may be NULL; for `channel`, see sb_open_array_file(). The input's own buffers stay
- * within a small part of `host_bytes`. */
+/* `slices` may be NULL; for `channel` and `index`, see sb_open_array_file(). The input's own
+ * buffers stay within a small part of `host_bytes`. */
 struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
-                               int64_t host_bytes);
+                               const struct sb_index *index, int64_t host_bytes);
 void sb_input_close(struct sb_input *input);
 
 const char *sb_input_name(const struct sb_input *input);
 const struct sb_shape *sb_input_shape(const struct sb_input *input);
 enum sb_element sb_input_element(const struct sb_input *input);
 
-/* How many channels an image has to choose from; 0 for other formats. */
+/* How many channels and series an image has to choose from; 0 for other formats. */
 int sb_input_channels(const struct sb_input *input);
+int sb_input_series(const struct sb_input *input);
 
 /* How time and z share the frames of an image that has both; else NULL. */
 const char *sb_input_arrangement(const struct sb_input *input);

@@ -5,6 +5,7 @@
 
 #include "src/io/input_state.h"
 #include "src/io/reorder.h"
+#include "src/io/slice.h"
 
 #define SMALLEST_WINDOW (4 * SB_MIB)
 #define LARGEST_WINDOW SB_GIB
@@ -147,23 +148,12 @@ static struct sb_region region_in_file(const struct sb_input *input, struct sb_r
     return region;
 }
 
-static struct sb_region ascending(struct sb_region region)
-{
-    for (int axis = 0; axis < region.axes; axis++) {
-        if (region.step[axis] < 0) {
-            region.start[axis] += (region.count[axis] - 1) * region.step[axis];
-            region.step[axis] = -region.step[axis];
-        }
-    }
-    return region;
-}
-
 static void read_elements(struct sb_input *input, struct sb_range elements, char *to)
 {
     struct sb_array_file *file = input->file;
     bool reorders = needs_reordering(input);
     while (elements.count > 0) {
-        struct sb_region region = region_in_file(input, elements), stored = ascending(region);
+        struct sb_region region = region_in_file(input, elements), stored = sb_ascending(region);
         file->read(file, &stored, reorders ? input->unordered : to);
         if (reorders)
             sb_reorder(&region, input->order, file->fortran_order, input->element_bytes,

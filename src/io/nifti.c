@@ -5,8 +5,7 @@
 
 #include "src/io/gzip.h"
 #include "src/io/raw.h"
-
-enum { BATCH = 1024 };
+#include "src/io/scaling.h"
 
 struct nifti {
     struct sb_array_file file;
@@ -50,36 +49,9 @@ static void check_stream(struct sb_array_file *file)
     sb_raw_check_length(&nifti->raw, &file->shape, gztell(nifti->gzip));
 }
 
-static bool is_scaled(const struct sb_nifti_header *header)
-{
-    return header->slope != 1 || header->intercept != 0;
-}
-
-/* In double precision, and with the intercept on the real part only, as in nibabel. */
-static void scale(const struct sb_nifti_header *header, const char *from, char *to, int64_t count)
-{
-    struct sb_number number = sb_number_of(header->element), wide = {SB_DOUBLE, number.is_complex};
-    int parts = number.is_complex ? 2 : 1;
-    double values[2 * BATCH];
-    sb_convert(header->element, from, wide, values, count);
-    for (int64_t i = 0; i < count * parts; i++)
-        values[i] *= header->slope;
-    for (int64_t i = 0; i < count; i++)
-        values[i * parts] += header->intercept;
-    sb_convert(sb_element_of(wide), values, number, to, count);
-}
-
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
 {
-    struct nifti *nifti = (struct nifti *)file;
-    int64_t count = sb_region_size(region), bytes = sb_elements[file->element].bytes;
-    int64_t stored_bytes = sb_elements[nifti->header.element].bytes;
-    /* Narrower elements wait at the end, where the scaled ones never overtake them. */
-    char *stored = (char *)elements + count * (bytes - stored_bytes);
-    sb_raw_read(&nifti->raw, file, region, stored);
-    for (int64_t first = 0; is_scaled(&nifti->header) && first < count; first += BATCH)
-        scale(&nifti->header, stored + first * stored_bytes, (char *)elements + first * bytes,
-              sb_min(BATCH, count - first));
+    sb_raw_read(&((struct nifti *)file)->raw, file, region, elements);
 }
 
 static void close_file(struct sb_array_file *file)
@@ -98,7 +70,7 @@ static void read_header(struct nifti *nifti, const char *path)
     nifti->header = sb_parse_nifti_header(path, bytes, count);
 }
 
-static struct sb_array_file *open_file(struct sb_location location)
+static struct nifti *open_stored(struct sb_location location)
 {
     struct nifti *nifti = sb_allocate(sizeof *nifti);
     const struct sb_nifti_header *header = &nifti->header;
@@ -115,8 +87,7 @@ static struct sb_array_file *open_file(struct sb_location location)
     nifti->file = (struct sb_array_file){
         .name = nifti->raw.file.path,
         .shape = header->shape,
-        .element =
-            is_scaled(header) ? sb_element_of(sb_number_of(header->element)) : header->element,
+        .element = header->element,
         .fortran_order = true,
         .is_sequential = is_packed,
         .any_thread = true,
@@ -126,21 +97,34 @@ static struct sb_array_file *open_file(struct sb_location location)
     };
     sb_raw_check_length(&nifti->raw, &header->shape,
                         nifti->raw.file.size * (is_packed ? SB_DEFLATE_RATIO : 1));
-    return &nifti->file;
+    return nifti;
+}
+
+static struct sb_array_file *scale(struct nifti *nifti)
+{
+    const struct sb_nifti_header *header = &nifti->header;
+    return sb_scale_file(&nifti->file, (struct sb_scaling){header->slope, header->intercept,
+                                                           sb_elements[header->element].precision});
+}
+
+static struct sb_array_file *open_file(struct sb_location location)
+{
+    return scale(open_stored(location));
 }
 
 static void describe(struct sb_location location, FILE *out)
 {
-    struct sb_array_file *file = open_file(location);
-    const struct sb_nifti_header *header = &((struct nifti *)file)->header;
+    struct nifti *nifti = open_stored(location);
+    const struct sb_nifti_header *header = &nifti->header;
+    struct sb_array_file *file = scale(nifti);
     if (file->check)
         file->check(file);
     fprintf(out, "%s: NIfTI-%d, %s %s\n", file->name, header->version,
             sb_shape_text(&file->shape).text, sb_elements[file->element].name);
-    if (is_scaled(header))
+    if (file != &nifti->file)
         fprintf(out, "  stored as %s, with slope %g and intercept %g\n",
                 sb_elements[header->element].name, header->slope, header->intercept);
-    close_file(file);
+    file->close(file);
 }
 
 const struct sb_format sb_nifti_format = {recognises, open_file, describe};

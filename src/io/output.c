@@ -243,7 +243,7 @@ char *sb_output_fingerprint(const char *path)
     H5Pclose(access);
     if (file < 0)
         return NULL;
-    char *fingerprint = sb_hdf5_attribute_text(file, "fingerprint");
+    char *fingerprint = sb_hdf5_attribute_text(file, ".", "fingerprint");
     H5Fclose(file);
     return fingerprint;
 }

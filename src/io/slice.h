@@ -9,6 +9,18 @@ struct sb_slice {
     int64_t start, step, count;
 };
 
+/* The same elements, with positive steps. */
+static inline struct sb_region sb_ascending(struct sb_region region)
+{
+    for (int axis = 0; axis < region.axes; axis++) {
+        if (region.step[axis] < 0) {
+            region.start[axis] += (region.count[axis] - 1) * region.step[axis];
+            region.step[axis] = -region.step[axis];
+        }
+    }
+    return region;
+}
+
 static inline struct sb_slice sb_slice_of(const struct sb_region *region, int axis)
 {
     return (struct sb_slice){region->start[axis], region->step[axis], region->count[axis]};

@@ -10,8 +10,9 @@
 
 #include "kernels/cpu/tasks.h"
 #include "mpi/world.h"
+#include "src/cli/indexes.h"
 #include "src/commands/command.h"
-#include "src/io/array_file.h"
+#include "src/io/raw.h"
 
 static uint32_t mix(uint32_t digest, const void *bytes, size_t count)
 {
@@ -52,52 +53,61 @@ static uint32_t file_digest(const char *path)
     return mix(mix_text(0, path), facts, is_file ? sizeof facts : 0);
 }
 
-struct sources {
-    char **paths;
-    uint32_t *digests;
-};
-
-static void digest_source(void *context, int64_t index)
+static void stamp_file(void *context, int64_t index)
 {
-    const struct sources *sources = context;
-    sources->digests[index] = file_digest(sources->paths[index]);
+    struct sb_stamps *stamps = context;
+    stamps->digests[index] = file_digest(stamps->paths[index]);
 }
 
-static uint32_t mix_sources(uint32_t digest, const struct sb_step *step, const char *input)
+static void add_source(struct sb_stamps *stamps, struct sb_step *step, int source)
 {
-    struct sb_array_file *file = sb_open_array_file(input, sb_step_channel(step));
-    int64_t count = 0;
-    while (file->sources && file->sources[count])
-        count++;
-    struct sources sources = {file->sources, sb_allocate(count * (int64_t)sizeof(uint32_t))};
-    sb_run_tasks(count, digest_source, &sources);
-    digest = mix(digest, sources.digests, count * sizeof(uint32_t));
-    free(sources.digests);
-    file->close(file);
-    return digest;
+    struct sb_paths behind = sb_files_behind(step, source);
+    int64_t count = stamps->count + 1 + behind.count;
+    stamps->paths = sb_reallocate(stamps->paths, count * (int64_t)sizeof *stamps->paths);
+    stamps->paths[stamps->count++] = sb_step_source_path(step, source);
+    for (int64_t i = 0; i < behind.count; i++)
+        stamps->paths[stamps->count++] = sb_format("%s", behind.list[i]);
+    free(behind.list);
 }
 
-static uint32_t inputs_digest(const struct sb_step *step)
+static uint32_t inputs_digest(struct sb_step *step, struct sb_stamps *stamps)
 {
-    uint32_t digest = 0;
-    for (int i = 0; sb_step_source(step, i); i++) {
-        char *path = sb_step_source_path(step, i);
-        uint32_t own = file_digest(path);
-        free(path);
-        digest = mix(digest, &own, sizeof own);
-        if (!step->command->check_file)
-            digest = mix_sources(digest, step, sb_step_source(step, i));
-    }
-    return digest;
+    for (int i = 0; sb_step_source(step, i); i++)
+        add_source(stamps, step, i);
+    int64_t bytes = stamps->count * (int64_t)sizeof *stamps->digests;
+    stamps->digests = sb_allocate(bytes);
+    sb_run_tasks(stamps->count, stamp_file, stamps);
+    return mix(0, stamps->digests, bytes);
 }
 
-struct sb_fingerprint sb_fingerprint_of(const struct sb_step *step)
+struct sb_fingerprint sb_fingerprint_of(struct sb_step *step, struct sb_stamps *stamps)
 {
     struct sb_fingerprint fingerprint = {parameters_digest(step),
-                                         sb_world()->rank == 0 ? inputs_digest(step) : 0};
+                                         sb_world()->rank == 0 ? inputs_digest(step, stamps) : 0};
     sb_agree();
     sb_broadcast(&fingerprint, sizeof fingerprint);
     return fingerprint;
+}
+
+static void check_stamp(void *context, int64_t index)
+{
+    const struct sb_stamps *stamps = context;
+    if (file_digest(stamps->paths[index]) != stamps->digests[index])
+        sb_refuse_changed(stamps->paths[index]);
+}
+
+void sb_require_unchanged(const struct sb_stamps *stamps)
+{
+    sb_run_tasks(stamps->count, check_stamp, (void *)stamps);
+    sb_agree();
+}
+
+void sb_free_stamps(struct sb_stamps *stamps)
+{
+    for (int64_t i = 0; i < stamps->count; i++)
+        free(stamps->paths[i]);
+    free(stamps->paths);
+    free(stamps->digests);
 }
 
 struct sb_text sb_fingerprint_text(struct sb_fingerprint fingerprint)

@@ -9,8 +9,20 @@ struct sb_fingerprint {
     uint32_t inputs;     /* The names, sizes and times of their files. */
 };
 
-/* Collective. Before the command has settled any option. */
-struct sb_fingerprint sb_fingerprint_of(const struct sb_step *step);
+/* The name, size and time of every file behind a step's inputs. Only rank 0 has any. */
+struct sb_stamps {
+    int64_t count;
+    char **paths;
+    uint32_t *digests;
+};
+
+/* Collective. Before the command has settled any option. Fills zeroed stamps. */
+struct sb_fingerprint sb_fingerprint_of(struct sb_step *step, struct sb_stamps *stamps);
+
+/* Collective. Refuses an input that has changed since it was stamped. */
+void sb_require_unchanged(const struct sb_stamps *stamps);
+
+void sb_free_stamps(struct sb_stamps *stamps);
 
 /* As an output's attribute. */
 struct sb_text sb_fingerprint_text(struct sb_fingerprint fingerprint);

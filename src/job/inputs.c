@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mpi/world.h"
+#include "src/cli/indexes.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
 #include "src/job/job.h"
@@ -16,7 +17,8 @@ static void close_input(void *input)
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices)
 {
     struct sb_input *input =
-        sb_input_open(location, slices, sb_step_channel(job->step), job->resources.host_bytes);
+        sb_input_open(location, slices, sb_step_channel(job->step),
+                      sb_share_index(job->step, location), job->resources.host_bytes);
     sb_job_own(job, input, close_input);
     sb_agree();
 
@@ -29,32 +31,48 @@ struct sb_input *sb_open_array(struct sb_job *job, const char *location, const c
 }
 
 /* The readers pass over a choice that does not apply, as they must for a mask. So do later steps
- * of a parameter file, whose inputs have come from the chosen channel. */
-static void check_channel(const struct sb_job *job, const struct sb_input *input)
+ * of a parameter file, whose inputs have come from the chosen channel and series. */
+static void check_choice(const struct sb_input *input, const char *noun, int choice, int count)
 {
-    int channel = sb_step_channel(job->step), channels = sb_input_channels(input);
-    if (channel == SB_NO_CHANNEL || sb_input_says(input, "splitbox_version", NULL))
+    if (sb_input_says(input, "splitbox_version", NULL))
         return;
-    if (channels == 0)
-        sb_refuse("--channel: %s is not a TIFF or PNG image; take a part of it with --select",
+    if (count == 0)
+        sb_refuse("--%s: %s is not a TIFF or PNG image; take a part of it with --select", noun,
                   sb_input_name(input));
-    if (channels == 1 && channel > 0)
-        sb_refuse("--channel %d: %s has only one channel", channel, sb_input_name(input));
+    if (choice >= count)
+        sb_refuse("--%s %d: %s has only one %s", noun, choice, sb_input_name(input), noun);
 }
 
 struct sb_input *sb_open_input(struct sb_job *job, int index)
 {
     struct sb_input *input = sb_open_named_input(job, job->step->inputs[index],
                                                  index == 0 ? job->step->common.select : NULL);
-    if (index == 0) {
-        check_channel(job, input);
-        job->first_input = input;
-    }
+    if (index > 0)
+        return input;
+    int channel = sb_step_channel(job->step), series = sb_step_series(job->step);
+    if (channel != SB_NO_CHANNEL)
+        check_choice(input, "channel", channel, sb_input_channels(input));
+    if (series != SB_NO_SERIES)
+        check_choice(input, "series", series, sb_input_series(input));
+    job->first_input = input;
     return input;
 }
 
-static struct sb_input *list_input(struct sb_job *job, struct sb_input *input)
+static void pass_on_warnings(struct sb_job *job, const char *location)
 {
+    const struct sb_index *index = sb_index_of(job->step, location);
+    for (struct sb_cursor texts = sb_cursor_of(&index->parts[SB_WARNINGS]); sb_has_more(&texts);)
+        sb_warn(job, "%s", sb_unpack_text(&texts));
+    if (index->peak_bytes > job->resources.host_bytes)
+        sb_warn(job,
+                "%s: HDF5 took about %s on the first rank to list its sources, which is more than "
+                "--host-memory; that memory has been given back",
+                location, sb_bytes_text(index->peak_bytes).text);
+}
+
+static struct sb_input *list_input(struct sb_job *job, const char *location, struct sb_input *input)
+{
+    pass_on_warnings(job, location);
     const struct sb_shape *shape = sb_input_shape(input);
     sb_list_array(&job->inputs, sb_input_name(input), shape,
                   sb_elements[sb_input_element(input)].name);
@@ -65,7 +83,7 @@ static struct sb_input *list_input(struct sb_job *job, struct sb_input *input)
 
 struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices)
 {
-    return list_input(job, sb_open_array(job, location, slices));
+    return list_input(job, location, sb_open_array(job, location, slices));
 }
 
 struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
@@ -86,7 +104,7 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
                   sb_shape_size(shape) == sb_shape_size(&wanted)
                       ? "; 'splitbox convert --axes' reorders it"
                       : "");
-    return list_input(job, input);
+    return list_input(job, location, input);
 }
 
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,

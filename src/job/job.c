@@ -63,6 +63,7 @@ void sb_job_abandon(enum sb_exit_status status)
 void sb_job_finish(struct sb_job *job)
 {
     if (job->output || job->plain_output.destination) {
+        sb_require_unchanged(&job->stamps);
         double start = sb_now();
         job->seconds[SB_EXCHANGING] += sb_exchanged_seconds(job);
         job->seconds[SB_COMPUTING] = start - job->working_since + job->overlapped_seconds -

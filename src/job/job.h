@@ -26,6 +26,7 @@ struct sb_job {
 
     /* For resuming. */
     struct sb_fingerprint fingerprint;
+    struct sb_stamps stamps; /* Borrowed. */
     struct sb_ledger ledger;
     void *memo;
     int64_t memo_bytes;
@@ -48,7 +49,8 @@ struct sb_job {
 /* Opens the device. One job runs at a time. */
 struct sb_job *sb_job_start(struct sb_step *step);
 
-/* Commits the output, if there is one, prints the summary and closes everything. */
+/* Commits the output, if there is one, prints the summary and closes everything. Refuses if an
+ * input has changed during the job. */
 void sb_job_finish(struct sb_job *job);
 
 /* Closes everything that a running job has. Its unfinished output is removed, unless it has saved

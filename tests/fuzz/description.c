@@ -1,7 +1,7 @@
-/* The descriptions of ImageJ, OME and tifffile. The first byte gives the number of pages. */
+/* The descriptions of ImageJ, OME, ScanImage and tifffile. The first byte gives the pages. */
 #include <stdlib.h>
 
-#include "src/io/images/description.h"
+#include "src/io/images/ome_xml.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_PAGES = 16 };
@@ -11,19 +11,27 @@ void fuzz(const struct fuzz_input *input)
     int pages = (unsigned char)input->text[0] % MOST_PAGES;
     if (pages == 0)
         return;
-    struct sb_described file = {"a.tif", input->text + 1, pages, {4, 5, SB_UINT8, 1, 1, -1}};
-    struct sb_hyperstack stack = sb_parse_description(&file, SB_ALONE);
+    const char *text = input->text + 1;
+    if (sb_is_ome(text)) {
+        struct sb_ome ome = sb_parse_ome("a.tif", text);
+        sb_free_ome(&ome);
+        return;
+    }
+    const struct sb_tiff_tag marks[SB_MARKS] = {0};
+    struct sb_described file = {"a.tif", text, "", pages, {4, 5, SB_UINT8, 1, 1, -1}, marks};
+    struct sb_hyperstack stack = sb_parse_description(&file);
     int64_t planes = sb_product(stack.length, 3), layers = sb_hyperstack_length(&stack, 'C');
     if (pages > 1 ? planes != pages : planes < 1)
         abort();
 
     bool seen[MOST_PAGES] = {0};
-    for (int64_t plane = 0; pages > 1 && plane < planes; plane++) {
-        int64_t page = sb_hyperstack_page(&stack, plane / layers, plane % layers);
-        if (page < 0 || page >= pages || seen[page])
+    for (int64_t i = 0, layer = 0; pages > 1 && i < planes; i++) {
+        int64_t page = sb_hyperstack_plane(&stack, i / layers, i % layers);
+        if (page < 0 || page >= pages || seen[page] ||
+            sb_hyperstack_frame(&stack, page, &layer) != i / layers || layer != i % layers)
             abort();
         seen[page] = true;
     }
     free(sb_hyperstack_arrangement(&stack));
-    free(stack.pages);
+    free(stack.warning);
 }

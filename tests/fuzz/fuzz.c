@@ -8,8 +8,12 @@
 
 void fuzz_format(const struct sb_format *format, const struct fuzz_input *input, int channel)
 {
-    struct sb_array_file *file =
-        format->open((struct sb_location){(char *)input->path, NULL, channel});
+    struct sb_index index = {0};
+    struct sb_location location = {(char *)input->path, NULL, channel, input->bytes % 4 == 3,
+                                   &index};
+    if (format->index)
+        format->index(location, &index);
+    struct sb_array_file *file = format->open(location);
     if (file->check)
         file->check(file);
     struct sb_region corner = {.axes = file->shape.axes};
@@ -23,6 +27,7 @@ void fuzz_format(const struct sb_format *format, const struct fuzz_input *input,
         file->read(file, &corner, elements);
     free(elements);
     file->close(file);
+    sb_free_index(&index);
 }
 
 static void call_target(void *input)

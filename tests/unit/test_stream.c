@@ -167,7 +167,8 @@ static struct sb_input *open_numbers(void)
     for (int i = 0; i < ELEMENTS; i++)
         fprintf(file, "%d\n", i);
     assert_int_equal(fclose(file), 0);
-    struct sb_input *numbers = sb_input_open(path, NULL, SB_NO_CHANNEL, SB_MIB);
+    struct sb_input *numbers =
+        sb_input_open(path, NULL, SB_NO_CHANNEL, &(struct sb_index){0}, SB_MIB);
     remove(path);
     return numbers;
 }

@@ -11,22 +11,23 @@ static bool is_alpha(const struct sb_frame_type *type, int64_t channel)
     return channel % type->samples == type->alpha;
 }
 
-static SB_NORETURN void ask_for_choice(const struct sb_image *image, const char *reason)
+static SB_NORETURN void ask_for_choice(const struct sb_image *image, int64_t frame,
+                                       const char *reason)
 {
-    int channels = sb_channel_count(&image->type);
+    int channels = sb_channel_count(&image->header.type);
     sb_refuse("%s: has %d channels%s; choose with --channel 0 to %d, or --channel mean",
-              image->file.path, channels, reason, channels - 1);
+              sb_frame_path(image, frame), channels, reason, channels - 1);
 }
 
 struct sb_channel_choice sb_choose_channel(const struct sb_image *image, int channel)
 {
-    const struct sb_frame_type *type = &image->type;
+    const struct sb_frame_type *type = &image->header.type;
     int channels = sb_channel_count(type);
     if (channels == 1)
         return (struct sb_channel_choice){SB_TAKE_ONE, {0, 1}, type->element};
     if (channel >= channels)
-        sb_refuse("--channel %d: %s has only the channels 0 to %d", channel, image->file.path,
-                  channels - 1);
+        sb_refuse("--channel %d: %s has only the channels 0 to %d", channel,
+                  sb_frame_path(image, 0), channels - 1);
     if (channel >= 0)
         return (struct sb_channel_choice){SB_TAKE_ONE, {channel, 1}, type->element};
 
@@ -36,7 +37,7 @@ struct sb_channel_choice sb_choose_channel(const struct sb_image *image, int cha
         return (struct sb_channel_choice){SB_TAKE_MEAN, colours,
                                           sb_element_of(sb_number_of(type->element))};
     if (type->layers > 1)
-        ask_for_choice(image, "");
+        ask_for_choice(image, 0, "");
     return (struct sb_channel_choice){colours.count > 1 ? SB_TAKE_EQUAL : SB_TAKE_ONE, colours,
                                       type->element};
 }
@@ -65,13 +66,13 @@ static void check_equal(const struct sb_image *image, int64_t frame, struct sb_r
                         const char *planes, int64_t bytes)
 {
     for (int64_t i = 1; i < channels.count; i++) {
-        if (is_alpha(&image->type, channels.first + i) ||
+        if (is_alpha(&image->header.type, channels.first + i) ||
             memcmp(planes, planes + i * bytes, bytes) == 0)
             continue;
         struct sb_text reason = {", whose colours differ"};
-        if (image->frames > 1)
+        if (image->header.frames > 1)
             sb_append(&reason, " in frame %" PRId64, frame);
-        ask_for_choice(image, reason.text);
+        ask_for_choice(image, frame, reason.text);
     }
 }
 
@@ -80,18 +81,19 @@ void sb_decode_choice(const struct sb_image *image, const struct sb_channel_choi
 {
     struct sb_crop crop = {choice->channels, rows, columns};
     if (choice->rule == SB_TAKE_ONE) {
-        image->decode(image, frame, crop, to);
+        sb_decode_frame(image, frame, crop, to);
         return;
     }
-    int64_t pixels = rows.count * columns.count, each = sb_elements[image->type.element].bytes;
+    int64_t pixels = rows.count * columns.count,
+            each = sb_elements[image->header.type.element].bytes;
     char *planes = sb_reallocate(NULL, crop.channels.count * pixels * each);
-    image->decode(image, frame, crop, planes);
+    sb_decode_frame(image, frame, crop, planes);
     if (choice->rule == SB_TAKE_EQUAL) {
         check_equal(image, frame, crop.channels, planes, pixels * each);
         memcpy(to, planes, pixels * each);
     } else {
         for (int64_t first = 0; first < pixels; first += BATCH)
-            take_mean(&image->type, crop.channels, planes + first * each, pixels * each,
+            take_mean(&image->header.type, crop.channels, planes + first * each, pixels * each,
                       sb_min(BATCH, pixels - first),
                       (char *)to + first * sb_elements[choice->element].bytes);
     }

@@ -4,6 +4,7 @@
 #include "kernels/cpu/tasks.h"
 #include "src/io/images/channels.h"
 #include "src/io/images/listing.h"
+#include "src/io/images/scan.h"
 
 enum {
     BAND_BYTES = SB_MIB,           /* A task decodes about this much, if the file allows. */
@@ -12,25 +13,9 @@ enum {
 
 struct frames {
     struct sb_array_file file;
-    struct sb_image *first;    /* The only file, or the first of the listing. */
-    struct sb_listing listing; /* Empty for a single file. */
+    struct sb_image image;
     struct sb_channel_choice choice;
 };
-
-static struct sb_image *open_listed(const struct frames *frames, int64_t index)
-{
-    const char *path = frames->listing.paths[index];
-    struct sb_image *image = sb_open_image(path, SB_IN_FOLDER);
-    const struct sb_image *first = frames->first ? frames->first : image;
-    if (image->frames > 1)
-        sb_refuse("%s: holds %s, and each file of a folder or a pattern must hold one", path,
-                  sb_count_text(image->frames, "frame").text);
-    if (!sb_same_frame_type(&image->type, &first->type))
-        sb_refuse("%s: is %s, and the first frame, %s, is %s", path,
-                  sb_frame_type_text(&image->type).text, frames->listing.names[0],
-                  sb_frame_type_text(&first->type).text);
-    return image;
-}
 
 /* A region, as tasks of one band of rows of one frame. */
 struct reading {
@@ -55,23 +40,17 @@ static void read_band(void *context, int64_t task)
     int64_t row_bytes = reading->columns.count * sb_elements[frames->file.element].bytes;
     char *to = reading->elements + (index * reading->rows.count + part.first) * row_bytes;
 
-    int64_t frame = sb_slice_at(reading->indices, index);
-    if (frames->listing.count == 0) {
-        sb_decode_choice(frames->first, &frames->choice, frame, rows, reading->columns, to);
-        return;
-    }
-    struct sb_image *image = open_listed(frames, frame);
-    sb_decode_choice(image, &frames->choice, 0, rows, reading->columns, to);
-    image->close(image);
+    sb_decode_choice(&frames->image, &frames->choice, sb_slice_at(reading->indices, index), rows,
+                     reading->columns, to);
 }
 
 static void read_slices(const struct frames *frames, struct sb_slice indices, struct sb_slice rows,
                         struct sb_slice columns, void *elements)
 {
-    const struct sb_image *first = frames->first;
-    int64_t row_bytes = first->type.width * sb_elements[first->type.element].bytes;
+    const struct sb_image_header *header = &frames->image.header;
+    int64_t row_bytes = header->type.width * sb_elements[header->type.element].bytes;
     int64_t band_rows =
-        sb_round_up(sb_ceil_div(BAND_BYTES, row_bytes), sb_max(1, first->rows_together));
+        sb_round_up(sb_ceil_div(BAND_BYTES, row_bytes), sb_max(1, header->rows_together));
     struct sb_range bands = sb_tiles_under(rows, band_rows);
     struct reading reading = {frames, indices, rows, columns, band_rows, bands, elements};
     sb_run_tasks(indices.count * bands.count, read_band, &reading);
@@ -85,61 +64,51 @@ static void read_region(struct sb_array_file *file, const struct sb_region *regi
                 elements);
 }
 
-static void check_listed(void *frames, int64_t index)
-{
-    struct sb_image *image = open_listed(frames, index);
-    if (image->check)
-        image->check(image);
-    image->close(image);
-}
-
-static void check_headers(struct sb_array_file *file)
-{
-    struct frames *frames = (struct frames *)file;
-    if (frames->listing.count > 0)
-        sb_run_tasks(frames->listing.count, check_listed, frames);
-    else if (frames->first->check)
-        frames->first->check(frames->first);
-}
-
 static void close_file(struct sb_array_file *file)
 {
     struct frames *frames = (struct frames *)file;
-    frames->first->close(frames->first);
-    sb_free_listing(&frames->listing);
+    sb_close_image(&frames->image);
+    free(file->frame_names);
     free(file->name);
     free(frames);
 }
 
+static const char **name_frames(const struct sb_image *image)
+{
+    int64_t shared = sb_common_folders(image->paths, image->header.files);
+    const char **names = sb_allocate(image->header.frames * (int64_t)sizeof *names);
+    for (int64_t frame = 0; frame < image->header.frames; frame++)
+        names[frame] = sb_frame_path(image, frame) + shared;
+    return names;
+}
+
 /* All but the choice of a channel. */
-static struct frames *open_frames(const char *path, bool is_listed)
+static struct frames *open_frames(struct sb_location location, bool is_listed)
 {
     struct frames *frames = sb_allocate(sizeof *frames);
-    if (is_listed)
-        frames->listing = sb_list_images(path);
-    const struct sb_image *first = frames->first =
-        is_listed ? open_listed(frames, 0) : sb_open_image(path, SB_ALONE);
+    frames->image = sb_open_image(location.index);
+    const struct sb_image *image = &frames->image;
+    const struct sb_image_header *header = &image->header;
     struct sb_array_file *file = &frames->file;
     *file = (struct sb_array_file){
-        .name = sb_format("%s", path),
-        .sources = frames->listing.paths,
-        .element = first->type.element,
+        .name = sb_format("%s", location.path),
+        .element = header->type.element,
         .any_thread = true,
-        .frame_names = frames->listing.names,
-        .arrangement = first->arrangement,
-        .channels = sb_channel_count(&first->type),
+        .frame_names = is_listed ? name_frames(image) : NULL,
+        .arrangement = *image->arrangement ? image->arrangement : NULL,
+        .channels = sb_channel_count(&header->type),
+        .series = header->series_count,
         .read = read_region,
-        .check = check_headers,
         .close = close_file,
     };
-    int y = is_listed || first->frames > 1;
-    file->shape = (struct sb_shape){y + 2, {is_listed ? frames->listing.count : first->frames}};
-    file->shape.length[y] = first->type.height;
-    file->shape.length[y + 1] = first->type.width;
-    if (first->rows_together > 0) {
+    int y = is_listed || header->frames > 1;
+    file->shape = (struct sb_shape){y + 2, {header->frames}};
+    file->shape.length[y] = header->type.height;
+    file->shape.length[y + 1] = header->type.width;
+    if (header->rows_together > 0) {
         file->chunk[0] = 1;
-        file->chunk[y] = first->rows_together;
-        file->chunk[y + 1] = first->type.width;
+        file->chunk[y] = header->rows_together;
+        file->chunk[y + 1] = header->type.width;
         file->decoders = 1;
     }
     return frames;
@@ -148,7 +117,7 @@ static struct frames *open_frames(const char *path, bool is_listed)
 /* So that a colour image is refused before any work. A rank must not hold all of a huge frame. */
 static void probe_colours(const struct frames *frames)
 {
-    const struct sb_frame_type *type = &frames->first->type;
+    const struct sb_frame_type *type = &frames->image.header.type;
     int64_t rows = sb_clamp(PIXELS_TO_PROBE / type->width, 1, type->height);
     void *pixels = sb_allocate(rows * type->width * sb_elements[type->element].bytes);
     read_slices(frames, (struct sb_slice){0, 1, 1}, (struct sb_slice){0, 1, rows},
@@ -158,31 +127,39 @@ static void probe_colours(const struct frames *frames)
 
 static struct sb_array_file *choose_channel(struct frames *frames, int channel)
 {
-    frames->choice = sb_choose_channel(frames->first, channel);
+    frames->choice = sb_choose_channel(&frames->image, channel);
     frames->file.element = frames->choice.element;
     if (frames->choice.rule == SB_TAKE_EQUAL)
         probe_colours(frames);
     return &frames->file;
 }
 
-static void describe(struct frames *frames, FILE *out)
+static void describe(struct sb_location location, bool is_listed, FILE *out)
 {
+    struct sb_index index = {0};
+    sb_index_image(location.path, is_listed, SB_FIRST_SERIES, &index);
+    location.index = &index;
+    struct frames *frames = open_frames(location, is_listed);
     struct sb_array_file *file = &frames->file;
-    const struct sb_image *first = frames->first;
-    const struct sb_listing *listing = &frames->listing;
-    check_headers(file);
-    fprintf(out, "%s: %s, %s %s\n", file->name, listing->count ? "images" : first->format,
+    const struct sb_image *image = &frames->image;
+    fprintf(out, "%s: %s, %s %s\n", file->name, is_listed ? "images" : image->format,
             sb_shape_text(&file->shape).text, sb_elements[file->element].name);
-    if (file->channels > 1 && first->type.alpha >= 0)
+    if (file->channels > 1 && image->header.type.alpha >= 0)
         fprintf(out, "  %d channels, of which channel %d is alpha\n", file->channels,
-                first->type.alpha);
+                image->header.type.alpha);
     else if (file->channels > 1)
         fprintf(out, "  %d channels\n", file->channels);
-    if (first->arrangement)
-        fprintf(out, "  %s\n", first->arrangement);
-    if (listing->count)
-        fprintf(out, "  from %s to %s\n", listing->names[0], listing->names[listing->count - 1]);
+    if (file->arrangement)
+        fprintf(out, "  %s\n", file->arrangement);
+    if (is_listed)
+        fprintf(out, "  from %s to %s\n", file->frame_names[0],
+                file->frame_names[image->header.frames - 1]);
+    if (file->series > 1)
+        fprintf(out, "  this is the first of %d series: %s\n", file->series, image->choices);
+    for (struct sb_cursor texts = sb_cursor_of(&index.parts[SB_WARNINGS]); sb_has_more(&texts);)
+        fprintf(out, "  %s\n", sb_unpack_text(&texts));
     close_file(file);
+    sb_free_index(&index);
 }
 
 static bool recognises(const struct sb_file_start *start)
@@ -192,23 +169,34 @@ static bool recognises(const struct sb_file_start *start)
 
 static struct sb_array_file *open_image(struct sb_location location)
 {
-    return choose_channel(open_frames(location.path, false), location.channel);
+    return choose_channel(open_frames(location, false), location.channel);
 }
 
 static struct sb_array_file *open_folder(struct sb_location location)
 {
-    return choose_channel(open_frames(location.path, true), location.channel);
+    return choose_channel(open_frames(location, true), location.channel);
 }
 
 static void describe_image(struct sb_location location, FILE *out)
 {
-    describe(open_frames(location.path, false), out);
+    describe(location, false, out);
 }
 
 static void describe_folder(struct sb_location location, FILE *out)
 {
-    describe(open_frames(location.path, true), out);
+    describe(location, true, out);
 }
 
-const struct sb_format sb_image_format = {recognises, open_image, describe_image};
-const struct sb_format sb_folder_format = {NULL, open_folder, describe_folder};
+static void index_image(struct sb_location location, struct sb_index *index)
+{
+    sb_index_image(location.path, false, location.series, index);
+}
+
+static void index_folder(struct sb_location location, struct sb_index *index)
+{
+    sb_index_image(location.path, true, location.series, index);
+}
+
+const struct sb_format sb_image_format = {recognises, open_image, describe_image, NULL,
+                                          index_image};
+const struct sb_format sb_folder_format = {NULL, open_folder, describe_folder, NULL, index_folder};

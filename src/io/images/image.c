@@ -1,82 +1,60 @@
 #include "src/io/images/image.h"
 
-#include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
-bool sb_same_frame_type(const struct sb_frame_type *a, const struct sb_frame_type *b)
+struct sb_image sb_open_image(const struct sb_index *index)
 {
-    return a->height == b->height && a->width == b->width && a->element == b->element &&
-           a->layers == b->layers && a->samples == b->samples && a->alpha == b->alpha;
+    struct sb_cursor cursor = sb_cursor_of(&index->parts[SB_LAYOUT]);
+    const struct sb_image_header *header = sb_unpack(&cursor, sizeof *header);
+    struct sb_image image = {*header};
+    image.format = sb_unpack_text(&cursor);
+    image.arrangement = sb_unpack_text(&cursor);
+    image.choices = sb_unpack_text(&cursor);
+    image.paths = sb_allocate(header->files * (int64_t)sizeof *image.paths);
+    for (int64_t i = 0; i < header->files; i++)
+        image.paths[i] = sb_unpack_text(&cursor);
+    image.planes = sb_unpack(&cursor, 0);
+    if (header->files == 1)
+        image.only = sb_raw_open(image.paths[0]);
+    return image;
 }
 
-struct sb_text sb_frame_type_text(const struct sb_frame_type *type)
+void sb_close_image(struct sb_image *image)
 {
-    struct sb_text text = {""};
-    sb_append(&text, "%" PRId64 " x %" PRId64 " %s", type->height, type->width,
-              sb_elements[type->element].name);
-    if (sb_channel_count(type) > 1)
-        sb_append(&text, " with %d channels%s", sb_channel_count(type),
-                  type->alpha >= 0 ? ", alpha among them" : "");
-    return text;
+    if (image->only.path)
+        sb_raw_close(&image->only);
+    free(image->paths);
 }
 
-struct sb_image *sb_open_image(const char *path, enum sb_image_role role)
+const char *sb_frame_path(const struct sb_image *image, int64_t frame)
 {
-    struct sb_raw_file file = sb_raw_open(path);
-    struct sb_file_start start = sb_raw_start(&file);
-    if (sb_is_tiff(&start))
-        return sb_open_tiff(file, role);
-    if (sb_is_png(&start))
-        return sb_open_png(file);
-    sb_refuse("%s: is named as an image, but is neither TIFF nor PNG", path);
+    return image->paths[image->planes[frame * image->header.type.layers].file];
 }
 
-static inline void pick_whole(const char *row, struct sb_slice samples, int64_t bytes, char *to)
+static void decode_plane(const struct sb_image *image, const struct sb_plane *plane,
+                         struct sb_crop crop, void *to)
 {
-    for (int64_t i = 0; i < samples.count; i++)
-        memcpy(to + i * bytes, row + (samples.start + i * samples.step) * bytes, bytes);
-}
-
-static uint32_t unpack(const uint8_t *row, int bits, int64_t sample)
-{
-    int64_t first = sample * bits, end = first + bits;
-    const uint8_t *at = row + first / 8;
-    if (bits == 24 && !SB_BIG_ENDIAN)
-        return at[0] | at[1] << 8 | at[2] << 16;
-    uint64_t gathered = 0;
-    for (; at < row + sb_ceil_div(end, 8); at++)
-        gathered = gathered << 8 | *at;
-    return (uint32_t)(gathered >> (-end & 7)) & ((1U << bits) - 1);
-}
-
-static void pick_packed(const uint8_t *row, int bits, struct sb_slice samples,
-                        enum sb_element element, void *to)
-{
-    uint32_t sign = sb_elements[element].kind == 'i' ? 1U << (bits - 1) : 0;
-    int bytes = sb_elements[element].bytes;
-    for (int64_t i = 0; i < samples.count; i++) {
-        uint32_t value = (unpack(row, bits, samples.start + i * samples.step) ^ sign) - sign;
-        if (bytes == 1)
-            ((uint8_t *)to)[i] = (uint8_t)value;
-        else if (bytes == 2)
-            ((uint16_t *)to)[i] = (uint16_t)value;
-        else
-            ((uint32_t *)to)[i] = value;
-    }
-}
-
-void sb_pick_samples(const void *row, int bits, struct sb_slice samples, enum sb_element element,
-                     void *to)
-{
-    int64_t bytes = sb_elements[element].bytes;
-    if (bits != 8 * bytes)
-        pick_packed(row, bits, samples, element, to);
-    else if (samples.step == 1)
-        memcpy(to, (const char *)row + samples.start * bytes, samples.count * bytes);
-    else if (bytes == 1) /* The sizes of colour samples get a loop each, with no call in it. */
-        pick_whole(row, samples, 1, to);
-    else if (bytes == 2)
-        pick_whole(row, samples, 2, to);
+    struct sb_frame_type type = image->header.type;
+    type.layers = 1;
+    struct sb_raw_file file =
+        image->only.path ? image->only : sb_raw_open(image->paths[plane->file]);
+    if (plane->storage == SB_AS_PNG)
+        sb_decode_png(&file, &type, crop, to);
     else
-        pick_whole(row, samples, bytes, to);
+        sb_decode_tiff(&file, plane, &type, crop, to);
+    if (!image->only.path)
+        sb_raw_close(&file);
+}
+
+void sb_decode_frame(const struct sb_image *image, int64_t frame, struct sb_crop crop, void *to)
+{
+    const struct sb_frame_type *type = &image->header.type;
+    int64_t first = crop.channels.first, end = first + crop.channels.count;
+    int64_t bytes = crop.rows.count * crop.columns.count * sb_elements[type->element].bytes;
+    for (int64_t channel = first; channel < end; channel += crop.channels.count) {
+        crop.channels.first = channel % type->samples;
+        crop.channels.count = sb_min(type->samples - crop.channels.first, end - channel);
+        decode_plane(image, &image->planes[frame * type->layers + channel / type->samples], crop,
+                     (char *)to + (channel - first) * bytes);
+    }
 }

@@ -16,7 +16,6 @@ static const char *const JPEG_ENDINGS[] = {".jpg", ".jpeg", NULL};
 
 struct search {
     struct sb_listing found;
-    int64_t room;
     bool saw_jpeg;
 };
 
@@ -44,12 +43,8 @@ static void consider(struct search *search, const char *path, bool is_surely_a_f
     if (!ends_in(name, IMAGE_ENDINGS) || (!is_surely_a_file && is_folder(path)))
         return;
     struct sb_listing *found = &search->found;
-    if (found->count + 2 > search->room) {
-        search->room = sb_max(64, 2 * search->room);
-        found->paths = sb_reallocate(found->paths, search->room * (int64_t)sizeof(char *));
-    }
+    found->paths = sb_grow(found->paths, found->count, sizeof *found->paths);
     found->paths[found->count++] = sb_format("%s", path);
-    found->paths[found->count] = NULL;
 }
 
 static void search_folder(struct search *search, const char *path)
@@ -127,18 +122,15 @@ static void refuse_twins(const struct sb_listing *listing)
     }
 }
 
-static void name_frames(struct sb_listing *listing)
+int64_t sb_common_folders(const char *const *paths, int64_t count)
 {
-    const char *first = listing->paths[0];
+    const char *first = paths[0];
     size_t shared = strlen(first);
-    for (int64_t i = 0; i < listing->count; i++) {
-        while (shared > 0 &&
-               (first[shared - 1] != '/' || strncmp(first, listing->paths[i], shared) != 0))
+    for (int64_t i = 0; i < count; i++) {
+        while (shared > 0 && (first[shared - 1] != '/' || strncmp(first, paths[i], shared) != 0))
             shared--;
     }
-    listing->names = sb_allocate((listing->count + 1) * (int64_t)sizeof(char *));
-    for (int64_t i = 0; i < listing->count; i++)
-        listing->names[i] = listing->paths[i] + shared;
+    return (int64_t)shared;
 }
 
 struct sb_listing sb_list_images(const char *folder_or_pattern)
@@ -155,7 +147,6 @@ struct sb_listing sb_list_images(const char *folder_or_pattern)
                   search.saw_jpeg ? "; convert the JPEG images to PNG or TIFF" : "");
     qsort(search.found.paths, search.found.count, sizeof(char *), compare_paths);
     refuse_twins(&search.found);
-    name_frames(&search.found);
     return search.found;
 }
 
@@ -164,5 +155,4 @@ void sb_free_listing(struct sb_listing *listing)
     for (int64_t i = 0; i < listing->count; i++)
         free(listing->paths[i]);
     free(listing->paths);
-    free(listing->names);
 }

@@ -6,12 +6,14 @@
 
 struct sb_listing {
     int64_t count;
-    char **paths; /* In natural order, and then NULL. */
-    char **names; /* The ends of the paths, without the folders that all have in common. */
+    char **paths; /* In natural order. */
 };
 
 /* Goes by the names alone, and opens no file. Refuses if there is no image. */
 struct sb_listing sb_list_images(const char *folder_or_pattern);
 void sb_free_listing(struct sb_listing *listing);
+
+/* The length of the folders that all these paths start with. */
+int64_t sb_common_folders(const char *const *paths, int64_t count);
 
 #endif

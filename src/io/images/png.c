@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/io/images/image.h"
+#include "src/io/images/scan.h"
 
 static const char SIGNATURE[] = "\x89PNG\r\n\x1a\n";
 enum {
@@ -101,14 +101,14 @@ static void pick_row(const struct sb_frame_type *type, int bits, const png_byte 
     }
 }
 
-static void decode(const struct sb_image *image, int64_t frame, struct sb_crop crop, void *to)
+void sb_decode_png(const struct sb_raw_file *file, const struct sb_frame_type *expected,
+                   struct sb_crop crop, void *to)
 {
-    (void)frame;
     struct decoder decoder;
-    start_decoder(&decoder, &image->file);
+    start_decoder(&decoder, file);
     struct sb_frame_type type = type_of(&decoder);
-    if (!sb_same_frame_type(&type, &image->type))
-        sb_refuse_changed(image->file.path);
+    if (!sb_same_frame_type(&type, expected))
+        sb_refuse_changed(file->path);
     if (!SB_BIG_ENDIAN)
         png_set_swap(decoder.png);
     int passes = png_set_interlace_handling(decoder.png);
@@ -146,36 +146,35 @@ static bool has_last_chunk(const struct sb_raw_file *file)
     return true;
 }
 
-static void close_image(struct sb_image *image)
+static enum sb_look look_of(const struct decoder *decoder)
 {
-    sb_raw_close(&image->file);
-    free(image);
+    png_colorp palette = NULL;
+    int count = 0;
+    if (png_get_color_type(decoder->png, decoder->info) == PNG_COLOR_TYPE_PALETTE)
+        png_get_PLTE(decoder->png, decoder->info, &palette, &count);
+    for (int i = 0; i < count; i++) {
+        if (palette[i].red != i || palette[i].green != i || palette[i].blue != i)
+            return SB_BY_PALETTE;
+    }
+    return SB_AS_STORED;
 }
 
-struct sb_image *sb_open_png(struct sb_raw_file file)
+void sb_scan_png(const struct sb_raw_file *file, struct sb_scan *scan)
 {
     struct decoder decoder;
-    start_decoder(&decoder, &file);
+    start_decoder(&decoder, file);
     struct sb_frame_type type = type_of(&decoder);
     int64_t row_bytes = (int64_t)png_get_rowbytes(decoder.png, decoder.info);
+    enum sb_look look = look_of(&decoder);
     stop_decoder(&decoder);
-    if (!has_last_chunk(&file))
-        sb_refuse("%s: the file is cut short", file.path);
-    if (row_bytes > file.size * SB_DEFLATE_RATIO / type.height)
-        sb_refuse("%s: is damaged: %s cannot hold %s", file.path, sb_bytes_text(file.size).text,
+    if (!has_last_chunk(file))
+        sb_refuse("%s: the file is cut short", file->path);
+    if (row_bytes > file->size * SB_DEFLATE_RATIO / type.height)
+        sb_refuse("%s: is damaged: %s cannot hold %s", file->path, sb_bytes_text(file->size).text,
                   sb_frame_type_text(&type).text);
 
-    struct sb_image *image = sb_allocate(sizeof *image);
-    *image = (struct sb_image){
-        .file = file,
-        .format = "PNG",
-        .type = type,
-        .frames = 1,
-        .rows_together = type.height,
-        .decode = decode,
-        .close = close_image,
-    };
-    return image;
+    scan->pages = sb_allocate(sizeof *scan->pages);
+    scan->pages[scan->count++] = (struct sb_page){{.storage = SB_AS_PNG}, type, type.height, look};
 }
 
 const char *sb_png_version(void)

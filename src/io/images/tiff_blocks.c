@@ -14,22 +14,32 @@ static int64_t block_bytes(const struct sb_tiff_page *page, int64_t block)
 }
 
 /* Refuses a block that is not in the file. */
-static int64_t block_offset(const struct sb_tiff_page *page, int64_t block)
+static struct sb_range find_block(const struct sb_tiff_page *page, int64_t block)
 {
+    uint64_t bytes = block_bytes(page, block);
     if (!page->handle)
-        return page->offset + block * page->block_height * page->row_bytes;
+        return (struct sb_range){page->plane.pixels, (int64_t)bytes};
 
     uint64_t offset = TIFFGetStrileOffset(page->handle, (uint32_t)block);
     uint64_t stored = TIFFGetStrileByteCount(page->handle, (uint32_t)block);
-    uint64_t bytes = block_bytes(page, block);
+    if (page->plane.is_lsm && page->plane.pixels)
+        offset = page->plane.pixels + (uint32_t)(offset - (uint64_t)page->plane.pixels);
+    /* LZW makes no block more than half as long again. The decoder stops where the block ends. */
+    if (page->plane.is_lsm && !page->is_plain && sb_raw_holds(page->file, offset, 0))
+        stored = sb_min(2 * (int64_t)bytes + SB_KIB, page->file->size - (int64_t)offset);
     if (offset == 0 || stored == 0 ||
-        !sb_raw_holds(&page->chain->file, offset, page->is_plain ? bytes : stored))
+        !sb_raw_holds(page->file, offset, page->is_plain ? bytes : stored))
         sb_refuse_tiff_page(page, "is cut short or damaged: pixels of its %s are not in the file",
                             sb_frame_type_text(&page->type).text);
     if (page->is_plain ? stored < bytes : bytes > SMALL_BLOCK && bytes / BEST_RATIO > stored)
         sb_refuse_tiff_page(page, "is damaged: it has too few bytes for %s",
                             sb_frame_type_text(&page->type).text);
-    return (int64_t)offset;
+    return (struct sb_range){(int64_t)offset, (int64_t)stored};
+}
+
+static int64_t block_offset(const struct sb_tiff_page *page, int64_t block)
+{
+    return find_block(page, block).first;
 }
 
 void sb_check_tiff_blocks(const struct sb_tiff_page *page)
@@ -98,8 +108,8 @@ static void pick_piece(const struct reading *reading, const struct piece *piece,
 static void read_plain(const struct sb_tiff_page *page, struct sb_range bytes, char *to)
 {
     int element_bytes = sb_elements[page->type.element].bytes;
-    sb_raw_read_bytes(&page->chain->file, bytes, to);
-    if (page->chain->big_endian != SB_BIG_ENDIAN && page->bits == 8 * element_bytes)
+    sb_raw_read_bytes(page->file, bytes, to);
+    if (page->plane.big_endian != SB_BIG_ENDIAN && page->bits == 8 * element_bytes)
         sb_swap_bytes(page->type.element, to, bytes.count / element_bytes);
 }
 
@@ -115,7 +125,7 @@ static bool rows_match(const struct reading *reading)
 static void read_piece(struct reading *reading, const struct piece *piece)
 {
     struct sb_tiff_page *page = reading->page;
-    int64_t offset = block_offset(page, piece->block);
+    struct sb_range stored = find_block(page, piece->block);
     int64_t skipped =
         (sb_slice_at(reading->crop.rows, piece->rows.first) - piece->top) * page->row_bytes;
     int64_t wanted = piece->rows.count * page->row_bytes;
@@ -129,9 +139,9 @@ static void read_piece(struct reading *reading, const struct piece *piece)
     char *to =
         direct ? place_of(reading, piece->samples.first, piece->rows.first, 0) : reading->scratch;
     if (page->is_plain)
-        read_plain(page, (struct sb_range){offset + skipped, bytes}, to);
+        read_plain(page, (struct sb_range){stored.first + skipped, bytes}, to);
     else
-        sb_decode_tiff_block(page, piece->block, bytes, to);
+        sb_decode_tiff_block(page, piece->block, stored, bytes, to);
     if (!direct)
         pick_piece(reading, piece, page->is_plain ? to : to + skipped);
 }
@@ -171,7 +181,7 @@ static void read_plane(struct reading *reading, int64_t plane, struct sb_range s
     }
 }
 
-void sb_read_tiff_page(struct sb_tiff_page *page, struct sb_crop crop, void *to)
+static void read_page(struct sb_tiff_page *page, struct sb_crop crop, void *to)
 {
     struct reading reading = {page, crop, to};
     if (page->planes == 1)
@@ -180,4 +190,29 @@ void sb_read_tiff_page(struct sb_tiff_page *page, struct sb_crop crop, void *to)
         read_plane(&reading, crop.channels.first + i,
                    (struct sb_range){crop.channels.first + i, 1});
     free(reading.scratch);
+}
+
+/* Only the blocks that the crop touches are read. Plain rows in one piece count as one block. */
+void sb_decode_tiff(const struct sb_raw_file *file, const struct sb_plane *plane,
+                    const struct sb_frame_type *type, struct sb_crop crop, void *to)
+{
+    struct sb_tiff_page page = {
+        file,
+        *plane,
+        .type = *type,
+        .bits = plane->bits,
+        .planes = 1,
+        .down = 1,
+        .across = 1,
+        .block_height = type->height,
+        .block_width = type->width,
+        .row_bytes = sb_ceil_div(type->width * type->samples * plane->bits, 8),
+        .is_plain = true,
+    };
+    if (plane->storage != SB_AS_ROWS)
+        sb_open_tiff_page(&page, file, plane);
+    if (!sb_same_frame_type(&page.type, type))
+        sb_refuse_changed(file->path);
+    read_page(&page, crop, to);
+    sb_close_tiff_page(&page);
 }

@@ -5,18 +5,13 @@
 #ifndef SB_TIFF_CHAIN_H
 #define SB_TIFF_CHAIN_H
 
-#include "src/io/raw.h"
+#include "src/io/images/scan.h"
 
-struct sb_tiff_chain {
-    struct sb_raw_file file;
-    bool big_endian;
-    int link_bytes; /* 4, or 8 in BigTIFF. The link to the first directory starts there too. */
-    int64_t *directories; /* The offsets of all but thumbnails and masks; to be freed. */
-    int64_t pages;
-    int64_t stk_planes; /* That a MetaMorph stack keeps behind one directory; else 0. */
-};
+/* Gives the scan its marks, and a page for each directory, of which only the place is known.
+ * Refuses a chain that loops, leaves the file or has no page of full resolution. */
+void sb_walk_tiff(const struct sb_raw_file *file, struct sb_scan *scan);
 
-/* Refuses a chain that loops, leaves the file or has no page. */
-struct sb_tiff_chain sb_walk_tiff(struct sb_raw_file file);
+/* An unsigned number of `count` bytes, in the byte order of the plane's file. */
+uint64_t sb_tiff_number(const struct sb_plane *plane, const uint8_t *bytes, int count);
 
 #endif

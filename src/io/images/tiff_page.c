@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* libtiff's handlers are global, and not every message comes with its handle. */
@@ -38,27 +39,36 @@ void sb_refuse_tiff_page(const struct sb_tiff_page *page, const char *format, ..
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    sb_refuse("%s: page %" PRId64 " %s", page->chain->file.path, page->number, cause);
+    sb_refuse("%s: page %" PRId32 " %s", page->file->path, page->plane.page, cause);
 }
 
-static void name_page_as_first(const struct sb_tiff_page *page, struct sb_range bytes, uint8_t *to)
+/* `to` holds the bytes `read` of the file. Those of them in `changed` are replaced. */
+static void overlay(struct sb_range read, uint8_t *to, struct sb_range changed,
+                    const uint8_t *bytes)
 {
-    const struct sb_tiff_chain *chain = page->chain;
-    for (int i = 0; i < chain->link_bytes; i++) {
-        int64_t at = chain->link_bytes + i - bytes.first;
-        int shift = 8 * (chain->big_endian ? chain->link_bytes - 1 - i : i);
-        if (at >= 0 && at < bytes.count)
-            to[at] = (uint8_t)(chain->directories[page->number] >> shift);
-    }
+    int64_t end = sb_min(read.first + read.count, changed.first + changed.count);
+    for (int64_t at = sb_max(read.first, changed.first); at < end; at++)
+        to[at - read.first] = bytes[at - changed.first];
+}
+
+static void name_page_as_first(const struct sb_plane *plane, struct sb_range read, uint8_t *to)
+{
+    uint8_t link[8];
+    for (int i = 0; i < plane->link_bytes; i++)
+        link[i] =
+            (uint8_t)(plane->directory >> 8 * (plane->big_endian ? plane->link_bytes - 1 - i : i));
+    overlay(read, to, (struct sb_range){plane->link_bytes, plane->link_bytes}, link);
 }
 
 static tmsize_t read_bytes(thandle_t context, void *to, tmsize_t count)
 {
     struct sb_tiff_page *page = context;
-    const struct sb_raw_file *file = &page->chain->file;
+    const struct sb_raw_file *file = page->file;
     struct sb_range bytes = {page->position, sb_min(count, file->size - page->position)};
     sb_raw_read_bytes(file, bytes, to);
-    name_page_as_first(page, bytes, to);
+    name_page_as_first(&page->plane, bytes, to);
+    if (page->correction.offset)
+        overlay(bytes, to, (struct sb_range){page->correction.offset, 4}, page->correction.bytes);
     page->position += bytes.count;
     return bytes.count;
 }
@@ -66,7 +76,7 @@ static tmsize_t read_bytes(thandle_t context, void *to, tmsize_t count)
 static toff_t seek(thandle_t context, toff_t offset, int whence)
 {
     struct sb_tiff_page *page = context;
-    if (whence != SEEK_SET || !sb_raw_holds(&page->chain->file, offset, 0))
+    if (whence != SEEK_SET || !sb_raw_holds(page->file, offset, 0))
         return (toff_t)-1;
     page->position = (int64_t)offset;
     return offset;
@@ -74,7 +84,7 @@ static toff_t seek(thandle_t context, toff_t offset, int whence)
 
 static toff_t file_size(thandle_t context)
 {
-    return ((struct sb_tiff_page *)context)->chain->file.size;
+    return ((struct sb_tiff_page *)context)->file->size;
 }
 
 static int leave_open(thandle_t context)
@@ -184,11 +194,14 @@ static void read_blocks(struct sb_tiff_page *page)
         sb_refuse_tiff_page(page, "has subsampled colours; save it as RGB");
 }
 
-void sb_open_tiff_page(struct sb_tiff_page *page, const struct sb_tiff_chain *chain, int64_t number)
+void sb_open_tiff_page(struct sb_tiff_page *page, const struct sb_raw_file *file,
+                       const struct sb_plane *plane)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
-    *page = (struct sb_tiff_page){.chain = chain, .number = number};
+    *page = (struct sb_tiff_page){file, *plane};
+    if (plane->is_lsm)
+        page->correction = sb_correct_lsm_depths(file, plane);
     last_error[0] = '\0';
     /* No mmap, strips as they are stored, and their offsets only on demand. Nothing is written. */
     page->handle = TIFFClientOpen("TIFF", "rmcO", page, read_bytes, read_bytes, seek, leave_open,
@@ -207,10 +220,24 @@ void sb_close_tiff_page(struct sb_tiff_page *page)
     page->handle = NULL;
 }
 
-void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, int64_t bytes, void *to)
+/* libtiff cannot find the bytes of an LSM block by itself. */
+static tmsize_t decode_from(struct sb_tiff_page *page, int64_t block, struct sb_range stored,
+                            int64_t bytes, void *to)
+{
+    char *packed = sb_reallocate(NULL, stored.count);
+    sb_raw_read_bytes(page->file, stored, packed);
+    int done =
+        TIFFReadFromUserBuffer(page->handle, (uint32_t)block, packed, stored.count, to, bytes);
+    free(packed);
+    return done ? bytes : -1;
+}
+
+void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, struct sb_range stored,
+                          int64_t bytes, void *to)
 {
     last_error[0] = '\0';
-    tmsize_t decoded = page->is_tiled
+    tmsize_t decoded = page->plane.is_lsm ? decode_from(page, block, stored, bytes, to)
+                       : page->is_tiled
                            ? TIFFReadEncodedTile(page->handle, (uint32_t)block, to, bytes)
                            : TIFFReadEncodedStrip(page->handle, (uint32_t)block, to, bytes);
     if (decoded != bytes || last_error[0])

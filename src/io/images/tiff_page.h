@@ -4,15 +4,14 @@
 
 #include <tiffio.h>
 
-#include "src/io/images/image.h"
-#include "src/io/images/tiff_chain.h"
+#include "src/io/images/lsm.h"
 
 /* A page is stored in blocks, which are strips or tiles: [planes, down, across]. */
 struct sb_tiff_page {
-    const struct sb_tiff_chain *chain;
-    int64_t number;
-    TIFF *handle; /* NULL in a copy that stands for pixels in one piece at `offset`. */
-    int64_t offset;
+    const struct sb_raw_file *file;
+    struct sb_plane plane;
+    TIFF *handle; /* NULL if the pixels are read as plain rows in one piece. */
+    struct sb_correction correction;
     int64_t position; /* Of libtiff in the file. */
 
     struct sb_frame_type type;
@@ -24,16 +23,17 @@ struct sb_tiff_page {
 };
 
 /* The page must stay where it is until it is closed. */
-void sb_open_tiff_page(struct sb_tiff_page *page, const struct sb_tiff_chain *chain,
-                       int64_t number);
+void sb_open_tiff_page(struct sb_tiff_page *page, const struct sb_raw_file *file,
+                       const struct sb_plane *plane);
 void sb_close_tiff_page(struct sb_tiff_page *page);
 
 /* Refuses, naming the file and the page. */
 SB_NORETURN SB_PRINTF(2, 3) void sb_refuse_tiff_page(const struct sb_tiff_page *page,
                                                      const char *format, ...);
 
-/* Decodes a whole block of `bytes` bytes through libtiff. */
-void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, int64_t bytes, void *to);
+/* Decodes a whole block of `bytes` bytes through libtiff, from the `stored` bytes of the file. */
+void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, struct sb_range stored,
+                          int64_t bytes, void *to);
 
 /* The rest is in tiff_blocks.c. */
 
@@ -42,8 +42,5 @@ void sb_check_tiff_blocks(const struct sb_tiff_page *page);
 
 /* The offset of the page's pixels if they are plain rows in one piece; else 0. */
 int64_t sb_tiff_pixels_offset(const struct sb_tiff_page *page);
-
-/* The channels of `crop` are the page's samples. Only the blocks that it touches are read. */
-void sb_read_tiff_page(struct sb_tiff_page *page, struct sb_crop crop, void *to);
 
 #endif

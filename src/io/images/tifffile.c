@@ -1,8 +1,8 @@
 /* tifffile describes an array in JSON: {"shape": [9, 2, 4, 5], "axes": "TCYX", "truncated": true}
  */
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <yaml.h>
 
 #include "src/io/images/description.h"
 
@@ -10,44 +10,48 @@ struct array {
     struct sb_shape shape;
     char letters[SB_MAX_AXES + 1];
     bool is_truncated; /* All directories but the first are left out. */
+    bool is_damaged;
 };
 
-static void take_value(struct array *array, const char *key, int depth, const char *value)
+/* Python writes these among the user's own metadata, although they are not JSON. */
+static void blank_out(char *json, const char *word)
 {
-    if (depth == 2 && strcmp(key, "shape") == 0 && array->shape.axes < SB_MAX_AXES)
-        array->shape.length[array->shape.axes++] = sb_max(0, strtoll(value, NULL, 10));
-    if (depth == 1 && strcmp(key, "axes") == 0)
-        snprintf(array->letters, sizeof array->letters, "%s", value);
-    if (depth == 1 && strcmp(key, "truncated") == 0)
-        array->is_truncated = strcmp(value, "true") == 0;
+    for (char *at = json; (at = strstr(at, word));) {
+        memset(at, ' ', strlen(word));
+        *at = '0';
+    }
 }
 
-/* JSON is YAML. The user's own metadata is passed over, and so is all after a fault in it. */
-static struct array read_array(const char *json)
+static struct array read_array(const char *description)
 {
-    enum { DEEPEST = 64 };
-    struct array array = {0};
-    char key[16] = "";
-    yaml_parser_t parser;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)json, strlen(json));
-    yaml_token_type_t last = YAML_NO_TOKEN;
-    yaml_token_t token;
-    for (int depth = 0;
-         depth < DEEPEST && last != YAML_STREAM_END_TOKEN && yaml_parser_scan(&parser, &token);) {
-        depth += token.type == YAML_FLOW_MAPPING_START_TOKEN ||
-                 token.type == YAML_FLOW_SEQUENCE_START_TOKEN;
-        depth -=
-            token.type == YAML_FLOW_MAPPING_END_TOKEN || token.type == YAML_FLOW_SEQUENCE_END_TOKEN;
-        if (token.type == YAML_SCALAR_TOKEN && last == YAML_KEY_TOKEN && depth == 1)
-            snprintf(key, sizeof key, "%s", (const char *)token.data.scalar.value);
-        else if (token.type == YAML_SCALAR_TOKEN)
-            take_value(&array, key, depth, (const char *)token.data.scalar.value);
-        last = token.type;
-        yaml_token_delete(&token);
+    char *json = sb_format("%s", description);
+    blank_out(json, "NaN");
+    blank_out(json, "Infinity");
+    json_t *root =
+        json_loads(json, JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
+    free(json);
+
+    struct array array = {.is_truncated = json_is_true(json_object_get(root, "truncated")),
+                          .is_damaged = !root && strstr(description, "\"shape\"")};
+    const json_t *shape = json_object_get(root, "shape");
+    array.shape.axes = (int)sb_min((int64_t)json_array_size(shape), SB_MAX_AXES - 1);
+    for (int axis = 0; axis < array.shape.axes; axis++) {
+        double length = json_number_value(json_array_get(shape, axis));
+        array.shape.length[axis] = length > 0 && length <= SB_MAX_ELEMENTS ? (int64_t)length : 0;
     }
-    yaml_parser_delete(&parser);
+    const char *letters = json_string_value(json_object_get(root, "axes"));
+    snprintf(array.letters, SB_MAX_AXES, "%s", letters ? letters : "");
+    json_decref(root);
     return array;
+}
+
+/* Arrays that are appended one by one lie along a new first axis. */
+static void repeat(struct array *array, int64_t times)
+{
+    memmove(array->shape.length + 1, array->shape.length, array->shape.axes++ * sizeof(int64_t));
+    memmove(array->letters + 1, array->letters, SB_MAX_AXES);
+    array->shape.length[0] = times;
+    array->letters[0] = 'T';
 }
 
 /* The leading axes that count the planes. Those after a channel's are one, as are those before. */
@@ -87,7 +91,18 @@ struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
     if (array.is_truncated && (file->pages > 1 || !is_whole))
         sb_refuse("%s: the shape in its description does not suit its pages", file->path);
     int64_t planes = array.is_truncated ? size / in_page : file->pages;
-    /* Frames that are appended one by one keep the description of the first. */
-    return is_whole && size / in_page == planes ? arrange(&array, planes)
-                                                : sb_plain_stack("TIFF", planes);
+    bool has_channels = is_whole && strchr(array.letters, 'C') && size > in_page;
+    int64_t described = is_whole ? size / in_page : 0;
+    if (has_channels && planes > described && planes % described == 0)
+        repeat(&array, planes / described);
+    if (is_whole && sb_shape_size(&array.shape) / in_page == planes)
+        return arrange(&array, planes);
+
+    struct sb_hyperstack stack = sb_plain_stack("TIFF", planes);
+    stack.promised = described > planes ? described : 0;
+    if (has_channels || array.is_damaged)
+        stack.warning =
+            sb_format("has a description by tifffile that %s; each page is read as a frame",
+                      has_channels ? "has channels but does not suit its pages" : "is damaged");
+    return stack;
 }

@@ -1,0 +1,44 @@
+#include "src/io/images/scan.h"
+
+#include <stdlib.h>
+
+#include "src/io/foreign.h"
+
+struct sb_scan sb_scan_image(const char *path, int32_t number)
+{
+    struct sb_raw_file file = sb_raw_open(path);
+    struct sb_file_start start = sb_raw_start(&file);
+    struct sb_scan scan = {sb_format("%s", path), file.size};
+    if (sb_is_tiff(&start))
+        sb_scan_tiff(&file, &scan);
+    else if (sb_is_png(&start))
+        sb_scan_png(&file, &scan);
+    else
+        sb_refuse("%s: is named as an image, but is neither TIFF nor PNG", path);
+    sb_raw_close(&file);
+    for (int64_t i = 0; i < scan.count; i++)
+        scan.pages[i].plane.file = number;
+    return scan;
+}
+
+void sb_free_scan(struct sb_scan *scan)
+{
+    free(scan->path);
+    free(scan->pages);
+}
+
+const struct sb_page *sb_first_page(const struct sb_scan *scan)
+{
+    const struct sb_page *page = scan->pages;
+    while (page->is_lesser)
+        page++;
+    return page;
+}
+
+void sb_require_reach(const struct sb_scan *scan)
+{
+    if (scan->size > UINT32_MAX && scan->pages[0].plane.link_bytes == 4)
+        sb_refuse(
+            "%s: is %s of more than 4 GiB, which its offsets cannot reach; " SB_CONVERT_TO_OME,
+            scan->path, scan->marks[SB_NDPI].count ? "a Hamamatsu NDPI" : "a classic TIFF");
+}
