@@ -26,13 +26,7 @@ SB_KERNEL(forget_steps)
 /* Where in the source frame `t` starts, even if it lies beyond an end of the stack. */
 SB_POINT int64_t frame_start(const struct sb_step_search *search, int64_t t)
 {
-    int64_t frames = search->stack_frames;
-    if ((t < 0 || t >= frames) && search->rule.edge == SB_NEAREST) {
-        t = t < 0 ? 0 : frames - 1;
-    } else if (t < 0 || t >= frames) {
-        t = (t < 0 ? -1 - t : t) % (2 * frames);
-        t = t < frames ? t : 2 * frames - 1 - t;
-    }
+    t = sb_frame_within(search->rule.edge, search->stack_frames, t);
     return (t - search->source_first) * search->pixels;
 }
 

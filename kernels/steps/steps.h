@@ -22,6 +22,18 @@ struct sb_step_rule {
     enum sb_edge edge;
 };
 
+/* The frame that stands for frame `t`, which may lie beyond an end of the stack. */
+SB_POINT int64_t sb_frame_within(enum sb_edge edge, int64_t frames, int64_t t)
+{
+    if ((t < 0 || t >= frames) && edge == SB_NEAREST) {
+        t = t < 0 ? 0 : frames - 1;
+    } else if (t < 0 || t >= frames) {
+        t = (t < 0 ? -1 - t : t) % (2 * frames);
+        t = t < frames ? t : 2 * frames - 1 - t;
+    }
+    return t;
+}
+
 /* A pixel's best step so far. Of two, the one that is less in the order of these members wins. */
 struct sb_best_step {
     alignas(16) double score; /* Minus infinity if the pixel is not finite somewhere. */

@@ -60,6 +60,8 @@ struct sb_option {
     int64_t least, most;
     double low, high;
     const char *fallback;
+    /* A value that gave another result in an earlier release, whose outputs are not up to date. */
+    const char *redefined;
     bool required;   /* But not by a benchmark. */
     bool whole;      /* Its real numbers are integers. */
     char letter;     /* Its short form, if any. */

@@ -3,7 +3,11 @@
 
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
+#include "src/switching/noise.h"
 #include "src/switching/results.h"
+
+/* The words of --min-height. */
+enum { BY_NOISE = 1, BY_OTSU };
 
 struct options {
     int gap;
@@ -19,7 +23,7 @@ struct options {
 static const char *const kernels[] = {"step", "zero", NULL};
 static const char *const polarities[] = {"falling", "rising", "either", NULL};
 static const char *const edges[] = {"reflect", "nearest", NULL};
-static const char *const automatic[] = {"auto", NULL};
+static const char *const rules[] = {"auto", "otsu", NULL};
 
 static const struct sb_option options[] = {
     {"kernel", SB_CHOICE, FIELD(gap), .choices = kernels,
@@ -30,9 +34,9 @@ static const struct sb_option options[] = {
      .help = "Whether pixels get darker or brighter as they switch."},
     {"edge", SB_CHOICE, FIELD(edge), .choices = edges,
      .help = "What stands for the frames beyond the ends of the stack."},
-    {"min-height", SB_EITHER, FIELD(min_height), "T|auto", .choices = automatic, .high = 1e300,
-     .help = "Give -1 to pixels whose step is lower than T, in the image's units; auto is Otsu's "
-             "threshold. Default: none."},
+    {"min-height", SB_EITHER, FIELD(min_height), "T|auto|otsu", .choices = rules, .high = 1e300, .redefined = "auto",
+     .help = "Give -1 to pixels whose step is lower than T, in the image's units; auto takes T "
+             "from the noise, and otsu is Otsu's threshold. Default: none."},
     {"avalanches", SB_FLAG, FIELD(avalanches),
      .help = "List the connected sets of pixels that switch at the same frame."},
     {0},
@@ -51,6 +55,19 @@ static struct sb_switching describe(const struct options *opt, struct sb_stack s
     return (struct sb_switching){stack, rule, .band = {0, stack.rows}};
 }
 
+static bool judges_by_noise(struct sb_job *job, const struct sb_stack *stack)
+{
+    const struct options *opt = job->step->options;
+    if (opt->min_height.word != BY_NOISE)
+        return false;
+    if (stack->frames < SB_FEWEST_FRAMES_FOR_NOISE)
+        sb_warn(job,
+                "--min-height auto: needs %d frames to measure the noise, so Otsu's threshold is "
+                "used, which splits the pixels even if all or none of them switch",
+                SB_FEWEST_FRAMES_FOR_NOISE);
+    return stack->frames >= SB_FEWEST_FRAMES_FOR_NOISE;
+}
+
 static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
@@ -59,24 +76,32 @@ static void run(struct sb_job *job)
         sb_refuse("%s: has %s; choose the frames of one slice with --select START:STOP:STEP",
                   sb_input_name(stack.input), sb_input_arrangement(stack.input));
     struct sb_switching switching = describe(opt, stack, sb_input_name(stack.input));
+    bool by_noise = judges_by_noise(job, &stack);
+    if (by_noise)
+        sb_claim_noise_memory(job, &stack);
     sb_plan_switching(job, &switching);
     struct sb_shape image = {2, {stack.rows, stack.columns}};
     const struct sb_dataset datasets[] = {
         [SB_SWITCH_DATASET] = {"switch", image, SB_INT32},
         [SB_HEIGHT_DATASET] = {"height", image, SB_FLOAT32},
         [SB_AREA_DATASET] = {"area", {1, {stack.frames}}, SB_INT64, "px^2"},
+        [SB_THRESHOLD_DATASET] = {"threshold", image, SB_FLOAT32},
     };
     if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
         sb_warn(job,
                 "--edge reflect: misplaces steps within %s of an end, and the stack has only "
                 "%" PRId64 "; give --edge nearest and a smaller --half-width",
                 sb_count_text(opt->half_width, "frame").text, stack.frames);
-    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+    if (!sb_begin_output(job, datasets, by_noise ? SB_LENGTH(datasets) : SB_THRESHOLD_DATASET))
         return;
 
     sb_copy_attribute(job, stack.input, "height", "units");
+    if (by_noise)
+        sb_copy_attribute(job, stack.input, "threshold", "units");
     sb_find_switches(job, &switching);
-    if (sb_given(&job->step->settings, &opt->min_height))
+    if (by_noise)
+        sb_drop_noise(job, &switching);
+    else if (sb_given(&job->step->settings, &opt->min_height))
         sb_apply_least_height(job, &switching.map, opt->min_height.number, opt->min_height.word);
     else
         sb_append(&job->note, "without --min-height every pixel gets a frame, noise included");

@@ -34,6 +34,8 @@ static uint32_t parameters_digest(const struct sb_step *step)
         char *value = counts ? sb_setting_text(setting) : NULL;
         if (value)
             digest = mix_text(mix_text(digest, setting->option->name), value);
+        if (value && setting->option->redefined && strcmp(value, setting->option->redefined) == 0)
+            digest = mix_text(digest, "redefined");
         free(value);
     }
     return digest;

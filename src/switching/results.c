@@ -1,10 +1,57 @@
 #include "src/switching/results.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
 #include "src/switching/map.h"
+#include "src/switching/threshold.h"
+
+/* Above this, what counts as slow noise may well be further steps. */
+static const double SUSPECT_SLOW_FACTOR = 2;
+
+void sb_claim_noise_memory(struct sb_job *job, const struct sb_stack *stack)
+{
+    int64_t threshold_bytes = stack->rows * stack->columns * (int64_t)sizeof(float);
+    sb_claim_host_memory(job, sb_noise_bytes(stack) + threshold_bytes, "the noise of each pixel");
+}
+
+void sb_drop_noise(struct sb_job *job, struct sb_switching *switching)
+{
+    struct sb_switch_map *map = &switching->map;
+    int64_t pixels = sb_world()->rank == 0 ? map->rows * map->columns : 0;
+    float *thresholds = sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof *thresholds);
+    if (sb_world()->rank == 0) {
+        struct sb_noise noise = sb_measure_noise(job, switching);
+        sb_find_thresholds(switching, &noise, thresholds);
+        if (noise.slow_factor > SUSPECT_SLOW_FACTOR)
+            sb_warn(job,
+                    "--min-height auto: the pixels wander %.2g times as far as their noise from "
+                    "frame to frame explains, and the thresholds are raised to match; if they "
+                    "switch back and forth, give a smaller --half-width or a number",
+                    noise.slow_factor);
+    }
+    sb_agree();
+
+    float least = INFINITY, most = FLT_MIN;
+    for (int64_t i = 0; i < pixels; i++) {
+        if (fabsf((float)map->heights[i]) < thresholds[i])
+            map->frames[i] = -1;
+        least = fminf(least, thresholds[i]);
+        most = fmaxf(most, thresholds[i]);
+    }
+    sb_write_whole(job, SB_THRESHOLD_DATASET, thresholds);
+    sb_record_real(job, "min_height", sb_most_of_all(fminf(least, most)));
+    if (most == FLT_MIN)
+        sb_append(&job->note, "the stack has no noise, so every step counts");
+    else if (least < most)
+        sb_append(&job->note, "steps lower than %g to %g, by the pixel's noise, count as none",
+                  least, most);
+    else
+        sb_append(&job->note, "steps lower than %g count as none", least);
+}
 
 void sb_apply_least_height(struct sb_job *job, struct sb_switch_map *map, double least,
                            bool by_otsu)

@@ -4,7 +4,13 @@
 
 #include "src/switching/search.h"
 
-enum { SB_SWITCH_DATASET, SB_HEIGHT_DATASET, SB_AREA_DATASET };
+enum { SB_SWITCH_DATASET, SB_HEIGHT_DATASET, SB_AREA_DATASET, SB_THRESHOLD_DATASET };
+
+/* Counts the host memory of sb_drop_noise(), or refuses. */
+void sb_claim_noise_memory(struct sb_job *job, const struct sb_stack *stack);
+
+/* Drops the steps that do not stand out from their pixel's noise, and writes the thresholds. */
+void sb_drop_noise(struct sb_job *job, struct sb_switching *switching);
 
 /* Drops the steps that are lower than `least`, or than Otsu's threshold, and records that height.
  */

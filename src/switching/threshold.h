@@ -1,0 +1,12 @@
+/* The height that a step needs to stand out from the noise. */
+#ifndef SB_SWITCHING_THRESHOLD_H
+#define SB_SWITCHING_THRESHOLD_H
+
+#include "src/switching/noise.h"
+
+/* Sets each pixel's threshold so that noise alone passes it, at any frame of the stack, in about
+ * one pixel of a thousand. Thresholds are positive, or NaN where the variance is. Not collective. */
+void sb_find_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
+                        float *thresholds);
+
+#endif
