@@ -39,7 +39,10 @@ OUTPUTS = {
     "sobel": (UNIVERSE | GRID, {"edges": "K"}),
     "smooth": (UNIVERSE | GRID, {"smoothed": "K"}),
     "shift": (UNIVERSE | GRID, {"shifted": "K"}),
-    "switchtime": (UNIVERSE, {"height": "K", "area": "px^2"} | table("avalanches")),
+    "switchtime": (
+        UNIVERSE,
+        {"height": "K", "threshold": "K", "area": "px^2"} | table("avalanches"),
+    ),
     "watershed": (UNIVERSE | GRID, table("regions")),
     "patches": (UNIVERSE, {"patches": "K"}),
     "dic": (UNIVERSE, {"coefficients": "px, degrees, %, %, px", "rotation": "degrees"} | MAPS),

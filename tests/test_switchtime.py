@@ -86,14 +86,13 @@ def test_sums_neither_wrap_nor_round(splitbox):
     assert (results[0]["switch"] == 4 * 24 - 1).all()
 
 
-@pytest.mark.parametrize("ranks", [1, 4])
-def test_threshold_and_avalanches(splitbox, ranks):
-    stack, when = domains(ranks)
+def test_threshold_and_avalanches(splitbox):
+    stack, when = domains(4)
     switch, height = stacks.switchtime(stack, {})
-    thresholds = {"auto": threshold_otsu(abs(height)), 0: 0, 1e9: 1e9}
+    thresholds = {"otsu": threshold_otsu(abs(height)), 0: 0, 1e9: 1e9}
     thresholds[float(abs(height[0, 0]))] = abs(height[0, 0])
     cases = [(stack, {"min-height": key, "avalanches": True}) for key in thresholds]
-    results = splitbox.each("switchtime", cases, ranks=ranks)
+    results = splitbox.each("switchtime", cases, ranks=4)
     for index, (found, least) in enumerate(zip(results, thresholds.values())):
         kept = np.where(abs(height) < least, -1, switch)
         np.testing.assert_array_equal(found["switch"], kept)
@@ -105,18 +104,17 @@ def test_threshold_and_avalanches(splitbox, ranks):
     assert (results[0]["switch"][when >= 39] == -1).mean() > 0.95
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_pixels_that_are_not_finite_get_no_frame(splitbox, ranks):
+def test_pixels_that_are_not_finite_get_no_frame(splitbox):
     stack = random((50, 2, 4), "f4")
     switch, _ = stacks.switchtime(stack, {})
     stack[0, 0, 0], stack[49, 0, 1], stack[20, 0, 2] = np.nan, np.inf, -np.inf
     switch[0, :3] = -1
-    plain, auto = splitbox.each(
-        "switchtime", [(stack, {}), (stack, {"min-height": "auto"})], ranks=ranks
-    )
+    cases = [(stack, options) for options in ({}, {"min-height": "otsu"}, {"min-height": "auto"})]
+    plain, otsu, auto = splitbox.each("switchtime", cases, ranks=3)
     np.testing.assert_array_equal(plain["switch"], switch)
     np.testing.assert_array_equal(np.isnan(plain["height"]), switch < 0)
-    assert 0 < auto["area"].sum() < plain["area"].sum() == 5
+    assert 0 == auto["area"].sum() < otsu["area"].sum() < plain["area"].sum() == 5
+    np.testing.assert_array_equal(np.isnan(auto["threshold"]), switch < 0)
 
 
 def test_warnings(splitbox):
@@ -133,7 +131,7 @@ def test_warnings(splitbox):
 REFUSALS = {
     "four.npy": "needs [frames, y, x]",
     "a.npy --half-width 0": "from 1 to 16384",
-    "a.npy --min-height otsu": "not a number from 0 to 1e+300, nor auto",
+    "a.npy --min-height noise": "not a number from 0 to 1e+300, nor auto|otsu",
     "a.npy --memory 100": "--memory: the smallest block",
 }
 

@@ -34,7 +34,8 @@ static const struct sb_option options[] = {
      .help = "Whether pixels get darker or brighter as they switch."},
     {"edge", SB_CHOICE, FIELD(edge), .choices = edges,
      .help = "What stands for the frames beyond the ends of the stack."},
-    {"min-height", SB_EITHER, FIELD(min_height), "T|auto|otsu", .choices = rules, .high = 1e300, .redefined = "auto",
+    {"min-height", SB_EITHER, FIELD(min_height), "T|auto|otsu", .choices = rules, .high = 1e300,
+     .redefined = "auto",
      .help = "Give -1 to pixels whose step is lower than T, in the image's units; auto takes T "
              "from the noise, and otsu is Otsu's threshold. Default: none."},
     {"avalanches", SB_FLAG, FIELD(avalanches),

@@ -26,7 +26,7 @@ struct sample {
 int64_t sb_noise_bytes(const struct sb_stack *stack)
 {
     int64_t pixels = stack->rows * stack->columns;
-    return (3 * pixels + 2 * sb_min(pixels, MOST_PROBES) * MOST_SAMPLED) * (int64_t)sizeof(double);
+    return (4 * pixels + 2 * sb_min(pixels, MOST_PROBES) * MOST_SAMPLED) * (int64_t)sizeof(double);
 }
 
 static struct sample choose_sample(struct sb_job *job, const struct sb_switching *switching)
@@ -73,12 +73,16 @@ static void read_frame(const struct sample *sample, int index, double *frame)
 
 /* The difference of two consecutive frames has twice the variance of one. Returns how many
  * differences a pixel has at least. */
-static int measure_variances(struct sb_job *job, const struct sample *sample, double *variances)
+static int measure_variances(struct sb_job *job, const struct sample *sample,
+                             struct sb_noise *noise)
 {
     int64_t bytes = sample->pixels * (int64_t)sizeof(double);
+    double *variances = noise->variances = sb_job_allocate(job, &sb_cpu, bytes);
+    double *whole = noise->whole_variances = sb_job_allocate(job, &sb_cpu, bytes);
     double *frames[] = {sb_job_allocate(job, &sb_cpu, bytes), sb_job_allocate(job, &sb_cpu, bytes)};
     int differences = 0;
     memset(variances, 0, bytes);
+    memset(whole, 0, bytes);
     for (int i = 0; i < sample->count; i++) {
         read_frame(sample, i, frames[i % 2]);
         if (!is_unbroken(sample, i - 1, i))
@@ -88,6 +92,7 @@ static int measure_variances(struct sb_job *job, const struct sample *sample, do
         for (int64_t pixel = 0; pixel < sample->pixels; pixel++) {
             double difference = frames[0][pixel] - frames[1][pixel];
             variances[pixel] += spans_step(sample, pixel, i - 1, i) ? 0 : difference * difference;
+            whole[pixel] += difference * difference;
         }
     }
 #pragma omp parallel for
@@ -96,6 +101,7 @@ static int measure_variances(struct sb_job *job, const struct sample *sample, do
         for (int i = 1; i < sample->count; i++)
             terms -= is_unbroken(sample, i - 1, i) && spans_step(sample, pixel, i - 1, i);
         variances[pixel] /= sample->switching->map.frames[pixel] < 0 ? NAN : 2.0 * terms;
+        whole[pixel] /= 2.0 * differences;
     }
     return differences - 1 - sample->switching->rule.gap;
 }
@@ -147,10 +153,10 @@ struct sb_noise sb_measure_noise(struct sb_job *job, const struct sb_switching *
     const struct sb_stack *stack = &switching->stack;
     sb_input_crop(stack->input, stack->shape.axes - 2, (struct sb_range){0, stack->rows});
     struct sample sample = choose_sample(job, switching);
-    double *variances = sb_job_allocate(job, &sb_cpu, sample.pixels * (int64_t)sizeof *variances);
-    double terms = measure_variances(job, &sample, variances);
+    struct sb_noise noise = {.slow_factor = 1};
+    double terms = measure_variances(job, &sample, &noise);
     /* Neighbouring differences share a frame, so they tell less than independent ones. */
-    struct sb_noise noise = {variances, 2 * terms * terms / (3 * terms - 1), .slow_factor = 1};
+    noise.freedom = 2 * terms * terms / (3 * terms - 1);
     int h = (int)sb_min(switching->rule.half_width, sample.count / (2 * RUNS));
     if (h > 1)
         measure_slow_noise(&sample, h, &noise);

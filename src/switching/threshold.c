@@ -137,8 +137,8 @@ static double expected_passes(const void *context, double change)
     return passes;
 }
 
-void sb_find_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
-                        float *thresholds)
+static void set_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
+                           float *thresholds)
 {
     struct sb_step_rule rule = switching->rule;
     int64_t pixels = switching->stack.rows * switching->stack.columns;
@@ -159,4 +159,17 @@ void sb_find_thresholds(const struct sb_switching *switching, const struct sb_no
         double height = jump + scale * sqrt(moderated_variance(&prior, own, noise->freedom));
         thresholds[i] = isnan(own) ? NAN : fmaxf((float)height, FLT_MIN);
     }
+}
+
+/* Where a pixel's step turns out to be noise, leaving it out has made the variance too small. So a
+ * second round counts it. */
+void sb_find_thresholds(const struct sb_switching *switching, struct sb_noise *noise,
+                        float *thresholds)
+{
+    set_thresholds(switching, noise, thresholds);
+    for (int64_t i = 0; i < switching->stack.rows * switching->stack.columns; i++) {
+        if (fabs(switching->map.heights[i]) < thresholds[i])
+            noise->variances[i] = noise->whole_variances[i];
+    }
+    set_thresholds(switching, noise, thresholds);
 }

@@ -5,8 +5,9 @@
 #include "src/switching/noise.h"
 
 /* Sets each pixel's threshold so that noise alone passes it, at any frame of the stack, in about
- * one pixel of a thousand. Thresholds are positive, or NaN where the variance is. Not collective. */
-void sb_find_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
+ * one pixel of a thousand. Thresholds are positive, or NaN where the variance is. It corrects
+ * the variances of the pixels that do not pass. Not collective. */
+void sb_find_thresholds(const struct sb_switching *switching, struct sb_noise *noise,
                         float *thresholds);
 
 #endif
