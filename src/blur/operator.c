@@ -1,5 +1,6 @@
 #include "src/blur/operator.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,9 @@
 
 /* The spectra are made so many bytes at a time. */
 #define STAGE_BYTES (16 * SB_MIB)
+
+/* For each point and each level of a tile's transform. */
+static const double BUTTERFLY_NANOSECONDS = 0.3;
 
 static int64_t tile_floats(const struct sb_blur_operator *blur)
 {
@@ -113,6 +117,18 @@ int64_t sb_size_blur(struct sb_blur_operator *blur, int64_t frames)
     int64_t batches = sb_clamp(work_bytes(blur, frames) / BATCH_BYTES, 1, frames);
     blur->batch = sb_ceil_div(frames, batches);
     return work_bytes(blur, blur->batch);
+}
+
+double sb_blur_work(const struct sb_blur_operator *blur)
+{
+    double transforms = 0;
+    for (int piece = 0; piece < piece_count(blur); piece++) {
+        struct sb_blurring it = blurring_of(blur, false, piece);
+        transforms +=
+            (double)(it.down.terms + it.down.strips) * (it.across.terms + it.across.strips);
+    }
+    double points = (double)blur->cuttings[0].length * blur->cuttings[1].length;
+    return BUTTERFLY_NANOSECONDS * transforms * points * log2(points);
 }
 
 /* With its last tap at 0, so that the results of a tile come first in it. */

@@ -30,6 +30,9 @@ void sb_end_blur(struct sb_blur_operator *blur);
 /* Sets the batch for up to so many frames, and returns its work area. */
 int64_t sb_size_blur(struct sb_blur_operator *blur, int64_t frames);
 
+/* About how many nanoseconds one core takes to apply A, or its adjoint, to a frame. */
+double sb_blur_work(const struct sb_blur_operator *blur);
+
 void sb_load_blur(struct sb_blur_operator *blur, void *tables);
 
 /* In SB_COMPUTE. */

@@ -201,6 +201,9 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
     return (struct sb_scratch){.host_bytes = block.frames * each};
 }
 
+/* To add a pose to a node's trail, and to multiply a pixel of the trail by one of the lens. */
+static const double POSE_NANOSECONDS = 50, DRAG_NANOSECONDS = 1;
+
 struct sb_stream sb_psf_stream(struct sb_shake *shake)
 {
     int sides[2];
@@ -216,6 +219,8 @@ struct sb_stream sb_psf_stream(struct sb_shake *shake)
     struct sb_lane trails = {SB_FLOAT32, trail_floats(shake), .fill = fill_trails};
     struct sb_stream stream = stream_of(shake, node_count(shake), trails);
     stream.scratch = scratch_for;
+    stream.row_work = POSE_NANOSECONDS * (double)shake->poses.count +
+                      DRAG_NANOSECONDS * (double)trail_floats(shake) * (double)lens_floats(shake);
     stream.block = drag_block;
     stream.is_unsaved = true;
     return stream;

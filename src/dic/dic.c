@@ -197,13 +197,18 @@ static void merge_failures(void *context, const struct sb_device *device, void *
     dic->own = NO_FAILURES;
 }
 
+/* For all the iterations of a fit. */
+static const double SUBSET_PIXEL_NANOSECONDS = 70;
+
 struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic)
 {
     int64_t pixels = dic->stack.rows * dic->stack.columns;
+    double side = 2 * dic->lattice.reach + 1;
     struct sb_stream stream = {
         .item = "frame",
         .frames = dic->stack.frames,
         .rows = 1,
+        .row_work = SUBSET_PIXEL_NANOSECONDS * (double)points_of(dic) * side * side,
         .tallies = true,
         .lanes =
             {

@@ -62,6 +62,9 @@ static void apply_block(void *context, const struct sb_cargo *cargo)
     sb_apply_to_elements(cargo->device, &block);
 }
 
+/* For one entry of the matrix. */
+static const double PRODUCT_NANOSECONDS = 0.1;
+
 struct sb_stream sb_operator_stream(struct sb_operator *op)
 {
     enum sb_element element = sb_element_of(op->number);
@@ -71,6 +74,7 @@ struct sb_stream sb_operator_stream(struct sb_operator *op)
         .frames = op->fields,
         .row = "element",
         .rows = op->elements,
+        .row_work = PRODUCT_NANOSECONDS * (double)matrix,
         .lanes[SB_FIELD_LANE] = {element, .per_row = op->inputs, .input = op->field},
         .lanes[SB_PRODUCT_LANE] = {element, .per_row = op->outputs, .is_written = true},
         .lanes[SB_SCALES_LANE] = {element, .per_row = op->is_scaled,

@@ -6,6 +6,9 @@
 
 enum { STARTS_LANE = SB_RESULT_LANE + 1, WEIGHTS_LANE };
 
+/* For one pixel, along both axes. */
+static const double TAP_NANOSECONDS = 0.3;
+
 double sb_spline_response(int distance)
 {
     double response = sqrt(3);
@@ -132,6 +135,7 @@ struct sb_stream sb_convolution_stream(struct sb_convolution *convolution)
     stream.lanes[STARTS_LANE] = (struct sb_lane){SB_INT32, .per_frame = 2, .fill = fill_starts};
     stream.lanes[WEIGHTS_LANE] =
         (struct sb_lane){SB_FLOAT32, .per_frame = 2 * taps, .fill = fill_weights};
+    stream.row_work = TAP_NANOSECONDS * taps * (double)convolution->stack.columns;
     stream.scratch = scratch_for;
     stream.block = convolve_block;
     stream.context = convolution;

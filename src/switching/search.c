@@ -11,6 +11,9 @@
  * with. */
 enum { MAP_BYTES_PER_PIXEL = 37, STEPS_IN_ONE_MESSAGE = 1 << 18 };
 
+/* To add a pixel to the sum of a window. */
+static const double TERM_NANOSECONDS = 0.4;
+
 /* The narrowest that holds an element exactly. */
 static const struct pixel {
     enum sb_element element;
@@ -137,6 +140,15 @@ struct sb_stream sb_switching_stream(struct sb_switching *switching)
     };
 }
 
+/* Windows of floats are added up anew at each frame. Those of integers slide, which is light. */
+static double work_of(const struct sb_switching *switching)
+{
+    bool slides = sb_elements[switching->stack.element].kind != 'f';
+    return slides
+               ? 0
+               : TERM_NANOSECONDS * 2 * switching->rule.half_width * (double)band_pixels(switching);
+}
+
 static struct sb_stream open_band(struct sb_switching *switching, int64_t top)
 {
     const struct sb_stack *stack = &switching->stack;
@@ -157,6 +169,8 @@ void sb_plan_switching(struct sb_job *job, struct sb_switching *switching)
         switching->band_rows = sb_ceil_div(switching->band_rows, 2);
         stream = open_band(switching, 0);
     }
+    /* Only memory decides on the bands, since each has the stack read again. */
+    stream.row_work = work_of(switching);
     sb_plan_stream(job, &stream);
     if (switching->band_rows < stack->rows)
         sb_append(&job->arrangement, ", for each of %s of rows",
@@ -179,6 +193,7 @@ void sb_find_switches(struct sb_job *job, struct sb_switching *switching)
     for (int64_t top = job->ledger.head.part.first; top < stack->rows;
          top += switching->band_rows) {
         struct sb_stream stream = open_band(switching, top);
+        stream.row_work = work_of(switching);
         /* No band is larger than the one that was planned. */
         sb_stream_fits(job, &stream);
         sb_run_stream(job, &stream);
