@@ -74,7 +74,7 @@ def blur(stack, psf):
     return for_each_frame(lambda frame: operator.forward(operator.extend(frame)), stack)
 
 
-def deblur(stack, psf, iterations):
+def deblur(stack, psf, iterations, start="flat"):
     operator, (rows, columns) = Operator(psf, stack.shape[-2:]), stack.shape[-2:]
     coverage = operator.adjoint(np.ones((rows, columns)))
     brightest = operator.psf.sum((2, 3)).max()
@@ -82,8 +82,10 @@ def deblur(stack, psf, iterations):
 
     def restore(y):
         x = operator.extend(y) / brightest
-        for _ in range(iterations):
-            x[is_seen] *= operator.adjoint(y / operator.forward(x))[is_seen] / coverage[is_seen]
+        for i in range(iterations):
+            old = np.full_like(x, y.mean()) if (i, start) == (0, "flat") else x
+            x[is_seen] = (old * operator.adjoint(y / operator.forward(old)))[is_seen]
+            x[is_seen] /= coverage[is_seen]
         return x[operator.margins[0][0] :, operator.margins[1][0] :][:rows, :columns]
 
     return for_each_frame(restore, stack)

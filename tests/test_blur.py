@@ -5,6 +5,7 @@ from functools import cache
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from scipy import ndimage
 from skimage import data as pictures
 
@@ -39,11 +40,13 @@ def random_cases(seed):
 def test_against_the_definitions(splitbox, ranks, memory):
     arrays = random_cases(ranks)
     cases = [(stack - 1.5, {"psf": psf - 0.3}) for stack, psf in arrays]
-    cases += [(stack, {"command": "deblur", "psf": psf, "iterations": 2}) for stack, psf in arrays]
+    start = "input" if ranks in (2, 3) else "flat"
+    deblur = {"command": "deblur", "iterations": 2, "start": start}
+    cases += [(stack, deblur | {"psf": psf}) for stack, psf in arrays]
     results = splitbox.each("blur", cases, f"--memory={memory}", ranks=ranks)
     for (stack, options), found in zip(cases, results):
         psf, name = options["psf"], "deblurred" if "iterations" in options else "blurred"
-        right = blurs.blur(stack, psf) if name == "blurred" else blurs.deblur(stack, psf, 2)
+        right = blurs.blur(stack, psf) if name == "blurred" else blurs.deblur(stack, psf, 2, start)
         assert found[name].dtype == np.float32
         assert_close(found[name], right, "single", (name, stack.shape, psf.shape))
 
@@ -71,6 +74,26 @@ def test_camera_shake(splitbox, ranks):
     for found in restored:
         error = (found["deblurred"] - sharp) ** 2
         assert error[border].mean() < 1.5 * error[~border].mean(), "the edges ring"
+
+
+def test_photon_counts_gain_from_a_flat_start(splitbox, data):
+    nuclei = tifffile.imread(data("microscopy/nuclei.tif"))[128:384, 128:384]
+    truth, kernel = 100.0 * nuclei / nuclei.max(), np.exp(-(np.mgrid[-7:8, -7:8] ** 2).sum(0) / 8)
+    kernel /= kernel.sum()
+    photons = np.random.default_rng(0).poisson(ndimage.convolve(truth, kernel, mode="nearest"))
+    cases = [(photons, {"psf": kernel}), (photons, {"psf": kernel, "start": "input"})]
+    flat, noisy = (blurs.psnr(f["deblurred"], truth) for f in splitbox.each("deblur", cases))
+    assert flat >= blurs.psnr(photons, truth) + 2 > noisy
+
+
+def test_a_flat_start_suits_any_brightness_and_fills_dead_pixels(splitbox):
+    frame, psf = 1 + np.random.default_rng(0).random((60, 70), "f4"), np.full((5, 5), 0.04)
+    frame[30, 30] = 0
+    stack = frame * np.float32([[[1e12]], [[1]], [[1e-12]]])
+    (found,) = splitbox.each("deblur", [(stack, {"psf": psf, "iterations": 3})])
+    for restored, right in zip(found["deblurred"], blurs.deblur(stack, psf, 3)):
+        assert_close(restored, right, "single")
+    assert found["deblurred"][1, 30, 30] > 1
 
 
 def test_dark_images_give_no_nan(splitbox):

@@ -29,3 +29,15 @@ void sb_correct_estimate(const struct sb_device *device, struct sb_images estima
 {
     correct_estimate(device, &(struct correct_estimate){sb_image_grid(estimate), excess, weights});
 }
+
+void sb_compare_flat(const struct sb_device *device, const float *observed, float *blurred,
+                     int64_t count, float least)
+{
+    compare_flat(device, (struct compare_flat){observed, blurred, least}, count);
+}
+
+void sb_correct_flat(const struct sb_device *device, struct sb_images estimate,
+                     const float *returned, const float *weights)
+{
+    correct_flat(device, &(struct correct_flat){sb_image_grid(estimate), returned, weights});
+}

@@ -26,4 +26,14 @@ void sb_invert_coverage(const struct sb_device *device, float *coverage, int64_t
 void sb_correct_estimate(const struct sb_device *device, struct sb_images estimate,
                          const float *excess, const float *weights);
 
+/* The first iteration from a flat x gives A'(y / A1) / A'1, whatever the level of x. These two
+ * steps take the place of sb_compare_blurred() and sb_correct_estimate() in it, and need no level.
+ *
+ * The first replaces A1, which counts as at least `least`, by y / A1. The second takes A' of that,
+ * and leaves x as it is where the weight is 0. */
+void sb_compare_flat(const struct sb_device *device, const float *observed, float *blurred,
+                     int64_t count, float least);
+void sb_correct_flat(const struct sb_device *device, struct sb_images estimate,
+                     const float *returned, const float *weights);
+
 #endif

@@ -42,7 +42,8 @@ SB_POINT void compare_blurred_at(struct compare_blurred a, int64_t i)
 {
     float observed = a.observed[i], blurred = a.blurred[i];
     float ratio = LARGEST_RATIO * blurred <= observed ? LARGEST_RATIO : observed / blurred;
-    a.blurred[i] = (observed > 0 ? ratio : 0) - 1;
+    /* An Ax that has been rounded to 0 or less says nothing of the ratio. */
+    a.blurred[i] = (observed > 0 ? (blurred > 0 ? ratio : 1) : 0) - 1;
 }
 SB_KERNEL(compare_blurred)
 
@@ -69,3 +70,30 @@ SB_POINT void correct_estimate_at(const struct correct_estimate *a, int64_t fram
     ((float *)a->grid.data)[i] *= factor < 0 ? 0 : factor;
 }
 SB_GRID_KERNEL(correct_estimate)
+
+struct compare_flat {
+    const float *observed;
+    float *blurred;
+    float least;
+};
+
+SB_POINT void compare_flat_at(struct compare_flat a, int64_t i)
+{
+    float observed = a.observed[i], blurred = a.blurred[i];
+    a.blurred[i] = (observed > 0 ? observed : 0) / (blurred < a.least ? a.least : blurred);
+}
+SB_KERNEL(compare_flat)
+
+struct correct_flat {
+    struct sb_grid grid;
+    const float *returned, *weights;
+};
+
+SB_POINT void correct_flat_at(const struct correct_flat *a, int64_t frame, int y, int x)
+{
+    int64_t i = sb_grid_index(&a->grid, frame, y, x);
+    float weight = a->weights[sb_grid_index(&a->grid, 0, y, x)];
+    if (weight > 0)
+        ((float *)a->grid.data)[i] = a->returned[i] < 0 ? 0 : a->returned[i] * weight;
+}
+SB_GRID_KERNEL(correct_flat)

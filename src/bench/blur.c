@@ -91,24 +91,27 @@ static struct pixel moved_by(const struct sb_psf *psf, struct pixel at, int64_t 
     return at;
 }
 
-static double blurred_pixel(const struct sb_psf *psf, struct pixel at)
+static double blurred_pixel(const struct sb_psf *psf, struct pixel at, bool is_flat)
 {
     double sum = 0;
     for (int64_t tap = 0; tap < psf->down.taps * psf->across.taps; tap++) {
         struct pixel from = moved_by(psf, at, tap, -1);
-        sum += share_of(psf, from, tap) * light_of(psf, from);
+        sum += share_of(psf, from, tap) * (is_flat ? 1 : light_of(psf, from));
     }
     return sum;
 }
 
 static double blurred_at(const void *context, int64_t index)
 {
-    return blurred_pixel(context, pixel_at(context, index));
+    const struct sb_psf *psf = &((const struct sb_blur *)context)->forward.psf;
+    return blurred_pixel(psf, pixel_at(psf, index), false);
 }
 
 static double deblurred_at(const void *context, int64_t index)
 {
-    const struct sb_psf *psf = context;
+    const struct sb_blur *blur = context;
+    const struct sb_psf *psf = &blur->forward.psf;
+    bool is_flat = blur->start == SB_FLAT_START;
     struct pixel at = pixel_at(psf, index);
     double sum = 0, coverage = 0;
 #pragma omp parallel for reduction(+ : sum, coverage)
@@ -117,14 +120,13 @@ static double deblurred_at(const void *context, int64_t index)
         if (to.y < 0 || to.y >= psf->down.pixels || to.x < 0 || to.x >= psf->across.pixels)
             continue;
         coverage += share_of(psf, at, tap);
-        sum += share_of(psf, at, tap) * light_of(psf, to) / blurred_pixel(psf, to);
+        sum += share_of(psf, at, tap) * light_of(psf, to) / blurred_pixel(psf, to, is_flat);
     }
-    return light_of(psf, at) * sum / coverage;
+    return (is_flat ? 1 : light_of(psf, at)) * sum / coverage;
 }
 
-static double blur_error(const void *context, const struct sb_cargo *cargo)
+static double error_of_one_pass(struct sb_blur once, const struct sb_cargo *cargo)
 {
-    struct sb_blur once = *(const struct sb_blur *)context;
     const struct sb_psf *psf = &once.forward.psf;
     int64_t terms = psf->down.taps * psf->across.taps;
     if (once.iterations > 0) {
@@ -136,7 +138,19 @@ static double blur_error(const void *context, const struct sb_cargo *cargo)
         return -1;
     return sb_sampled_error(cargo, SB_RESULT_LANE, SB_FLOAT32,
                             (int)sb_clamp(MOST_TERMS / terms, 3, MOST_SAMPLES),
-                            once.iterations > 0 ? deblurred_at : blurred_at, psf);
+                            once.iterations > 0 ? deblurred_at : blurred_at, &once);
+}
+
+/* The first iteration from a flat image has steps of its own. All later ones have the steps of the
+ * first from the input, so that one is checked too. */
+static double blur_error(const void *context, const struct sb_cargo *cargo)
+{
+    struct sb_blur blur = *(const struct sb_blur *)context;
+    double error = error_of_one_pass(blur, cargo);
+    if (blur.iterations < 2 || blur.start == SB_INPUT_START || error < 0)
+        return error;
+    blur.start = SB_INPUT_START;
+    return error + error_of_one_pass(blur, cargo);
 }
 
 static struct sb_psf random_psf(struct sb_job *job, const struct sb_bench *bench,
@@ -155,12 +169,14 @@ static struct sb_psf random_psf(struct sb_job *job, const struct sb_bench *bench
     return (struct sb_psf){axes[0], axes[1], kernels};
 }
 
-void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iterations)
+void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iterations,
+                   enum sb_lucy_start start)
 {
     if (bench->shape.axes == 0)
         bench->shape = sb_large_frames(job);
     struct sb_stack stack = sb_stack_of(&bench->shape, SB_FLOAT32, "--shape");
     struct sb_blur *blur = sb_new_blur(job, stack, random_psf(job, bench, &stack), iterations);
+    blur->start = start;
     struct sb_stream stream = sb_blur_stream(blur);
     bench->rate = (struct sb_rate){"frames_per_second", "frames/s", (double)stack.frames};
     sb_bench_stream(job, bench, &stream, (struct sb_trial){make_light, blur_error, blur});

@@ -10,6 +10,7 @@
 void sb_bench_basis(struct sb_job *job, struct sb_bench *bench, struct sb_shake *shake);
 
 /* With random kernels. With iterations it is deblur, of which one iteration is checked. */
-void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iterations);
+void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iterations,
+                   enum sb_lucy_start start);
 
 #endif

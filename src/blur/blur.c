@@ -89,18 +89,26 @@ static void deblur_block(void *context, const struct sb_cargo *cargo)
     float *estimate = sb_take(&scratch, extended_bytes(blur, frames), 1);
     float *excess = sb_take(&scratch, extended_bytes(blur, frames), 1);
     void *work = sb_take(&scratch, 0, 1);
+    float least_coverage = (float)(LEAST_COVERAGE * blur->brightest);
+    struct sb_images one = extended_like(blur, NULL, 1);
+    int64_t extended_pixels = (int64_t)one.rows * one.columns;
     if (!blur->weights) {
         blur->weights = (float *)((char *)cargo->state + blur->forward.table_bytes);
         sb_fill_ones(device, ratios, pixels);
         sb_apply_blur(&blur->forward, true, ratios, blur->weights, 1, work);
-        struct sb_images one = extended_like(blur, NULL, 1);
-        sb_invert_coverage(device, blur->weights, (int64_t)one.rows * one.columns,
-                           (float)(LEAST_COVERAGE * blur->brightest));
+        sb_invert_coverage(device, blur->weights, extended_pixels, least_coverage);
     }
 
     sb_recentre(device, observed_like(blur, observed, frames),
                 extended_like(blur, estimate, frames), (float)(1 / blur->brightest));
-    for (int64_t i = 0; i < blur->iterations; i++) {
+    if (blur->start == SB_FLAT_START) {
+        sb_fill_ones(device, excess, frames * extended_pixels);
+        sb_apply_blur(&blur->forward, false, excess, ratios, frames, work);
+        sb_compare_flat(device, observed, ratios, frames * pixels, least_coverage);
+        sb_apply_blur(&blur->forward, true, ratios, excess, frames, work);
+        sb_correct_flat(device, extended_like(blur, estimate, frames), excess, blur->weights);
+    }
+    for (int64_t i = blur->start == SB_FLAT_START; i < blur->iterations; i++) {
         sb_apply_blur(&blur->forward, false, estimate, ratios, frames, work);
         sb_compare_blurred(device, observed, ratios, frames * pixels);
         sb_apply_blur(&blur->forward, true, ratios, excess, frames, work);
@@ -117,6 +125,7 @@ struct sb_stream sb_blur_stream(struct sb_blur *blur)
         .item = "frame",
         .frames = blur->stack.frames,
         .rows = 1,
+        .row_work = sb_blur_work(&blur->forward) * (double)sb_max(1, 2 * blur->iterations),
         .lanes =
             {
                 [SB_SOURCE_LANE] = {SB_FLOAT32, pixels, .input = blur->stack.input,

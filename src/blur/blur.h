@@ -6,12 +6,16 @@
 #include "src/blur/operator.h"
 #include "src/stacks/stack.h"
 
+/* The first estimate of Richardson-Lucy. */
+enum sb_lucy_start { SB_FLAT_START, SB_INPUT_START };
+
 struct sb_blur {
     struct sb_stack stack;
     struct sb_blur_operator forward;
     int64_t iterations; /* Of Richardson-Lucy. With 0 the stack is blurred. */
-    double brightest;   /* The greatest sum of a kernel. */
-    float *weights;     /* Of the corrections, once the first block has made them. */
+    enum sb_lucy_start start;
+    double brightest; /* The greatest sum of a kernel. */
+    float *weights;   /* Of the corrections, once the first block has made them. */
 };
 
 /* Collective. The kernels that --psf names, which must suit the stack. */

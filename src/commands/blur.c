@@ -7,14 +7,19 @@
 struct options {
     const char *psf;
     int64_t iterations; /* 0 for blur. */
+    enum sb_lucy_start start;
 };
 
 #define FIELD(name) offsetof(struct options, name)
 
-/* blur has all but the first. */
+static const char *const starts[] = {"flat", "input", NULL};
+
+/* blur has all but the first two. */
 static const struct sb_option options[] = {
     {"iterations", SB_INTEGER, FIELD(iterations), "N", .least = 1, .most = 1000000,
      .fallback = "30", .help = "More of them give more detail, and more noise."},
+    {"start", SB_CHOICE, FIELD(start), .choices = starts,
+     .help = "The first estimate. With input, the noise of the input stays in the result."},
     {"psf", SB_ARRAY, FIELD(psf), "PSF.h5", .required = true,
      .help = "What psf has written, or any array [GY, GX, K, KX] or [K, KX]."},
     {0},
@@ -26,6 +31,7 @@ static void run(struct sb_job *job)
     struct sb_stack stack = sb_open_stack(job);
     struct sb_psf psf = sb_read_psf(job, opt->psf, &stack, opt->iterations > 0);
     struct sb_blur *blur = sb_new_blur(job, stack, psf, opt->iterations);
+    blur->start = opt->start;
     if (opt->iterations > 0 && fabs(log2(blur->brightest)) > 1)
         sb_warn(job, "--psf: a kernel sums to %.3g and not to 1, so the result is divided by that",
                 blur->brightest);
@@ -36,7 +42,7 @@ static void run(struct sb_job *job)
 static void bench(struct sb_job *job, struct sb_bench *bench)
 {
     const struct options *opt = job->step->options;
-    sb_bench_blur(job, bench, opt->iterations);
+    sb_bench_blur(job, bench, opt->iterations, opt->start);
 }
 
 const struct sb_command sb_blur_command = {
@@ -48,7 +54,7 @@ const struct sb_command sb_blur_command = {
         "and writes the sum to /blurred. Pixels beyond the edge repeat the edge.\n",
     .inputs = 1,
     .keeps_grid = true,
-    .options = options + 1,
+    .options = options + 2,
     .options_bytes = sizeof(struct options),
     .run = run,
     .bench = bench,

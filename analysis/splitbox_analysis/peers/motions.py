@@ -167,7 +167,7 @@ def deblur(library: Library, shape: Shape) -> Iterator[Way]:
 
     def restore(operator: OverlapAdd) -> Any:
         coverage = xp.maximum(operator.adjoint(xp.ones_like(stack[:1])), 1e-4)
-        estimate = operator.extend(stack)
+        estimate = xp.ones_like(operator.extend(stack))
         for _ in range(30):
             estimate *= operator.adjoint(stack / operator.forward(estimate)) / coverage
         return estimate
