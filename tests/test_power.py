@@ -94,3 +94,27 @@ def test_the_recorded_length_follows_a_selection(splitbox):
 def test_bad_input(splitbox, field, cause):
     np.save("a.npy", field)
     assert cause in splitbox.refuses("power", "a.npy", "-o", "out.h5", ranks=3)
+
+
+def test_one_selected_redshift_is_passed_on(splitbox):
+    redshifts = [30 - 1.1 * i for i in range(20)]
+    steps = [
+        {"command": "ics", "hires-dim": 8, "lowres-dim": 4, "box-len": 30, "output": "ics.h5"},
+        {"command": "perturb", "input": "ics.h5", "redshift": redshifts, "output": "all.h5"},
+    ]
+    cases = [
+        ("power", "0", redshifts[0]),
+        ("power", "-1", redshifts[-1]),
+        ("power", "17,2", redshifts[17]),
+        ("power", ":,1", None),
+        ("convert", "3:4", redshifts[3]),
+        ("sobel", "5:4:-1", redshifts[5]),
+        ("convert", "3:5", None),
+    ]
+    for index, (command, part, _) in enumerate(cases):
+        steps.append(
+            {"command": command, "input": "all.h5", "select": part, "output": f"{index}.h5"}
+        )
+    splitbox.run(steps)
+    found = [read_attributes(f"{index}.h5").get("redshift") for index in range(len(cases))]
+    assert found == [right for *_, right in cases]

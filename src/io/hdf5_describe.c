@@ -6,8 +6,9 @@
 #include "src/io/hdf5_common.h"
 #include "src/io/hdf5_types.h"
 
-/* A longer attribute is described, not printed. */
-enum { MOST_VALUES = 16 };
+/* A longer attribute is described, not printed. A command can read as many values as perturb has
+ * redshifts. */
+enum { MOST_VALUES = 1000, MOST_VALUES_SHOWN = 16 };
 
 static void print_strings(FILE *out, hid_t attribute, hid_t type, int64_t count)
 {
@@ -68,16 +69,16 @@ static const char *type_name(hid_t type)
     return sb_elements[readable.element].name;
 }
 
-static void print_value(FILE *out, hid_t attribute)
+static void print_value(FILE *out, hid_t attribute, int most)
 {
     hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
     struct sb_shape shape = sb_hdf5_shape(space);
     int64_t count = sb_shape_size(&shape);
     struct sb_hdf5_type readable = sb_hdf5_readable_type(type);
 
-    if (count <= MOST_VALUES && H5Tget_class(type) == H5T_STRING)
+    if (count <= most && H5Tget_class(type) == H5T_STRING)
         print_strings(out, attribute, type, count);
-    else if (count <= MOST_VALUES && readable.element != SB_ELEMENTS)
+    else if (count <= most && readable.element != SB_ELEMENTS)
         print_numbers(out, attribute, readable, count);
     else
         fprintf(out, "(%s %s)", sb_shape_text(&shape).text, type_name(type));
@@ -88,7 +89,7 @@ static void print_value(FILE *out, hid_t attribute)
     H5Tclose(type);
 }
 
-char *sb_hdf5_attribute_text(hid_t object, const char *name)
+static char *attribute_text(hid_t object, const char *name, int most)
 {
     hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
     if (attribute < 0)
@@ -98,16 +99,21 @@ char *sb_hdf5_attribute_text(hid_t object, const char *name)
     FILE *out = open_memstream(&text, &length);
     if (!out)
         sb_fault("out of host memory");
-    print_value(out, attribute);
+    print_value(out, attribute, most);
     fclose(out);
     H5Aclose(attribute);
     return text;
 }
 
+char *sb_hdf5_attribute_text(hid_t object, const char *name)
+{
+    return attribute_text(object, name, MOST_VALUES);
+}
+
 static herr_t print_attribute(hid_t object, const char *name, const H5A_info_t *info, void *out)
 {
     (void)info;
-    char *text = sb_hdf5_attribute_text(object, name);
+    char *text = attribute_text(object, name, MOST_VALUES_SHOWN);
     if (text && strchr(text, '\n')) {
         fprintf(out, "    %s =\n", name);
         char *rest = NULL;

@@ -43,6 +43,10 @@ bool sb_input_says(const struct sb_input *input, const char *name, const char *t
 /* An attribute that is one number; else NaN. */
 double sb_input_real(const struct sb_input *input, const char *name);
 
+/* The same; or, of an attribute with a number for each box of a 4-D array, that of the only box
+ * that is selected. */
+double sb_input_selected_real(const struct sb_input *input, const char *name);
+
 /* An attribute that is one positive number; else 0. */
 double sb_input_positive(const struct sb_input *input, const char *name);
 

@@ -29,6 +29,25 @@ double sb_input_real(const struct sb_input *input, const char *name)
     return is_number ? value : NAN;
 }
 
+double sb_input_selected_real(const struct sb_input *input, const char *name)
+{
+    const struct sb_shape *shape = &input->file->shape;
+    const struct sb_region *region = &input->selection.region;
+    double value = sb_input_real(input, name);
+    if (!isnan(value) || shape->axes != SB_MAX_DIMS + 1 || region->count[0] != 1)
+        return value;
+    char *list = sb_input_attribute(input, name), *rest = list;
+    int64_t count = 0;
+    for (char *item; (item = strsep(&rest, ",")); count++) {
+        char *end = item;
+        double number = strtod(item, &end);
+        if (count == region->start[0] && end != item && !*end)
+            value = number;
+    }
+    free(list);
+    return count == shape->length[0] ? value : NAN;
+}
+
 double sb_input_positive(const struct sb_input *input, const char *name)
 {
     double value = sb_input_real(input, name);

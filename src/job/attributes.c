@@ -21,10 +21,10 @@ void sb_record_real(struct sb_job *job, const char *name, double value)
     sb_output_set_numbers(job->output, "/", name, SB_FLOAT64, &value, 1);
 }
 
-/* A list, as of several redshifts, would have to follow the selection, and stays behind. */
+/* A list, as of several redshifts, stays behind unless the selection takes just one of them. */
 static void carry_real(struct sb_job *job, const struct sb_input *input, const char *name)
 {
-    double value = sb_input_real(input, name);
+    double value = sb_input_selected_real(input, name);
     if (isfinite(value))
         sb_record_real(job, name, value);
 }
