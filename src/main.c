@@ -57,6 +57,7 @@ static void run_steps(struct sb_step *first)
 static void run_command(int argc, char **argv)
 {
     struct sb_step *step = sb_step_create(sb_find_command(argv[0], NULL), argv[0], true);
+    step->is_typed = true;
     struct sb_arguments arguments = sb_parse_arguments(argc, argv, &step->settings);
     if (arguments.help) {
         help(argv[0]);

@@ -152,7 +152,7 @@ class Splitbox:
     def command(self, *arguments, ranks=1):
         words = [str(argument) for argument in arguments]
         computes = (words[1:2] if words[:1] == ["bench"] else words[:1]) in [[c] for c in COMPUTING]
-        if computes:
+        if computes and words[0] != "convert":
             words.insert(2 if words[0] == "bench" else 1, f"--device={self.device}")
         if computes and ranks > 1 and self.transport and leaves_transport_open(words):
             words.append(f"--transport={self.transport}")

@@ -1,8 +1,12 @@
 """The perturbed field, against a deposit of one particle at a time."""
 
+import re
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
+import yaml
 
 from cosmology import perturb
 from harness import RANKS, assert_close, read_all, read_attributes
@@ -55,6 +59,19 @@ def test_density_is_the_same_to_the_bit_on_any_ranks_and_threads(splitbox):
     assert all(np.array_equal(density, densities[0]) for density in densities)
     attributes = read_attributes("out.h5")
     assert [attributes[name] for name in ("redshift", "box_len", "seed")] == [1, 10, 5]
+
+
+def test_a_ratio_that_is_not_whole_is_warned_of(splitbox):
+    np.save("empty.npy", np.zeros((18, 18, 18), "f4"))
+    steps = []
+    for n in (6, 7):
+        ics = ICS | {"density": "empty.npy", "lowres-dim": n, "output": f"ics{n}.h5"}
+        steps += [ics, PERTURB | {"input": ics["output"], "redshift": 8, "output": f"{n}.h5"}]
+    Path("steps.yml").write_text(yaml.safe_dump(steps))
+    done = splitbox.attempt("run", "steps.yml", ranks=2)
+    assert abs(read_all("6.h5")["density"]).max() < 1e-6 < 0.01 < read_all("7.h5")["density"].max()
+    (warning,) = re.findall("splitbox: warning: (.*)", done.stderr)
+    assert re.match("ics7.h5: its 18 .* no multiple of its 7 .* false grid", warning)
 
 
 def test_bad_input(splitbox):

@@ -25,7 +25,8 @@ struct sb_command;
 
 struct sb_step {
     const struct sb_command *command;
-    char *origin; /* For messages: "fft", or "job.yml:3". */
+    char *origin;  /* For messages: "fft", or "job.yml:3". */
+    bool is_typed; /* It is a command line of its own, and not from a parameter file. */
     char **inputs;
     int input_count;
     struct sb_common_options common;

@@ -3,6 +3,7 @@
 #include "src/fourier/transform.h"
 #include "src/io/framing.h"
 #include "src/job/attributes.h"
+#include "src/job/idle.h"
 #include "src/stacks/phase.h"
 #include "src/stream/stream.h"
 
@@ -102,6 +103,8 @@ static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
+    if (job->step->common.device == SB_GPU_ONLY)
+        sb_warn_of_idle_argument(job, "device", "on convert, which uses no GPU");
     struct sb_phase phase = {0};
     if (opt->phase) {
         sb_require_real(job, input);

@@ -5,6 +5,7 @@
 #include "src/commands/command.h"
 #include "src/fourier/filtering.h"
 #include "src/job/boxes.h"
+#include "src/job/idle.h"
 
 struct options {
     double gaussian, lowpass, highpass;
@@ -72,6 +73,9 @@ static void run(struct sb_job *job)
     sb_require_real(job, input);
     sb_suit_input(job, input, &opt->dims, &opt->precision);
     struct sb_problem problem = describe_problem(opt, shape, sb_input_name(input));
+    /* The highest frequency is in a corner of the spectrum, at Nyquist's on every axis. */
+    if (opt->lowpass > 0.5 * sqrt((double)opt->dims))
+        sb_warn_of_idle(job, "lowpass", "above the input's highest frequency; 0.5 is Nyquist's");
     struct sb_filter_kernel kernel = {0};
     if (opt->convolve)
         kernel = sb_open_filter_kernel(job, opt->convolve, &problem);

@@ -6,6 +6,7 @@
 #include "src/cosmology/ics_output.h"
 #include "src/cosmology/recipe.h"
 #include "src/job/boxes.h"
+#include "src/job/idle.h"
 
 enum power_units { PER_H, IN_MPC };
 
@@ -153,10 +154,44 @@ static void complete_recipe(struct sb_job *job, struct options *opt)
     opt->lowres_dim = opt->recipe.lowres[0];
 }
 
+static void warn_of_idle_spectrum(struct sb_job *job, const struct options *opt)
+{
+    const char *why = opt->density ? "with --density, which is used as it is"
+                                   : "on the table of --power-spectrum, only on the built-in fit";
+    if (opt->density || opt->power_spectrum) {
+        sb_warn_of_idle(job, "n-s", why);
+        sb_warn_of_idle(job, "t-cmb", why);
+    }
+    if (opt->power_spectrum)
+        sb_warn_of_idle(job, "omega-b", why);
+    else
+        sb_warn_of_idle(job, "power-units", "without --power-spectrum");
+    if (opt->density)
+        sb_warn_of_idle(job, "seed", why);
+}
+
+static void warn_of_idle_grids(struct sb_job *job, const struct sb_ics_recipe *recipe, int64_t lpt)
+{
+    if (lpt == 2 && !(recipe->fields & SB_SECOND_ORDER_LOWRES))
+        sb_warn_of_idle(job, "lpt", "unless --fields names a 2LPT field");
+    if (!(recipe->fields & SB_ALL_LOWRES)) {
+        const char *why = "unless --fields names a low-resolution field";
+        bool is_default = recipe->lowres[0] == sb_default_lowres(recipe->hires[0]);
+        (is_default ? sb_warn_of_idle_argument : sb_warn_of_idle)(job, "lowres-dim", why);
+        sb_warn_of_idle(job, "filter", why);
+    } else if (recipe->lowres[0] == recipe->hires[0]) {
+        sb_warn_of_idle(job, "filter", "when both grids are equal, since nothing is smoothed");
+    }
+    if (!recipe->density || sb_input_channels(recipe->density) == 0)
+        sb_warn_of_idle_argument(job, "channel", "unless --density is a TIFF or PNG image");
+}
+
 static void run(struct sb_job *job)
 {
     struct options *opt = job->step->options;
     complete_recipe(job, opt);
+    warn_of_idle_spectrum(job, opt);
+    warn_of_idle_grids(job, &opt->recipe, opt->lpt);
     struct sb_ics *ics = sb_plan_ics(job, &opt->recipe, opt->transport, 0);
     if (sb_begin_ics_output(job, &opt->recipe, &opt->cosmology))
         sb_write_ics(job, ics, &opt->recipe);

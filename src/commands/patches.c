@@ -1,6 +1,7 @@
 /* splitbox patches: training patches from multi-echo complex images. */
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
+#include "src/job/idle.h"
 
 enum border { FILL, DROP };
 
@@ -50,6 +51,10 @@ static void run(struct sb_job *job)
     struct sb_input *input = sb_open_input(job, 0);
     struct sb_patching patching = describe(opt, *sb_input_shape(input), sb_input_name(input));
     patching.slices.input = input;
+    if (opt->radius == 0) {
+        sb_warn_of_idle(job, "spacing", "with --radius 0, whose patches are single pixels");
+        sb_warn_of_idle(job, "border", "with --radius 0, whose patches are single pixels");
+    }
     if (opt->mask)
         patching.mask = sb_open_companion(job, "--mask", opt->mask, input, 1, 2);
 

@@ -1,4 +1,6 @@
 /* splitbox perturb: the density and velocity at a redshift, from initial conditions. */
+#include <inttypes.h>
+
 #include "src/bench/cosmology.h"
 #include "src/commands/command.h"
 #include "src/cosmology/ics_input.h"
@@ -37,6 +39,12 @@ static void run(struct sb_job *job)
     struct sb_ics_input file = {job};
     struct sb_particles particles = sb_open_particles(&file, opt->lpt);
     opt->lpt = particles.second_order ? 2 : 1;
+    if (particles.hires[0] % particles.lowres[0] != 0)
+        sb_warn(job,
+                "%s: its %" PRId64 " high-resolution cells a side are no multiple of its %" PRId64
+                " low-resolution ones, so the density has a false grid pattern, as in 21cmFAST; "
+                "give ics a --lowres-dim that divides --hires-dim",
+                job->step->inputs[0], particles.hires[0], particles.lowres[0]);
     struct sb_perturb *perturb = sb_plan_perturb(job, &particles, opt->transport);
 
     const struct sb_reals *redshifts = &opt->redshift;

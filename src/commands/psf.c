@@ -2,6 +2,7 @@
 #include "src/bench/blur.h"
 #include "src/blur/psf_output.h"
 #include "src/commands/command.h"
+#include "src/job/idle.h"
 
 struct options {
     struct sb_shape image_shape, size, grid, lens_grid;
@@ -74,6 +75,8 @@ static void run(struct sb_job *job)
     const struct options *opt = job->step->options;
     struct sb_shake shake = describe(job);
     const struct sb_blur_axis *axes = shake.axes;
+    if (!opt->lens)
+        sb_warn_of_idle_argument(job, "channel", "without --lens");
     struct sb_dataset datasets[] = {
         [PSF] = {"psf",
                  {4, {axes[0].nodes, axes[1].nodes, axes[0].taps, axes[1].taps}},

@@ -1,6 +1,7 @@
 /* splitbox smooth: SciPy's gaussian_filter of each frame. */
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
+#include "src/job/idle.h"
 
 struct options {
     double sigma;
@@ -16,6 +17,8 @@ static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
     struct sb_convolution gaussian = {sb_open_stack(job), SB_GAUSSIAN, opt->sigma};
+    if (opt->sigma > 0 && sb_tap_count(&gaussian) == 1)
+        sb_warn_of_idle(job, "sigma", "below 0.125, where the Gaussian is cut off within a pixel");
     struct sb_stream stream = sb_convolution_stream(&gaussian);
     sb_write_filtered(job, &gaussian.stack, &stream, "smoothed");
 }

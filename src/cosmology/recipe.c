@@ -15,6 +15,11 @@ static unsigned chosen_fields(unsigned fields, int64_t lpt)
     return fields & ALL_LOWRES ? (fields & ~ALL_LOWRES) | lowres : fields;
 }
 
+int64_t sb_default_lowres(int64_t hires)
+{
+    return sb_ceil_div(hires, 4);
+}
+
 void sb_size_recipe(struct sb_ics_recipe *recipe, const struct sb_shape *hires, const char *name,
                     int64_t along_x, int64_t lpt)
 {
@@ -23,7 +28,7 @@ void sb_size_recipe(struct sb_ics_recipe *recipe, const struct sb_shape *hires, 
         sb_refuse("%s: is %s, and a box has three axes", name, sb_shape_text(hires).text);
     bool is_default = along_x == 0;
     if (is_default)
-        along_x = sb_ceil_div(hires->length[0], 4);
+        along_x = sb_default_lowres(hires->length[0]);
     if (along_x > hires->length[0])
         sb_refuse("--lowres-dim %" PRId64 ": is more than the %" PRId64
                   " high-resolution cells along x",

@@ -19,4 +19,7 @@ double sb_recorded_length(const struct sb_input *density);
 /* From the fundamental of the longest side to the corner, with or without the Nyquist planes. */
 struct sb_k_range sb_k_range_of(const struct sb_ics_recipe *recipe, bool with_nyquist);
 
+/* The low-resolution cells along x, if the user leaves them open. */
+int64_t sb_default_lowres(int64_t hires);
+
 #endif
