@@ -1,6 +1,7 @@
 """Runs splitbox in the background, so that it can be signalled, killed or robbed of its input."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import tempfile
@@ -67,21 +68,30 @@ def version(path):
 def held(splitbox, steps, index, *arguments, ranks=1, at=".progress"):
     """Holds a run still just after a step has next saved its progress, or with `at=""` its output.
 
-    The step's progress mark is a pipe, which rank 0 cannot open until somebody else has.
+    The step's progress mark is a pipe, which rank 0 cannot open until somebody else has. The run
+    goes on to its end when the block is left, or at `run.release()`.
     """
     gate = Path(tempfile.mkdtemp(dir=splitbox.environment["TMPDIR"]), "gate")
     os.mkfifo(gate)
     marked = [*steps[:index], steps[index] | {"progress-mark": str(gate)}, *steps[index + 1 :]]
     Path("held.yml").write_text(yaml.safe_dump(marked))
-    output, watched = Path(steps[index]["output"]), Path(steps[index]["output"] + at)
-    before = version(output), version(watched)
+    output = Path(steps[index]["output"]).resolve()
+    watched = Path(f"{output}{at}")
+    before = {path: version(path) for path in (output, watched)}
     run = Background(splitbox, "run", "held.yml", *arguments, ranks=ranks)
-    try:
-        run.wait_until(lambda: (version(output), version(watched)) != before)
-        yield run
-    finally:
+
+    def release():
         with gate.open("r+b", buffering=0):
             run.status, run.summaries, run.messages = run.end()
+
+    run.release = functools.cache(release)
+    try:
+        run.wait_until(
+            lambda: any(version(path) not in (False, old) for path, old in before.items())
+        )
+        yield run
+    finally:
+        run.release()
 
 
 def leftovers():

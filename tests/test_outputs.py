@@ -102,11 +102,14 @@ def test_existing_output_is_kept_unless_told(splitbox):
         ("a.npy", "b.partial"),
         ("b.partial", "b"),
         ("c.lock", "c"),
+        ("a.npy", "symbolic"),
+        ("b.partial", "to b"),
     ],
 )
 def test_an_input_is_never_replaced(splitbox, source, output):
     os.mkdir("sub")
     os.symlink("a.npy", "symbolic")
+    os.symlink("sub/../b", "to b")
     os.link("a.npy", "b.partial")
     os.link("a.npy", "c.lock")
     assert "would replace the input" in splitbox.refuses("fft", source, "-o", output, "--overwrite")
@@ -121,13 +124,63 @@ def test_an_input_is_never_replaced(splitbox, source, output):
         ("out.NPY", "the output is HDF5"),
         ("out.h5:/modes", "a whole file"),
         ("pipe", "a device or a pipe"),
+        ("loop", "cannot be followed"),
+        ("astray", "No such file"),
+        ("table.h5", "is a link to a.csv, whose ending names another format"),
         ("x" * 250, "too long"),
         (os.fsdecode(b"caf\xe9.h5"), "not UTF-8"),
     ],
 )
 def test_outputs_that_cannot_be(splitbox, output, cause):
     os.mkfifo("pipe")
-    assert cause in splitbox.refuses("fft", "a.npy", "-o", output, "--overwrite", ranks=2)
+    for link, target in {"loop": "loop", "astray": "missing/out.h5", "table.h5": "a.csv"}.items():
+        os.symlink(target, link)
+    ranks = 2 if output == "pipe" else 1
+    assert cause in splitbox.refuses("fft", "a.npy", "-o", output, "--overwrite", ranks=ranks)
+
+
+FOREIGN = "nii.gz NII csv Tsv mrc fits jpg JPEG vdif zarr ome.zarr h5.gz mat nc txt"
+
+
+def test_an_ending_of_another_format_is_refused(splitbox):
+    for index, ending in enumerate(FOREIGN.split()):
+        message = splitbox.refuses(("fft", "convert")[index % 2], "a.npy", "-o", f"x.{ending}")
+        assert "names a format that splitbox does not write" in message
+        assert all(written in message for written in (".h5", ".npy", ".tif"))
+
+
+def test_a_name_without_a_known_meaning_gives_hdf5(splitbox):
+    os.mkdir("results.csv")
+    names = ["x", "x.dat", "x.z0.5", "x.csv.HDF5", "x.cs", "x.", "x.csv .tsv_", "results.csv/x"]
+    splitbox.check([Case(FIELD, {"output": name}) for name in names])
+
+
+def test_overwriting_a_link_replaces_its_target(splitbox):
+    os.makedirs("far/deep")
+    for name in ("far/old.h5", "far/end.h5", "far/blob"):
+        Path(name).write_text("stale")
+    links = {
+        "plain.h5": "far/old.h5",
+        "dangling.h5": str(Path("far/new.h5").resolve()),
+        "chain.h5": "short/next.h5",
+        "short": "far/deep",
+        "far/deep/next.h5": "../end.h5",
+        "array.npy": "far/blob",
+    }
+    for link, target in links.items():
+        os.symlink(target, link)
+    assert "--overwrite" in splitbox.refuses("fft", "a.npy", "-o", "dangling.h5")
+    steps = [{"command": "fft", "input": "a.npy", "output": name} for name in list(links)[:3]]
+    Path("twice.yml").write_text(yaml.safe_dump([steps[1], steps[0] | {"output": "far/new.h5"}]))
+    assert "of an earlier step too" in splitbox.refuses("run", "twice.yml", "--overwrite")
+
+    copy = {"command": "convert", "input": "far/new.h5", "output": "array.npy"}
+    splitbox.run([*steps, copy], ranks=2)
+    assert {link: os.readlink(link) for link in links} == links
+    assert sorted(os.listdir("far")) == ["blob", "deep", "end.h5", "new.h5", "old.h5"]
+    for name in ("old", "new", "end"):
+        Case(FIELD).verify(f"far/{name}.h5")
+    assert np.array_equal(np.load("far/blob"), read("far/new.h5"))
 
 
 @pytest.mark.parametrize(
@@ -149,10 +202,11 @@ def test_ranks_that_do_not_share_a_folder(splitbox, source, output, cause):
     assert cause in done.stderr
 
 
-def test_a_second_writer_is_refused_and_a_dead_one_is_cleared_away(splitbox):
+@pytest.mark.parametrize("take", [fcntl.lockf, fcntl.flock])
+def test_a_second_writer_is_refused_and_a_dead_one_is_cleared_away(splitbox, take):
     Path("out.h5.partial").write_text("the first job's work")
     with open("out.h5.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        take(lock, fcntl.LOCK_EX)
         assert "another splitbox" in splitbox.refuses("fft", "a.npy", "-o", "out.h5", ranks=2)
     splitbox("fft", "a.npy", "-o", "out.h5")
     assert sorted(os.listdir()) == ["a.npy", "out.h5"]

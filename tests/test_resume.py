@@ -9,20 +9,37 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import folder_state, random
+from harness import folder_state, random, read
 from interrupt import Background, assert_same, held, leftovers
 from workloads import BOXES, STREAMS, make_inputs, step
 
 STOPPED = 75
+SAVED_FILES = ("progress", "kept", "partial")
 KILLS = int(os.environ.get("SPLITBOX_TEST_KILLS", "6"))
 
 
+@pytest.fixture(scope="module")
+def input_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        make_inputs()
+    return folder
+
+
+@pytest.fixture
+def inputs(splitbox, input_folder):
+    for path in input_folder.iterdir():
+        os.link(path, path.name)
+
+
 def undisturbed(splitbox, steps):
-    """Runs the steps, and moves their outputs aside."""
-    splitbox.run(steps)
+    """Runs the steps, moves their outputs aside, and returns the summaries."""
+    summaries = splitbox.run(steps)
     Path("right").mkdir()
     for output in (each["output"] for each in steps):
         Path(output).rename(f"right/{output}")
+    return summaries
 
 
 def assert_all_same(steps):
@@ -41,8 +58,7 @@ def more_memory(each, factor):
     return each | {"memory": f"{int(int(each['memory'][:-1]) * factor)}K"}
 
 
-def test_every_stream_goes_on_with_other_ranks_and_blocks(splitbox):
-    make_inputs()
+def test_every_stream_goes_on_with_other_ranks_and_blocks(splitbox, inputs):
     steps = [step(splitbox, command) for command in STREAMS]
     steps += [step(splitbox, "convert", name) for name in ("stack16.npy", "stack16.tif")]
     undisturbed(splitbox, steps)
@@ -61,22 +77,20 @@ def test_every_stream_goes_on_with_other_ranks_and_blocks(splitbox):
     assert_all_same(steps)
 
 
-@pytest.mark.parametrize("command", ["watershed", "lingo", "dic", "bands"])
-def test_what_is_tallied_survives_many_stops(splitbox, command):
-    make_inputs()
+def test_what_is_tallied_survives_many_stops(splitbox, inputs):
     np.save("wide.npy", random((400, 12, 200), "u1"))
-    banded = step(splitbox, "switchtime", input="wide.npy", memory="30K")
-    steps = [banded if command == "bands" else step(splitbox, command)]
-    summary = splitbox.run(steps)
-    assert ("bands of rows" in summary) == (command == "bands")
-    Path("right").mkdir()
-    Path(steps[0]["output"]).rename(f"right/{steps[0]['output']}")
+    steps = [step(splitbox, command) for command in ("watershed", "lingo", "dic")]
+    steps.append(step(splitbox, "switchtime", input="wide.npy", memory="30K"))
+    summaries = undisturbed(splitbox, steps)
+    assert summaries.count("bands of rows") == 1
 
-    for ranks, factor in [(3, 1), (1, 1.3), (2, 1)]:
-        run = stop(splitbox, [more_memory(steps[0], factor)], 0, ranks=ranks)
-        assert run.status == STOPPED, (run.messages, run.summaries)
-    resumed = splitbox.run([more_memory(steps[0], 4)], "--resume", ranks=5)
-    assert re.search(r"result .*", resumed)[0] == re.search(r"result .*", summary)[0]
+    for each in steps:
+        for ranks, factor in [(3, 1), (1, 1.3), (2, 1)]:
+            run = stop(splitbox, [more_memory(each, factor)], 0, ranks=ranks)
+            assert run.status == STOPPED, (run.messages, run.summaries)
+    resumed = splitbox.run([more_memory(each, 4) for each in steps], "--resume", ranks=5)
+    results = re.findall(r"result .*", resumed)
+    assert (len(results), results) == (len(steps), re.findall(r"result .*", summaries))
     assert_all_same(steps)
 
 
@@ -104,8 +118,7 @@ def test_a_refusal_leaves_what_earlier_runs_have_saved(splitbox):
     assert_all_same(steps)
 
 
-def test_kills_at_random_moments(splitbox):
-    make_inputs()
+def test_kills_at_random_moments(splitbox, inputs):
     commands = ["watershed", "ics", "switchtime", "perturb", "lingo", "dic", "smooth"]
     steps = [step(splitbox, command) for command in commands]
     steps.insert(3, step(splitbox, "convert", "stack16.npy"))
@@ -193,6 +206,68 @@ def test_other_work_is_not_resumed(splitbox):
             bytes(500)
         )  # As a kill leaves the structure, in the middle of its last flush.
     assert "resumed with" in splitbox(*line)
+    assert_all_same(steps)
+
+
+def test_damage_to_any_saved_file_is_refused(splitbox):
+    np.save("stack.npy", random((600, 30, 34), "f4"))
+    steps = [step(splitbox, "watershed")]
+    undisturbed(splitbox, steps)
+    assert stop(splitbox, steps, 0, ranks=2).status == STOPPED
+    saved = {name: Path(f"watershed.h5.{name}").read_bytes() for name in SAVED_FILES}
+    labels = saved["partial"].index(read("right/watershed.h5")[3].tobytes())
+    kept, progress = len(saved["kept"]), len(saved["progress"])
+    # The start of OUT.kept has the structure of the output, and the rest has rows of /regions.
+    places = [("kept", 0, 64), ("kept", kept // 2, 4096), ("kept", kept - 36, 36)]
+    places += [("partial", labels, 1), ("progress", progress // 2, 64), ("progress", 0, 64)]
+    for index, (name, first, count) in enumerate(places):
+        path, whole = Path(f"watershed.h5.{name}"), saved[name]
+        path.write_bytes(whole[:first] + bytes(count) + whole[first + count :])
+        options = ["--dry-run"] * (index == 2)
+        message = splitbox.refuses("run", "steps.yml", "--resume", *options, ranks=1 + (index == 1))
+        assert f"its progress is damaged: {path}" in message
+        path.write_bytes(whole)
+
+    path.write_bytes(re.sub(rb"ledger \d", b"ledger 1", whole))
+    assert "from another version" in splitbox.refuses("run", "steps.yml", "--resume")
+    path.write_bytes(whole)
+    with held(splitbox, steps, 0, "--resume") as run, open("watershed.h5.kept", "r+b") as file:
+        file.seek(kept // 2)
+        file.write(bytes(4096))
+    assert (run.status, Path("watershed.h5").exists()) == (1, False)
+    assert "has been damaged during the run" in run.messages[0]
+
+
+def test_a_block_that_is_done_again_leaves_its_saved_rows_alone(splitbox):
+    """Another device would round them differently. Here a changed input stands in for that."""
+    old, new = random((2, 100, 30, 34), "f4")
+    np.save("stack.npy", old)
+    status = Path("stack.npy").stat()
+    steps = [step(splitbox, "convert", "a.npy", dtype="float32")]
+    stop(splitbox, steps, 0)
+    saved = np.load("a.npy.partial") == old
+    np.save("stack.npy", new)
+    os.utime("stack.npy", ns=(status.st_atime_ns, status.st_mtime_ns))
+    splitbox.run([more_memory(steps[0], 100)], "--resume")
+    assert 0 < saved.mean() < 1
+    assert np.array_equal(np.load("a.npy"), np.where(saved, old, new))
+
+
+def test_progress_lies_beside_the_target_of_a_link(splitbox):
+    np.save("stack.npy", random((600, 30, 34), "f4"))
+    steps = [step(splitbox, "watershed")]
+    undisturbed(splitbox, steps)
+    Path("far").mkdir()
+    Path("watershed.h5").symlink_to("far/labels.h5")
+    line = ["run", "steps.yml", "--resume"]
+    with held(splitbox, steps, 0, "--overwrite") as run:
+        second = ["watershed", "stack.npy", "-o", "far/labels.h5"]
+        assert "another splitbox" in splitbox.attempt(*second).stderr
+        run.send(signal.SIGUSR1, run.ranks())
+    assert (leftovers(), len(os.listdir("far"))) == ([], len(SAVED_FILES))
+    assert "resumed with" in splitbox(*line, ranks=2)
+    assert "is done already" in splitbox(*line)
+    assert (Path("watershed.h5").is_symlink(), os.listdir("far")) == (True, ["labels.h5"])
     assert_all_same(steps)
 
 

@@ -10,17 +10,6 @@
 #include "src/io/array_file.h"
 #include "src/io/paths.h"
 
-static void check_container(const struct sb_step *step)
-{
-    const char *path = step->common.output;
-    enum sb_container container = sb_container_of(path);
-    if (step->command->is_conversion && container == SB_FOREIGN_FILE)
-        sb_refuse("%s: the output's name must end in .h5, .npy or .tif", path);
-    if (!step->command->is_conversion && container != SB_HDF5_FILE)
-        sb_refuse("%s: the output is HDF5; end its name in .h5%s", path,
-                  container == SB_FOREIGN_FILE ? "" : ", and then use 'splitbox convert'");
-}
-
 static void check_settings(const struct sb_step *step)
 {
     const struct sb_command *command = step->command;
@@ -105,7 +94,7 @@ static void check_files(const struct sb_step *first, const struct sb_step *step)
     }
     if (written_before(first, step, step->common.output))
         sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
-    check_container(step);
+    sb_check_container(step->common.output, step->command->is_conversion);
     sb_check_destination(step->common.output, step->common.overwrite || step->common.resume);
     if (step->common.progress_mark && access(step->common.progress_mark, W_OK) != 0)
         sb_check_destination(step->common.progress_mark, true);

@@ -13,8 +13,62 @@
 
 #include "kernels/base/text.h"
 #include "mpi/world.h"
+#include "src/io/shared_file.h"
 
 #define WRITE_BACK_BYTES (16 * SB_MIB)
+
+/* Whether `path` leads to the file that is open. Unlike stat(), open() gets past the cache of NFS.
+ */
+static bool leads_to(const char *path, int descriptor)
+{
+    int named = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    if (named < 0)
+        return false;
+    struct stat of_name, of_descriptor;
+    bool leads = fstat(named, &of_name) == 0 && fstat(descriptor, &of_descriptor) == 0 &&
+                 sb_same_inode(&of_name, &of_descriptor);
+    close(named);
+    return leads;
+}
+
+/* Returns 0, or the error. On GPFS, flock() holds only within a node, and fcntl() on all. This kind
+ * of its lock belongs to the descriptor, so closing another one of the same file does not drop it.
+ */
+static int try_lock(int descriptor)
+{
+    /* A job of an earlier release holds flock(), which fcntl() does not see on a local disk. */
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return EAGAIN;
+    flock(descriptor, LOCK_UN);
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(descriptor, F_OFD_SETLK, &whole) == 0 ? 0 : errno;
+}
+
+/* Where locks do not hold between nodes, the token tells a job that a later one has taken over.
+ * Closing the file sends it to an NFS server. If the disk is too full for it, that shows next. */
+static void leave_token(struct sb_destination *destination)
+{
+    if (getentropy(destination->token, sizeof destination->token) != 0)
+        sb_fault("no random bytes are to be had: %s", strerror(errno));
+    int descriptor = open(destination->sides[SB_LOCK], O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return;
+    destination->has_token = write(descriptor, destination->token, sizeof destination->token) ==
+                             sizeof destination->token;
+    close(descriptor);
+}
+
+static bool is_taken_over(const struct sb_destination *destination)
+{
+    char token[sizeof destination->token];
+    int descriptor = open(destination->sides[SB_LOCK], O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return false;
+    bool differs = read(descriptor, token, sizeof token) == sizeof token &&
+                   memcmp(token, destination->token, sizeof token) != 0;
+    close(descriptor);
+    return destination->has_token && differs;
+}
 
 /* MPI-IO takes no lock, so a second job would truncate the first one's file. The lock is on a file
  * of its own because on NFS it would collide with MPI-IO's byte ranges. */
@@ -26,19 +80,21 @@ static void take_lock(struct sb_destination *destination)
         if (descriptor < 0)
             sb_refuse("%s: cannot be created: %s", destination->sides[SB_LOCK], strerror(errno));
         /* Any other error means a file system without locks, where the job goes on without one. */
-        if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        int error = try_lock(descriptor);
+        if (error == EAGAIN || error == EACCES)
             sb_refuse("%s: another splitbox is writing it", destination->path);
+        /* This is NFS without its lock service. It does not widen a synchronous write either. */
+        if (error == ENOLCK && sb_world()->ranks > 1)
+            destination->open_flags = O_DSYNC;
 
-        /* The last owner may have removed the file between open() and flock(). */
-        struct stat opened, named;
-        destination->locked = fstat(descriptor, &opened) == 0 &&
-                              stat(destination->sides[SB_LOCK], &named) == 0 &&
-                              sb_same_inode(&opened, &named);
+        /* The last owner may have removed the file between open() and the lock. */
+        destination->locked = leads_to(destination->sides[SB_LOCK], descriptor);
         if (destination->locked)
             destination->lock_descriptor = descriptor;
         else
             close(descriptor);
     }
+    leave_token(destination);
 }
 
 static void claim(struct sb_destination *destination, bool overwrite)
@@ -52,11 +108,13 @@ static void claim(struct sb_destination *destination, bool overwrite)
 void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite)
 {
     destination->path = sb_format("%s", path);
+    destination->target = sb_follow_links(path);
     for (int i = 0; i < SB_SIDE_FILES; i++)
         destination->sides[i] = sb_side_path(path, (enum sb_side_file)i);
     if (sb_world()->rank == 0)
         claim(destination, overwrite);
     sb_agree();
+    sb_broadcast(&destination->open_flags, sizeof destination->open_flags);
 
     /* MPI_File_open() would hang. Unlike stat(), open() gets past the cache of NFS. */
     if (sb_world()->rank != 0) {
@@ -72,7 +130,7 @@ void sb_claim_destination(struct sb_destination *destination, const char *path, 
  */
 static void remove_locks_of_mpi(const struct sb_destination *destination)
 {
-    char *folder = sb_folder_of(destination->path);
+    char *folder = sb_folder_of(destination->target);
     const char *partial = basename(destination->sides[SB_PARTIAL]);
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
@@ -121,8 +179,8 @@ void sb_tidy_destination(const char *path)
 
 static void open_partial(struct sb_destination *destination, int flags)
 {
-    destination->descriptor =
-        open(destination->sides[SB_PARTIAL], O_RDWR | O_CLOEXEC | flags, 0666);
+    destination->descriptor = open(destination->sides[SB_PARTIAL],
+                                   O_RDWR | O_CLOEXEC | destination->open_flags | flags, 0666);
     if (destination->descriptor < 0)
         sb_give_up("%s: %s", destination->sides[SB_PARTIAL], strerror(errno));
     destination->opened = true;
@@ -166,32 +224,31 @@ void sb_note_written(struct sb_destination *destination, int64_t bytes)
     destination->unsent_bytes = 0;
 }
 
-bool sb_write_at(int descriptor, const void *data, int64_t bytes, int64_t offset)
+void sb_check_ownership(struct sb_destination *destination)
 {
-    for (int64_t done = 0; done < bytes;) {
-        ssize_t written =
-            pwrite(descriptor, (const char *)data + done, bytes - done, offset + done);
-        if (written <= 0 && errno != EINTR)
-            return false;
-        done += sb_max(written, 0);
-    }
-    return true;
+    if (!is_taken_over(destination) &&
+        leads_to(destination->sides[SB_PARTIAL], destination->descriptor))
+        return;
+    destination->fate = SB_LEFT_ALONE;
+    sb_give_up("%s: has been removed, or taken over by another job, while this one was writing it",
+               destination->sides[SB_PARTIAL]);
 }
 
 static bool equals_partial(const struct sb_destination *destination, int old)
 {
     char ours[64 * SB_KIB], theirs[sizeof ours];
-    bool equals = true;
-    for (int64_t offset = 0, count = 1; equals && count > 0; offset += count) {
-        count = pread(destination->descriptor, ours, sizeof ours, offset);
-        equals = count >= 0 && pread(old, theirs, sizeof theirs, offset) == count &&
-                 memcmp(ours, theirs, count) == 0;
+    int64_t size = sb_fresh_size(destination->sides[SB_PARTIAL]);
+    bool equals = size == lseek(old, 0, SEEK_END);
+    for (int64_t offset = 0; equals && offset < size; offset += sizeof ours) {
+        int64_t count = sb_min(sizeof ours, size - offset);
+        equals = sb_read_at(destination->descriptor, ours, count, offset) &&
+                 pread(old, theirs, count, offset) == count && memcmp(ours, theirs, count) == 0;
     }
     return equals;
 }
 
 /* An equal file keeps its time, and so what later steps have made from it stays up to date. */
-static bool publish(const struct sb_destination *destination)
+static bool publish(struct sb_destination *destination)
 {
     int old = destination->keeps_equal ? open(destination->path, O_RDONLY | O_CLOEXEC) : -1;
     bool is_equal = old >= 0 && equals_partial(destination, old);
@@ -202,8 +259,9 @@ static bool publish(const struct sb_destination *destination)
         sb_refuse(
             "%s: cannot be resumed: this step makes another file; give --overwrite to replace it",
             destination->path);
+    sb_check_ownership(destination);
     /* A fault, not a refusal, so that the finished file is kept. */
-    if (!is_equal && rename(destination->sides[SB_PARTIAL], destination->path) != 0)
+    if (!is_equal && rename(destination->sides[SB_PARTIAL], destination->target) != 0)
         sb_fault("%s: is complete, but cannot be renamed: %s", destination->sides[SB_PARTIAL],
                  strerror(errno));
     return !is_equal;
@@ -222,13 +280,15 @@ void sb_release_destination(struct sb_destination *destination)
 {
     if (destination->opened)
         close(destination->descriptor);
+    bool owns_sides = destination->locked && !is_taken_over(destination);
     for (int i = 0; i < SB_SIDE_FILES; i++) {
-        if (destination->locked && (i == SB_LOCK || destination->fate == SB_REMOVED))
+        if (owns_sides && (i == SB_LOCK || destination->fate == SB_REMOVED))
             unlink(destination->sides[i]);
         free(destination->sides[i]);
     }
     if (destination->locked)
         close(destination->lock_descriptor);
+    free(destination->target);
     free(destination->path);
     *destination = (struct sb_destination){0};
 }

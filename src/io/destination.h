@@ -13,9 +13,12 @@ enum sb_fate { SB_LEFT_ALONE, SB_REMOVED, SB_KEPT_UNLESS_REFUSED };
 
 /* Zeroed, it stands for nothing claimed. */
 struct sb_destination {
-    char *path, *sides[SB_SIDE_FILES];
+    char *path, *target; /* As the user gave it, and with its symbolic links followed. */
+    char *sides[SB_SIDE_FILES];
     int lock_descriptor; /* Rank 0 holds the lock. */
-    bool locked;
+    bool locked, has_token;
+    char token[16]; /* What this job has written into the lock file. */
+    int open_flags; /* For every file that several ranks write. */
     enum sb_fate fate;
     bool is_resumed;
     /* A file that is already there stays if it equals the new one; else it is replaced, or refused.
@@ -46,8 +49,9 @@ void sb_reserve_destination(struct sb_destination *destination, int64_t bytes);
 /* Has the disk start on what has been written, so that little is left for the last sync. */
 void sb_note_written(struct sb_destination *destination, int64_t bytes);
 
-/* Writes all the bytes, or returns false with errno set. */
-bool sb_write_at(int descriptor, const void *data, int64_t bytes, int64_t offset);
+/* For rank 0; sb_agree() must follow. Gives up, and leaves all files alone, if the name of the
+ * partial file leads to another file, or if another job has claimed the destination since. */
+void sb_check_ownership(struct sb_destination *destination);
 
 /* Collective. Gives the partial file, which every rank has synced, its final name. Returns, on rank
  * 0, false if an equal file has stayed instead. */

@@ -15,6 +15,11 @@ bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t byte
     return result == LIBDEFLATE_SUCCESS;
 }
 
+uint32_t sb_crc32(uint32_t crc, const void *data, int64_t bytes)
+{
+    return bytes > 0 ? libdeflate_crc32(crc, data, bytes) : crc;
+}
+
 const char *sb_libdeflate_version(void)
 {
     return LIBDEFLATE_VERSION_STRING;

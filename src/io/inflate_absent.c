@@ -13,6 +13,11 @@ bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t byte
     return status == Z_OK && (int64_t)inflated == bytes;
 }
 
+uint32_t sb_crc32(uint32_t crc, const void *data, int64_t bytes)
+{
+    return bytes > 0 ? (uint32_t)crc32_z(crc, data, bytes) : crc;
+}
+
 const char *sb_libdeflate_version(void)
 {
     return NULL;

@@ -4,14 +4,15 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "kernels/base/error.h"
 #include "mpi/world.h"
+#include "src/io/inflate.h"
+#include "src/io/shared_file.h"
 
-static const char VERSION[] = "splitbox " SB_VERSION " ledger 1";
+#define MAKER "splitbox "
+static const char VERSION[] = MAKER SB_VERSION " ledger 2";
 
 static void check(const char *path, bool succeeded)
 {
@@ -28,66 +29,75 @@ static const char *path_of(const struct sb_ledger *ledger, enum sb_side_file fil
 static int kept_file(struct sb_ledger *ledger)
 {
     if (!ledger->kept)
-        ledger->kept = open(path_of(ledger, SB_KEPT), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        ledger->kept = open(path_of(ledger, SB_KEPT),
+                            O_RDWR | O_CREAT | O_CLOEXEC | ledger->destination->open_flags, 0666);
     check(path_of(ledger, SB_KEPT), ledger->kept > 0);
     return ledger->kept;
 }
 
-static void copy_bytes(const struct sb_ledger *ledger, int from, int64_t from_offset, int to,
-                       int64_t to_offset, int64_t bytes)
+/* Returns `crc`, extended by the bytes. */
+static uint32_t copy_bytes(const struct sb_ledger *ledger, int from, struct sb_range bytes, int to,
+                           int64_t to_offset, uint32_t crc)
 {
-    char *buffer = sb_allocate(sb_min(bytes, SB_MIB));
-    for (int64_t done = 0, count = 0; done < bytes; done += count) {
-        errno = 0;
-        count = pread(from, buffer, sb_min(bytes - done, SB_MIB), from_offset + done);
-        check(ledger->destination->path,
-              count > 0 && sb_write_at(to, buffer, count, to_offset + done));
+    char *buffer = sb_allocate(sb_min(bytes.count, SB_MIB));
+    for (int64_t done = 0; done < bytes.count; done += SB_MIB) {
+        int64_t count = sb_min(bytes.count - done, SB_MIB);
+        check(ledger->destination->path, sb_read_at(from, buffer, count, bytes.first + done) &&
+                                             sb_write_at(to, buffer, count, to_offset + done));
+        crc = sb_crc32(crc, buffer, count);
     }
     free(buffer);
+    return crc;
 }
 
-void sb_read_kept(struct sb_ledger *ledger, int64_t offset, void *to, int64_t bytes)
+static void read_kept(struct sb_ledger *ledger, int64_t offset, void *to, int64_t bytes)
 {
-    errno = 0;
-    check(path_of(ledger, SB_KEPT), pread(kept_file(ledger), to, bytes, offset) == bytes);
+    check(path_of(ledger, SB_KEPT), sb_read_at(kept_file(ledger), to, bytes, offset));
+}
+
+void sb_read_batch(struct sb_ledger *ledger, const struct sb_rows *batch, struct sb_range bytes,
+                   void *to, uint32_t *crc)
+{
+    read_kept(ledger, batch->stored.bytes.first + bytes.first, to, bytes.count);
+    *crc = sb_crc32(*crc, to, bytes.count);
+    if (bytes.first + bytes.count == batch->stored.bytes.count && *crc != batch->stored.crc)
+        sb_fault("%s: has been damaged during the run; give --overwrite to start again",
+                 path_of(ledger, SB_KEPT));
 }
 
 /* The parts of OUT.progress, which a checksum follows. */
-enum { HEAD, RANGES, BATCHES, MEMO, PARTS };
+enum { HEAD, RANGES, BATCHES, WRITTEN, MEMO, PARTS };
 
 static int64_t part_bytes(const struct sb_ledger_head *head, int part)
 {
     const int64_t bytes[PARTS] = {sizeof *head, head->ranges * (int64_t)sizeof(struct sb_range),
                                   head->batches * (int64_t)sizeof(struct sb_rows),
+                                  head->written * (int64_t)sizeof(struct sb_checksum),
                                   head->memo_bytes};
     return bytes[part];
 }
 
 static uint32_t checksum(const struct sb_ledger_head *head, const void *const *parts)
 {
-    uLong sum = 0;
+    uint32_t crc = 0;
     for (int part = 0; part < PARTS; part++)
-        sum = part_bytes(head, part) > 0 ? crc32_z(sum, parts[part], part_bytes(head, part)) : sum;
-    return (uint32_t)sum;
+        crc = sb_crc32(crc, parts[part], part_bytes(head, part));
+    return crc;
 }
 
-static int64_t size_of(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_size : 0;
-}
-
+/* Those after the head. */
 static bool read_parts(struct sb_ledger *ledger, FILE *file)
 {
     struct sb_ledger_head *head = &ledger->head;
-    int64_t size = size_of(path_of(ledger, SB_PROGRESS));
-    if (fread(head, sizeof *head, 1, file) != 1 ||
-        memcmp(head->version, VERSION, sizeof VERSION) != 0 ||
-        sb_min(sb_min(head->ranges, head->batches), head->memo_bytes) < 0 ||
-        sb_max(sb_max(head->ranges, head->batches), head->memo_bytes) > size)
-        return false;
+    const int64_t counts[] = {head->ranges, head->batches, head->written, head->memo_bytes};
+    int64_t size = sb_fresh_size(path_of(ledger, SB_PROGRESS));
+    for (int i = 0; i < SB_LENGTH(counts); i++) {
+        if (counts[i] < 0 || counts[i] > size)
+            return false;
+    }
     void *parts[PARTS] = {head, ledger->done = sb_allocate(part_bytes(head, RANGES)),
                           ledger->batches = sb_allocate(part_bytes(head, BATCHES)),
+                          ledger->written = sb_allocate(part_bytes(head, WRITTEN)),
                           ledger->memo = sb_allocate(part_bytes(head, MEMO))};
     for (int part = RANGES; part < PARTS; part++) {
         if ((int64_t)fread(parts[part], 1, part_bytes(head, part), file) != part_bytes(head, part))
@@ -95,9 +105,7 @@ static bool read_parts(struct sb_ledger *ledger, FILE *file)
     }
     uint32_t sum = 0;
     return fread(&sum, sizeof sum, 1, file) == 1 &&
-           sum == checksum(head, (const void *const *)parts) &&
-           size_of(path_of(ledger, SB_KEPT)) >= head->kept_bytes &&
-           size_of(path_of(ledger, SB_PARTIAL)) >= head->data_end;
+           sum == checksum(head, (const void *const *)parts);
 }
 
 /* Without the partial file, there is nothing that it could speak of. */
@@ -109,8 +117,14 @@ static enum sb_ledger_state read_on_one_rank(struct sb_ledger *ledger)
     FILE *file = fopen(path, "rbe");
     if (!file)
         sb_refuse("%s: %s", path, strerror(errno));
-    bool is_sound = read_parts(ledger, file);
+    /* Another version's file may be shorter than this one's head. */
+    struct sb_ledger_head *head = &ledger->head;
+    size_t found = fread(head, 1, sizeof *head, file);
+    bool is_ours = memcmp(head->version, VERSION, sizeof VERSION) == 0;
+    bool is_sound = is_ours && found == sizeof *head && read_parts(ledger, file);
     fclose(file);
+    if (!is_ours && found >= sizeof head->version && !memcmp(head->version, MAKER, strlen(MAKER)))
+        return SB_FOREIGN_LEDGER;
     return is_sound ? SB_SOUND_LEDGER : SB_DAMAGED_LEDGER;
 }
 
@@ -125,9 +139,28 @@ enum sb_ledger_state sb_read_ledger(struct sb_ledger *ledger)
     sb_broadcast(head, sizeof *head);
     ledger->done = sb_reallocate(ledger->done, part_bytes(head, RANGES));
     ledger->batches = sb_reallocate(ledger->batches, part_bytes(head, BATCHES));
+    ledger->written = sb_reallocate(ledger->written, part_bytes(head, WRITTEN));
     sb_broadcast(ledger->done, part_bytes(head, RANGES));
     sb_broadcast(ledger->batches, part_bytes(head, BATCHES));
+    sb_broadcast(ledger->written, part_bytes(head, WRITTEN));
     return state;
+}
+
+const char *sb_find_damage(const struct sb_ledger *ledger)
+{
+    const struct sb_ledger_head *head = &ledger->head;
+    struct sb_checksum *list = sb_allocate((1 + head->batches) * (int64_t)sizeof *list);
+    list[0] = head->structure;
+    for (int64_t i = 0; i < head->batches; i++)
+        list[1 + i] = ledger->batches[i].stored;
+    const char *kept = path_of(ledger, SB_KEPT), *partial = path_of(ledger, SB_PARTIAL);
+    bool is_sound = sb_has_checksums(kept, list, sb_join_checksums(list, 1 + head->batches));
+    free(list);
+    if (!is_sound)
+        return kept;
+    is_sound = sb_true_on_all(sb_world()->rank != 0 || sb_fresh_size(partial) >= head->data_end) &&
+               sb_has_checksums(partial, ledger->written, head->written);
+    return is_sound ? NULL : partial;
 }
 
 static int by_first(const void *a, const void *b)
@@ -143,16 +176,18 @@ static void save_gaps(struct sb_ledger *ledger, struct sb_range *extents, int co
     int partial = ledger->destination->descriptor, kept = kept_file(ledger);
     qsort(extents, count, sizeof *extents, by_first);
     head->file_bytes = lseek(partial, 0, SEEK_END);
+    uint32_t crc = 0;
     for (int i = 0; i <= count; i++) {
         int64_t end = i < count ? extents[i].first : head->file_bytes;
         struct sb_range gap = {head->data_end, sb_max(0, end - head->data_end)};
-        check(path_of(ledger, SB_KEPT), sb_write_at(kept, &gap, sizeof gap, head->structure_bytes));
-        head->structure_bytes += (int64_t)sizeof gap;
-        copy_bytes(ledger, partial, gap.first, kept, head->structure_bytes, gap.count);
-        head->structure_bytes += gap.count;
+        check(path_of(ledger, SB_KEPT), sb_write_at(kept, &gap, sizeof gap, head->kept_bytes));
+        head->kept_bytes += (int64_t)sizeof gap;
+        crc = sb_crc32(crc, &gap, sizeof gap);
+        crc = copy_bytes(ledger, partial, gap, kept, head->kept_bytes, crc);
+        head->kept_bytes += gap.count;
         head->data_end = i < count ? extents[i].first + extents[i].count : head->data_end;
     }
-    head->kept_bytes = head->structure_bytes;
+    head->structure = (struct sb_checksum){{0, head->kept_bytes}, crc};
 }
 
 void sb_save_structure(struct sb_ledger *ledger, struct sb_range *extents, int count)
@@ -168,10 +203,11 @@ void sb_restore_structure(struct sb_ledger *ledger)
     int partial = ledger->destination->descriptor;
     if (sb_world()->rank == 0) {
         struct sb_range gap = {0};
-        for (int64_t at = 0; at < ledger->head.structure_bytes; at += gap.count) {
-            sb_read_kept(ledger, at, &gap, sizeof gap);
+        for (int64_t at = 0; at < ledger->head.structure.bytes.count; at += gap.count) {
+            read_kept(ledger, at, &gap, sizeof gap);
             at += (int64_t)sizeof gap;
-            copy_bytes(ledger, kept_file(ledger), at, partial, gap.first, gap.count);
+            copy_bytes(ledger, kept_file(ledger), (struct sb_range){at, gap.count}, partial,
+                       gap.first, 0);
         }
         check(path_of(ledger, SB_PARTIAL),
               ftruncate(partial, ledger->head.file_bytes) == 0 && fsync(partial) == 0);
@@ -196,27 +232,50 @@ void sb_enter_rows(struct sb_ledger *ledger, const struct sb_range *rows, int64_
 }
 
 void sb_enter_batches(struct sb_ledger *ledger, const struct sb_rows *batches, int64_t count,
-                      int64_t row_bytes, FILE *file)
+                      FILE *file)
 {
     struct sb_ledger_head *head = &ledger->head;
     int64_t first = head->batches;
     ledger->batches =
         sb_append_all(ledger->batches, &head->batches, batches, count, sizeof *batches);
+    struct sb_rows *added = ledger->batches + first;
+    int64_t total = head->batches - first, *crcs = sb_allocate(total * (int64_t)sizeof *crcs);
     check(ledger->destination->path, fflush(file) == 0);
-    for (int64_t i = first, own = 0; i < head->batches; i++) {
-        struct sb_rows *batch = &ledger->batches[i];
-        if (own < count && batches[own].place == batch->place)
-            copy_bytes(ledger, fileno(file), batches[own++].offset, kept_file(ledger),
-                       head->kept_bytes, batch->rows * row_bytes);
-        batch->offset = head->kept_bytes;
-        head->kept_bytes += batch->rows * row_bytes;
+    for (int64_t i = 0, own = 0; i < total; i++) {
+        if (own < count && batches[own].place == added[i].place)
+            crcs[i] = copy_bytes(ledger, fileno(file), batches[own++].stored.bytes,
+                                 kept_file(ledger), head->kept_bytes, 0);
+        added[i].stored.bytes.first = head->kept_bytes;
+        head->kept_bytes += added[i].stored.bytes.count;
     }
+    sb_sum_over_all(crcs, total);
+    for (int64_t i = 0; i < total; i++)
+        added[i].stored.crc = crcs[i];
+    free(crcs);
+}
+
+void sb_note_data(struct sb_ledger *ledger, struct sb_range bytes, const void *data)
+{
+    int64_t count = ++ledger->unsaved_count;
+    ledger->unsaved = sb_reallocate(ledger->unsaved, count * (int64_t)sizeof *ledger->unsaved);
+    ledger->unsaved[count - 1] = (struct sb_checksum){bytes, sb_crc32(0, data, bytes.count)};
+}
+
+static void enter_data(struct sb_ledger *ledger)
+{
+    int64_t total = ledger->head.written, count = ledger->unsaved_count;
+    ledger->written = sb_append_all(ledger->written, &total, ledger->unsaved,
+                                    count ? sb_join_checksums(ledger->unsaved, count) : 0,
+                                    sizeof *ledger->unsaved);
+    ledger->head.written = sb_join_checksums(ledger->written, total);
+    ledger->unsaved_count = 0;
 }
 
 static void replace_progress(const struct sb_ledger *ledger, const void *memo)
 {
     const char *path = path_of(ledger, SB_NEXT_PROGRESS);
-    const void *parts[PARTS] = {&ledger->head, ledger->done, ledger->batches, memo};
+    const void *parts[PARTS] = {&ledger->head, ledger->done, ledger->batches, ledger->written,
+                                memo};
     uint32_t sum = checksum(&ledger->head, parts);
     FILE *file = fopen(path, "wbe");
     check(path, file);
@@ -233,7 +292,10 @@ void sb_commit_ledger(struct sb_ledger *ledger, const void *memo, int64_t memo_b
 {
     check(path_of(ledger, SB_PARTIAL), fsync(ledger->destination->descriptor) == 0);
     check(path_of(ledger, SB_KEPT), !ledger->kept || fsync(ledger->kept) == 0);
+    if (sb_world()->rank == 0)
+        sb_check_ownership(ledger->destination);
     sb_agree();
+    enter_data(ledger);
     memcpy(ledger->head.version, VERSION, sizeof VERSION);
     ledger->head.memo_bytes = memo_bytes;
     if (sb_world()->rank == 0)
@@ -248,6 +310,8 @@ void sb_close_ledger(struct sb_ledger *ledger)
         close(ledger->kept);
     free(ledger->done);
     free(ledger->batches);
+    free(ledger->written);
+    free(ledger->unsaved);
     free(ledger->memo);
     *ledger = (struct sb_ledger){ledger->destination};
 }

@@ -66,6 +66,8 @@ static hid_t parallel_access(const struct sb_output *output, int64_t bytes)
     if (stripes > 1) {
         char *text = sb_format("%d", stripes);
         MPI_Info_set(hints, "striping_factor", text);
+        /* Open MPI up to 4.1.5 knows the same hint only by this name. */
+        MPI_Info_set(hints, "stripe_width", text);
         free(text);
     }
     hid_t access = check(output, sb_hdf5_access());
@@ -196,17 +198,20 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
     sb_note_written(output->destination, elements.count * element_bytes);
 }
 
+int64_t sb_output_offset(const struct sb_output *output, int dataset)
+{
+    return check(output, (hid_t)H5Dget_offset(output->datasets[dataset].handle));
+}
+
 struct sb_range *sb_output_extents(struct sb_output *output, int *count)
 {
     check(output, H5Fflush(output->file, H5F_SCOPE_GLOBAL));
     struct sb_range *extents = sb_allocate(output->count * (int64_t)sizeof *extents);
     *count = 0;
-    for (const struct open_dataset *at = output->datasets; at < output->datasets + output->count;
-         at++) {
-        int64_t bytes = sb_datasets_bytes(&at->description, 1);
+    for (int i = 0; i < output->count; i++) {
+        int64_t bytes = sb_datasets_bytes(&output->datasets[i].description, 1);
         if (bytes > 0)
-            extents[(*count)++] =
-                (struct sb_range){check(output, (hid_t)H5Dget_offset(at->handle)), bytes};
+            extents[(*count)++] = (struct sb_range){sb_output_offset(output, i), bytes};
     }
     return extents;
 }

@@ -48,6 +48,9 @@ const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int d
 void sb_output_write(struct sb_output *output, int dataset, struct sb_range elements,
                      const void *data);
 
+/* Where the elements of a dataset start in the file. It must have some. Not collective. */
+int64_t sb_output_offset(const struct sb_output *output, int dataset);
+
 /* Flushes the file, and lists where the elements of its datasets lie in it. To be freed. */
 struct sb_range *sb_output_extents(struct sb_output *output, int *count);
 

@@ -1,6 +1,7 @@
 #include "src/io/paths.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -17,9 +18,29 @@ static const char *const endings[SB_SIDE_FILES + 1] = {
 /* Open MPI 4.1 writes the partial file's path and a suffix of its own into 256 bytes, unchecked. */
 enum { LONGEST_PATH = 230 };
 
+/* As many as Linux follows. */
+enum { MOST_LINKS = 40 };
+
+char *sb_follow_links(const char *path)
+{
+    char *followed = sb_format("%s", path), target[PATH_MAX];
+    for (int i = 0; i < MOST_LINKS; i++) {
+        int length = (int)readlink(followed, target, sizeof target);
+        if (length <= 0)
+            break;
+        int folder_length = target[0] == '/' ? 0 : (int)(basename(followed) - followed);
+        char *next = sb_format("%.*s%.*s", folder_length, followed, length, target);
+        free(followed);
+        followed = next;
+    }
+    return followed;
+}
+
 char *sb_side_path(const char *path, enum sb_side_file file)
 {
-    return sb_format("%s%s", path, endings[file]);
+    char *target = sb_follow_links(path), *side = sb_format("%s%s", target, endings[file]);
+    free(target);
+    return side;
 }
 
 char *sb_folder_of(const char *path)
@@ -39,7 +60,8 @@ static bool same_existing_file(const char *a, const char *b)
     return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && sb_same_inode(&of_a, &of_b);
 }
 
-bool sb_same_file(const char *a, const char *b)
+/* For paths whose links have been followed. */
+static bool same_target(const char *a, const char *b)
 {
     char *folder_a = sb_folder_of(a), *folder_b = sb_folder_of(b);
     bool same_entry =
@@ -49,33 +71,87 @@ bool sb_same_file(const char *a, const char *b)
     return same_entry || same_existing_file(a, b);
 }
 
+bool sb_same_file(const char *a, const char *b)
+{
+    char *target_a = sb_follow_links(a), *target_b = sb_follow_links(b);
+    bool is_same = same_target(target_a, target_b);
+    free(target_a);
+    free(target_b);
+    return is_same;
+}
+
 bool sb_output_displaces(const char *output, const char *file)
 {
+    char *target = sb_follow_links(output), *other = sb_follow_links(file);
     bool displaces = false;
     for (int i = 0; i < SB_LENGTH(endings); i++) {
-        char *path = sb_format("%s%s", output, endings[i]);
-        displaces |= sb_same_file(path, file);
+        char *path = sb_format("%s%s", target, endings[i]);
+        displaces |= same_target(path, other);
         free(path);
     }
+    free(other);
+    free(target);
     return displaces;
+}
+
+/* The endings that name each container, with a blank on both sides. */
+static const char *const container_endings[] = {
+    [SB_HDF5_FILE] = " .h5 .hdf5 ",
+    [SB_NPY_FILE] = " .npy ",
+    [SB_TIFF_FILE] = " .tif .tiff ",
+    [SB_FOREIGN_FILE] =
+        /* Archives and compression, as in .nii.gz. */
+    " .gz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z"
+    /* Text and tables. */
+    " .txt .csv .tsv .tab .json .jsonl .xml .yml .yaml .toml .html .xls .xlsx .ods .parquet"
+    " .feather .arrow .sqlite .db .smi .smiles .sdf .mol .mol2 .pdb .cif"
+    /* Arrays. */
+    " .npz .zarr .n5 .nc .nc4 .cdf .h4 .hdf4 .h5ad .nxs .nwb .mat .pkl .pickle .pt .pth .rds .rdata"
+    " .safetensors .raw .cfl .bp .grib .grib2 .vtk .vti .vtu .xdmf .xmf"
+    /* Medicine and microscopy. */
+    " .nii .hdr .img .dcm .dicom .mgh .mgz .mnc .mha .mhd .nrrd .nhdr .mrc .mrcs .ccp4 .dm3 .dm4"
+    " .btf .tf2 .tf8 .lsm .czi .nd2 .lif .ims .stk .svs"
+    /* Astronomy and signals. */
+    " .fits .fit .fts .fz .uvfits .asdf .vdif .m5b .dada .fil .wav .flac .mp3"
+    /* Pictures and films. */
+    " .png .jpg .jpeg .jp2 .jxl .gif .bmp .webp .avif .heic .exr .pbm .pgm .ppm .pnm .svg .pdf .eps"
+    " .ps .avi .mp4 .mov .mkv .webm ",
+};
+
+/* `otherwise` is for an ending that names no format. */
+static enum sb_container container_named(const char *path, enum sb_container otherwise)
+{
+    const char *ending = strrchr(basename(path), '.');
+    if (!ending || strchr(ending, ' '))
+        return otherwise;
+    char *word = sb_format(" %s ", ending);
+    enum sb_container container = otherwise;
+    for (int i = 0; i < SB_LENGTH(container_endings); i++)
+        container = strcasestr(container_endings[i], word) ? (enum sb_container)i : container;
+    free(word);
+    return container;
 }
 
 enum sb_container sb_container_of(const char *path)
 {
-    static const struct {
-        const char *ending;
-        enum sb_container container;
-    } known[] = {
-        {".npy", SB_NPY_FILE},     {".tif", SB_TIFF_FILE},    {".tiff", SB_TIFF_FILE},
-        {".npz", SB_FOREIGN_FILE}, {".png", SB_FOREIGN_FILE}, {".nii", SB_FOREIGN_FILE},
-        {".txt", SB_FOREIGN_FILE},
-    };
-    const char *ending = strrchr(basename(path), '.');
-    for (int i = 0; ending && i < SB_LENGTH(known); i++) {
-        if (strcasecmp(ending, known[i].ending) == 0)
-            return known[i].container;
-    }
-    return SB_HDF5_FILE;
+    return container_named(path, SB_HDF5_FILE);
+}
+
+void sb_check_container(const char *path, bool is_conversion)
+{
+    enum sb_container container = sb_container_of(path);
+    const char *choice = is_conversion ? "the output's name must end in .h5, .npy or .tif"
+                                       : "the output is HDF5; end its name in .h5, and then use "
+                                         "'splitbox convert' for .npy or .tif";
+    if (container == SB_FOREIGN_FILE)
+        sb_refuse("%s: names a format that splitbox does not write; %s", path, choice);
+    if (container != SB_HDF5_FILE && !is_conversion)
+        sb_refuse("%s: %s", path, choice);
+
+    char *target = sb_follow_links(path);
+    if (container_named(target, container) != container)
+        sb_refuse("%s: is a link to %s, whose ending names another format", path, target);
+    free(target);
 }
 
 static void check_name(const char *path)
@@ -89,23 +165,36 @@ static void check_name(const char *path)
 
 void sb_check_destination(const char *path, bool overwrite)
 {
-    check_name(path);
+    char *target = sb_follow_links(path);
+    check_name(target);
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    int error = stat(path, &status) == 0 ? 0 : errno;
+    if (!error && !S_ISREG(status.st_mode))
         sb_refuse("%s: is %s; the output must be a file", path,
                   S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
-    if (!overwrite && lstat(path, &status) == 0)
+    bool exists = lstat(path, &status) == 0;
+    /* The links form a loop, or the system forbids following one, as it may in /tmp. */
+    if (exists && error && error != ENOENT)
+        sb_refuse("%s: is a link that cannot be followed: %s", path, strerror(error));
+    if (exists && !overwrite)
         sb_refuse("%s: exists; give --overwrite to replace it", path);
 
-    char *folder = sb_folder_of(path);
+    char *folder = sb_folder_of(target);
     if (access(folder, W_OK | X_OK) != 0)
         sb_refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
     free(folder);
+    free(target);
+}
+
+bool sb_is_dangling_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && stat(path, &status) != 0;
 }
 
 void sb_check_disk_space(const char *path, int64_t bytes)
 {
-    char *folder = sb_folder_of(path), *partial = sb_side_path(path, SB_PARTIAL);
+    char *partial = sb_side_path(path, SB_PARTIAL), *folder = sb_folder_of(partial);
     struct statvfs disk;
     struct stat leftover;
     /* Some network file systems report no size at all. */

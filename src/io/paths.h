@@ -1,4 +1,6 @@
-/* The name of an output, and the names that go with it. Nothing here is collective. */
+/* The name of an output, and the names that go with it. Nothing here is collective.
+ *
+ * An output that is a symbolic link stands for the file that the link leads to. */
 #ifndef SB_PATHS_H
 #define SB_PATHS_H
 
@@ -10,6 +12,9 @@ enum sb_container { SB_HDF5_FILE, SB_NPY_FILE, SB_TIFF_FILE, SB_FOREIGN_FILE };
 
 /* What the end of an output's name asks for. An ending of no known format means HDF5. */
 enum sb_container sb_container_of(const char *path);
+
+/* Refuses a name that asks for a format which the command does not write. */
+void sb_check_container(const char *path, bool is_conversion);
 
 /* Refuses an output that could not, or must not, be written. */
 void sb_check_destination(const char *path, bool overwrite);
@@ -23,6 +28,11 @@ bool sb_output_displaces(const char *output, const char *file);
 
 /* The files beside an output. src/io/ledger.h has those for its progress. */
 enum sb_side_file { SB_PROGRESS, SB_NEXT_PROGRESS, SB_KEPT, SB_PARTIAL, SB_LOCK, SB_SIDE_FILES };
+
+/* The file at the end of a chain of symbolic links, which need not exist. To be freed. */
+char *sb_follow_links(const char *path);
+
+bool sb_is_dangling_link(const char *path);
 
 /* To be freed, these two. */
 char *sb_side_path(const char *path, enum sb_side_file file);

@@ -46,6 +46,29 @@ static void close_ledger(void *ledger)
     sb_close_ledger(ledger);
 }
 
+/* Why the progress that has been read cannot be taken up. Empty if it can. */
+static struct sb_text find_obstacle(const struct sb_job *job, enum sb_ledger_state state)
+{
+    const struct sb_ledger *ledger = &job->ledger;
+    struct sb_text obstacle = {""};
+    if (state == SB_FOREIGN_LEDGER) {
+        sb_append(&obstacle, "its progress is from another version of splitbox, and only that "
+                             "version can finish it");
+        return obstacle;
+    }
+    const char *damaged = ledger->destination->sides[SB_PROGRESS];
+    if (state == SB_SOUND_LEDGER) {
+        const char *change = sb_fingerprint_change(ledger->head.fingerprint,
+                                                   sb_fingerprint_text(job->fingerprint).text);
+        if (change)
+            sb_append(&obstacle, "it was begun %s", change);
+        damaged = change ? NULL : sb_find_damage(ledger);
+    }
+    if (damaged)
+        sb_append(&obstacle, "its progress is damaged: %s is not as it was saved", damaged);
+    return obstacle;
+}
+
 /* Whether the step goes on from saved progress, which is then in its ledger. */
 static bool take_up_progress(struct sb_job *job)
 {
@@ -55,16 +78,9 @@ static bool take_up_progress(struct sb_job *job)
     enum sb_ledger_state state = common->resume ? sb_read_ledger(ledger) : SB_NO_LEDGER;
     if (state == SB_NO_LEDGER)
         return false;
-    struct sb_text obstacle = {""};
-    if (state == SB_DAMAGED_LEDGER) {
-        sb_append(&obstacle, "its progress is damaged, or is from another version of splitbox");
-    } else {
-        const char *change = sb_fingerprint_change(ledger->head.fingerprint,
-                                                   sb_fingerprint_text(job->fingerprint).text);
-        if (!change)
-            return true;
-        sb_append(&obstacle, "it was begun %s", change);
-    }
+    struct sb_text obstacle = find_obstacle(job, state);
+    if (!*obstacle.text)
+        return true;
     if (!common->overwrite)
         sb_refuse("%s: cannot be resumed: %s; give --overwrite to start again", common->output,
                   obstacle.text);
@@ -79,7 +95,10 @@ void sb_claim_output(struct sb_job *job, int64_t bytes)
     struct sb_ledger *ledger = &job->ledger;
     /* An npy or TIFF file has no place for a fingerprint, so it is made again and compared. */
     bool compares = common->resume && sb_container_of(common->output) != SB_HDF5_FILE;
-    ledger->destination = sb_claim(job, common->output, common->overwrite || compares);
+    /* A link that leads nowhere holds nothing that resuming could replace. */
+    bool fills_link = common->resume && sb_is_dangling_link(common->output);
+    ledger->destination =
+        sb_claim(job, common->output, common->overwrite || compares || fills_link);
     ledger->destination->keeps_equal = compares;
     ledger->destination->replaces = common->overwrite || !compares;
     if (take_up_progress(job)) {
@@ -119,9 +138,33 @@ void sb_pass_over_progress(struct sb_job *job)
     job->ledger.head.ranges = job->ledger.head.batches = 0;
 }
 
+void sb_write_resumably(struct sb_job *job, int dataset, struct sb_range elements, const void *data)
+{
+    if (elements.count == 0)
+        return;
+    struct sb_ledger *ledger = &job->ledger;
+    int64_t start = job->plain_output.extent.first, size = job->plain_output.element_bytes;
+    if (job->output) {
+        start = sb_output_offset(job->output, dataset);
+        size = sb_elements[sb_output_dataset(job->output, dataset)->element].bytes;
+    }
+    int64_t first = start + elements.first * size, end = first + elements.count * size;
+    for (struct sb_range part = {first, 0}; part.first + part.count < end;) {
+        int64_t next = part.first + part.count;
+        part = sb_first_uncovered(ledger->written, ledger->head.written,
+                                  (struct sb_range){next, end - next});
+        if (part.count == 0)
+            break;
+        const char *bytes = (const char *)data + (part.first - first);
+        sb_note_data(ledger, part, bytes);
+        sb_write_elements(job, dataset,
+                          (struct sb_range){(part.first - start) / size, part.count / size}, bytes);
+    }
+}
+
 void sb_fix_structure(struct sb_job *job)
 {
-    if (job->ledger.head.structure_bytes > 0)
+    if (job->ledger.head.structure.bytes.count > 0)
         return;
     int count = 1;
     struct sb_range *extents = job->output ? sb_output_extents(job->output, &count) : NULL;

@@ -25,6 +25,12 @@ void sb_keep_memo(struct sb_job *job, void *memo, int64_t bytes);
 /* For a step that does all its work again, and not as a stream. Not collective. */
 void sb_pass_over_progress(struct sb_job *job);
 
+/* Writes as sb_write_elements() does, and has the next save keep a checksum of the elements. Those
+ * that are saved already stay as they are, since a block that is done again on another device may
+ * differ in its last bits. Not collective. */
+void sb_write_resumably(struct sb_job *job, int dataset, struct sb_range elements,
+                        const void *data);
+
 /* Before the first entry in the ledger: notes the output's structure, if that has not been done.
  * The datasets that streams write must exist by then. */
 void sb_fix_structure(struct sb_job *job);

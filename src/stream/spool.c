@@ -41,8 +41,10 @@ struct sb_spool *sb_open_spool(struct sb_job *job, const struct sb_column *colum
                                int64_t row_bytes)
 {
     struct sb_spool *spool = sb_allocate(sizeof *spool);
+    char *target = sb_follow_links(job->step->common.output);
     *spool = (struct sb_spool){columns, row_bytes, job->step->common.output,
-                               sb_format("%s.XXXXXX", job->step->common.output)};
+                               sb_format("%s.XXXXXX", target)};
+    free(target);
     spool->earlier = job->spools;
     spool->table = spool->earlier ? spool->earlier->table + 1 : 0;
     job->spools = spool;
@@ -62,11 +64,12 @@ void sb_spool_rows(struct sb_spool *spool, int64_t place, const void *rows, int6
         spool->batches =
             sb_reallocate(spool->batches, (spool->count + 1) * (int64_t)sizeof *spool->batches);
         spool->batches[spool->count++] =
-            (struct sb_rows){spool->table, place, .offset = ftello(spool->file)};
+            (struct sb_rows){spool->table, place, .stored.bytes.first = ftello(spool->file)};
     }
     check(spool, fwrite(rows, spool->row_bytes, count, spool->file) == (size_t)count);
     struct sb_rows *batch = &spool->batches[spool->count - 1];
     batch->rows += count;
+    batch->stored.bytes.count += count * spool->row_bytes;
     for (int64_t i = 0; spool->columns->accumulates && i < count; i++)
         batch->sum += ((const int64_t *)rows)[i];
 }
@@ -84,7 +87,7 @@ void sb_save_spools(struct sb_job *job)
 {
     for (struct sb_spool *spool = job->spools; spool; spool = spool->earlier) {
         spool->saved_rows += ftello(spool->file) / spool->row_bytes;
-        sb_enter_batches(&job->ledger, spool->batches, spool->count, spool->row_bytes, spool->file);
+        sb_enter_batches(&job->ledger, spool->batches, spool->count, spool->file);
         spool->count = 0;
         check(spool,
               fseeko(spool->file, 0, SEEK_SET) == 0 && ftruncate(fileno(spool->file), 0) == 0);
@@ -124,20 +127,26 @@ static struct entry *list_entries(const struct sb_ledger *ledger, const struct s
     return entries;
 }
 
-/* The rows from `first` of an entry, after `*sum` in a column that accumulates. */
+/* What is carried from one part of a batch to the next. */
+struct running {
+    int64_t sum; /* Of a column that accumulates. */
+    uint32_t crc;
+};
+
+/* Writes the rows from `first` of an entry to `range` of the datasets. */
 static void write_rows(struct sb_job *job, struct sb_spool *spool, int first_dataset,
                        const struct entry *entry, int64_t first, struct sb_range range,
-                       int64_t *sum)
+                       struct running *running)
 {
-    int64_t size = range.count * spool->row_bytes;
-    int64_t offset = entry->batch.offset + first * spool->row_bytes;
-    char *rows = sb_allocate(2 * size), *values = rows + size;
+    struct sb_range part = {first * spool->row_bytes, range.count * spool->row_bytes};
+    char *rows = sb_allocate(2 * part.count), *values = rows + part.count;
     if (entry->rank == IN_LEDGER)
-        sb_read_kept(&job->ledger, offset, rows, size);
+        sb_read_batch(&job->ledger, &entry->batch, part, rows, &running->crc);
     else
-        check(spool, pread(fileno(spool->file), rows, size, offset) == size);
+        check(spool, pread(fileno(spool->file), rows, part.count,
+                           entry->batch.stored.bytes.first + part.first) == part.count);
     for (int64_t i = 0; spool->columns->accumulates && i < range.count; i++)
-        ((int64_t *)rows)[i] = *sum += ((int64_t *)rows)[i];
+        ((int64_t *)rows)[i] = running->sum += ((int64_t *)rows)[i];
     for (int c = 0; spool->columns[c].name; c++) {
         int64_t bytes = sb_elements[spool->columns[c].element].bytes;
         for (int64_t i = 0; i < range.count; i++)
@@ -167,11 +176,11 @@ int64_t sb_write_spool(struct sb_job *job, struct sb_spool *spool)
     for (int64_t i = 0, before = 0, sum_before = 0; i < count; i++) {
         const struct sb_rows *batch = &entries[i].batch;
         int64_t writer = entries[i].rank == IN_LEDGER ? i % sb_world()->ranks : entries[i].rank;
-        for (int64_t row = 0, sum = sum_before; row < batch->rows && writer == sb_world()->rank;
-             row += ROWS_AT_ONCE)
+        struct running running = {sum_before};
+        for (int64_t row = 0; row < batch->rows && writer == sb_world()->rank; row += ROWS_AT_ONCE)
             write_rows(job, spool, first_dataset, &entries[i], row,
                        (struct sb_range){before + row, sb_min(ROWS_AT_ONCE, batch->rows - row)},
-                       &sum);
+                       &running);
         before += batch->rows;
         sum_before += batch->sum;
     }

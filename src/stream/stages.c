@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
+#include "src/job/resume.h"
 
 void sb_ring_allocate(struct sb_ring *ring)
 {
@@ -178,7 +179,8 @@ struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
         if (lane->must_be_finite)
             sb_require_no_overflow(ring->job, sb_number_of(lane->element), slot->host[i],
                                    elements.count);
-        sb_write_elements(ring->job, lane->dataset, elements, slot->host[i]);
+        (ring->stream->is_unsaved ? sb_write_elements : sb_write_resumably)(
+            ring->job, lane->dataset, elements, slot->host[i]);
         bytes += elements.count * sb_elements[lane->element].bytes;
     }
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */

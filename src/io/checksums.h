@@ -1,0 +1,25 @@
+/* Checksums of stretches of a file, by which saved progress is known to be undamaged. */
+#ifndef SB_CHECKSUMS_H
+#define SB_CHECKSUMS_H
+
+#include "kernels/base/shape.h"
+
+struct sb_checksum {
+    struct sb_range bytes;
+    int64_t crc;
+};
+
+/* Sorts checksums of stretches that do not overlap, and joins neighbours. Returns how many are
+ * left. */
+int64_t sb_join_checksums(struct sb_checksum *list, int64_t count);
+
+/* The first stretch within `bytes` that a sorted list does not cover. Its count is 0 if there is
+ * none. */
+struct sb_range sb_first_uncovered(const struct sb_checksum *list, int64_t count,
+                                   struct sb_range bytes);
+
+/* Collective. Whether the file has these checksums. The ranks share the reading, and heed a signal
+ * to stop. */
+bool sb_has_checksums(const char *path, const struct sb_checksum *list, int64_t count);
+
+#endif
