@@ -1,5 +1,6 @@
 #include "mpi/world.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,6 +73,41 @@ static void abort_job(const char *message)
     _Exit(SB_EXIT_FAILED);
 }
 
+static int64_t number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+/* How many processes the launcher has started with this one, or 0 if there is no launcher. mpirun
+ * may itself run within a step of Slurm, so it is asked first. SLURM_NTASKS would not do, since a
+ * batch script has it too. */
+static int64_t launched_processes(void)
+{
+    static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                         "SLURM_STEP_NUM_TASKS"};
+    /* Of the tasks of `srun --pty bash`, only one has a user who types commands. */
+    if (getenv("SLURM_PTY_PORT") && number_in("SLURM_TASK_PID") != getpid())
+        return 0;
+    for (int i = 0; i < SB_LENGTH(counts); i++) {
+        if (getenv(counts[i]))
+            return number_in(counts[i]);
+    }
+    return 0;
+}
+
+/* An MPI that does not speak the launcher's PMI takes each process for a whole job. */
+static void refuse_split_launch(void)
+{
+    int64_t launched = launched_processes();
+    if (world.ranks == 1 && launched > 1 && number_in("SPLITBOX_INDEPENDENT") != 1)
+        sb_refuse(
+            "%" PRId64 " processes were launched, but MPI sees this one alone; use the mpirun "
+            "of splitbox's MPI, or give srun the plug-in that suits it (see srun --mpi=list). "
+            "If each is meant to be a job of its own, set SPLITBOX_INDEPENDENT=1",
+            launched);
+}
+
 void sb_world_start(void (*clean_up)(enum sb_exit_status status))
 {
     int provided = 0;
@@ -89,6 +125,7 @@ void sb_world_start(void (*clean_up)(enum sb_exit_status status))
     MPI_Comm_dup(world.all, &ballot);
     clean_up_job = clean_up;
     sb_set_error_handlers((struct sb_error_handlers){.agreed = object, .local = abort_job});
+    refuse_split_launch();
 }
 
 void sb_world_stop(void)

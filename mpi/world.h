@@ -17,7 +17,8 @@ struct sb_world {
 const struct sb_world *sb_world(void);
 
 /* Collective. Starts MPI and takes over sb_refuse() and sb_fault(). After a refusal every rank
- * calls `clean_up`, which may therefore be collective. */
+ * calls `clean_up`, which may therefore be collective. Refuses a launch of several processes that
+ * MPI has not joined into one job. */
 void sb_world_start(void (*clean_up)(enum sb_exit_status status));
 
 /* Collective. */
