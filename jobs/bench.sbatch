@@ -3,10 +3,9 @@
 #
 #   sbatch [sbatch's options] jobs/bench.sbatch RESULT.json COMMAND [options of splitbox bench]
 #
+#DEFAULT --gpus-per-node=1 --cpus-per-gpu=4
 #SBATCH --job-name=splitbox-bench
-#SBATCH --nodes=1
-#SBATCH --gpus-per-node=1
-#SBATCH --cpus-per-gpu=4
+#SBATCH --mincpus=4
 #SBATCH --time=00:15:00
 #SBATCH --open-mode=append
 set -euo pipefail
@@ -22,5 +21,4 @@ jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
 printed=$(launch bench "${@:2}" --json)
 echo "$printed"
 # MPI libraries print their warnings here too. "gpus" lets a report tell whether ranks shared one.
-gpus=$((SLURM_JOB_NUM_NODES * gpus_per_node))
 sed -n "/^{\"command\"/ s/}\$/, \"gpus\": $gpus}/p" <<<"$printed" >"$1"

@@ -1,15 +1,14 @@
 #!/usr/bin/env bash
 # Runs a parameter file with one rank for each GPU, over as many time limits as it takes:
 #
-#   sbatch [--nodes=N] [--gpus-per-node=G] jobs/run.sbatch FILE.yml [splitbox's options]
+#   sbatch [--nodes=N] [--gres=gpu:G] jobs/run.sbatch FILE.yml [splitbox's options]
 #
-# Options on the sbatch line replace those below. GPUs are asked for by the node, since
-# --gpus-per-task hides them from each other and so rules out the peer transport.
+# Options on the sbatch line replace those below. The #DEFAULT line is not for sbatch, which would
+# refuse --gpus or --cpus-per-task beside it. It applies where a job leaves GPUs or cores open.
 #
+#DEFAULT --gpus-per-node=1 --cpus-per-gpu=4
 #SBATCH --job-name=splitbox
-#SBATCH --nodes=1
-#SBATCH --gpus-per-node=1
-#SBATCH --cpus-per-gpu=4
+#SBATCH --mincpus=4
 #SBATCH --time=01:00:00
 #SBATCH --signal=USR1@120
 #SBATCH --requeue
@@ -25,8 +24,6 @@ jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
 (($# > 0)) || refuse "usage: sbatch [sbatch's options] run.sbatch FILE.yml [splitbox's options]"
 
 readonly DONE=0 REFUSED=2
-# The bare number of one of an array's jobs would stand for all of them.
-job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 
 # Not so once it has been cancelled, has timed out, or has been requeued by someone else.
 is_running() {

@@ -2,14 +2,14 @@
 # Drift and switch times of a long recording, from inputs/long_stack.yml. It reads "frames" in the
 # working directory, which may be a link:
 #
-#   sbatch [sbatch's options] jobs/stack.sbatch [splitbox's options, such as --polarity rising]
+#   jobs/submit [sbatch's options] jobs/stack.sbatch [splitbox's options, such as --polarity rising]
 #
 # A stream is bound by the file system and by decoding, so it gains from nodes and cores first.
 #
+#DEFAULT --gpus-per-node=1 --cpus-per-gpu=8
 #SBATCH --job-name=splitbox-stack
-#SBATCH --nodes=2
-#SBATCH --gpus-per-node=1
-#SBATCH --cpus-per-gpu=8
+#SBATCH --nodes=1-2
+#SBATCH --mincpus=8
 #SBATCH --time=04:00:00
 #SBATCH --signal=USR1@120
 #SBATCH --requeue
@@ -20,4 +20,5 @@ set -euo pipefail
 : "${SLURM_JOB_ID:?submit this script with sbatch}"
 jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
     sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')}
-SPLITBOX_JOBS=$jobs exec bash "$jobs/run.sbatch" "$jobs/../inputs/long_stack.yml" "$@"
+export SPLITBOX_JOBS=$jobs SPLITBOX_SCRIPT=$0
+exec bash "$jobs/run.sbatch" "$jobs/../inputs/long_stack.yml" "$@"

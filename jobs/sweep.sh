@@ -23,6 +23,16 @@ check_transport() {
     esac
 }
 
+# Ends a sweep whose sbatch has failed with status $1, so that the same line can be tried again. It
+# reads `folder`, `nodes` and `submitted`.
+withdraw() {
+    ((${#submitted[@]} == 0)) || scancel "${submitted[@]}" || true
+    rm -f -- "$folder"/nodes-*.json
+    rmdir -- "$folder"
+    echo "splitbox: the job with --nodes=$nodes was not submitted, so the sweep is withdrawn" >&2
+    exit "$1"
+}
+
 sweep() {
     local options=() numbers='^[1-9][0-9]*(,[1-9][0-9]*)*$'
     while [[ ${1-} == -* ]]; do
@@ -51,11 +61,13 @@ sweep() {
     [[ ! -e $folder ]] || refuse "$folder: exists; each sweep needs a new folder"
     mkdir -p "$folder"
     # As singletons of one name, the jobs do not compete for the network and the file system.
-    local nodes
+    local nodes answer submitted=()
     for nodes in ${counts//,/ }; do
-        "$jobs/submit" --dependency=singleton "${options[@]}" --nodes="$nodes" \
+        answer=$("$jobs/submit" --dependency=singleton "${options[@]}" --nodes="$nodes" \
             "$jobs/bench.sbatch" "$folder/nodes-$nodes.json" \
-            "$command" --shape="$(shape_for "$nodes")" "$@"
+            "$command" --shape="$(shape_for "$nodes")" "$@") || withdraw $?
+        echo "$answer"
+        [[ ! $answer =~ ^(Submitted batch job )?([0-9]+) ]] || submitted+=("${BASH_REMATCH[2]}")
     done
     printf 'When the jobs have ended: splitbox-scaling report %q\n' "$folder"
 }

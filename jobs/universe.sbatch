@@ -2,12 +2,12 @@
 # Initial conditions of 4096^3 cells and three evolved fields, from inputs/universe_cluster.yml.
 # They need 16 GPUs of 80 GB, and 330 GB in the working directory:
 #
-#   sbatch [sbatch's options] jobs/universe.sbatch [splitbox's options, such as --seed 7]
+#   jobs/submit [sbatch's options] jobs/universe.sbatch [splitbox's options, such as --seed 7]
 #
+#DEFAULT --gpus-per-node=4 --cpus-per-gpu=4
 #SBATCH --job-name=splitbox-universe
-#SBATCH --nodes=4
-#SBATCH --gpus-per-node=4
-#SBATCH --cpus-per-gpu=4
+#SBATCH --nodes=1-4
+#SBATCH --mincpus=8
 #SBATCH --time=01:00:00
 #SBATCH --signal=USR1@120
 #SBATCH --requeue
@@ -18,4 +18,5 @@ set -euo pipefail
 : "${SLURM_JOB_ID:?submit this script with sbatch}"
 jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
     sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')}
-SPLITBOX_JOBS=$jobs exec bash "$jobs/run.sbatch" "$jobs/../inputs/universe_cluster.yml" "$@"
+export SPLITBOX_JOBS=$jobs SPLITBOX_SCRIPT=$0
+exec bash "$jobs/run.sbatch" "$jobs/../inputs/universe_cluster.yml" "$@"

@@ -55,10 +55,11 @@ CARD = "--memory=79G"
 # This is the last check of a dry run, and the only one that depends on the machine of the test.
 DISK_TOO_SMALL = re.compile(r"needs .*, and the disk has .* free")
 
-# Both print their arguments. srun adds a result, for a sweep's report to read.
+# The first two print their arguments. srun adds a result, for a sweep's report to read.
 SLURM = {
     "sbatch": 'echo "${*@Q}"',
     "srun": 'echo "${*@Q}"; echo "$RESULT"',
+    "scontrol": "",
 }
 RESULT = {"command": "fft", "shape": [8, 8], "device": "gpu", "transport": "direct"}
 RESULT |= {"median_ms": 2, "exchange_ms": 1}
@@ -214,15 +215,17 @@ class Reader:
         for job in jobs:
             start = next(index for index, word in enumerate(job) if not word.startswith("-"))
             assert {option.partition("=")[0] for option in job[:start]} <= SBATCH_OPTIONS
-            in_script = re.findall(r"#SBATCH (\S+)", Path(job[start]).read_text())
-            asked = dict(option.partition("=")[::2] for option in in_script + job[:start])
-            nodes = int(asked["--nodes"])
+            in_script = re.findall(r"(?m)^#(?:DEFAULT|SBATCH) (\S+)", Path(job[start]).read_text())
+            asked = dict(
+                option.partition("=")[::2] for option in ["--nodes=1", *in_script, *job[:start]]
+            )
+            nodes = int(asked["--nodes"].split("-")[-1])
             ranks = nodes * int(asked["--gpus-per-node"])
             (srun,) = self.slurm_calls(
                 *job[start:],
                 RESULT=json.dumps(RESULT | {"nodes": nodes, "ranks": ranks}),
                 SLURM_JOB_ID="1",
-                SLURM_JOB_NUM_NODES=asked["--nodes"],
+                SLURM_JOB_NUM_NODES=str(nodes),
                 SLURM_GPUS_PER_NODE=asked["--gpus-per-node"],
             )
             arguments = srun[[Path(word).name for word in srun].index("splitbox") + 1 :]

@@ -36,13 +36,16 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
-KillWait=2
+KillWait=1
+SlurmdLogFile={home}/%n.log
+SlurmdDebug=verbose
 GresTypes=gpu
-NodeName=DEFAULT CPUs=8 Sockets=1 CoresPerSocket=8 RealMemory=8192 Gres=gpu:2
+NodeName=DEFAULT CPUs=8 Sockets=1 CoresPerSocket=8 RealMemory=8192 Gres=gpu:paper:2
 NodeName=node1 NodeAddr=127.0.0.1 Port=6821
 NodeName=node2 NodeAddr=127.0.0.1 Port=6822
-PartitionName=main Nodes=ALL Default=YES
+PartitionName=main Nodes=ALL Default=YES OverSubscribe=FORCE:8
 PartitionName=other Nodes=ALL
+EnforcePartLimits=ALL
 """
 
 # Slurm does not resolve names while 127.0.0.1 is the only address. Open MPI tells nodes apart by
@@ -68,16 +71,17 @@ def wait_for(condition, explain):
     deadline = time.monotonic() + HANG_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, explain()
-        time.sleep(0.05)
+        time.sleep(0.1)
     return result
 
 
 class Cluster:
-    def __init__(self, boot, environment):
-        self.boot, self.environment = boot, environment
+    def __init__(self, boot, environment, home):
+        self.boot, self.environment, self.home = boot, environment, home
+        self.released = set()
 
-    def attempt(self, *words, env=None):
-        """Runs a command as on the login node, in the current folder."""
+    def attempt(self, *words, env=None, folder=None):
+        """Runs a command as on the login node, by default in the current folder."""
         spaces = Path(f"/proc/{self.boot.pid}/ns")
         inside = [
             f"--net={spaces}/net",
@@ -85,7 +89,7 @@ class Cluster:
             f"--pid={spaces}/pid_for_children",
         ]
         return subprocess.run(
-            ["nsenter", *inside, "env", "--chdir", Path.cwd(), *map(str, words)],
+            ["nsenter", *inside, "env", "--chdir", folder or Path.cwd(), *map(str, words)],
             env={**self.environment, **(env or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -102,52 +106,62 @@ class Cluster:
     def submit(self, *words, **options):
         """Runs a command that submits jobs, and returns them."""
         ids = re.findall(r"Submitted batch job (\d+)", self(*words, **options))
-        return [Job(self, number) for number in ids]
+        return [Job(self, number, options.get("folder") or Path.cwd()) for number in ids]
 
     def sbatch(self, *words, **options):
         (job,) = self.submit("sbatch", *words, **options)
         return job
 
-    def clear(self):
-        self("scancel", "--me")
-        wait_for(lambda: not self("squeue", "--noheader"), lambda: self("squeue"))
+    def has_logged(self, text):
+        """Whether either node has."""
+        return any(text in path.read_text() for path in self.home.glob("node?.log"))
+
+    def states(self):
+        """The state and the number of restarts of every job. It also hastens requeued ones."""
+        columns = "--Format=JobID,State,RestartCnt"
+        lines = self("squeue", "--noheader", "--states=all", columns).splitlines()
+        jobs = {job: (state, int(restarts)) for job, state, restarts in map(str.split, lines)}
+        for job, (state, restarts) in jobs.items():
+            # Slurm holds a requeued job back for two minutes. If it starts while a step of its last
+            # run still has a socket, or within the same second, the nodes take it for that run.
+            waits = state == "PENDING" and restarts > 0 and (job, restarts) not in self.released
+            if waits and not any(self.home.glob(f"node?/node?_{job}.*")):
+                self.released.add((job, restarts))
+                self("scontrol", "update", f"JobId={job}", "StartTime=now+2")
+        return jobs
 
 
 class Job:
-    def __init__(self, cluster, number):
-        self.cluster, self.id = cluster, number
-        self.restarts = 0
+    def __init__(self, cluster, number, folder):
+        self.cluster, self.id, self.folder = cluster, number, folder
 
     def record(self):
         return dict(re.findall(r"(\S+?)=(\S*)", self.cluster("scontrol", "show", "job", self.id)))
 
     @property
     def log(self):
-        path = Path(f"slurm-{self.id}.out")
+        path = self.folder / f"slurm-{self.id}.out"
         return path.read_text() if path.exists() else ""
 
     def wait_for(self, condition):
         """Fails as soon as the job has ended without meeting the condition."""
 
         def is_met():
-            record = self.record()
             if condition():
                 return True
-            assert record["JobState"] not in ENDS, self.log
-            # Slurm holds a requeued job back for two minutes. With no pause at all, the nodes can
-            # take the new run for the old one.
-            if record["JobState"] == "PENDING" and int(record["Restarts"]) > self.restarts:
-                self.restarts = int(record["Restarts"])
-                self.cluster("scontrol", "update", f"JobId={self.id}", "StartTime=now+2")
+            assert self.cluster.states()[self.id][0] not in ENDS or condition(), self.log
             return False
 
         wait_for(is_met, lambda: f"{self.record()}\n{self.log}")
 
     def end(self):
         """Waits for the job's last run, and returns its state and its number of restarts."""
-        self.wait_for(lambda: self.record()["JobState"] in ENDS)
-        record = self.record()
-        return record["JobState"], int(record["Restarts"])
+
+        def last_state():
+            state = self.cluster.states()[self.id]
+            return state[0] in ENDS and state
+
+        return wait_for(last_state, lambda: f"{self.record()}\n{self.log}")
 
 
 def skip_unless_possible(environment):
@@ -163,7 +177,8 @@ def skip_unless_possible(environment):
 def configure(home):
     (home / "slurm.conf").write_text(CONFIGURATION.format(home=home))
     # A GPU must be a character device, but any will do.
-    (home / "gres.conf").write_text(f"Name=gpu File={home}/gpu[0-1] Flags=nvidia_gpu_env\n")
+    gpus = f"Name=gpu Type=paper File={home}/gpu[0-1] Flags=nvidia_gpu_env\n"
+    (home / "gres.conf").write_text(gpus)
     (home / "gpu0").symlink_to("/dev/null")
     (home / "gpu1").symlink_to("/dev/zero")
     for folder in ("state", "node1", "node2"):
@@ -194,7 +209,7 @@ def start_cluster(home, programs):
             stdout=output,
             stderr=output,
         )
-    cluster = Cluster(boot, environment)
+    cluster = Cluster(boot, environment, home)
 
     def is_up():
         assert boot.poll() is None, log.read_text()

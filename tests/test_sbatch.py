@@ -22,6 +22,7 @@ def script(splitbox):
     Path("bin").mkdir()
     stand_in("sbatch")
     stand_in("srun")
+    stand_in("scontrol", "")
 
     def run(name, *arguments, path=splitbox.program.parent, **variables):
         environment = {**splitbox.environment, "SPLITBOX_JOBS": str(JOBS), "SPLITBOX_SITE": ""}
@@ -42,6 +43,11 @@ def calls(done):
     ("granted", "layout"),
     [
         ({"GPUS_PER_NODE": "h100:4", "GPUS_ON_NODE": 8}, ["--ntasks=12", "--ntasks-per-node=4"]),
+        ({"GPUS_PER_NODE": "a100:2,v100"}, ["--ntasks=9", "--ntasks-per-node=3"]),
+        (
+            {"GPUS_PER_NODE": 4, "CPUS_PER_TASK": 2, "JOB_CPUS_PER_NODE": "8(x2),7"},
+            ["--ntasks=12", "--ntasks-per-node=4", "--overcommit", "--cpus-per-task=2"],
+        ),
         ({"GPUS_PER_NODE": 0}, ["--ntasks=3", "--ntasks-per-node=1"]),
         ({"GPUS_PER_NODE": 4, "NTASKS": 6, "CPUS_PER_TASK": 5}, ["--cpus-per-task=5"]),
     ],
@@ -51,7 +57,7 @@ def test_one_rank_for_each_gpu(splitbox, script, granted, layout):
     (srun,) = calls(script("run.sbatch", "my job.yml", "--quiet", **job))
     program = [str(splitbox.program), "run", "my job.yml", "--quiet"]
     mark = ["--progress-mark", "slurm-1.mark"]
-    assert srun == ["--mpi=pmix", "--kill-on-bad-exit=1", "--export=ALL", *layout, *program, *mark]
+    assert srun == ["--kill-on-bad-exit=1", "--export=ALL", *layout, *program, *mark]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,85 @@ def test_a_sweep_submits_one_job_for_each_node_count(script, sweep, shapes, tran
     ]
 
 
-CORES_OF_ONE_RANK = {**IN_A_JOB, "SLURM_GPUS_PER_NODE": 4, "SLURM_CPUS_PER_TASK": 2}
+def test_a_sweep_that_slurm_refuses_can_be_tried_again(script):
+    stand_in("scancel")
+    stand_in("sbatch", '[[ $* != *--nodes=4* ]] && echo "Submitted batch job 7${2#*=}"')
+    done = script("strong-scaling", "out", "1,2,4,8", "fft", "8,8")
+    assert done.returncode == 1
+    assert done.stdout.splitlines()[2:] == ["'71' '72'"]
+    assert "--nodes=4 was not submitted" in done.stderr
+    assert not Path("out").exists()
+    assert script("strong-scaling", "out", "1,2", "fft", "8,8").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("default", "offered", "chosen", "option"),
+    [
+        ("cray_shasta", "pmix", "", []),
+        ("none", "pmix", "pmi2", []),
+        ("none", "pmi2", "", []),
+        ("none", "pmix", "", ["--mpi=pmix"]),
+        ("(null)", "pmix_v4", "", ["--mpi=pmix"]),
+    ],
+)
+def test_pmix_is_taken_only_where_the_site_names_no_plug_in(
+    script, default, offered, chosen, option
+):
+    stand_in("scontrol", f"echo 'MpiDefault              = {default}'")
+    stand_in("srun", f'[[ $1 == --mpi=list ]] && echo {offered} >&2 || echo "${{*@Q}}"')
+    (srun,) = calls(script("run.sbatch", "job.yml", **IN_A_JOB, SLURM_MPI_TYPE=chosen))
+    assert [word for word in srun if word.startswith("--mpi")] == option
+
+
+@pytest.mark.parametrize(
+    ("options", "setting", "update"),
+    [
+        ("mixed.yml", {}, "Gres=gpu:1 CpusPerTres=gres:gpu:4"),
+        (
+            "cpu.yml --device=gpu",
+            {"SBATCH_GPUS_PER_NODE": 2, "SLURM_CPUS_PER_TASK": 3},
+            "Gres=gpu:2",
+        ),
+        ("cpu.yml", {}, None),
+        ("mixed.yml --device cpu", {}, None),
+        ("mixed.yml", {"SLURM_GPUS_PER_NODE": 0}, None),
+        ("mixed.yml", {"SBATCH_GPUS_PER_NODE": 0}, None),
+        ("mixed.yml", {"SLURM_JOB_PARTITION": "plain"}, None),
+    ],
+)
+def test_a_job_that_names_no_gpus_gets_the_default(script, options, setting, update):
+    Path("cpu.yml").write_text("- command: fft\n  device: cpu\n")
+    Path("mixed.yml").write_text("- command: fft\n  device: cpu\n- command: fft\n")
+    stand_in("sinfo", '[[ $* == *=plain* ]] && echo "(null)" || echo gpu:4')
+    stand_in("scontrol", '[[ $1 == show ]] || echo "$*"')
+    setting = IN_A_JOB | {"SLURM_JOB_PARTITION": "cards"} | setting
+    done = script("run.sbatch", *options.split(), **setting)
+    if update:
+        assert done.stdout == f"requeuehold 1\nupdate JobId=1 {update}\nrelease 1\n"
+        again = script("run.sbatch", *options.split(), **setting, SLURM_RESTART_COUNT=1)
+        assert (again.returncode, again.stdout) == (2, "")
+    else:
+        assert len(calls(done)) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "site", "added"),
+    [
+        ("run", "", "gpus=1 cores=4"),
+        ("universe", "8", "gpus=8 cores=4 --nodes=4"),
+        ("-N3 --cpus-per-gpu 2 stack", "", "gpus=1 cores="),
+        ("--gres gpu:a100:2 stack", "8", "gpus= cores=8 --nodes=2"),
+        ("--gres=tmp:9 -c5 run", "8", "gpus=8 cores= --ntasks-per-node=8"),
+        ("-G 6 --cpus-per-task=5 universe", "8", "gpus= cores= --ntasks=6"),
+        ("--ntasks-per-node=3 -c 5 run", "", "gpus=1 cores="),
+    ],
+)
+def test_submit_adds_only_what_is_left_open(script, line, site, added):
+    stand_in("sbatch", 'echo "gpus=$SBATCH_GPUS_PER_NODE cores=$SBATCH_CPUS_PER_GPU" "${@:1:$#-1}"')
+    *options, name = line.split()
+    setting = {"SBATCH_GPUS_PER_NODE": site} if site else {}
+    words = script("submit", *options, JOBS / f"{name}.sbatch", **setting).stdout.split()
+    assert words == [*added.split()[:2], *options, *added.split()[2:]]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +192,6 @@ CORES_OF_ONE_RANK = {**IN_A_JOB, "SLURM_GPUS_PER_NODE": 4, "SLURM_CPUS_PER_TASK"
         ("run.sbatch", IN_A_JOB, "usage"),
         ("run.sbatch job.yml", {}, "with sbatch"),
         ("run.sbatch job.yml", {**IN_A_JOB, "path": "nowhere"}, "not on PATH"),
-        ("run.sbatch job.yml", CORES_OF_ONE_RANK, "add --ntasks-per-node=4"),
         ("bench.sbatch out.json", IN_A_JOB, "usage"),
         ("submit job.yml", {}, "usage"),
         ("submit absent.sbatch", {}, "absent.sbatch: no such script"),
