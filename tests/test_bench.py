@@ -1,14 +1,20 @@
-"""The benchmarks report what they should. Nothing here depends on how long anything takes."""
+"""The benchmarks report what they should, and fail on a wrong result. No time is asserted."""
 
 import json
 import os
+import subprocess
 
 import pytest
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize(
-    "options", [[], ["--real"], ["--dims=1"], ["--dims=2", "--real", "--precision=double"]]
+    ("ranks", "options"),
+    [
+        (1, []),
+        (3, ["--real"]),
+        (3, ["--dims=1"]),
+        (1, ["--dims=2", "--real", "--precision=double"]),
+    ],
 )
 def test_json(splitbox, ranks, options):
     line = ["bench", "fft", "--shape=12,10,9", "--repeat=3", "--json", "--io=.", *options]
@@ -48,7 +54,8 @@ STACK_BENCHMARKS = [
     "patches --shape=30,20,3 --stride=2 --radius=2 --border=drop",
     "patches --shape=4,14,15,2",
     "watershed --shape=200,150 --invert",
-    "watershed --shape=4,90,100",
+    "watershed --shape=200,150 --min-depth=0.02 --min-value=-0.05",
+    "watershed --shape=4,90,100 --min-depth=0.01",
     "psf --shape=200,300 --size=7,5 --grid=2,3",
     "blur --shape=3,90,260",
     "deblur --shape=3,50,40 --size=5,9 --grid=3,2 --iterations=2",
@@ -75,10 +82,11 @@ def test_dic_is_checked_in_pixels(splitbox, options, rate, work):
 
 TABLE_BENCHMARKS = [
     "resample --shape=234,257",
+    "resample --shape=3,70,33 --rate-in=3 --rate-out=2 --method=nearest --band-start=0.25",
     "resample --shape=3,6,16 --rate-in=2 --rate-out=3",
     "resample --shape=3,5,17 --rate-in=3 --rate-out=2 --method=linear",
     "elementop --shape=500,7",
-    "lingo --shape=50,5000 --min-similarity=0.3",
+    "lingo --shape=50,5000 --min-similarity=0.3 --histogram --full-matrix",
 ]
 
 
@@ -92,15 +100,15 @@ def test_table_commands_are_checked(splitbox, line):
         assert result["pairs_per_second"] == pytest.approx(250000e3 / result["median_ms"], 1e-4)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize(
-    "line",
+    ("line", "ranks"),
     [
-        "filter --shape=24,20,16 --gaussian=1.5",
-        "power --shape=24,20,16",
-        "perturb --shape=24,20,16 --lpt=2",
-        "ics --shape=24,20,16 --lpt=2 --filter=sharp-k",
-        "ics --hires-dim=24,20,16 --fields=lowres --paired",
+        ("filter --shape=24,20,16 --gaussian=1.5", 3),
+        ("power --shape=24,20,16", 3),
+        ("perturb --shape=24,20,16 --lpt=2 --redshift=0", 3),
+        ("ics --shape=24,20,16 --lpt=2 --filter=sharp-k", 1),
+        ("ics --shape=24,20,16 --lpt=2 --lowres-dim=18", 3),
+        ("ics --hires-dim=24,20,16 --fields=lowres,deltak --paired", 3),
     ],
 )
 def test_other_commands(splitbox, line, ranks):
@@ -112,9 +120,57 @@ def test_other_commands(splitbox, line, ranks):
     assert os.listdir() == []
 
 
-def test_a_result_that_cannot_be_checked_says_so(splitbox):
-    line = ["bench", "ics", "--hires-dim=10", "--fields=lowres", "--json"]
-    assert json.loads(splitbox(*line))["error"] is None
+def test_what_cannot_be_checked_is_named(splitbox):
+    line = "bench", "deblur", "--shape=1,9,9", "--iterations=2", "--repeat=1"
+    assert "not checked: the iterations after the first" in splitbox(*line, "--size=7")
+    result = json.loads(splitbox(*line, "--size=121", "--json"))
+    assert (result["error"], result["unchecked"]) == (None, "the iterations after the first")
+
+
+# A kernel that does nothing, or with /2 half of its work, once the first run is over.
+SHIRKERS = [
+    ("sb_box_forward", "fft --shape=12,10,9", "the spectrum"),
+    ("sb_box_inverse", "fft --shape=12,10,9 --real", "the field"),
+    ("sb_filter_modes/2", "filter --shape=12,10,9", "the blurred field"),
+    ("sb_sum_shells/2", "power --shape=12,10,9", "the power"),
+    ("sb_make_modes/2", "ics --shape=16,16,16", "hires_density"),
+    ("sb_make_modes/2", "ics --shape=16,16,16 --fields=deltak", "deltak"),
+    ("sb_fold_modes/2", "ics --shape=16,16,16 --fields=lowres_vy", "lowres_vy"),
+    ("sb_sample_planes", "ics --shape=16,16,16 --lowres-dim=5 --fields=lowres_vx", "lowres_vx"),
+    ("sb_sample_planes", "ics --shape=16,16,16 --lpt=2", "lowres_vx_2LPT"),
+    ("sb_add_square/2", "ics --shape=16,16,16 --lpt=2", "the source of the second order"),
+    ("sb_deposit_particles/2", "perturb --shape=24,20,16", "the density"),
+    ("sb_make_modes", "perturb --shape=24,20,16", "the velocity"),
+    ("sb_search_steps/2", "switchtime --shape=40,6,8", "the result"),
+    ("sb_convolve/2", "smooth --shape=4,20,33", "the result"),
+    ("sb_find_edges", "sobel --shape=4,20,33 --dtype=uint8", "the result"),
+    ("sb_cut_patches/2", "patches --shape=14,15,2", "the result"),
+    ("sb_relax", "watershed --shape=90,100 --min-depth=0.02", "the result"),
+    ("sb_raise_levels/2", "watershed --shape=90,100 --min-depth=0.02", "the result"),
+    ("sb_rename_basins", "watershed --shape=3,50,40", "the result"),
+    ("sb_build_pyramid", "dic --shape=1,100,100", "the result"),
+    ("sb_fit_subsets", "dic --shape=1,100,100 --subset=31", "the result"),
+    ("sb_place_lenses/2", "psf --shape=200,300 --size=7,5 --grid=2,3", "the result"),
+    ("sb_apply_blur/2", "blur --shape=2,50,40 --size=5", "the result"),
+    ("sb_correct_estimate/2", "deblur --shape=1,50,40 --size=5 --iterations=4", "the result"),
+    ("sb_cut_band/2", "resample --shape=234,257", "the result"),
+    ("sb_apply_to_elements/2", "elementop --shape=500,7", "the result"),
+    ("sb_compare/2", "lingo --shape=50,500", "the result"),
+]
+
+
+@pytest.mark.parametrize(("kernel", "line", "what"), SHIRKERS)
+def test_a_kernel_that_shirks_fails(splitbox, kernel, line, what):
+    program = splitbox.program.with_name("splitbox-shirker")
+    if not program.exists():
+        pytest.skip(f"{program.name} has not been built")
+    words = splitbox.command("bench", *line.split(), "--repeat=1", "--json")
+    environment = splitbox.environment | {"SHIRK": kernel}
+    done = subprocess.run(
+        [program, *words[1:]], env=environment, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith(f"splitbox: bench: {what} is wrong")
 
 
 @pytest.mark.parametrize("option", ["--size=3", "--save-molecules=saved.smi"])

@@ -1,6 +1,7 @@
 #include "src/bench/bench.h"
 
-#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,14 +11,14 @@
 
 #define FIELD(name) offsetof(struct sb_bench, name)
 
-enum { DEFAULT_REPEAT = 10 };
+enum { DEFAULT_REPEAT = 10, JSON_DIGITS = 6 };
 
 const struct sb_option sb_bench_options[] = {
     {"shape", SB_SHAPE, FIELD(shape), "N,N,...",
      .help = "The shape of the data. Default: the command's standard size, which is smaller on the "
              "CPU."},
     {"repeat", SB_INTEGER, FIELD(repeat), "N", .least = 1, .most = 1000000,
-     .help = "Timed runs, after one that is checked. Default: 10."},
+     .help = "Timed runs, of which the last is checked. Default: 10."},
     {"json", SB_FLAG, FIELD(json), .help = "Print one JSON object."},
     {"io", SB_TEXT, FIELD(io), "DIR",
      .help = "Also time writing and reading the data, as a file in DIR that is then removed."},
@@ -54,25 +55,47 @@ static int64_t peak_bytes(const struct sb_job *job)
     return job->resources.device->is_host ? job->host_bytes : job->device_bytes;
 }
 
+/* JSON has neither NaN nor infinity. */
+static json_t *real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) != 0)
+        sb_fault("bench: has no memory for its result");
+}
+
 static void print_json(const struct sb_job *job, const struct sb_bench *bench, struct spread time,
                        double exchange_ms)
 {
-    printf("{\"command\": \"%s\", \"shape\": [", job->step->command->name);
+    json_t *result = json_object(), *shape = json_array();
     for (int axis = 0; axis < bench->shape.axes; axis++)
-        printf("%s%" PRId64, axis ? ", " : "", bench->shape.length[axis]);
-    printf("], \"nodes\": %d, \"ranks\": %d, \"device\": \"%s\", \"transport\": \"%s\", ",
-           sb_world()->nodes, sb_world()->ranks, sb_device_kind_name(job->resources.device),
-           job->transport);
-    printf("\"median_ms\": %.6g, \"min_ms\": %.6g, \"max_ms\": %.6g, \"exchange_ms\": %.6g, ",
-           time.median, time.least, time.most, exchange_ms);
-    printf(bench->error < 0 ? "\"error\": null" : "\"error\": %.3g", bench->error);
-    printf(", \"peak_bytes\": %" PRId64, peak_bytes(job));
+        json_array_append_new(shape, json_integer(bench->shape.length[axis]));
+    put(result, "command", json_string(job->step->command->name));
+    put(result, "shape", shape);
+    put(result, "nodes", json_integer(sb_world()->nodes));
+    put(result, "ranks", json_integer(sb_world()->ranks));
+    put(result, "device", json_string(sb_device_kind_name(job->resources.device)));
+    put(result, "transport", json_string(job->transport));
+    put(result, "median_ms", real_or_null(time.median));
+    put(result, "min_ms", real_or_null(time.least));
+    put(result, "max_ms", real_or_null(time.most));
+    put(result, "exchange_ms", real_or_null(exchange_ms));
+    put(result, "error", real_or_null(bench->error < 0 ? NAN : bench->error));
+    if (bench->unchecked)
+        put(result, "unchecked", json_string(bench->unchecked));
+    put(result, "peak_bytes", json_integer(peak_bytes(job)));
     if (bench->rate.key)
-        printf(", \"%s\": %.6g", bench->rate.key, 1e3 * bench->rate.work / time.median);
-    if (bench->io)
-        printf(", \"write_ms\": %.6g, \"read_ms\": %.6g", 1e3 * bench->write_seconds,
-               1e3 * bench->read_seconds);
-    printf("}\n");
+        put(result, bench->rate.key, real_or_null(1e3 * bench->rate.work / time.median));
+    if (bench->io) {
+        put(result, "write_ms", real_or_null(1e3 * bench->write_seconds));
+        put(result, "read_ms", real_or_null(1e3 * bench->read_seconds));
+    }
+    json_dumpf(result, stdout, JSON_REAL_PRECISION(JSON_DIGITS));
+    putchar('\n');
+    json_decref(result);
 }
 
 static void print_text(const struct sb_job *job, const struct sb_bench *bench, struct spread time,
@@ -86,6 +109,8 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
     if (bench->rate.key)
         printf("  speed    %.3g %s\n", 1e3 * bench->rate.work / time.median, bench->rate.unit);
     printf(bench->error < 0 ? "  error    not checked\n" : "  error    %.2g\n", bench->error);
+    if (bench->unchecked)
+        printf("           not checked: %s\n", bench->unchecked);
     printf("  memory   per rank %s\n", sb_bytes_text(peak_bytes(job)).text);
     if (bench->io)
         printf("  file     writing %.1f ms, reading %.1f ms\n", 1e3 * bench->write_seconds,

@@ -17,12 +17,17 @@ struct sb_bench {
     bool json;
     const char *io, *molecules, *save_molecules;
 
-    /* The results, which a command fills in: seconds of the slowest rank, one for each repeat. */
+    /* The results. The seconds are those of the slowest rank, one for each timed run. */
     double *seconds, *exchange_seconds;
     double write_seconds, read_seconds;
     struct sb_rate rate;
-    double error;              /* Negative if nothing could be checked. */
-    double started, exchanged; /* When the present repeat began. */
+    double error;          /* Negative if nothing could be checked. */
+    const char *unchecked; /* A part of the timed work that has no check, or NULL. */
+
+    /* The run that is under way. */
+    int64_t runs_begun;
+    bool is_last;
+    double started, exchanged; /* When its clock was last started. */
 };
 
 extern const struct sb_option sb_bench_options[];
@@ -36,9 +41,25 @@ const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench 
 
 /* The rest is collective, and for the commands' benchmarks. */
 
-/* Go round the work of repeat number `repeat`, which does the thing to be timed `times` times. */
+/* Begins the next run, and returns false after the last one:
+ *
+ *     while (sb_bench_next(bench)) {
+ *         if (bench->is_last)
+ *             give it new data, or spoil what the earlier runs have left;
+ *         sb_bench_start(job, bench);
+ *         work;
+ *         sb_bench_stop(job, bench);
+ *         if (bench->is_last)
+ *             check the result;
+ *     }
+ *
+ * The first run makes the plans, and its time is dropped. The last one is timed like the others. */
+bool sb_bench_next(struct sb_bench *bench);
+
+/* Start and stop the clock, once the device is idle. A run may do so several times, in order to
+ * check a result that its next stage overwrites. */
 void sb_bench_start(const struct sb_job *job, struct sb_bench *bench);
-void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench, int64_t repeat, int times);
+void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench);
 
 /* Notes a relative error, or ends the benchmark if it shows that `what` is wrong. */
 void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision precision,

@@ -2,12 +2,13 @@
 #include "src/bench/blur.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "kernels/cpu/cpu.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
 
-enum { KERNEL_STREAM = 2, MOST_SAMPLES = 500, MOST_TERMS = 20000000 };
+enum { KERNEL_STREAM = 2, MOST_SAMPLES = 500, MOST_ITERATED = 64, MOST_TERMS = 20000000 };
 
 static double tent(double distance)
 {
@@ -26,11 +27,24 @@ static double basis_at(const void *context, int64_t index)
     return tent((double)y - moved[0]) * tent((double)x - moved[1]);
 }
 
-/* Most of a kernel is 0, so it takes many samples to meet some light. */
+/* Most of a kernel is 0, so whole kernels are checked. */
 static double basis_error(const void *context, const struct sb_cargo *cargo)
 {
-    return sb_sampled_error(cargo, SB_KERNELS_LANE, SB_FLOAT32, 20 * MOST_SAMPLES, basis_at,
-                            context);
+    int64_t kernels = cargo->piece.frames.count;
+    int64_t taps = cargo->elements[SB_KERNELS_LANE].count / kernels;
+    double wrong = 0, right = 0;
+    for (int sample = 0; sample < sb_clamp(MOST_TERMS / 10 / taps, 3, MOST_SAMPLES); sample++) {
+        int64_t first = sb_sample_at(sample, kernels) * taps;
+        float *kernel = sb_fetch(cargo->device, (float *)cargo->data[SB_KERNELS_LANE] + first,
+                                 taps * (int64_t)sizeof *kernel);
+        for (int64_t i = 0; i < taps; i++) {
+            double value = basis_at(context, cargo->elements[SB_KERNELS_LANE].first + first + i);
+            wrong += (kernel[i] - value) * (kernel[i] - value);
+            right += value * value;
+        }
+        free(kernel);
+    }
+    return sqrt(wrong / (right > 0 ? right : 1));
 }
 
 void sb_bench_basis(struct sb_job *job, struct sb_bench *bench, struct sb_shake *shake)
@@ -129,6 +143,8 @@ static double blur_error(const void *context, const struct sb_cargo *cargo)
     int64_t terms = psf->down.taps * psf->across.taps;
     if (once.iterations > 0) {
         terms *= terms;
+    }
+    if (once.iterations > 1) {
         once.iterations = 1;
         sb_blur_stream(&once).block(&once, cargo);
     }
@@ -137,6 +153,82 @@ static double blur_error(const void *context, const struct sb_cargo *cargo)
     return sb_sampled_error(cargo, SB_RESULT_LANE, SB_FLOAT32,
                             (int)sb_clamp(MOST_TERMS / terms, 3, MOST_SAMPLES),
                             once.iterations > 0 ? deblurred_at : blurred_at, psf);
+}
+
+/* What an iteration makes of a pixel of the frame `estimate`, if its light stays inside. */
+static double iterated_pixel(const struct sb_psf *psf, const float *estimate, struct pixel at)
+{
+    int64_t taps = (int64_t)psf->down.taps * psf->across.taps, columns = psf->across.pixels;
+    double sum = 0, coverage = 0;
+#pragma omp parallel for reduction(+ : sum, coverage)
+    for (int64_t tap = 0; tap < taps; tap++) {
+        struct pixel to = moved_by(psf, at, tap, 1);
+        double blurred = 0;
+        for (int64_t other = 0; other < taps; other++) {
+            struct pixel from = moved_by(psf, to, other, -1);
+            blurred += share_of(psf, from, other) * estimate[from.y * columns + from.x];
+        }
+        coverage += share_of(psf, at, tap);
+        sum += share_of(psf, at, tap) * light_of(psf, to) / blurred;
+    }
+    return estimate[at.y * columns + at.x] * sum / coverage;
+}
+
+/* How many pixels have their last iteration checked. They must be a kernel's width from the edges,
+ * since the estimate beyond the frame is not part of the result. */
+static int last_iteration_samples(const struct sb_psf *psf)
+{
+    double terms = pow((double)psf->down.taps * psf->across.taps, 2);
+    bool has_inside = psf->down.pixels > 2 * (psf->down.taps - 1) &&
+                      psf->across.pixels > 2 * (psf->across.taps - 1);
+    return has_inside && terms <= 10.0 * MOST_TERMS
+               ? (int)sb_clamp((int64_t)(MOST_TERMS / terms), 3, MOST_ITERATED)
+               : 0;
+}
+
+/* The result that was timed must be one iteration on from that of a run with one fewer. */
+static double last_iteration_error(struct sb_blur fewer, const struct sb_cargo *cargo)
+{
+    const struct sb_psf *psf = &fewer.forward.psf;
+    int64_t pixels = fewer.stack.rows * fewer.stack.columns;
+    int64_t top = psf->down.taps - 1, left = psf->across.taps - 1;
+    int64_t rows = fewer.stack.rows - 2 * top, columns = fewer.stack.columns - 2 * left;
+    const float *result = cargo->data[SB_RESULT_LANE];
+    int samples = last_iteration_samples(psf);
+    struct pixel places[MOST_ITERATED];
+    float timed[MOST_ITERATED];
+    for (int i = 0; i < samples; i++) {
+        int64_t index = sb_sample_at(i, cargo->piece.frames.count * rows * columns);
+        struct pixel at = {index / columns / rows, top + index / columns % rows,
+                           left + index % columns};
+        sb_copy_now(cargo->device, &timed[i],
+                    result + at.frame * pixels + at.y * fewer.stack.columns + at.x, sizeof *timed);
+        places[i] = at;
+    }
+
+    fewer.iterations--;
+    sb_blur_stream(&fewer).block(&fewer, cargo);
+    double wrong = 0, right = 0;
+    for (int i = 0; i < samples; i++) {
+        float *estimate = sb_fetch(cargo->device, result + places[i].frame * pixels,
+                                   pixels * (int64_t)sizeof *estimate);
+        places[i].frame += cargo->piece.frames.first;
+        double value = iterated_pixel(psf, estimate, places[i]);
+        wrong += (timed[i] - value) * (timed[i] - value);
+        right += value * value;
+        free(estimate);
+    }
+    return sqrt(wrong / right);
+}
+
+/* Direct sums through all iterations would take hours, so the last and the first are checked. */
+static double timed_error(const void *context, const struct sb_cargo *cargo)
+{
+    const struct sb_blur *blur = context;
+    if (blur->iterations <= 1 || last_iteration_samples(&blur->forward.psf) == 0)
+        return blur_error(blur, cargo);
+    double last = last_iteration_error(*blur, cargo);
+    return hypot(last, blur_error(blur, cargo));
 }
 
 static struct sb_psf random_psf(struct sb_job *job, const struct sb_bench *bench,
@@ -163,5 +255,7 @@ void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iteration
     struct sb_blur *blur = sb_new_blur(job, stack, random_psf(job, bench, &stack), iterations);
     struct sb_stream stream = sb_blur_stream(blur);
     bench->rate = (struct sb_rate){"frames_per_second", "frames/s", (double)stack.frames};
-    sb_bench_stream(job, bench, &stream, (struct sb_trial){make_light, blur_error, blur});
+    if (blur->iterations > 1 && last_iteration_samples(&blur->forward.psf) == 0)
+        bench->unchecked = "the iterations after the first";
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){make_light, timed_error, blur});
 }

@@ -9,7 +9,8 @@
 /* With a sharp lens. */
 void sb_bench_basis(struct sb_job *job, struct sb_bench *bench, struct sb_shake *shake);
 
-/* With random kernels. With iterations it is deblur, of which one iteration is checked. */
+/* With random kernels. With iterations it is deblur, of which the first and the last are checked.
+ */
 void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iterations);
 
 #endif

@@ -5,12 +5,11 @@
 #include "src/bench/bench.h"
 #include "src/cosmology/perturb.h"
 
-/* Checks a few modes of each first-order field with a whole ratio against sums over their aliases.
- */
+/* Checks every field against the definition of its modes. */
 void sb_bench_ics(struct sb_job *job, struct sb_bench *bench, const struct sb_ics_recipe *recipe,
                   enum sb_transport transport);
 
-/* Times one redshift, density and velocity, and checks that the deposit keeps the mass. */
+/* Times the density and the velocity at one redshift, and checks both. */
 void sb_bench_perturb(struct sb_job *job, struct sb_bench *bench,
                       const struct sb_particles *particles, double redshift,
                       enum sb_transport transport);

@@ -10,26 +10,35 @@ void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem 
     struct sb_box *box = sb_bench_open_box(job, &plan);
     double per_cell = 1 / (double)sb_product(problem.length, problem.dims);
 
-    /* A first round trip is checked, and makes the plans. */
     struct sb_separable field, spectrum;
-    sb_separable_create(&problem, &field, &spectrum);
-    sb_separable_load(&field, box);
-    sb_box_forward(box);
-    sb_box_to_natural(box);
-    sb_bench_accept(bench, sb_separable_error(&spectrum, box), problem.precision, "the spectrum");
-    sb_box_to_transposed(box);
-    sb_box_inverse(box);
-    sb_box_scale(box, per_cell);
+    sb_separable_create(&problem, 1, &field, &spectrum);
+    sb_load_first_draw(&problem, box);
+    while (sb_bench_next(bench)) {
+        if (bench->is_last)
+            sb_separable_load(&field, box);
+        sb_bench_start(job, bench);
+        sb_box_forward(box);
+        if (bench->is_last) {
+            /* A round trip alone would pass if both directions were wrong. */
+            sb_bench_stop(job, bench);
+            sb_box_to_natural(box);
+            sb_bench_accept(bench, sb_separable_error(&spectrum, box), problem.precision,
+                            "the spectrum");
+            sb_box_to_transposed(box);
+            sb_bench_start(job, bench);
+        }
+        sb_box_inverse(box);
+        sb_bench_stop(job, bench);
+        sb_box_scale(box, per_cell);
+    }
     sb_bench_file(job, bench, box, &bench->shape, field.number);
     sb_bench_accept(bench, sb_separable_error(&field, box), problem.precision, "the field");
     sb_separable_destroy(&field);
     sb_separable_destroy(&spectrum);
 
+    /* A run has two transforms. */
     for (int64_t i = 0; i < bench->repeat; i++) {
-        sb_bench_start(job, bench);
-        sb_box_forward(box);
-        sb_box_inverse(box);
-        sb_bench_stop(job, bench, i, 2);
-        sb_box_scale(box, per_cell);
+        bench->seconds[i] /= 2;
+        bench->exchange_seconds[i] /= 2;
     }
 }

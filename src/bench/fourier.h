@@ -9,7 +9,7 @@
 void sb_bench_filter(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
                      struct sb_filter filter, enum sb_transport transport);
 
-/* On a field with random phases, whose modes all have one modulus. */
+/* Checks every shell against the sums over a known spectrum. */
 void sb_bench_power(struct sb_job *job, struct sb_bench *bench, enum sb_transport transport);
 
 #endif

@@ -1,130 +1,209 @@
-#include <complex.h>
+/* A field is multiplied by a vector of weights along each axis, and summed. That number depends on
+ * every cell, and it also follows from the modes and the spectra of the weights. Each vector is a
+ * sum of a few waves. So for a whole ratio only their aliases count, and for any other all modes.
+ */
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cosmology/random.h"
+#include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
 #include "src/bench/cosmology.h"
+#include "src/bench/drawn.h"
+#include "src/bench/projection.h"
 #include "src/bench/separable.h"
 
-enum { PROBES = 2 };
-
-static const struct sb_number FLOATS = {SB_SINGLE, false};
+enum { WAVES = 16, MODES_BETWEEN_SAMPLES = 97 };
 
 struct checker {
     struct sb_job *job;
     struct sb_bench *bench;
     const struct sb_ics_recipe *recipe;
-    bool sent_to_file;
+    struct sb_ics *ics;
+    struct sb_fine_table plain, filtered, window;
+    bool sent_to_file, has_checked_source;
 };
 
-/* What the field's mode of index `at`, on a grid of `cells`, should be: the sum of its aliases. */
-static double complex expected_mode(const struct sb_ics_recipe *recipe, enum sb_ics_field field,
-                                    const int64_t cells[3], const int64_t at[3])
+/* The weights of the cells along one axis. */
+struct probe {
+    double complex *weights;
+    double norm;
+    double complex *gains; /* What each high-resolution mode adds to the weighted sum. */
+};
+
+static struct probe make_probe(int axis, int64_t cells, int64_t hires)
 {
-    struct sb_radial_function radial = sb_ics_radial(recipe, true, field != SB_HIRES_DENSITY);
-    int64_t ratio = recipe->hires[0] / cells[0], aliases[3] = {ratio, ratio, ratio}, alias[3] = {0};
-    double complex sum = 0;
-    do {
-        int m[3];
-        double k[3], modulus = 0;
-        bool is_zero = false;
-        for (int axis = 0; axis < 3; axis++) {
-            int side = (int)recipe->hires[axis];
-            m[axis] = sb_wave_number((int)(at[axis] + alias[axis] * cells[axis]), side);
-            k[axis] = 2 * M_PI * m[axis] * (double)recipe->hires[0] / (side * recipe->box_len);
-            modulus = hypot(modulus, k[axis]);
-            is_zero |= 2 * m[axis] == side;
-        }
-        if (is_zero || modulus == 0)
-            continue;
-        struct sb_complex random = sb_random_mode(recipe->seed, recipe->fixed, m[0], m[1], m[2]);
-        double complex gain =
-            field >= SB_FIRST_ORDER ? I * k[field - SB_FIRST_ORDER] / (modulus * modulus) : 1;
-        sum += gain * sb_radial_value(&radial, modulus) * (random.re + I * random.im);
-    } while (sb_next_index(alias, aliases, 3));
-    return (recipe->paired ? -sum : sum) / radial.volume;
+    struct probe probe = {sb_allocate(cells * (int64_t)sizeof *probe.weights),
+                          .gains = sb_allocate(hires * (int64_t)sizeof *probe.gains)};
+    /* The first wave is constant, and the others are spread up to the Nyquist frequency. */
+    for (int64_t wave = 0; wave <= WAVES; wave++) {
+        double place = (double)wave - (1 + sb_random_at(axis, 2 * wave)) / 2;
+        int64_t index = (int64_t)(fmax(place, 0) / WAVES * (double)(cells + 1) / 2);
+        double phase = sb_random_at(axis, 2 * wave + 1);
+        for (int64_t i = 0; i < cells; i++)
+            probe.weights[i] += cos(2 * M_PI * (double)(index * i % cells) / (double)cells + phase);
+    }
+    for (int64_t i = 0; i < cells; i++) {
+        probe.norm = hypot(probe.norm, creal(probe.weights[i]));
+        probe.gains[(int64_t)((double)(i * hires) / (double)cells + 0.5)] = probe.weights[i];
+    }
+    struct sb_fft_spec spec = {SB_DOUBLE,         SB_INVERSE, .dims = 1,
+                               .length = {hires}, .count = 1, .stride = 1};
+    sb_cpu_transform(&spec, probe.gains);
+    for (int64_t m = 0; m < hires; m++)
+        probe.gains[m] = cabs(probe.gains[m]) < 1e-10 * probe.norm ? 0 : probe.gains[m];
+    return probe;
 }
 
-static double complex phase(int64_t index, int64_t position, int64_t length)
+/* `source` is that mode of the second order's source, as the box holds it. */
+static double complex mode_of(const struct checker *checker, enum sb_ics_field field,
+                              const struct sb_wave *wave, const float complex *source)
 {
-    return cexp(-2 * M_PI * I * (double)(index * position % length) / (double)length);
+    const struct sb_ics_recipe *recipe = checker->recipe;
+    double complex mode =
+        source
+            ? *source * sb_fine_value(&checker->window, wave) / (double)sb_product(recipe->hires, 3)
+            : sb_drawn_mode(recipe,
+                            field == SB_HIRES_DENSITY ? &checker->plain : &checker->filtered, wave);
+    if (field < SB_FIRST_ORDER || wave->squared == 0)
+        return mode;
+    return I * mode * (wave->k[(field - SB_FIRST_ORDER) % 3] / wave->squared);
 }
 
-/* One mode by the definition of the transform, and the rms of all modes. */
-static double complex measure_mode(struct sb_box *box, const int64_t cells[3], const int64_t at[3],
-                                   double *rms)
+/* Adds the terms of this rank's rows of plane x to sums[0], and their squares to sums[1]. */
+static void add_plane(const struct checker *checker, enum sb_ics_field field,
+                      const struct probe probes[3], int64_t x, double sums[2])
 {
-    double complex *along_z = sb_allocate(cells[2] * (int64_t)sizeof *along_z);
-    for (int64_t z = 0; z < cells[2]; z++)
-        along_z[z] = phase(at[2], z, cells[2]);
-    double re = 0, im = 0, squares = 0;
-    struct sb_transfer store = sb_box_store(box, FLOATS, cells[2]);
-    for (struct sb_block block; sb_transfer_next(&store, &block);) {
-        int64_t first = block.elements.first, end = first + block.elements.count;
-#pragma omp parallel for reduction(+ : re, im, squares)
-        for (int64_t row = first / cells[2]; row < sb_ceil_div(end, cells[2]); row++) {
-            double complex sum = 0;
-            for (int64_t i = sb_max(first, row * cells[2]); i < sb_min(end, (row + 1) * cells[2]);
-                 i++) {
-                double value = ((const float *)block.data)[i - first];
-                sum += value * along_z[i - row * cells[2]];
-                squares += value * value;
-            }
-            sum *= phase(at[0], row / cells[1], cells[0]) * phase(at[1], row % cells[1], cells[1]);
-            re += creal(sum);
-            im += cimag(sum);
+    const int64_t *hires = checker->recipe->hires;
+    struct sb_range rows = sb_share(hires[1], sb_world()->rank, sb_world()->ranks);
+    struct sb_grid grid = {0};
+    float complex *source = NULL;
+    if (field >= SB_SECOND_ORDER) {
+        struct sb_box *box = sb_second_order_source(checker->ics);
+        grid = sb_box_modes(box);
+        rows = (struct sb_range){grid.first[1], grid.count[1]};
+        int64_t bytes = rows.count * grid.pitch * (int64_t)sizeof *source;
+        source = sb_allocate(bytes);
+        if (bytes > 0)
+            sb_copy_now(sb_box_home(box), source, (char *)grid.data + x * bytes, bytes);
+    }
+    double sum = 0, squares = 0;
+#pragma omp parallel for reduction(+ : sum, squares) schedule(dynamic, 8)
+    for (int64_t y = rows.first; y < rows.first + rows.count; y++) {
+        double complex across = probes[0].gains[x] * probes[1].gains[y];
+        for (int64_t z = 0; z <= hires[2] / 2 && across != 0; z++) {
+            if (probes[2].gains[z] == 0)
+                continue;
+            struct sb_wave wave = sb_wave_at(checker->recipe, x, y, z);
+            const float complex *held = source ? source + (y - rows.first) * grid.pitch + z : NULL;
+            double term = (z == 0 || 2 * z == hires[2] ? 1 : 2) *
+                          creal(across * probes[2].gains[z] * mode_of(checker, field, &wave, held));
+            sum += term;
+            squares += term * term;
         }
     }
-    free(along_z);
-    double sums[3] = {re, im, squares}, count = (double)sb_product(cells, 3);
-    MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, sb_world()->all);
-    *rms = sqrt(sums[2]) / count;
-    return (sums[0] + I * sums[1]) / count;
+    free(source);
+    sums[0] += sum;
+    sums[1] += squares;
 }
 
-static void check_field(void *context, enum sb_ics_field field, struct sb_box *box)
+static double field_error(const struct checker *checker, enum sb_ics_field field,
+                          struct sb_box *box, const int64_t cells[3])
 {
-    struct checker *checker = context;
+    const int64_t *hires = checker->recipe->hires;
+    struct probe probes[3];
+    for (int axis = 0; axis < 3; axis++)
+        probes[axis] = make_probe(axis, cells[axis], hires[axis]);
+    struct sb_projection found = sb_project(
+        box, cells, (double complex *[]){probes[0].weights, probes[1].weights, probes[2].weights});
+    double sums[2] = {0, 0}, typical = found.rms;
+    for (int64_t x = 0; x < hires[0]; x++) {
+        if (probes[0].gains[x] != 0)
+            add_plane(checker, field, probes, x, sums);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    for (int axis = 0; axis < 3; axis++) {
+        typical *= probes[axis].norm;
+        free(probes[axis].weights);
+        free(probes[axis].gains);
+    }
+    double wrong = fabs(creal(found.sum) - sums[0]);
+    return wrong == 0 ? 0 : wrong / fmax(typical, sqrt(sums[1]));
+}
+
+static double deltak_error(const struct checker *checker, struct sb_box *box)
+{
     const struct sb_ics_recipe *recipe = checker->recipe;
+    int64_t row = recipe->hires[2] / 2 + 1;
+    double sums[2] = {0, 0};
+    struct sb_transfer store = sb_box_store(box, (struct sb_number){SB_SINGLE, true}, row);
+    for (struct sb_block block; sb_transfer_next(&store, &block);) {
+        for (int64_t i = block.elements.count - 1; i >= 0; i -= MODES_BETWEEN_SAMPLES) {
+            int64_t at = block.elements.first + i;
+            struct sb_wave wave = sb_wave_at(recipe, at / row / recipe->hires[1],
+                                             at / row % recipe->hires[1], at % row);
+            double complex right =
+                sb_drawn_mode(recipe, &checker->plain, &wave) * checker->plain.function.volume;
+            sums[0] += pow(cabs(((const float complex *)block.data)[i] - right), 2);
+            sums[1] += pow(cabs(right), 2);
+        }
+    }
+    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    return sums[0] == 0 ? 0 : sqrt(sums[0] / sums[1]);
+}
+
+static void check_field(struct checker *checker, enum sb_ics_field field, struct sb_box *box)
+{
+    const struct sb_ics_recipe *recipe = checker->recipe;
+    const char *name = sb_ics_field_names[field];
+    if (field == SB_DELTAK) {
+        sb_bench_accept(checker->bench, deltak_error(checker, box), SB_SINGLE, name);
+        return;
+    }
     const int64_t *cells = field == SB_HIRES_DENSITY ? recipe->hires : recipe->lowres;
-    if (field != SB_DELTAK && !checker->sent_to_file) {
+    if (!checker->sent_to_file) {
         struct sb_shape shape = {3, {cells[0], cells[1], cells[2]}};
-        sb_bench_file(checker->job, checker->bench, box, &shape, FLOATS);
+        sb_bench_file(checker->job, checker->bench, box, &shape, (struct sb_number){SB_SINGLE});
         checker->sent_to_file = true;
     }
-    if (field >= SB_SECOND_ORDER || recipe->hires[0] % cells[0] != 0)
-        return;
-
-    for (int probe = 0; probe < PROBES; probe++) {
-        int64_t at[3];
-        for (int axis = 0; axis < 3; axis++)
-            at[axis] = (int64_t)((sb_random_at(axis, field * PROBES + probe) + 1) / 2 *
-                                 (double)cells[axis]);
-        double rms = 0;
-        double complex found = measure_mode(box, cells, at, &rms),
-                       right = expected_mode(recipe, field, cells, at);
-        double error = found == right ? 0 : cabs(found - right) / fmax(rms, cabs(right));
-        sb_bench_accept(checker->bench, error, SB_SINGLE, sb_ics_field_names[field]);
+    if (field >= SB_SECOND_ORDER && !checker->has_checked_source) {
+        double error =
+            sb_source_error(recipe, &checker->plain, sb_second_order_source(checker->ics));
+        sb_bench_accept(checker->bench, error, SB_SINGLE, "the source of the second order");
+        checker->has_checked_source = true;
     }
+    sb_bench_accept(checker->bench, field_error(checker, field, box, cells), SB_SINGLE, name);
 }
 
-static void ignore_field(void *context, enum sb_ics_field field, struct sb_box *box)
+/* The next field may overwrite this one, so the clock stops for the check. */
+static void receive(void *context, enum sb_ics_field field, struct sb_box *box)
 {
-    (void)context;
-    (void)field;
-    (void)box;
+    struct checker *checker = context;
+    if (!checker->bench->is_last)
+        return;
+    sb_bench_stop(checker->job, checker->bench);
+    check_field(checker, field, box);
+    sb_bench_start(checker->job, checker->bench);
 }
 
 void sb_bench_ics(struct sb_job *job, struct sb_bench *bench, const struct sb_ics_recipe *recipe,
                   enum sb_transport transport)
 {
     bench->shape = (struct sb_shape){3, {recipe->hires[0], recipe->hires[1], recipe->hires[2]}};
-    struct sb_ics *ics = sb_plan_ics(job, recipe, transport, bench->repeat);
-    sb_make_ics(ics, (struct sb_ics_receiver){check_field, &(struct checker){job, bench, recipe}});
-    for (int64_t i = 0; i < bench->repeat; i++) {
+    struct checker checker = {
+        job,
+        bench,
+        recipe,
+        sb_plan_ics(job, recipe, transport, bench->repeat),
+        .plain = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, true, false)),
+        .filtered = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, true, true)),
+        .window = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, false, true)),
+    };
+    while (sb_bench_next(bench)) {
+        /* The earlier runs have left the right fields there. */
+        for (int i = 0; bench->is_last && i < job->box_count; i++)
+            sb_box_scale(job->boxes[i], 0);
         sb_bench_start(job, bench);
-        sb_make_ics(ics, (struct sb_ics_receiver){ignore_field});
-        sb_bench_stop(job, bench, i, 1);
+        sb_make_ics(checker.ics, (struct sb_ics_receiver){receive, &checker});
+        sb_bench_stop(job, bench);
     }
 }

@@ -1,4 +1,4 @@
-/* The best pairs of a few references are checked by matching their pieces one by one. */
+/* A few references are checked against all queries, by merging sorted lists of their pieces. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,43 +9,67 @@
 #include "src/bench/stream.h"
 #include "src/bench/tables.h"
 
-enum { SAMPLES = 4, PIECE = 4 };
+enum { SAMPLES = 12, MOST_RANKS = 10 };
 
 struct contest {
     const struct sb_lingo *lingo;
     struct sb_library *queries;
 };
 
-static float plain_similarity(const char *a, int a_size, const char *b, int b_size, bool *taken)
+/* A molecule's pieces of four characters, in ascending order. */
+struct pieces {
+    uint32_t *sorted;
+    int count;
+};
+
+static int ascending(const void *a, const void *b)
 {
-    int shared = 0;
-    memset(taken, 0, b_size);
-    for (int i = 0; i < a_size; i++) {
-        int j = 0;
-        while (j < b_size && (taken[j] || memcmp(a + i, b + j, PIECE) != 0))
-            j++;
-        shared += j < b_size;
-        taken[j] = true;
-    }
-    return shared ? (float)shared / (float)(a_size + b_size - shared) : 0;
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
 }
 
-/* To be freed. */
-static float *plain_row(const struct contest *contest, int64_t reference)
+static struct pieces pieces_of(struct sb_library *library, int64_t index)
 {
-    struct sb_library *queries = contest->queries;
-    float *row = sb_allocate(queries->count * (int64_t)sizeof *row);
-    char *own = sb_allocate(SB_MOST_FEATURES);
-    bool *taken = sb_allocate(SB_MOST_FEATURES + 1);
-    int size =
-        sb_normalise_smiles(sb_molecule_at(contest->lingo->references, reference).smiles, own);
-    for (int64_t i = 0; i < queries->count; i++) {
-        int other = sb_normalise_smiles(sb_molecule_at(queries, i).smiles, queries->normal);
-        row[i] = plain_similarity(own, size, queries->normal, other, taken);
+    int count = sb_normalise_smiles(sb_molecule_at(library, index).smiles, library->normal);
+    uint32_t *sorted = sb_allocate(count * (int64_t)sizeof *sorted);
+    for (int i = 0; i < count; i++)
+        memcpy(&sorted[i], library->normal + i, sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, ascending);
+    return (struct pieces){sorted, count};
+}
+
+static int shared_pieces(struct pieces a, struct pieces b)
+{
+    int shared = 0;
+    for (int i = 0, j = 0; i < a.count && j < b.count;) {
+        uint32_t x = a.sorted[i], y = b.sorted[j];
+        shared += x == y;
+        i += x <= y;
+        j += y <= x;
     }
-    free(taken);
-    free(own);
-    return row;
+    return shared;
+}
+
+/* What one reference of the block should get. */
+struct sample {
+    int64_t reference;
+    struct pieces pieces;
+    float *row;
+    int64_t histogram[SB_LINGO_BINS];
+};
+
+static void compare_plainly(struct sb_library *queries, struct sample samples[SAMPLES])
+{
+    for (int64_t query = 0; query < queries->count; query++) {
+        struct pieces other = pieces_of(queries, query);
+        for (struct sample *sample = samples; sample < samples + SAMPLES; sample++) {
+            int shared = shared_pieces(sample->pieces, other);
+            int all = (int)sb_max(1, sample->pieces.count + other.count - shared);
+            sample->row[query] = (float)shared / (float)all;
+            sample->histogram[100 * shared / all]++;
+        }
+        free(other.sorted);
+    }
 }
 
 /* Whether the match is true, and exactly `rank` queries are better. */
@@ -57,26 +81,56 @@ static bool has_rank(const float *row, int64_t count, struct sb_match match, int
            row[match.index] == match.similarity;
 }
 
-static double top_error(const void *context, const struct sb_cargo *cargo)
+/* An empty lane was not asked for. */
+static bool has_row(const struct sb_cargo *cargo, int lane, int64_t reference, const void *right,
+                    int64_t bytes)
+{
+    if (cargo->elements[lane].count == 0)
+        return true;
+    void *found = sb_fetch(cargo->device, (char *)cargo->data[lane] + reference * bytes, bytes);
+    bool is_right = memcmp(found, right, bytes) == 0;
+    free(found);
+    return is_right;
+}
+
+/* 0 if the result is right, and else 1. */
+static double search_error(const void *context, const struct sb_cargo *cargo)
 {
     const struct contest *contest = context;
-    int64_t top = contest->lingo->top, checked = sb_min(top, 10), wrong = 0;
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        int64_t reference = sb_sample_at(sample, cargo->piece.frames.count);
-        float *row = plain_row(contest, cargo->piece.frames.first + reference);
-        for (int64_t rank = top - checked; rank < top; rank++) {
-            struct sb_match match;
-            int64_t place = reference * top + rank;
-            sb_copy_now(cargo->device, &match.index,
-                        (int64_t *)cargo->data[SB_TOP_INDEX_LANE] + place, sizeof match.index);
-            sb_copy_now(cargo->device, &match.similarity,
-                        (float *)cargo->data[SB_TOP_SIMILARITY_LANE] + place,
-                        sizeof match.similarity);
-            wrong += !has_rank(row, contest->queries->count, match, rank);
-        }
-        free(row);
+    int64_t queries = contest->queries->count, row_bytes = queries * (int64_t)sizeof(float);
+    struct sample samples[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++) {
+        int64_t reference = sb_sample_at(i, cargo->piece.frames.count);
+        samples[i] = (struct sample){
+            reference, pieces_of(contest->lingo->references, cargo->piece.frames.first + reference),
+            sb_allocate(row_bytes)};
     }
-    return (double)wrong / (double)(SAMPLES * checked);
+    compare_plainly(contest->queries, samples);
+
+    int64_t top = contest->lingo->top, matches = cargo->elements[SB_TOP_INDEX_LANE].count;
+    int64_t *indices =
+        sb_fetch(cargo->device, cargo->data[SB_TOP_INDEX_LANE], matches * (int64_t)sizeof *indices);
+    float *similarities = sb_fetch(cargo->device, cargo->data[SB_TOP_SIMILARITY_LANE],
+                                   matches * (int64_t)sizeof *similarities);
+    bool is_right = true;
+    /* A reference that has met no queries shows here, even if it is no sample. */
+    for (int64_t i = 0; i < matches; i++)
+        is_right &= indices[i] >= 0 && indices[i] < queries && similarities[i] >= 0;
+    for (struct sample *sample = samples; sample < samples + SAMPLES; sample++) {
+        for (int64_t i = 0; i < MOST_RANKS; i++) {
+            int64_t rank = i * (top - 1) / (MOST_RANKS - 1), at = sample->reference * top + rank;
+            is_right &= has_rank(sample->row, queries,
+                                 (struct sb_match){indices[at], similarities[at]}, rank);
+        }
+        is_right &= has_row(cargo, SB_MATRIX_LANE, sample->reference, sample->row, row_bytes);
+        is_right &= has_row(cargo, SB_HISTOGRAM_LANE, sample->reference, sample->histogram,
+                            sizeof sample->histogram);
+        free(sample->pieces.sorted);
+        free(sample->row);
+    }
+    free(similarities);
+    free(indices);
+    return is_right ? 0 : 1;
 }
 
 static void write_molecules(FILE *file, struct sb_range molecules, const char *name)
@@ -137,8 +191,10 @@ void sb_bench_lingo(struct sb_job *job, struct sb_bench *bench, struct sb_lingo 
                                    (double)references * (double)queries};
     lingo->queries = sb_load_queries(job, contest.queries);
     lingo->top = sb_min(lingo->top, queries);
+    if (lingo->lists_neighbours)
+        bench->unchecked = "the lists of neighbours";
     struct sb_stream stream = sb_lingo_stream(lingo, &job->resources);
     if (references > (INT32_MAX - lingo->spare_words) / lingo->typical_words)
         sb_refuse("bench: has too many references to hold them as one block");
-    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, top_error, &contest});
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, search_error, &contest});
 }

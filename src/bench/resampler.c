@@ -1,93 +1,128 @@
-/* Every snapshot is one random spectrum, times a gain for its segment. Each sample of the result is
- * then a sum over the channels. */
+/* Random spectra. Some segments of the result are made again on the host, in double precision. */
+#include <complex.h>
 #include <math.h>
+#include <stdlib.h>
 
+#include "kernels/cpu/cpu.h"
 #include "src/bench/stream.h"
 #include "src/bench/tables.h"
 
-enum { SAMPLES = 500 };
+enum { SEGMENTS = 12 };
 
-/* That of the segment in which a sample lies, counted through all streams. */
-static double gain_at(const struct sb_resampler *resampler, int64_t sample)
+/* Room for a real signal or for its modes. To be freed. */
+static double complex *allocate_modes(int64_t length)
 {
-    return 2 + sb_trial_value(SB_FLOAT32, sample / resampler->schedule.n);
+    return sb_allocate((length / 2 + 1) * (int64_t)sizeof(double complex));
 }
 
-static void make_spectra(const void *context, struct sb_range elements, void *to)
+/* Unscaled and in place. */
+static void transform(double complex *modes, int64_t length, enum sb_direction direction)
 {
-    const struct sb_resampler *resampler = context;
-#pragma omp parallel for
-    for (int64_t i = 0; i < 2 * elements.count; i++) {
-        int64_t index = 2 * elements.first + i, floats = 2 * resampler->channels;
-        ((float *)to)[i] = (float)(gain_at(resampler, index / floats * resampler->snapshot) *
-                                   sb_trial_value(SB_FLOAT32, index % floats));
+    if (direction == SB_INVERSE) {
+        modes[0] = creal(modes[0]);
+        if (length % 2 == 0)
+            modes[length / 2] = creal(modes[length / 2]);
     }
+    struct sb_fft_spec spec = {SB_DOUBLE,          direction,  .real = true, .dims = 1,
+                               .length = {length}, .count = 1, .stride = 1};
+    sb_cpu_transform(&spec, modes);
 }
 
-/* What a channel adds at `turns` of its cycle. */
-static double wave(const struct sb_resampler *resampler, int64_t channel, double turns)
-{
-    double re = sb_trial_value(SB_FLOAT32, 2 * channel);
-    bool is_real = channel == 0 || 2 * channel == resampler->snapshot;
-    double im = is_real ? 0 : sb_trial_value(SB_FLOAT32, 2 * channel + 1);
-    return (re * cos(2 * M_PI * turns) - im * sin(2 * M_PI * turns)) / (double)resampler->snapshot;
-}
+/* The joined snapshots of one stream, of which one is held at a time. */
+struct signal {
+    const struct sb_resampler *resampler;
+    int64_t stream, held;
+    double complex *snapshot;
+};
 
-static double band_at(const void *context, int64_t index)
+static double signal_at(struct signal *signal, int64_t sample)
 {
-    const struct sb_resampler *resampler = context;
-    const struct sb_schedule *plan = &resampler->schedule;
-    double sum = 0, gain = gain_at(resampler, index / plan->m * plan->n);
-    double turns = (double)(index % plan->m) / (double)plan->m;
-    for (int64_t channel = 0; channel < resampler->channels; channel++) {
-        int64_t mode = channel * (plan->n / resampler->snapshot) - plan->k;
-        bool is_nyquist = plan->k ? 2 * mode == plan->m : 2 * mode == plan->n;
-        if (mode >= 0 && 2 * mode <= plan->m)
-            sum +=
-                (mode == 0 || is_nyquist ? 1 : 2) * wave(resampler, channel, (double)mode * turns);
+    const struct sb_resampler *resampler = signal->resampler;
+    int64_t length = resampler->snapshot, samples = resampler->schedule.samples;
+    sample = sb_min(sample, samples - 1);
+    int64_t snapshot = (signal->stream * samples + sample) / length;
+    if (snapshot != signal->held) {
+        for (int64_t i = 0; i <= length / 2; i++) {
+            int64_t index = 2 * (snapshot * resampler->channels + i);
+            signal->snapshot[i] = i < resampler->channels
+                                      ? sb_trial_value(SB_COMPLEX64, index) +
+                                            I * sb_trial_value(SB_COMPLEX64, index + 1)
+                                      : 0;
+        }
+        transform(signal->snapshot, length, SB_INVERSE);
+        signal->held = snapshot;
     }
-    return gain * sum;
+    return ((const double *)signal->snapshot)[sample % length] / (double)length;
 }
 
-static double signal_at(const struct sb_resampler *resampler, int64_t stream, int64_t sample)
+static double sampled_at(struct signal *signal, int64_t index)
 {
-    int64_t length = resampler->snapshot;
-    sample = sb_min(sample, resampler->schedule.samples - 1);
-    double sum = 0;
-    for (int64_t channel = 0; channel < resampler->channels; channel++)
-        sum += (channel == 0 || 2 * channel == length ? 1 : 2) *
-               wave(resampler, channel,
-                    (double)(channel * (sample % length) % length) / (double)length);
-    return gain_at(resampler, stream * resampler->schedule.samples + sample / length * length) *
-           sum;
+    const struct sb_schedule *plan = &signal->resampler->schedule;
+    int64_t before = sb_scaled(index, plan->step, plan->unit);
+    int64_t beyond = index % plan->unit * plan->step % plan->unit;
+    if (signal->resampler->method == SB_BY_NEAREST)
+        return signal_at(signal, before + (2 * beyond + before % 2 > plan->unit));
+    double here = signal_at(signal, before);
+    if (beyond == 0)
+        return here;
+    return here + (double)beyond / (double)plan->unit * (signal_at(signal, before + 1) - here);
 }
 
-static double interpolated_at(const void *context, int64_t index)
+/* The m samples of a segment of the result, to be freed. */
+static double *expected_segment(const struct sb_resampler *resampler, int64_t stream,
+                                int64_t segment)
 {
-    const struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
-    int64_t stream = index / plan->results;
-    double place = (double)(index % plan->results) * (double)plan->step / (double)plan->unit;
-    place = resampler->method == SB_BY_NEAREST ? rint(place) : place;
-    double here = signal_at(resampler, stream, (int64_t)place);
-    return here +
-           (place - floor(place)) * (signal_at(resampler, stream, (int64_t)place + 1) - here);
+    struct signal signal = {resampler, stream, -1, allocate_modes(resampler->snapshot)};
+    double complex *modes = allocate_modes(plan->n);
+    for (int64_t i = 0; i < plan->n && segment * plan->n + i < plan->sampled; i++)
+        ((double *)modes)[i] = sampled_at(&signal, segment * plan->n + i);
+    free(signal.snapshot);
+    if (!plan->cuts_band)
+        return (double *)modes;
+
+    double complex *band = allocate_modes(plan->m);
+    int64_t shorter = sb_min(plan->n, plan->m);
+    transform(modes, plan->n, SB_FORWARD);
+    for (int64_t i = 0; i <= shorter / 2; i++)
+        band[i] = modes[plan->k + i] / (double)plan->n;
+    /* As scipy.signal.resample joins or splits the two modes at the lower Nyquist frequency. */
+    if (plan->k == 0 && shorter % 2 == 0 && plan->n != plan->m)
+        band[shorter / 2] *= plan->m < plan->n ? 2 : 0.5;
+    transform(band, plan->m, SB_INVERSE);
+    free(modes);
+    return (double *)band;
 }
 
 static double series_error(const void *context, const struct sb_cargo *cargo)
 {
     const struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
-    bool is_periodic = resampler->method == SB_FOURIER && plan->n % resampler->snapshot == 0 &&
-                       plan->samples % plan->n == 0;
-    if (plan->cuts_band && !is_periodic)
-        return -1;
-    return sb_sampled_error(cargo, SB_SERIES_LANE, SB_FLOAT32, SAMPLES,
-                            plan->cuts_band ? band_at : interpolated_at, resampler);
+    struct sb_piece piece = cargo->piece;
+    int64_t segments = piece.frames.count * piece.rows.count, samples = sb_min(SEGMENTS, segments);
+    double wrong = 0, right = 0;
+    for (int64_t sample = 0; sample < samples; sample++) {
+        int64_t index = sample * (segments - 1) / sb_max(1, samples - 1);
+        int64_t stream = piece.frames.first + index / piece.rows.count;
+        int64_t segment = piece.rows.first + index % piece.rows.count;
+        int64_t count = sb_clamp(plan->results - segment * plan->m, 0, plan->m);
+        int64_t first =
+            stream * plan->results + segment * plan->m - cargo->elements[SB_SERIES_LANE].first;
+        float *found = sb_fetch(cargo->device, (float *)cargo->data[SB_SERIES_LANE] + first,
+                                count * (int64_t)sizeof *found);
+        double *expected = expected_segment(resampler, stream, segment);
+        for (int64_t i = 0; i < count; i++) {
+            wrong += (found[i] - expected[i]) * (found[i] - expected[i]);
+            right += expected[i] * expected[i];
+        }
+        free(expected);
+        free(found);
+    }
+    return sqrt(wrong / (right > 0 ? right : 1));
 }
 
 void sb_bench_resampler(struct sb_job *job, struct sb_bench *bench, struct sb_resampler *resampler)
 {
     struct sb_stream stream = sb_resampler_stream(resampler);
-    sb_bench_stream(job, bench, &stream, (struct sb_trial){make_spectra, series_error, resampler});
+    sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, series_error, resampler});
 }

@@ -21,7 +21,7 @@ double sb_random_at(int stream, int64_t index)
     return (double)((bits ^ bits >> 31) >> 11) * 0x1p-52 - 1;
 }
 
-static double item_weight(int64_t item)
+double sb_separable_weight(int64_t item)
 {
     return 2 + sb_random_at(ITEM_STREAM, item);
 }
@@ -34,14 +34,10 @@ static void transform_vector(void *vector, int64_t length, enum sb_direction dir
                                .length = {length},
                                .count = 1,
                                .stride = 1};
-    void *work = sb_cpu.allocate(sb_cpu.fft_work_bytes(&spec));
-    struct sb_fft *fft = sb_cpu.fft_create(&spec, work);
-    sb_cpu.fft_run(fft, vector);
-    sb_cpu.fft_destroy(fft);
-    sb_cpu.release(work);
+    sb_cpu_transform(&spec, vector);
 }
 
-void sb_separable_create(const struct sb_problem *problem, struct sb_separable *field,
+void sb_separable_create(const struct sb_problem *problem, int draw, struct sb_separable *field,
                          struct sb_separable *spectrum)
 {
     field->number = (struct sb_number){problem->precision, !problem->real};
@@ -52,8 +48,9 @@ void sb_separable_create(const struct sb_problem *problem, struct sb_separable *
         int64_t bytes = length * sb_number_bytes(WIDE);
         field->factors[axis] = sb_allocate(bytes);
         for (int64_t i = 0; i < length; i++) {
-            field->factors[axis][i][0] = sb_random_at(axis, 2 * i);
-            field->factors[axis][i][1] = problem->real ? 0 : sb_random_at(axis, 2 * i + 1);
+            int64_t index = 2 * (draw * length + i);
+            field->factors[axis][i][0] = sb_random_at(axis, index);
+            field->factors[axis][i][1] = problem->real ? 0 : sb_random_at(axis, index + 1);
         }
         spectrum->factors[axis] = memcpy(sb_allocate(bytes), field->factors[axis], bytes);
         transform_vector(spectrum->factors[axis], length, SB_FORWARD);
@@ -77,7 +74,7 @@ static void evaluate(const struct sb_separable *array, struct sb_range elements,
         int64_t row = at / length[2], plane = row / length[1], first = at % length[2];
         const double *a = array->factors[0][plane % length[0]],
                      *b = array->factors[1][row % length[1]];
-        double weight = item_weight(plane / length[0]);
+        double weight = sb_separable_weight(plane / length[0]);
         double re = weight * (a[0] * b[0] - a[1] * b[1]), im = weight * (a[0] * b[1] + a[1] * b[0]);
 
         int64_t count = sb_min(end - at, length[2] - first);
@@ -133,6 +130,15 @@ void sb_separable_load(const struct sb_separable *array, struct sb_box *box)
         fill(array, block);
 }
 
+void sb_load_first_draw(const struct sb_problem *problem, struct sb_box *box)
+{
+    struct sb_separable field, spectrum;
+    sb_separable_create(problem, 0, &field, &spectrum);
+    sb_separable_load(&field, box);
+    sb_separable_destroy(&field);
+    sb_separable_destroy(&spectrum);
+}
+
 double sb_separable_error(const struct sb_separable *array, struct sb_box *box)
 {
     double sums[2] = {0, 0};
@@ -143,15 +149,14 @@ double sb_separable_error(const struct sb_separable *array, struct sb_box *box)
     return sqrt(sums[0] / sums[1]);
 }
 
-/* A negative `sigma` whitens. */
-static void reshape(struct sb_separable *field, struct sb_separable *spectrum, double sigma)
+void sb_separable_blur(struct sb_separable *field, struct sb_separable *spectrum, double sigma)
 {
     for (int axis = 0; axis < SB_MAX_DIMS; axis++) {
         int64_t length = field->length[axis];
         for (int64_t i = 0; i < length; i++) {
             double *mode = spectrum->factors[axis][i];
             double turn = M_PI * sigma * (double)sb_min(i, length - i) / (double)length;
-            double gain = sigma < 0 ? 1 / hypot(mode[0], mode[1]) : exp(-2 * turn * turn);
+            double gain = exp(-2 * turn * turn);
             for (int part = 0; part < 2; part++) {
                 mode[part] *= gain;
                 field->factors[axis][i][part] = mode[part] / (double)length;
@@ -159,15 +164,4 @@ static void reshape(struct sb_separable *field, struct sb_separable *spectrum, d
         }
         transform_vector(field->factors[axis], length, SB_INVERSE);
     }
-}
-
-void sb_separable_blur(struct sb_separable *field, struct sb_separable *spectrum, double sigma)
-{
-    reshape(field, spectrum, sigma);
-}
-
-double sb_separable_whiten(struct sb_separable *field, struct sb_separable *spectrum)
-{
-    reshape(field, spectrum, -1);
-    return item_weight(0);
 }

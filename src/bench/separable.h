@@ -14,17 +14,21 @@ struct sb_separable {
     double (*factors[SB_MAX_DIMS])[2];
 };
 
-/* The same on every rank. */
-void sb_separable_create(const struct sb_problem *problem, struct sb_separable *field,
+/* The same on every rank. Each `draw` gives other data. */
+void sb_separable_create(const struct sb_problem *problem, int draw, struct sb_separable *field,
                          struct sb_separable *spectrum);
 void sb_separable_destroy(struct sb_separable *array);
 
-/* Change a field together with its spectrum: to a blurred one, or to one whose modes all have the
- * modulus that is returned, in the first item. */
+/* Blurs a field together with its spectrum. */
 void sb_separable_blur(struct sb_separable *field, struct sb_separable *spectrum, double sigma);
-double sb_separable_whiten(struct sb_separable *field, struct sb_separable *spectrum);
+
+/* The factor of a whole item. */
+double sb_separable_weight(int64_t item);
 
 void sb_separable_load(const struct sb_separable *array, struct sb_box *box);
+
+/* Loads the first draw, for the runs that are not checked. */
+void sb_load_first_draw(const struct sb_problem *problem, struct sb_box *box);
 
 /* Collective. The relative L2 error of what the box holds in natural order. */
 double sb_separable_error(const struct sb_separable *array, struct sb_box *box);

@@ -14,16 +14,26 @@ static const double SPOT_SIGMA = 1.5, NOISE = 0.005;
 /* For a subset of 31 pixels; a smaller one has fewer pixels to average its noise over. */
 static const double TOLERANCE = 0.01;
 
+/* Subsets start from the whole frame's fit, which is already right for an affine motion. So the
+ * run that is checked gets a ripple that only they can follow. Its height is in pixels, and its
+ * wavelength in reaches of a subset. */
+static const double RIPPLE = 0.05, WAVELENGTH = 16;
+enum { STANDARD_REACH = 15 };
+
 struct speckle {
     const struct sb_dic *dic;
-    double shift[2], strain[2];
-    float *moved;
+    double shift[2], strain[2], ripple;
+    float *moved, *rippled;
 };
 
-static double displacement(const struct speckle *speckle, int axis, double place)
+static double displacement(const struct speckle *speckle, int axis, double x, double y)
 {
-    int64_t length = axis == 0 ? speckle->dic->stack.columns : speckle->dic->stack.rows;
-    return speckle->shift[axis] + speckle->strain[axis] * (place - (double)(length - 1) / 2);
+    const struct sb_dic *dic = speckle->dic;
+    const double from_centre[] = {x - (double)(dic->stack.columns - 1) / 2,
+                                  y - (double)(dic->stack.rows - 1) / 2};
+    double wavelength = WAVELENGTH * fmax(dic->lattice.reach, STANDARD_REACH);
+    return speckle->shift[axis] + speckle->strain[axis] * from_centre[axis] +
+           speckle->ripple * cos(2 * M_PI * from_centre[1 - axis] / wavelength);
 }
 
 /* The spots are moved and stretched, and then drawn: no image is interpolated. */
@@ -32,11 +42,11 @@ static void draw_spot(const struct speckle *speckle, int64_t cell_x, int64_t cel
     const struct sb_stack *stack = &speckle->dic->stack;
     int64_t cell = (cell_y + SB_LONGEST_SIDE) * (stack->columns + 1009) + cell_x, first[2];
     double profiles[2][2 * REACH];
+    const double centre[] = {CELL * ((double)cell_x + sb_random_at(SPOT_STREAM, cell) / 2),
+                             CELL * ((double)cell_y + sb_random_at(SPOT_STREAM + 1, cell) / 2)};
     for (int axis = 0; axis < 2; axis++) {
-        double place =
-            CELL * ((double)(axis ? cell_y : cell_x) + sb_random_at(SPOT_STREAM + axis, cell) / 2);
         double sigma = SPOT_SIGMA * (1 + speckle->strain[axis]);
-        place += displacement(speckle, axis, place);
+        double place = centre[axis] + displacement(speckle, axis, centre[0], centre[1]);
         first[axis] = (int64_t)ceil(place) - REACH;
         for (int i = 0; i < 2 * REACH; i++)
             profiles[axis][i] = exp(-0.5 * pow(((double)(first[axis] + i) - place) / sigma, 2));
@@ -77,12 +87,17 @@ static void make_frames(const void *context, struct sb_range elements, void *to)
     }
 }
 
+static void make_rippled_frames(const void *context, struct sb_range elements, void *to)
+{
+    struct speckle speckle = *(const struct speckle *)context;
+    speckle.moved = speckle.rippled;
+    make_frames(&speckle, elements, to);
+}
+
 static void *fetch(const struct sb_cargo *cargo, int lane, enum sb_element element)
 {
-    int64_t bytes = cargo->elements[lane].count * sb_elements[element].bytes;
-    void *values = sb_allocate(bytes);
-    sb_copy_now(cargo->device, values, cargo->data[lane], bytes);
-    return values;
+    return sb_fetch(cargo->device, cargo->data[lane],
+                    cargo->elements[lane].count * sb_elements[element].bytes);
 }
 
 static double frames_error(const struct speckle *speckle, const struct sb_cargo *cargo)
@@ -95,41 +110,48 @@ static double frames_error(const struct speckle *speckle, const struct sb_cargo 
         double y = (double)(i / 2 % 2 * (stack->rows - 1)), moved[2];
         sb_named_displacement(motions, coefficients + i / 4 * motions->count, stack->rows,
                               stack->columns, x, y, moved);
-        double error =
-            hypot(moved[0] - displacement(speckle, 0, x), moved[1] - displacement(speckle, 1, y));
+        double error = hypot(moved[0] - displacement(speckle, 0, x, y),
+                             moved[1] - displacement(speckle, 1, x, y));
         worst = isnan(error) ? INFINITY : fmax(worst, error);
     }
     free(coefficients);
     return worst;
 }
 
-/* Those at the edge may have left the frame, and are not counted. */
+/* Those at the edge may have left the frame, and are not counted. An error in the mean strain
+ * counts as the displacement that it makes across a subset's reach. */
 static double subsets_error(const struct speckle *speckle, const struct sb_cargo *cargo)
 {
     const struct sb_lattice lattice = speckle->dic->lattice;
     const struct sb_stack *stack = &speckle->dic->stack;
     float *u = fetch(cargo, SB_MAP_LANES + SB_U_MAP, SB_FLOAT32);
     float *v = fetch(cargo, SB_MAP_LANES + SB_V_MAP, SB_FLOAT32);
-    double squares = 0, count = 0;
+    float *strains[] = {fetch(cargo, SB_MAP_LANES + SB_EXX_MAP, SB_FLOAT32),
+                        fetch(cargo, SB_MAP_LANES + SB_EYY_MAP, SB_FLOAT32)};
+    double squares = 0, count = 0, excess[] = {0, 0};
     for (int64_t i = 0; i < cargo->elements[SB_MAP_LANES].count; i++) {
         double x = (double)(lattice.first + i % lattice.columns * lattice.step);
         double y = (double)(lattice.first + i / lattice.columns % lattice.rows * lattice.step);
-        double dx = displacement(speckle, 0, x), dy = displacement(speckle, 1, y);
+        double dx = displacement(speckle, 0, x, y), dy = displacement(speckle, 1, x, y);
         if (fmin(fmin(x + dx, (double)stack->columns - x - dx),
                  fmin(y + dy, (double)stack->rows - y - dy)) < lattice.reach + REACH)
             continue;
         squares += pow(u[i] - dx, 2) + pow(v[i] - dy, 2);
         count++;
+        for (int axis = 0; axis < 2; axis++)
+            excess[axis] += strains[axis][i] - (pow(1 + speckle->strain[axis], 2) - 1) / 2;
     }
     free(u);
     free(v);
-    return count > 0 ? sqrt(squares / count) : frames_error(speckle, cargo);
+    free(strains[0]);
+    free(strains[1]);
+    return hypot(sqrt(squares / count), hypot(excess[0], excess[1]) / count * lattice.reach);
 }
 
 static double speckle_error(const void *context, const struct sb_cargo *cargo)
 {
     const struct speckle *speckle = context;
-    return (speckle->dic->lattice.rows > 0 ? subsets_error : frames_error)(speckle, cargo);
+    return (speckle->rippled ? subsets_error : frames_error)(speckle, cargo);
 }
 
 /* As much of the standard motion as the chosen ones can follow. */
@@ -149,6 +171,14 @@ static void choose_motion(struct speckle *speckle)
     }
 }
 
+/* Whether subsets_error() is sure to count some. */
+static bool has_inner_subsets(const struct speckle *speckle)
+{
+    const struct sb_dic *dic = speckle->dic;
+    return sb_min(dic->stack.rows, dic->stack.columns) >
+           2 * ((int64_t)dic->lattice.reach + REACH + dic->lattice.step);
+}
+
 void sb_bench_dic(struct sb_job *job, struct sb_bench *bench, struct sb_dic *dic, int most_levels)
 {
     struct speckle speckle = {dic};
@@ -163,10 +193,20 @@ void sb_bench_dic(struct sb_job *job, struct sb_bench *bench, struct sb_dic *dic
     if (dic->lattice.rows > 0) {
         bench->rate = (struct sb_rate){"points_per_second", "points/s",
                                        frames * dic->lattice.rows * dic->lattice.columns};
-        tolerance *= fmax(1, pow(15.0 / dic->lattice.reach, 2));
+        tolerance *= fmax(1, pow((double)STANDARD_REACH / dic->lattice.reach, 2));
+        bench->unchecked = "the subsets, which all lie near an edge";
+    }
+    if (dic->lattice.rows > 0 && has_inner_subsets(&speckle)) {
+        speckle.ripple = RIPPLE;
+        speckle.rippled = draw(job, &speckle);
+        bench->unchecked = NULL;
+    } else if (hypot(speckle.shift[0], speckle.shift[1]) == 0 &&
+               hypot(speckle.strain[0], speckle.strain[1]) == 0) {
+        bench->unchecked = "the fit, since the motions can follow neither a shift nor a stretch";
     }
     struct sb_stream stream = sb_dic_stream(job, dic);
     stream.merge = NULL; /* So that the reference is sent only once. */
     sb_bench_stream(job, bench, &stream,
-                    (struct sb_trial){make_frames, speckle_error, &speckle, tolerance});
+                    (struct sb_trial){make_frames, speckle_error, &speckle, tolerance,
+                                      speckle.rippled ? make_rippled_frames : NULL});
 }

@@ -1,6 +1,8 @@
 #include "src/bench/stream.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
@@ -8,6 +10,42 @@
 #include "src/stream/blocks.h"
 
 enum { VALUE_STREAM, SAMPLE_STREAM };
+enum { POISON = 0x6b, CHUNK_BYTES = 1 << 24 };
+
+void sb_poison(const struct sb_device *device, void *memory, int64_t bytes)
+{
+    int64_t chunk = sb_min(bytes, CHUNK_BYTES);
+    void *poison = memset(sb_allocate(chunk), POISON, chunk);
+    for (int64_t done = 0; done < bytes; done += chunk)
+        sb_copy_now(device, (char *)memory + done, poison, sb_min(chunk, bytes - done));
+    free(poison);
+}
+
+void *sb_fetch(const struct sb_device *device, const void *memory, int64_t bytes)
+{
+    void *copy = sb_allocate(bytes);
+    if (bytes > 0)
+        sb_copy_now(device, copy, memory, bytes);
+    return copy;
+}
+
+/* A right result can have any one byte, so elements of one byte are taken eight at a time. */
+static bool has_poison(const struct sb_device *device, const char *memory, int64_t bytes,
+                       int64_t element_bytes)
+{
+    int64_t unit = element_bytes < 4 ? 8 : element_bytes, found = 0;
+    char poison[2 * sizeof(double)], *chunk = sb_allocate(sb_min(bytes, CHUNK_BYTES));
+    memset(poison, POISON, sizeof poison);
+    for (int64_t done = 0; done < bytes; done += CHUNK_BYTES) {
+        int64_t size = sb_min(CHUNK_BYTES, bytes - done);
+        sb_copy_now(device, chunk, memory + done, size);
+#pragma omp parallel for reduction(+ : found)
+        for (int64_t i = 0; i < size - unit + 1; i += unit)
+            found += chunk[i] == POISON && memcmp(chunk + i, poison, unit) == 0;
+    }
+    free(chunk);
+    return found > 0;
+}
 
 double sb_trial_value(enum sb_element element, int64_t index)
 {
@@ -104,11 +142,21 @@ static struct sb_stream_plan plan_share(struct sb_job *job, const struct sb_stre
     return plan;
 }
 
+static bool is_result(const struct sb_stream *stream, int lane)
+{
+    return !stream->lanes[lane].fill && (lane > 0 || stream->lanes[lane].is_written);
+}
+
+static int64_t lane_bytes(const struct sb_stream *stream, const struct sb_cargo *cargo, int lane)
+{
+    return cargo->elements[lane].count * sb_elements[stream->lanes[lane].element].bytes;
+}
+
 static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
-                                  const struct sb_stream *stream, struct sb_trial trial)
+                                  const struct sb_stream *stream, struct sb_stream_plan plan,
+                                  struct sb_trial trial)
 {
     const struct sb_device *device = job->resources.device;
-    struct sb_stream_plan plan = plan_share(job, stream);
     struct sb_cargo cargo = {
         .device = device,
         .piece = share_of(stream, job->resources.rank, job->resources.ranks),
@@ -133,8 +181,7 @@ static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
         if (i == 0)
             sb_bench_elements(job, bench, lane->element, elements, host[i]);
         if (!device->is_host)
-            sb_copy_now(device, cargo.data[i], host[i],
-                        elements.count * sb_elements[lane->element].bytes);
+            sb_copy_now(device, cargo.data[i], host[i], lane_bytes(stream, &cargo, i));
     }
     return cargo;
 }
@@ -147,27 +194,53 @@ static void accept_pixels(struct sb_bench *bench, double error, double tolerance
     sb_agree();
 }
 
-static void run_once(const struct sb_stream *stream, const struct sb_cargo *cargo, bool is_first)
+static void prepare_last_run(const struct sb_stream *stream, const struct sb_cargo *cargo,
+                             int64_t scratch_bytes, struct sb_trial trial)
 {
-    if (stream->prepare && (is_first || stream->merge))
-        stream->prepare(stream->context, cargo->device, cargo->state);
-    stream->block(stream->context, cargo);
-    cargo->device->finish();
+    sb_poison(cargo->device, cargo->scratch, scratch_bytes);
+    if (stream->merge)
+        sb_poison(cargo->device, cargo->state, stream->state_bytes);
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        if (is_result(stream, i))
+            sb_poison(cargo->device, cargo->data[i], lane_bytes(stream, cargo, i));
+    }
+    if (trial.make_last) {
+        void *input = sb_allocate(lane_bytes(stream, cargo, 0));
+        trial.make_last(trial.context, cargo->elements[0], input);
+        sb_copy_now(cargo->device, cargo->data[0], input, lane_bytes(stream, cargo, 0));
+        free(input);
+    }
+}
+
+static void require_whole_results(const struct sb_stream *stream, const struct sb_cargo *cargo)
+{
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        if (is_result(stream, i) &&
+            has_poison(cargo->device, cargo->data[i], lane_bytes(stream, cargo, i),
+                       sb_elements[stream->lanes[i].element].bytes))
+            sb_give_up("bench: the result is wrong: a part of it has not been computed");
+    }
+    sb_agree();
 }
 
 void sb_bench_stream(struct sb_job *job, struct sb_bench *bench, const struct sb_stream *stream,
                      struct sb_trial trial)
 {
-    struct sb_cargo cargo = load_share(job, bench, stream, trial);
-    run_once(stream, &cargo, true);
+    struct sb_stream_plan plan = plan_share(job, stream);
+    struct sb_cargo cargo = load_share(job, bench, stream, plan, trial);
+    for (bool is_first = true; sb_bench_next(bench); is_first = false) {
+        if (bench->is_last)
+            prepare_last_run(stream, &cargo, plan.scratch_bytes, trial);
+        sb_bench_start(job, bench);
+        if (stream->prepare && (is_first || stream->merge))
+            stream->prepare(stream->context, cargo.device, cargo.state);
+        stream->block(stream->context, &cargo);
+        sb_bench_stop(job, bench);
+    }
+    require_whole_results(stream, &cargo);
     double error = trial.error(trial.context, &cargo);
     if (trial.tolerance > 0)
         accept_pixels(bench, error, trial.tolerance);
     else
         sb_accept_worst(bench, error);
-    for (int64_t i = 0; i < bench->repeat; i++) {
-        sb_bench_start(job, bench);
-        run_once(stream, &cargo, false);
-        sb_bench_stop(job, bench, i, 1);
-    }
 }

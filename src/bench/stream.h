@@ -13,11 +13,20 @@ struct sb_trial {
     double (*error)(const void *context, const struct sb_cargo *cargo);
     const void *context;
     double tolerance; /* If not 0, the error is in pixels, and may be as large as this. */
+    /* If not NULL, this takes the place of `make` for the run that is checked. */
+    void (*make_last)(const void *context, struct sb_range elements, void *to);
 };
 
-/* Collective. Times `block`, and `prepare` too if the state is a result. */
+/* Collective. Times `block`, and `prepare` too if the state is a result. Before the last run, the
+ * results and the scratch are poisoned, and that run must overwrite every element of a result. */
 void sb_bench_stream(struct sb_job *job, struct sb_bench *bench, const struct sb_stream *stream,
                      struct sb_trial trial);
+
+/* Fills memory with bytes that no right result has: as floats, they are about 3e26. */
+void sb_poison(const struct sb_device *device, void *memory, int64_t bytes);
+
+/* A copy of device memory on the host, to be freed. */
+void *sb_fetch(const struct sb_device *device, const void *memory, int64_t bytes);
 
 /* Random input: real number `index` of an array, which `element` holds exactly. */
 double sb_trial_value(enum sb_element element, int64_t index);

@@ -16,6 +16,12 @@ const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench 
     return &bench->shape;
 }
 
+bool sb_bench_next(struct sb_bench *bench)
+{
+    bench->is_last = bench->runs_begun == bench->repeat;
+    return bench->runs_begun++ <= bench->repeat;
+}
+
 void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
 {
     job->resources.device->finish();
@@ -24,11 +30,15 @@ void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
     bench->started = sb_now();
 }
 
-void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench, int64_t repeat, int times)
+void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench)
 {
-    bench->seconds[repeat] = sb_most_of_all(sb_now() - bench->started) / times;
-    bench->exchange_seconds[repeat] =
-        sb_most_of_all(sb_exchanged_seconds(job) - bench->exchanged) / times;
+    job->resources.device->finish();
+    double seconds = sb_now() - bench->started;
+    int64_t timed = bench->runs_begun - 2;
+    if (timed < 0)
+        return;
+    bench->seconds[timed] += sb_most_of_all(seconds);
+    bench->exchange_seconds[timed] += sb_most_of_all(sb_exchanged_seconds(job) - bench->exchanged);
 }
 
 void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision precision,

@@ -1,15 +1,14 @@
-/* The watershed of smoothed noise, checked by walking downhill from neighbouring pixels. */
-#include <math.h>
+/* The watershed of smoothed noise. */
 #include <stdlib.h>
 
 #include "kernels/cpu/cpu.h"
+#include "src/bench/basins.h"
 #include "src/bench/stacks.h"
 #include "src/bench/stream.h"
 #include "src/watershed/frames.h"
 #include "src/watershed/slabs.h"
 
 static const double SIGMA = 4;
-enum { SAMPLES = 100000 };
 
 /* Rows of one frame, which are the same whoever makes them. */
 static void make_rows(const struct sb_stack *stack, int64_t frame, struct sb_range rows, float *to)
@@ -49,60 +48,19 @@ static void make_frames(const void *context, struct sb_range elements, void *to)
                   (float *)to + done);
 }
 
-/* The pixel at which the way down ends, or -1 if that is on a plateau or the way meets an edge. */
-static int64_t walk_down(const struct sb_relief *relief, const float *image, int64_t pixel)
-{
-    const int64_t width = relief->columns;
-    const int64_t steps[] = {-width - 1, -width, 1 - width, 1, width + 1, width, width - 1, -1};
-    for (;;) {
-        int64_t y = pixel / width % relief->rows, x = pixel % width, lowest = pixel;
-        bool has_equal = false;
-        if (y == 0 || y == relief->rows - 1 || x == 0 || x == width - 1)
-            return -1;
-        for (int i = 0; i < SB_LENGTH(steps); i++) {
-            int64_t other = pixel + steps[i];
-            has_equal |= image[other] == image[pixel];
-            lowest = relief->sign * image[other] < relief->sign * image[lowest] ? other : lowest;
-        }
-        if (lowest == pixel)
-            return has_equal ? -1 : pixel;
-        pixel = lowest;
-    }
-}
-
-/* The share of pairs whose labels disagree with their ways down. */
-static double pair_error(const struct sb_watershed *watershed, const struct sb_device *device,
-                         const struct sb_relief *relief)
-{
-    int64_t pixels = (int64_t)relief->frames * relief->rows * relief->columns;
-    if (watershed->min_depth > 0 || isfinite(watershed->min_value) || pixels < 2)
-        return -1;
-    float *image = sb_allocate(pixels * (int64_t)sizeof *image);
-    int32_t *labels = sb_allocate(pixels * (int64_t)sizeof *labels);
-    sb_copy_now(device, image, relief->image, pixels * (int64_t)sizeof *image);
-    sb_copy_now(device, labels, relief->marks, pixels * (int64_t)sizeof *labels);
-    int pairs = 0, wrong = 0;
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        int64_t pixel = sb_sample_at(sample, pixels - 1);
-        int64_t end = walk_down(relief, image, pixel), other = walk_down(relief, image, pixel + 1);
-        if (end >= 0 && other >= 0) {
-            pairs++;
-            wrong += labels[pixel] != labels[end] ||
-                     (labels[pixel] == labels[pixel + 1]) != (end == other);
-        }
-    }
-    free(labels);
-    free(image);
-    return pairs ? (double)wrong / pairs : -1;
-}
-
 static double block_error(const void *context, const struct sb_cargo *cargo)
 {
     const struct sb_watershed *watershed = context;
     struct sb_extent size = {cargo->piece.frames.count, watershed->stack.rows};
     struct sb_relief relief = sb_lay_out_relief(watershed, size, cargo->data[SB_IMAGE_LANE],
                                                 cargo->data[SB_LABELS_LANE], cargo->scratch);
-    return pair_error(watershed, cargo->device, &relief);
+    int64_t *counts =
+        sb_fetch(cargo->device, cargo->data[SB_COUNT_LANE], size.frames * (int64_t)sizeof *counts);
+    double error = 0;
+    for (int frame = 0; frame < relief.frames; frame++)
+        error += sb_basins_error(watershed, cargo->device, &relief, frame, counts[frame]);
+    free(counts);
+    return error;
 }
 
 static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
@@ -117,17 +75,27 @@ static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
     sb_bench_elements(job, bench, SB_FLOAT32, held, image);
     sb_copy_now(slabs.home, slabs.image, image, held.count * (int64_t)sizeof *image);
 
-    sb_label_slabs(&slabs, 0);
-    sb_accept_worst(bench, pair_error(watershed, slabs.home, &slabs.relief));
-    for (int64_t i = 0; i < bench->repeat; i++) {
+    const struct sb_relief *relief = &slabs.relief;
+    int64_t count = 0, bytes = held.count * (int64_t)sizeof(int32_t);
+    while (sb_bench_next(bench)) {
+        if (bench->is_last) {
+            sb_poison(slabs.home, relief->levels, bytes);
+            sb_poison(slabs.home, relief->marks, bytes);
+            sb_poison(slabs.home, relief->parents, bytes);
+        }
         sb_bench_start(job, bench);
-        sb_label_slabs(&slabs, 0);
-        sb_bench_stop(job, bench, i, 1);
+        count = sb_label_slabs(&slabs, 0);
+        sb_bench_stop(job, bench);
     }
+    /* With the neighbours' own labels in the halos, the check reaches across the seams. */
+    sb_refresh_halos(&slabs.slab, slabs.home, relief->marks, sizeof(int32_t));
+    sb_accept_worst(bench,
+                    held.count ? sb_basins_error(watershed, slabs.home, relief, 0, count) : 0);
 }
 
 void sb_bench_watershed(struct sb_job *job, struct sb_bench *bench, struct sb_watershed *watershed)
 {
+    bench->unchecked = "the areas and centroids of the basins";
     if (watershed->stack.frames == 1) {
         bench_slabs(job, bench, watershed);
         return;

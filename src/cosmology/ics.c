@@ -329,3 +329,8 @@ void sb_make_ics(struct sb_ics *ics, struct sb_ics_receiver receiver)
         make_second_order(ics);
     ics->home->finish();
 }
+
+struct sb_box *sb_second_order_source(const struct sb_ics *ics)
+{
+    return ics->hires;
+}

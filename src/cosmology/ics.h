@@ -58,4 +58,7 @@ struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recip
 
 void sb_make_ics(struct sb_ics *ics, struct sb_ics_receiver receiver);
 
+/* While a second-order field is handed over, this box holds the unscaled modes of its source. */
+struct sb_box *sb_second_order_source(const struct sb_ics *ics);
+
 #endif

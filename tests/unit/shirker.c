@@ -1,0 +1,123 @@
+/* splitbox with one kernel that shirks, for tests/test_bench.py. The linker's --wrap puts these
+ * functions in place of the real ones, so the product needs no hook.
+ *
+ * With SHIRK=sb_name, that function does nothing. With SHIRK=sb_name/2 it does half of its work.
+ * Either way it works properly in a benchmark's first run, and so leaves right results behind. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/blur/lucy.h"
+#include "kernels/blur/shake.h"
+#include "kernels/correlation/subsets.h"
+#include "kernels/cosmology/deposit.h"
+#include "kernels/cosmology/fields.h"
+#include "kernels/cosmology/modes.h"
+#include "kernels/elements/elements.h"
+#include "kernels/filter/filter.h"
+#include "kernels/lingo/lingo.h"
+#include "kernels/patches/patches.h"
+#include "kernels/shells/shells.h"
+#include "kernels/signal/signal.h"
+#include "kernels/steps/steps.h"
+#include "kernels/watershed/watershed.h"
+#include "src/bench/bench.h"
+#include "src/blur/operator.h"
+#include "src/dic/pyramid.h"
+#include "src/stacks/stack.h"
+
+static bool is_timed;
+
+static bool is_chosen(const char *name)
+{
+    const char *chosen = getenv("SHIRK");
+    return is_timed && chosen && strcmp(chosen, name) == 0;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+__typeof__(sb_bench_next) __real_sb_bench_next, __wrap_sb_bench_next;
+
+bool __wrap_sb_bench_next(struct sb_bench *bench)
+{
+    is_timed = bench->runs_begun > 0;
+    return __real_sb_bench_next(bench);
+}
+
+/* `halve` is a statement that changes the arguments. `copy` is there for it to point to. */
+#define SHIRKER(name, parameters, arguments, type, halve)                                          \
+    __typeof__(name) __real_##name, __wrap_##name;                                                 \
+    void __wrap_##name parameters                                                                  \
+    {                                                                                              \
+        __attribute__((unused)) type copy;                                                         \
+        if (is_chosen(#name "/2")) {                                                               \
+            halve;                                                                                 \
+        }                                                                                          \
+        if (!is_chosen(#name))                                                                     \
+            __real_##name arguments;                                                               \
+    }
+#define IDLER(name, parameters, arguments) SHIRKER(name, parameters, arguments, int, abort())
+#define HALVER(name, type, member)                                                                 \
+    SHIRKER(name, (DEVICE, const type *work), (device, work), type,                                \
+            (copy = *work, copy.member /= 2, work = &copy))
+#define DEVICE const struct sb_device *device
+
+/* clang-format off */
+IDLER(sb_box_forward, (struct sb_box *box), (box))
+IDLER(sb_box_inverse, (struct sb_box *box), (box))
+SHIRKER(sb_filter_modes,
+        (DEVICE, enum sb_precision precision, struct sb_grid modes, const struct sb_filter *filter),
+        (device, precision, modes, filter), int, modes.count[0] /= 2)
+SHIRKER(sb_sum_shells,
+        (DEVICE, enum sb_precision precision, struct sb_grid modes, double *sums, int64_t count),
+        (device, precision, modes, sums, count), int, modes.count[2] /= 2)
+SHIRKER(sb_make_modes,
+        (DEVICE, struct sb_grid modes, const struct sb_mode_source *source,
+         const struct sb_gain *gain),
+        (device, modes, source, gain), int, modes.count[0] /= 2)
+HALVER(sb_fold_modes, struct sb_fold, grid.count[0])
+SHIRKER(sb_add_square,
+        (DEVICE, struct sb_grid field, float weight, const void *earlier, void *result),
+        (device, field, weight, earlier, result), int, field.count[0] /= 2)
+IDLER(sb_sample_planes, (DEVICE, struct sb_grid coarse, struct sb_grid fine), (device, coarse, fine))
+HALVER(sb_deposit_particles, struct sb_deposit, first_factor)
+HALVER(sb_search_steps, struct sb_step_search, frames.count)
+SHIRKER(sb_convolve, (DEVICE, struct sb_frames frames, struct sb_taps taps, void *scratch),
+        (device, frames, taps, scratch), int, frames.count /= 2)
+SHIRKER(sb_find_edges, (DEVICE, struct sb_frames frames, struct sb_sobel sobel),
+        (device, frames, sobel), int, frames.count /= 2)
+HALVER(sb_cut_patches, struct sb_patches, count)
+IDLER(sb_relax,
+      (DEVICE, const struct sb_relief *relief, enum sb_relaxation relaxation, bool again),
+      (device, relief, relaxation, again))
+SHIRKER(sb_raise_levels, (DEVICE, const struct sb_relief *relief, double depth),
+        (device, relief, depth), int, depth /= 2)
+IDLER(sb_rename_basins,
+      (DEVICE, const struct sb_relief *relief, int64_t count, const int32_t *names),
+      (device, relief, count, names))
+IDLER(sb_build_pyramid,
+      (const struct sb_pyramid *pyramid, DEVICE, const float *frames, int64_t count),
+      (pyramid, device, frames, count))
+IDLER(sb_fit_subsets, (DEVICE, const struct sb_subset_pass *pass), (device, pass))
+SHIRKER(sb_place_lenses,
+        (DEVICE, struct sb_lenses lenses, const struct sb_placement *placements,
+         struct sb_images kernels),
+        (device, lenses, placements, kernels), int, kernels.count /= 2)
+SHIRKER(sb_apply_blur,
+        (const struct sb_blur_operator *blur, bool is_adjoint, const float *source, float *result,
+         int64_t frames, void *work),
+        (blur, is_adjoint, source, result, frames, work), int, frames /= 2)
+/* Only every other iteration counts. */
+static int corrections;
+SHIRKER(sb_correct_estimate,
+        (DEVICE, struct sb_images estimate, const float *excess, const float *weights),
+        (device, estimate, excess, weights), int, if (corrections++ % 2) return)
+SHIRKER(sb_cut_band,
+        (DEVICE, int64_t count, struct sb_spectra source, struct sb_band band,
+         struct sb_spectra result),
+        (device, count, source, band, result), int, count /= 2)
+HALVER(sb_apply_to_elements, struct sb_element_operator, elements)
+SHIRKER(sb_compare,
+        (DEVICE, const struct sb_comparison *comparison, const struct sb_query_tile *tile),
+        (device, comparison, tile), struct sb_query_tile,
+        (copy = *tile, copy.count /= 2, tile = &copy))
+/* clang-format on */
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
