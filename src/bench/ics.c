@@ -11,8 +11,18 @@
 #include "src/bench/drawn.h"
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"
+#include "src/bench/stream.h"
 
 enum { WAVES = 16, MODES_BETWEEN_SAMPLES = 97 };
+
+/* The fields come from three densities. Each gives four sums: its own, and its displacements'. */
+enum origin { HIRES, LOWRES, SOURCE, ORIGINS };
+enum { PARTS = 4 };
+
+struct expectation {
+    bool is_known;
+    double sums[PARTS], squares[PARTS]; /* Of the terms. */
+};
 
 struct checker {
     struct sb_job *job;
@@ -20,7 +30,8 @@ struct checker {
     const struct sb_ics_recipe *recipe;
     struct sb_ics *ics;
     struct sb_fine_table plain, filtered, window;
-    bool sent_to_file, has_checked_source;
+    struct expectation expected[ORIGINS];
+    bool sent_to_file;
 };
 
 /* The weights of the cells along one axis. */
@@ -55,79 +66,89 @@ static struct probe make_probe(int axis, int64_t cells, int64_t hires)
 }
 
 /* `source` is that mode of the second order's source, as the box holds it. */
-static double complex mode_of(const struct checker *checker, enum sb_ics_field field,
+static double complex mode_of(const struct checker *checker, enum origin origin,
                               const struct sb_wave *wave, const float complex *source)
 {
     const struct sb_ics_recipe *recipe = checker->recipe;
-    double complex mode =
-        source
-            ? *source * sb_fine_value(&checker->window, wave) / (double)sb_product(recipe->hires, 3)
-            : sb_drawn_mode(recipe,
-                            field == SB_HIRES_DENSITY ? &checker->plain : &checker->filtered, wave);
-    if (field < SB_FIRST_ORDER || wave->squared == 0)
-        return mode;
-    return I * mode * (wave->k[(field - SB_FIRST_ORDER) % 3] / wave->squared);
+    if (source)
+        return *source *
+               (sb_fine_value(&checker->window, wave) / (double)sb_product(recipe->hires, 3));
+    return sb_drawn_mode(recipe, origin == HIRES ? &checker->plain : &checker->filtered, wave);
 }
 
-/* Adds the terms of this rank's rows of plane x to sums[0], and their squares to sums[1]. */
-static void add_plane(const struct checker *checker, enum sb_ics_field field,
-                      const struct probe probes[3], int64_t x, double sums[2])
+/* Adds the terms of this rank's rows of plane x. */
+static void add_plane(struct checker *checker, enum origin origin, const struct probe probes[3],
+                      int64_t x)
 {
     const int64_t *hires = checker->recipe->hires;
     struct sb_range rows = sb_share(hires[1], sb_world()->rank, sb_world()->ranks);
     struct sb_grid grid = {0};
     float complex *source = NULL;
-    if (field >= SB_SECOND_ORDER) {
+    if (origin == SOURCE) {
         struct sb_box *box = sb_second_order_source(checker->ics);
         grid = sb_box_modes(box);
         rows = (struct sb_range){grid.first[1], grid.count[1]};
         int64_t bytes = rows.count * grid.pitch * (int64_t)sizeof *source;
-        source = sb_allocate(bytes);
-        if (bytes > 0)
-            sb_copy_now(sb_box_home(box), source, (char *)grid.data + x * bytes, bytes);
+        source = bytes ? sb_fetch(sb_box_home(box), (char *)grid.data + x * bytes, bytes) : NULL;
     }
-    double sum = 0, squares = 0;
-#pragma omp parallel for reduction(+ : sum, squares) schedule(dynamic, 8)
+    double *sums = checker->expected[origin].sums, *squares = checker->expected[origin].squares;
+#pragma omp parallel for reduction(+ : sums[:PARTS], squares[:PARTS]) schedule(dynamic, 8)
     for (int64_t y = rows.first; y < rows.first + rows.count; y++) {
         double complex across = probes[0].gains[x] * probes[1].gains[y];
         for (int64_t z = 0; z <= hires[2] / 2 && across != 0; z++) {
-            if (probes[2].gains[z] == 0)
+            if (probes[2].gains[z] == 0 || x + y + z == 0)
                 continue;
             struct sb_wave wave = sb_wave_at(checker->recipe, x, y, z);
             const float complex *held = source ? source + (y - rows.first) * grid.pitch + z : NULL;
-            double term = (z == 0 || 2 * z == hires[2] ? 1 : 2) *
-                          creal(across * probes[2].gains[z] * mode_of(checker, field, &wave, held));
-            sum += term;
-            squares += term * term;
+            double complex mode = (z == 0 || 2 * z == hires[2] ? 1 : 2) * across *
+                                  probes[2].gains[z] * mode_of(checker, origin, &wave, held);
+            double potential = -cimag(mode) / wave.squared;
+            for (int part = 0; part < PARTS; part++) {
+                double term = part == 0 ? creal(mode) : potential * wave.k[part - 1];
+                sums[part] += term;
+                squares[part] += term * term;
+            }
         }
     }
     free(source);
-    sums[0] += sum;
-    sums[1] += squares;
 }
 
-static double field_error(const struct checker *checker, enum sb_ics_field field,
-                          struct sb_box *box, const int64_t cells[3])
+static const struct expectation *expect(struct checker *checker, enum origin origin,
+                                        const struct probe probes[3])
 {
-    const int64_t *hires = checker->recipe->hires;
+    struct expectation *expected = &checker->expected[origin];
+    if (expected->is_known)
+        return expected;
+    for (int64_t x = 0; x < checker->recipe->hires[0]; x++) {
+        if (probes[0].gains[x] != 0)
+            add_plane(checker, origin, probes, x);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, expected->sums, PARTS, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    MPI_Allreduce(MPI_IN_PLACE, expected->squares, PARTS, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    expected->is_known = true;
+    return expected;
+}
+
+static double field_error(struct checker *checker, enum sb_ics_field field, struct sb_box *box,
+                          const int64_t cells[3])
+{
     struct probe probes[3];
     for (int axis = 0; axis < 3; axis++)
-        probes[axis] = make_probe(axis, cells[axis], hires[axis]);
+        probes[axis] = make_probe(axis, cells[axis], checker->recipe->hires[axis]);
     struct sb_projection found = sb_project(
         box, cells, (double complex *[]){probes[0].weights, probes[1].weights, probes[2].weights});
-    double sums[2] = {0, 0}, typical = found.rms;
-    for (int64_t x = 0; x < hires[0]; x++) {
-        if (probes[0].gains[x] != 0)
-            add_plane(checker, field, probes, x, sums);
-    }
-    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    enum origin origin = field < SB_SECOND_ORDER ? LOWRES : SOURCE;
+    const struct expectation *right =
+        expect(checker, field == SB_HIRES_DENSITY ? HIRES : origin, probes);
+    int part = field < SB_FIRST_ORDER ? 0 : 1 + ((int)field - SB_FIRST_ORDER) % 3;
+
+    double typical = found.rms, wrong = fabs(creal(found.sum) - right->sums[part]);
     for (int axis = 0; axis < 3; axis++) {
         typical *= probes[axis].norm;
         free(probes[axis].weights);
         free(probes[axis].gains);
     }
-    double wrong = fabs(creal(found.sum) - sums[0]);
-    return wrong == 0 ? 0 : wrong / fmax(typical, sqrt(sums[1]));
+    return wrong == 0 ? 0 : wrong / fmax(typical, sqrt(right->squares[part]));
 }
 
 static double deltak_error(const struct checker *checker, struct sb_box *box)
@@ -165,11 +186,10 @@ static void check_field(struct checker *checker, enum sb_ics_field field, struct
         sb_bench_file(checker->job, checker->bench, box, &shape, (struct sb_number){SB_SINGLE});
         checker->sent_to_file = true;
     }
-    if (field >= SB_SECOND_ORDER && !checker->has_checked_source) {
+    if (field >= SB_SECOND_ORDER && !checker->expected[SOURCE].is_known) {
         double error =
             sb_source_error(recipe, &checker->plain, sb_second_order_source(checker->ics));
         sb_bench_accept(checker->bench, error, SB_SINGLE, "the source of the second order");
-        checker->has_checked_source = true;
     }
     sb_bench_accept(checker->bench, field_error(checker, field, box, cells), SB_SINGLE, name);
 }
