@@ -13,10 +13,18 @@ static void require(int status, const char *doing)
 
 static __global__ void randomise(float *values, size_t count)
 {
-    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-        unsigned long long bits = (i + 1) * 0x9e3779b97f4a7c15ULL;
-        values[i] = (float)((bits ^ bits >> 29) * 0xbf58476d1ce4e5b9ULL >> 40) / (1 << 23) - 1;
-    }
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+        values[i] = value_at(i);
+}
+
+static __global__ void add_floats(struct request request, const float *values, size_t count,
+                                  double *sums)
+{
+    double own[SUMS] = {0};
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+        add_float(&request, i, values[i], own);
+    for (int k = 0; k < SUMS; k++)
+        atomicAdd(&sums[k], own[k]);
 }
 
 static __global__ void scale(float *values, size_t count, float factor)
@@ -43,8 +51,11 @@ int main(int argc, char **argv)
 {
     enum { BLOCKS = 8192, THREADS = 256 };
     struct request request = parse_request(argc, argv);
-    size_t last = request.length[request.dims - 1];
-    size_t floats = (size_t)request.cells / last * (request.real ? last / 2 + 1 : last) * 2;
+    int last = request.dims - 1;
+    size_t floats = (size_t)request.cells / request.length[last] * row_floats(&request), mode = 0;
+    for (int axis = 0; axis <= last; axis++)
+        mode = mode * (axis < last ? request.length[axis] : row_floats(&request) / 2) +
+               checked_mode(&request, axis);
 
     size_t work_bytes = 0;
     cufftHandle forward = make_plan(&request, request.real ? CUFFT_R2C : CUFFT_C2C, &work_bytes);
@@ -58,18 +69,29 @@ int main(int argc, char **argv)
         require(cufftSetWorkArea(inverse, work), "planning");
     }
     cufftComplex *modes = (cufftComplex *)field;
-    randomise<<<BLOCKS, THREADS>>>(field, floats);
+    struct check {
+        double sums[SUMS];
+        float mode[2];
+    } * on_device, check;
+    require(cudaMalloc(&on_device, sizeof check), "allocating the sums");
+    require(cudaMemset(on_device, 0, sizeof check), "checking");
 
     cudaEvent_t start, stop;
     require(cudaEventCreate(&start), "timing");
     require(cudaEventCreate(&stop), "timing");
     double milliseconds[1 + MOST_REPEATS];
     for (int i = 0; i <= request.repeat; i++) {
+        if (i == 0 || i == request.repeat)
+            randomise<<<BLOCKS, THREADS>>>(field, floats);
         require(cudaDeviceSynchronize(), "transforming");
         require(cudaEventRecord(start), "timing");
         require(request.real ? cufftExecR2C(forward, field, modes)
                              : cufftExecC2C(forward, modes, modes, CUFFT_FORWARD),
                 "transforming");
+        if (i == request.repeat)
+            require(cudaMemcpyAsync(on_device->mode, modes + mode, sizeof check.mode,
+                                    cudaMemcpyDeviceToDevice),
+                    "checking");
         require(request.real ? cufftExecC2R(inverse, modes, field)
                              : cufftExecC2C(inverse, modes, modes, CUFFT_INVERSE),
                 "transforming");
@@ -80,6 +102,10 @@ int main(int argc, char **argv)
         milliseconds[i] = both / 2;
         scale<<<BLOCKS, THREADS>>>(field, floats, (float)(1 / request.cells));
     }
-    print_result(median(milliseconds + 1, request.repeat), floats * sizeof(float) + work_bytes);
+    add_floats<<<BLOCKS, THREADS>>>(request, field, floats, on_device->sums);
+    require(cudaGetLastError(), "checking");
+    require(cudaMemcpy(&check, on_device, sizeof check, cudaMemcpyDeviceToHost), "checking");
+    print_result(median(milliseconds + 1, request.repeat), floats * sizeof(float) + work_bytes,
+                 require_right("peer-cufft", check.sums, check.mode));
     return 0;
 }

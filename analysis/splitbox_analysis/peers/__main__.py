@@ -2,7 +2,8 @@
 
     python -m splitbox_analysis.peers WORK gpu|cpu REPEAT N,N,... [MOLECULES]
 
-Where there are several natural ways, the fastest is reported.
+Where there are several natural ways, the fastest is reported. The result of each way's last timed
+run is checked, and a way that is wrong does not count.
 """
 
 from __future__ import annotations
@@ -12,12 +13,12 @@ import statistics
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from splitbox_analysis.peers import boxes, motions, stacks, tables
-from splitbox_analysis.peers.library import Credited, Library, Way
+from splitbox_analysis.peers.library import Credited, Library, Way, Work
 
 ENOUGH_SECONDS = 2
 PACKAGES = {
@@ -28,7 +29,7 @@ PACKAGES = {
     "skimage": "scikit-image",
 }
 ROUND_TRIPS = {"fft": boxes.complex_fft, "real-fft": boxes.real_fft}
-WAYS: dict[str, Callable[..., Iterable[Way]]] = {
+WORKS: dict[str, Callable[..., Work]] = {
     **ROUND_TRIPS,
     "filter": boxes.gaussian_filter,
     "power": boxes.power,
@@ -50,11 +51,15 @@ WAYS: dict[str, Callable[..., Iterable[Way]]] = {
 }
 
 
-def median_ms(library: Library, way: Way, repeat: int) -> float:
+def median_ms(library: Library, way: Way, repeat: int) -> tuple[float, Any]:
+    """Also returns the last result."""
+    results: list[Any] = []
+
     def run() -> float:
+        results.clear()
         library.finish()
         start = time.perf_counter()
-        way()
+        results.append(way())
         library.finish()
         return time.perf_counter() - start
 
@@ -63,25 +68,29 @@ def median_ms(library: Library, way: Way, repeat: int) -> float:
     seconds = [first] if first >= ENOUGH_SECONDS and not library.on_gpu else []
     while len(seconds) < repeat and sum(seconds) < ENOUGH_SECONDS:
         seconds.append(run())
-    return 1e3 * statistics.median(seconds)
+    return 1e3 * statistics.median(seconds), results[0]
 
 
-def measure(library: Library, way: Way, repeat: int) -> dict[str, Any]:
+def measure(library: Library, work: Work, way: Way, repeat: int) -> dict[str, Any]:
     """A CPU has no figure for memory, as a process's peak includes the making of the data."""
     idle = library.release() if library.on_gpu else 0
-    figures: dict[str, Any] = {"median_ms": median_ms(library, way, repeat)}
+    ms, result = median_ms(library, way, repeat)
+    figures: dict[str, Any] = {"median_ms": ms}
     if library.on_gpu:
         figures["peak_bytes"] = library.xp.get_default_memory_pool().total_bytes() - idle
     if isinstance(way, Credited):
         figures["name"] = way.package
+    figures["error"] = work.error(result)
+    if not figures["error"] <= work.tolerance:
+        raise ArithmeticError(f"the result is wrong by {figures['error']:.2g}")
     return figures
 
 
-def fastest(library: Library, ways: Iterable[Way], repeat: int) -> dict[str, Any]:
+def fastest(library: Library, work: Work, repeat: int) -> dict[str, Any]:
     runs, warnings = [], []
-    for number, way in enumerate(ways, 1):
+    for number, way in enumerate(work.ways, 1):
         try:
-            runs.append(measure(library, way, repeat))
+            runs.append(measure(library, work, way, repeat))
         except Exception as error:  # Another way may still fit, or compile.
             traceback.print_exc()
             warnings.append(f"the peer's way {number} failed: {type(error).__name__}: {error}")
@@ -91,11 +100,11 @@ def fastest(library: Library, ways: Iterable[Way], repeat: int) -> dict[str, Any
 
 
 def main() -> None:
-    work, device, repeat, lengths, *files = sys.argv[1:]
+    name, device, repeat, lengths, *files = sys.argv[1:]
     library = Library(on_gpu=device == "gpu")
-    ways = WAYS[work](library, tuple(map(int, lengths.split(","))), *map(Path, files))
-    best = fastest(library, ways, int(repeat))
-    if work in ROUND_TRIPS:
+    work = WORKS[name](library, tuple(map(int, lengths.split(","))), *map(Path, files))
+    best = fastest(library, work, int(repeat))
+    if name in ROUND_TRIPS:
         best["median_ms"] /= 2
     used = PACKAGES.keys() & sys.modules.keys()
     versions = {PACKAGES[module]: sys.modules[module].__version__ for module in used}

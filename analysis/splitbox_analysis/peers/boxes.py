@@ -8,11 +8,20 @@ from __future__ import annotations
 
 import itertools
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from splitbox_analysis.peers.library import Library, Shape, Way
+from splitbox_analysis.peers.checks import (
+    modes_at,
+    on_host,
+    relative_error,
+    some_indices,
+    waves_at,
+    worst,
+)
+from splitbox_analysis.peers.library import Library, Shape, Work
 
 RATIO = 4
 
@@ -28,17 +37,35 @@ def squared(vector: tuple[Any, ...]) -> Any:
     return sum(part * part for part in vector)
 
 
-def complex_fft(library: Library, shape: Shape) -> list[Way]:
-    fft, field = library.scipy("fft"), library.noise((*shape, 2)).view("c8")[..., 0]
-    return [lambda: fft.ifftn(fft.fftn(field, overwrite_x=True), overwrite_x=True)]
+def round_trip(library: Library, field: Any, forward: Any, inverse: Any) -> Work:
+    """It keeps a few modes, since a round trip alone passes if both directions are wrong."""
+    indices = [index % (n // 2 + 1) for index, n in zip(some_indices(field.shape), field.shape)]
+    before, places = field.copy(), tuple(map(library.xp.asarray, np.ix_(*indices)))
+
+    def there_and_back() -> Any:
+        modes = forward(field)
+        return modes[places], inverse(modes)
+
+    def error(result: Any) -> float:
+        of_modes = relative_error(result[0], modes_at(library.xp, before, indices))
+        return worst(of_modes, relative_error(result[1], before))
+
+    return Work([there_and_back], error)
 
 
-def real_fft(library: Library, shape: Shape) -> list[Way]:
-    fft, field = library.scipy("fft"), library.noise(shape)
-    return [lambda: fft.irfftn(fft.rfftn(field), shape, overwrite_x=True)]
+def complex_fft(library: Library, shape: Shape) -> Work:
+    fft, field = library.scipy("fft"), (library.noise((*shape, 2)) - 0.5).view("c8")[..., 0]
+    return round_trip(
+        library, field, partial(fft.fftn, overwrite_x=True), partial(fft.ifftn, overwrite_x=True)
+    )
 
 
-def gaussian_filter(library: Library, shape: Shape) -> list[Way]:
+def real_fft(library: Library, shape: Shape) -> Work:
+    fft, field = library.scipy("fft"), library.noise(shape) - 0.5
+    return round_trip(library, field, fft.rfftn, partial(fft.irfftn, s=shape, overwrite_x=True))
+
+
+def gaussian_filter(library: Library, shape: Shape) -> Work:
     fft, field = library.scipy("fft"), library.noise(shape)
     gain = library.xp.exp(-squared(wave_numbers(library, shape)) / 2) / field.size
 
@@ -47,10 +74,17 @@ def gaussian_filter(library: Library, shape: Shape) -> list[Way]:
         modes *= gain
         return fft.irfftn(modes, shape, norm="forward", overwrite_x=True)
 
-    return [by_transforms]
+    def error(blurred: Any) -> float:
+        indices = some_indices(shape)
+        right = modes_at(library.xp, field, indices) * np.exp(
+            -squared(waves_at(shape, indices)) / 2
+        )
+        return relative_error(modes_at(library.xp, blurred, indices), right)
+
+    return Work([by_transforms], error)
 
 
-def power(library: Library, shape: Shape) -> list[Way]:
+def power(library: Library, shape: Shape) -> Work:
     xp, field, k = library.xp, library.noise(shape), wave_numbers(library, shape)
     shells = xp.rint(xp.sqrt(squared(k)) * (max(shape) / (2 * math.pi))).astype("i8")
     # Most modes stand for their conjugates too.
@@ -63,14 +97,25 @@ def power(library: Library, shape: Shape) -> list[Way]:
         sums = xp.bincount(shells.ravel(), ((modes.real**2 + modes.imag**2) * copies).ravel())
         return sums[kept] / counts[kept] / field.size
 
-    return [by_counting]
+    def error(found: Any) -> float:
+        """From the full spectrum, a plane at a time."""
+        longest, sums = max(shape), np.zeros((2, max(shape) + 1))
+        first, *others = (np.rint(np.fft.fftfreq(n) * n) * (longest / n) for n in shape)
+        across = squared(np.ix_(*others)).ravel()
+        for along, plane in zip(first, np.fft.fftn(on_host(field).astype("f8"))):
+            shell = (np.sqrt(along**2 + across) + 0.5).astype(int)
+            for total, weights in zip(sums, (abs(plane.ravel()) ** 2, None)):
+                total += np.bincount(shell, weights, longest + 1)
+        return relative_error(found, sums[0, kept] / sums[1, kept] / field.size)
+
+    return Work([by_counting], error)
 
 
 def displacement_modes(modes: Any, k: Any, k2: Any) -> Any:
     return modes * (1j * (k / k2))
 
 
-def ics(library: Library, shape: Shape) -> list[Way]:
+def ics(library: Library, shape: Shape) -> Work:
     """The five first-order fields, by five full transforms."""
     xp, fft, k = library.xp, library.scipy("fft"), wave_numbers(library, shape)
     k2 = xp.maximum(squared(k), 1 / max(shape) ** 2)
@@ -100,7 +145,25 @@ def ics(library: Library, shape: Shape) -> list[Way]:
         del smoothed
         return [field(modes), coarse, *moves]
 
-    return [by_full_transforms]
+    def error(fields: Any) -> float:
+        """The density must have its spectrum, and a sampled mode must be the sum of its aliases."""
+        indices = some_indices([length // RATIO for length in shape])
+        steps = np.arange(RATIO)[:, None]
+        aliases = [(index + steps * (n // RATIO)).ravel() for index, n in zip(indices, shape)]
+        modes, waves = modes_at(xp, fields[0], aliases), waves_at(shape, aliases)
+        modulus = np.sqrt(squared(waves))
+        # Each part of a drawn mode has a variance of 1.
+        if not 1 < np.mean(abs(modes * modulus) ** 2) < 4:
+            return math.inf
+        radians = modulus * (0.620350491 * RATIO)
+        modes *= 3 * (np.sin(radians) - radians * np.cos(radians)) / radians**3
+        errors = []
+        for found, gain in zip(fields[1:], [1, *(1j * part / modulus**2 for part in waves)]):
+            right = (gain * modes).reshape((RATIO, -1, RATIO, 3, RATIO, 3)).mean((0, 2, 4))
+            errors.append(relative_error(modes_at(xp, found, indices), right))
+        return worst(*errors)
+
+    return Work([by_full_transforms], error)
 
 
 def deposit(masses: Any, moves: Any) -> Any:
@@ -126,7 +189,7 @@ def deposit(masses: Any, moves: Any) -> Any:
     return total.reshape(grid)
 
 
-def perturb(library: Library, shape: Shape) -> list[Way]:
+def perturb(library: Library, shape: Shape) -> Work:
     fft, grid = library.scipy("fft"), tuple(length // RATIO for length in shape)
     contrast, displacements = library.noise(shape), library.noise((3, *grid)) - 0.5
     k = wave_numbers(library, grid)
@@ -136,4 +199,23 @@ def perturb(library: Library, shape: Shape) -> list[Way]:
         density = deposit(1 + 0.004 * contrast, 2 * displacements).astype("f4") / RATIO**3 - 1
         return density, fft.irfftn(displacement_modes(fft.rfftn(density), k[2], k2), grid)
 
-    return [by_counting]
+    def error(result: Any) -> float:
+        """A deposit is the adjoint of linear interpolation, so both give one sum with noise."""
+        density, velocity = result
+        probe, right = np.random.default_rng(2).standard_normal(grid), 0.0
+        interpolate = library.scipy("ndimage").map_coordinates
+        plane = np.indices(shape[1:])
+        for x in range(shape[0]):
+            cells = np.stack([np.full(shape[1:], x), *plane])
+            nearest = ((i + RATIO // 2) // RATIO % n for i, n in zip(cells, grid))
+            places = cells / RATIO + 2 * displacements[(slice(None), *nearest)]
+            seen = interpolate(probe, places, order=1, mode="grid-wrap")
+            right += (seen * (1 + 0.004 * contrast[x])).sum() / RATIO**3
+        of_density = abs((probe * (1 + density)).sum() - right) / np.linalg.norm(density)
+        indices = some_indices(grid)
+        indices[2] = indices[2][2 * indices[2] != grid[2]]
+        waves = waves_at(grid, indices)
+        modes = modes_at(np, density, indices) * 1j * waves[2] / squared(waves)
+        return worst(of_density, relative_error(modes_at(np, velocity, indices), modes))
+
+    return Work([by_counting], error)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -21,6 +21,15 @@ class Credited:
 
     def __call__(self) -> Any:
         return self.way()
+
+
+@dataclass(frozen=True)
+class Work:
+    """The ways to do one job, and the judge of what each of them returns."""
+
+    ways: Iterable[Way]
+    error: Callable[[Any], float]  # Relative, unless the work says otherwise.
+    tolerance: float = 1e-3
 
 
 @dataclass(frozen=True)

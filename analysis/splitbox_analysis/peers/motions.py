@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from splitbox_analysis.peers.library import Library, Shape, Way
+from splitbox_analysis.peers.checks import on_host, relative_error, sample, take, windows, worst
+from splitbox_analysis.peers.library import Library, Shape, Work
 
 NODES, TAPS = 8, 31
 # Which lengths are the fastest to pad to depends on the library.
@@ -33,12 +33,16 @@ class Speckle:
         offset = -self.right[::-1, 2] / 1.01
         self.frame = ndimage.affine_transform(self.reference, [1 / 1.01] * 2, offset)
         self.references = self.pyramid(self.reference)
-        corners = np.array([[0, 0, columns, columns], [0, rows, 0, rows], [1, 1, 1, 1]])
+        self.corners = np.array([[0, 0, columns, columns], [0, rows, 0, rows], [1, 1, 1, 1]])
         self.finest_steps = 1
-        while np.hypot(*((self.fit(self.frame) - self.right) @ corners)).max() > TOLERANCE:
+        while self.error(self.fit(self.frame)) > TOLERANCE:
             self.finest_steps += 1
             if self.finest_steps > MOST_STEPS:
                 raise SystemExit(TOO_COARSE)
+
+    def error(self, warp: Any) -> float:
+        """In pixels, at the worst corner."""
+        return float(np.hypot(*((warp - self.right) @ self.corners)).max())
 
     def pyramid(self, image: Any) -> list[Any]:
         levels = [image]
@@ -74,14 +78,18 @@ class Speckle:
         return self.refine(wanted, crop, warp, MOST_STEPS, 1) @ (REACH, REACH, 1) + (left, top)
 
 
-def dic(library: Library, shape: Shape) -> list[Way]:
+def dic(library: Library, shape: Shape) -> Work:
     """A frame on each core, stopping as early as its accuracy allows."""
     speckle = Speckle(library, *shape[1:])
     pool = ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0)))))
-    return [lambda: list(pool.map(speckle.fit, [speckle.frame] * shape[0]))]
+    return Work(
+        [lambda: list(pool.map(speckle.fit, [speckle.frame] * shape[0]))],
+        lambda warps: worst(*map(speckle.error, warps)),
+        TOLERANCE,
+    )
 
 
-def subsets(library: Library, shape: Shape) -> list[Way]:
+def subsets(library: Library, shape: Shape) -> Work:
     """Each square starts from the whole frame's fit. Those near the edge are left out."""
     speckle, border = Speckle(library, *shape[1:]), REACH + 2 * STEP
     ys, xs = (range(border, length - border, STEP) for length in shape[1:])
@@ -90,17 +98,23 @@ def subsets(library: Library, shape: Shape) -> list[Way]:
 
     def track() -> Any:
         whole = speckle.fit(speckle.frame)
-        found = np.array([speckle.fit_subset(whole, centre) for centre in centres])
-        if np.sqrt(((found - right) ** 2).sum(1).mean()) > TOLERANCE:
-            raise SystemExit(TOO_COARSE)
-        return found
+        return np.array([speckle.fit_subset(whole, centre) for centre in centres])
 
-    return [lambda: [track() for _ in range(shape[0])]]
+    def error(found: Any) -> float:
+        """The root mean square, in pixels."""
+        return float(np.sqrt(((np.array(found) - right) ** 2).sum(-1).mean()))
+
+    return Work([lambda: [track() for _ in range(shape[0])]], error, TOLERANCE)
 
 
 def padded_length(length: int, odd_factors: Shape) -> int:
     """The next that is one of these times a power of two."""
     return min(odd << max(1, (-(-length // odd) - 1).bit_length()) for odd in odd_factors)
+
+
+def random_kernel(library: Library) -> Any:
+    """Every node has this one. That saves the peer no work, and makes the right result plain."""
+    return library.noise((TAPS, TAPS)) / (TAPS**2 / 2)
 
 
 class OverlapAdd:
@@ -114,9 +128,7 @@ class OverlapAdd:
             (ys, wy), (xs, wx) = sides[0][down], sides[1][across]
             full = len(wy) + TAPS - 1, len(wx) + TAPS - 1
             size = tuple(padded_length(length, odd_factors) for length in full)
-            spectrum = self.fft.rfft2(
-                library.noise((TAPS, TAPS)) / (TAPS**2 / 2), size, norm="forward"
-            )
+            spectrum = self.fft.rfft2(random_kernel(library), size, norm="forward")
             window = self.xp.asarray(np.outer(wy, wx), "f4")
             spread = tuple(slice(part.start, part.stop + TAPS - 1) for part in (ys, xs))
             self.nodes.append(((..., ys, xs), (..., *spread), window, size, spectrum))
@@ -152,24 +164,57 @@ class OverlapAdd:
         return total
 
 
-def blur(library: Library, shape: Shape) -> Iterator[Way]:
+class PlainConvolution:
+    """The same operator by transforms of whole frames, in double precision, for the check."""
+
+    def __init__(self, library: Library, shape: Shape) -> None:
+        self.xp = library.xp
+        self.extended = shape[1] + TAPS - 1, shape[2] + TAPS - 1
+        self.size = tuple(padded_length(length, ODD_FACTORS[-1]) for length in self.extended)
+        self.spectrum = self.xp.fft.rfft2(random_kernel(library).astype("f8"), self.size)
+
+    def extend(self, stack: Any) -> Any:
+        return self.xp.pad(stack.astype("f8"), ((0, 0), *[(TAPS // 2, TAPS // 2)] * 2), "edge")
+
+    def apply(self, stack: Any, spectrum: Any) -> Any:
+        modes = self.xp.fft.rfft2(stack.astype("f8"), self.size) * spectrum
+        return self.xp.fft.irfft2(modes, self.size)[:, : self.extended[0], : self.extended[1]]
+
+    def forward(self, extended: Any) -> Any:
+        return self.apply(extended, self.spectrum)[:, TAPS - 1 :, TAPS - 1 :]
+
+    def adjoint(self, stack: Any) -> Any:
+        padded = self.xp.pad(stack, ((0, 0), (TAPS - 1, 0), (TAPS - 1, 0)))
+        return self.apply(padded, self.spectrum.conj())
+
+
+def blur(library: Library, shape: Shape) -> Work:
     """The ways are made one at a time, so that none is charged for another's spectra."""
     stack = library.noise(shape)
 
     def apply(operator: OverlapAdd) -> Any:
         return operator.forward(operator.extend(stack))
 
-    return (partial(apply, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS)
+    def error(blurred: Any) -> float:
+        places, kernel = sample(shape), on_host(random_kernel(library))[::-1, ::-1]
+        right = (windows(library.xp, stack, places, TAPS // 2) * kernel).sum((1, 2))
+        return relative_error(take(library.xp, blurred, places), right)
+
+    ways = (partial(apply, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS)
+    return Work(ways, error)
 
 
-def deblur(library: Library, shape: Shape) -> Iterator[Way]:
+def deblur(library: Library, shape: Shape) -> Work:
     xp, stack = library.xp, library.noise(shape) + 0.5
 
-    def restore(operator: OverlapAdd) -> Any:
+    def restore(operator: OverlapAdd | PlainConvolution) -> Any:
         coverage = xp.maximum(operator.adjoint(xp.ones_like(stack[:1])), 1e-4)
         estimate = operator.extend(stack)
         for _ in range(30):
             estimate *= operator.adjoint(stack / operator.forward(estimate)) / coverage
         return estimate
 
-    return (partial(restore, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS)
+    inside = np.s_[:, TAPS // 2 : -(TAPS // 2), TAPS // 2 : -(TAPS // 2)]
+    right = cache(lambda: on_host(restore(PlainConvolution(library, shape))[inside]))
+    ways = (partial(restore, OverlapAdd(library, shape, factors)) for factors in ODD_FACTORS)
+    return Work(ways, lambda estimate: relative_error(estimate[inside], right()))

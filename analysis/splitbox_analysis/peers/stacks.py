@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from splitbox_analysis.peers.library import Credited, Library, Shape, Way
+from splitbox_analysis.peers.checks import relative_error, sample, take, windows
+from splitbox_analysis.peers.library import Credited, Library, Shape, Way, Work
 
 
 def advance(ahead: Any, here: Any, behind: Any, frame: int, *state: Any) -> None:
@@ -23,7 +24,7 @@ def advance(ahead: Any, here: Any, behind: Any, frame: int, *state: Any) -> None
     np.minimum(least, height, out=least)
 
 
-def switchtime(library: Library, shape: Shape) -> list[Way]:
+def switchtime(library: Library, shape: Shape) -> Work:
     xp, stack = library.xp, (library.noise(shape) * 65536).astype("u2")
     ndimage, kernel = library.scipy("ndimage"), xp.array([1] * 5 + [-1] * 5, "f4")
     frames = [stack[index] for index in np.pad(np.arange(shape[0]), 5, "symmetric").tolist()]
@@ -51,10 +52,30 @@ def switchtime(library: Library, shape: Shape) -> list[Way]:
             step(frames[t + 10], frames[t + 5], frames[t], t, height, least, when)
         return when
 
-    return [
-        by_convolution,
-        *(Credited(library.name, way) for way in (by_cumulative_sums, frame_by_frame)),
-    ]
+    def error(when: Any) -> float:
+        """The share of pixels that are wrong."""
+        pixels, times = sample(shape[1:]), np.pad(np.arange(shape[0]), 5, "symmetric")
+        series = take(xp, stack, (times[:, None], *pixels)).astype("i8")
+        changes = [
+            series[t + 6 : t + 11].sum(0) - series[t + 1 : t + 6].sum(0) for t in range(shape[0])
+        ]
+        return float(np.mean(take(xp, when, pixels) != np.argmin(changes, 0)))
+
+    others = (Credited(library.name, way) for way in (by_cumulative_sums, frame_by_frame))
+    return Work([by_convolution, *others], error, 0)
+
+
+def local_filter(
+    library: Library, stack: Any, ways: list[Way], reach: int, rule: Callable[[Any], Any]
+) -> Work:
+    """`rule` gives the pixels of the result from the squares of the stack round them."""
+
+    def error(result: Any) -> float:
+        xp, places = library.xp, sample(stack.shape)
+        found = take(xp, xp.stack(result) if isinstance(result, list) else result, places)
+        return relative_error(found, rule(windows(xp, stack, places, reach)))
+
+    return Work(ways, error)
 
 
 def with_opencv(library: Library, stack: Any, work: Callable[[Any, Any, Any], None]) -> list[Way]:
@@ -73,7 +94,7 @@ def with_opencv(library: Library, stack: Any, work: Callable[[Any, Any, Any], No
     return [Credited("OpenCV", frame_by_frame)]
 
 
-def sobel(library: Library, shape: Shape) -> list[Way]:
+def sobel(library: Library, shape: Shape) -> Work:
     xp, ndimage, stack = library.xp, library.scipy("ndimage"), library.noise(shape)
     across = xp.array([[[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]], "f4")
     kernels = across, xp.ascontiguousarray(across.transpose(0, 2, 1))
@@ -89,33 +110,44 @@ def sobel(library: Library, shape: Shape) -> list[Way]:
         result += spare
 
     add = library.fused(add_magnitudes)
-    return [
+    ways = [
         lambda: add(*(ndimage.correlate(stack, k, mode="nearest") for k in kernels)),
         *with_opencv(library, stack, of_frame),
     ]
 
+    def rule(squares: Any) -> Any:
+        down, right = squares[:, 2] - squares[:, 0], squares[..., 2] - squares[..., 0]
+        return abs(down @ (1, 2, 1)) + abs(right @ (1, 2, 1))
 
-def smooth(library: Library, shape: Shape) -> list[Way]:
+    return local_filter(library, stack, ways, 1, rule)
+
+
+def smooth(library: Library, shape: Shape) -> Work:
     ndimage, stack = library.scipy("ndimage"), library.noise(shape)
 
     def of_frame(cv2: Any, frame: Any, result: Any) -> None:
         cv2.GaussianBlur(frame, (17, 17), 2, dst=result, borderType=cv2.BORDER_REPLICATE)
 
-    return [
+    ways = [
         lambda: ndimage.gaussian_filter(stack, (0, 2, 2), mode="nearest"),
         *with_opencv(library, stack, of_frame),
     ]
+    bell = np.exp(-(np.arange(-8, 9) ** 2) / 8)
+    bell /= bell.sum()
+    return local_filter(library, stack, ways, 8, lambda squares: squares @ bell @ bell)
 
 
-def shift(library: Library, shape: Shape) -> list[Way]:
+def shift(library: Library, shape: Shape) -> Work:
     stack, move = library.noise(shape), library.scipy("ndimage").shift
-    return [
+    ways: list[Way] = [
         lambda: move(stack, (0, -2.7, 3.3), order=1, mode="nearest"),
         lambda: [move(frame, (-2.7, 3.3), order=1, mode="nearest") for frame in stack],
     ]
+    down, right = (np.maximum(0, 1 - abs(np.arange(-4, 5) + by)) for by in (-2.7, 3.3))
+    return local_filter(library, stack, ways, 4, lambda squares: squares @ right @ down)
 
 
-def patches(library: Library, shape: Shape) -> list[Way]:
+def patches(library: Library, shape: Shape) -> Work:
     xp, image = library.xp, library.noise((*shape, 2)).view("c8")[..., 0]
     rows, columns, echoes = shape
 
@@ -127,12 +159,31 @@ def patches(library: Library, shape: Shape) -> list[Way]:
         inner[...] = xp.lib.stride_tricks.as_strided(image, inner.shape, strides)
         return result
 
-    return [by_strides]
+    def error(result: Any) -> float:
+        y, x, down, right, echo = places = sample((rows, columns, 11, 11, echoes))
+        pixels = take(xp, image, ((y + down - 5) % rows, (x + right - 5) % columns, echo))
+        is_inside = (y >= 5) & (y < rows - 5) & (x >= 5) & (x < columns - 5)
+        return relative_error(take(xp, result, places), np.where(is_inside, pixels, -1 - 1j))
+
+    return Work([by_strides], error, 0)
 
 
-def watershed(library: Library, shape: Shape) -> list[Way]:
+def watershed(library: Library, shape: Shape) -> Work:
     image = library.scipy("ndimage").gaussian_filter(
         library.noise(shape) * 2 - 1, 4, mode="nearest"
     )
     flood = import_module("skimage.segmentation").watershed
-    return [lambda: flood(image, connectivity=2)]
+
+    def error(labels: Any) -> float:
+        """The share of pixels without their lowest neighbour's label, and of minima that lack their
+        own. Ties between equal pixels leave a few."""
+        levels, names = np.pad(image, 1, constant_values=np.inf), np.pad(labels, 1)
+        lowest, right = image, labels
+        for y, x in np.ndindex(3, 3):
+            near = np.s_[y : y + shape[0], x : x + shape[1]]
+            right = np.where(levels[near] < lowest, names[near], right)
+            lowest = np.minimum(lowest, levels[near])
+        minima = labels[lowest == image]
+        return float(np.mean(labels != right) + 1 - len(np.unique(minima)) / len(minima))
+
+    return Work([lambda: flood(image, connectivity=2)], error)

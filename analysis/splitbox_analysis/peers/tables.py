@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from splitbox_analysis.peers.library import Library, Shape, Way
+from splitbox_analysis.peers.checks import on_host, relative_error, sample, take, worst
+from splitbox_analysis.peers.library import Library, Shape, Work
 
 TOP = 10
 
 
-def resample(library: Library, shape: Shape) -> list[Way]:
-    fft, spectra = library.scipy("fft"), library.noise((*shape, 2)).view("c8")[..., 0]
+def resample(library: Library, shape: Shape) -> Work:
+    fft, spectra = library.scipy("fft"), (library.noise((*shape, 2)) - 0.5).view("c8")[..., 0]
+    spectra.imag[:, 0] = spectra.imag[:, -1] = 0  # As in the spectrum of any real signal.
     n = 39 * 2 * (shape[1] - 1)
     m, k = n * 2048 // 2496, n * 150 // 2496
     scale = np.float32(1 / (n * 2 * (shape[1] - 1)))  # Of all the transforms, applied to the band.
@@ -23,12 +25,21 @@ def resample(library: Library, shape: Shape) -> list[Way]:
     def by_real_transforms() -> Any:
         modes = fft.rfft(fft.irfft(spectra, norm="forward").reshape(-1, n), overwrite_x=True)
         band = modes[:, k : k + m // 2 + 1] * scale
+        band.imag[:, :: m // 2] = 0  # cuFFT does not promise to ignore these.
         return fft.irfft(band, m, norm="forward", overwrite_x=True)
 
-    return [by_real_transforms]
+    def error(series: Any) -> float:
+        errors = []
+        for segment in 0, shape[0] // 39 - 1:
+            signal = np.fft.irfft(on_host(spectra[39 * segment : 39 * (segment + 1)]).astype("c16"))
+            right = np.fft.irfft(np.fft.rfft(signal.ravel())[k : k + m // 2 + 1], m) * m / n
+            errors.append(relative_error(series[segment], right))
+        return worst(*errors)
+
+    return Work([by_real_transforms], error)
 
 
-def elementop(library: Library, shape: Shape) -> list[Way]:
+def elementop(library: Library, shape: Shape) -> Work:
     field, matrix = library.noise(shape), library.noise((shape[-1], shape[-1]))
     scales = library.noise((shape[-2], 1))
 
@@ -37,7 +48,12 @@ def elementop(library: Library, shape: Shape) -> list[Way]:
         result *= scales
         return result
 
-    return [by_matrix_product]
+    def error(result: Any) -> float:
+        rows = sample(shape[:1])
+        found, inputs, factors = (take(library.xp, each, rows) for each in (result, field, scales))
+        return relative_error(found, inputs.astype("f8") @ on_host(matrix).T * factors)
+
+    return Work([by_matrix_product], error)
 
 
 def feature_sets(library: Library, path: Path) -> Any:
@@ -54,7 +70,7 @@ def feature_sets(library: Library, path: Path) -> Any:
     return library.scipy("sparse").csr_matrix(parts, (len(ends) - 1, len(columns)))
 
 
-def lingo(library: Library, shape: Shape, molecules: Path) -> list[Way]:
+def lingo(library: Library, shape: Shape, molecules: Path) -> Work:
     xp, sets = library.xp, feature_sets(library, molecules)
     references, queries = sets[: shape[0]], sets[shape[0] :]
     sizes = xp.diff(sets.indptr).astype("f4")
@@ -77,4 +93,16 @@ def lingo(library: Library, shape: Shape, molecules: Path) -> list[Way]:
                 similarity[xp.arange(len(block)), best[-1]] = -1
         return best
 
-    return [by_sparse_times_dense]
+    def error(best: Any) -> float:
+        """The chosen queries of a few references must have the best similarities that there are."""
+        features, ends, counts = on_host(sets.indices), on_host(sets.indptr), on_host(sizes)
+        errors = []
+        for i in sample(shape[:1], 2)[0].tolist():
+            is_shared = np.isin(features, features[ends[i] : ends[i + 1]])
+            shared = np.diff(np.r_[0, is_shared.cumsum()][ends])[shape[0] :]
+            row = shared / np.maximum(counts[i] + counts[shape[0] :] - shared, 1)
+            chosen = {int(best[i // step * TOP + rank][i % step]) for rank in range(TOP)}
+            errors.append(relative_error(np.sort(row[list(chosen)]), np.sort(row)[-TOP:]))
+        return worst(*errors)
+
+    return Work([by_sparse_times_dense], error)

@@ -1,0 +1,77 @@
+"""The programs that splitbox is timed beside do the same work, and are caught when they do not."""
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import read
+from splitbox_analysis.peers import boxes
+from splitbox_analysis.peers.__main__ import WORKS, fastest
+from splitbox_analysis.peers.library import Credited, Library, Work
+
+CPU = Library(on_gpu=False)
+SHAPES = {
+    **dict.fromkeys(("fft", "real-fft", "filter", "power", "ics", "perturb"), (32, 24, 20)),
+    **dict.fromkeys(("switchtime", "sobel", "smooth", "shift"), (23, 20, 31)),
+    "patches": (30, 20, 2),
+    "watershed": (100, 120),
+    "dic": (1, 512, 512),
+    "subsets": (1, 512, 512),
+    "blur": (2, 50, 40),
+    "deblur": (1, 40, 36),
+    "resample": (78, 257),
+    "elementop": (50, 7),
+    "lingo": (20, 200),
+}
+
+
+def half_done(result):
+    """Copies of a result, each with the second half of one of its arrays set to 0."""
+    if isinstance(result, (list, tuple)):
+        for index, part in enumerate(result):
+            for damaged in half_done(part):
+                yield [*result[:index], damaged, *result[index + 1 :]]
+    else:
+        damaged = result.copy()
+        damaged[len(damaged) // 2 :] = 0
+        yield damaged
+
+
+def test_the_peers_do_the_work_of_the_commands(splitbox):
+    shape = 8, 24, 12
+    np.save("a.npy", CPU.noise(shape))
+    steps = [{"command": "power"}, {"command": "filter", "gaussian": 1}]
+    splitbox.run([{**step, "input": "a.npy", "output": f"{step['command']}.h5"} for step in steps])
+    with h5py.File("power.h5") as power:
+        np.testing.assert_allclose(boxes.power(CPU, shape).ways[0](), power["power"], 1e-4)
+    np.testing.assert_allclose(boxes.gaussian_filter(CPU, shape).ways[0](), read("filter.h5"), 1e-4)
+
+    for peer in boxes.complex_fft, boxes.real_fft, boxes.ics, boxes.perturb:
+        assert peer(CPU, shape).ways[0]()[-1].real.dtype == np.float32
+
+
+@pytest.mark.parametrize("name", WORKS)
+def test_a_result_passes_and_half_of_it_does_not(name, tmp_path):
+    files = []
+    if name in ("dic", "subsets"):
+        pytest.importorskip("cv2")
+    if name == "lingo":
+        letters = np.random.default_rng(1).choice(list("CNO="), (sum(SHAPES[name]), 30))
+        files = [tmp_path / "a.smi"]
+        files[0].write_text("\n".join(map("".join, letters)))
+    work = WORKS[name](CPU, SHAPES[name], *files)
+    for way in work.ways:
+        result = way()
+        assert work.error(result) <= (0.01 if name in ("dic", "subsets") else 1e-5)
+        assert all(work.error(damaged) > work.tolerance for damaged in half_done(result))
+
+
+def test_a_way_that_fails_or_is_wrong_does_not_count():
+    # The second is right until its last run.
+    ways = [lambda: 1 / 0, iter([0, 0, np.nan]).__next__, Credited("OpenCV", lambda: 1e-6)]
+    best = fastest(CPU, Work(ways, abs), 2)
+    assert (best["name"], best["error"]) == ("OpenCV", 1e-6)
+    assert best["warnings"] == [
+        "the peer's way 1 failed: ZeroDivisionError: division by zero",
+        "the peer's way 2 failed: ArithmeticError: the result is wrong by nan",
+    ]
