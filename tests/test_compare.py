@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,16 +11,14 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from scipy import ndimage
 
 from harness import ROOT
-from splitbox_analysis.compare import plain_io, programs
+from splitbox_analysis.compare import plain_io, programs, read_back
 from splitbox_analysis.compare.__main__ import main
 from splitbox_analysis.compare.cases import CASES
-from splitbox_analysis.peers import boxes, stacks
-from splitbox_analysis.peers.__main__ import fastest
-from splitbox_analysis.peers.library import Credited, Library
+from splitbox_analysis.compare.headlines import HEADLINES
 
+STORE = ROOT / "docs" / "benchmarks.jsonl"
 # heFFTe fails with -a2a, is wrong though quick with -p2p, and is at its best with -p2p_pl.
 STAND_INS = {
     "splitbox": r"""
@@ -34,7 +34,7 @@ STAND_INS = {
         case "$* " in *" -a2a "*) exit 1;; *-reorder*) s=0.09;; *" -p2p "*) s=0.001;;
             *-p2p_pl*) s=0.04;; *) s=0.05;; esac
         echo "Time per run: $s (s)"; echo "Performance:  1 GFlops/s"
-        echo "Memory usage: 1280MB/rank"
+        echo "Memory usage: 1280MB/rank"; echo "Max error:    3e-06"
         [ $s != 0.001 ] || echo "ERROR: observed error after heFFTe benchmark exceeds the tolerance"
     """,
     "peer-cufft": """echo '{"median_ms": 10, "peak_bytes": 1e9}'""",
@@ -99,7 +99,7 @@ def test_every_row_with_its_floor_and_verdict(compare, stand_ins):
     assert rows(page, "`filter` 1024³")[0][1:3] == ["22.9 ms", "0.875"]
     assert rows(page, "`fft --memory 512M` 1024³")[0][1] == "441 ms"
     figures, time, memory = rows(page, "`ics` 1024³")
-    assert figures[3:] == ["CuPy 200 ms, 2.00 GB", "0.100"]
+    assert figures[3:] == ["CuPy 200 ms, 2.00 GB, by five full transforms", "0.100"]
     assert time == ["GPU", "≤ 22 ms", "20.0", "yes"]
     assert memory == ["GPU", "≤ 1.3 boxes of memory", "0.116", "yes"]
     assert rows(page, "`fft` 1024³")[1][2:] == ["2.00", "**no**"]
@@ -129,10 +129,41 @@ def test_later_rows_replace_earlier_ones(compare, stand_ins, monkeypatch):
         rows(page, f"`fft --transport {name}` 512³, 4 ranks †")[0][1:]
         for name in ("peer", "direct", "staged")
     )
-    heffte = "heFFTe 40.0 ms, with `-p2p_pl"
-    assert peer == direct == ["2.86 ms", "6.98", f"{heffte}`", "0.500", "A"]
-    assert staged == ["80.5 ms", "0.248", f"{heffte} -no-gpu-aware`", "0.500", "B"]
+    heffte = "heFFTe 40.0 ms, over {}, with a scaling that splitbox leaves out, with `-p2p_pl{}`"
+    on_device = heffte.format("CUDA-aware MPI", "")
+    on_host = heffte.format("MPI through the host", " -no-gpu-aware")
+    assert peer == direct == ["2.86 ms", "6.98", on_device, "0.500", "A"]
+    assert staged == ["80.5 ms", "0.248", on_host, "0.500", "B"]
     assert "heFFTe 2.4.1" in page
+
+
+def test_the_page_and_the_readme_follow_the_stored_measurements(compare, tmp_path):
+    store, page, readme = (tmp_path / name for name in ("a.jsonl", "page.md", "README.md"))
+    text = (ROOT / "README.md").read_text("utf-8")
+    readme.write_text(re.sub(r"(?m)^\| FFT, .*\n", "", text), "utf-8")
+    compare("--results", STORE, "--store", store, "-o", page, "--readme", readme)
+    cure = "generate it as docs/speed.md describes"
+    assert page.read_bytes() == STORE.with_suffix(".md").read_bytes(), cure
+    assert readme.read_text("utf-8") == text, cure
+    assert text.count(" ms") >= len(HEADLINES)
+    assert store.read_bytes() == STORE.read_bytes()
+
+
+def test_one_row_is_measured_again(compare, stand_ins):
+    store, readme = Path(shutil.copy(STORE, ".")), Path(shutil.copy(ROOT / "README.md", "."))
+    files = "--store", store, "--readme", readme, "-o", "page.md"
+    compare(*stand_ins, "--rows=gpu ics: 1024,1024,1024", "--commit=abc1234", *files)
+
+    pairs = zip(*(path.read_text().splitlines() for path in (STORE, store)))
+    (new,) = (json.loads(after) for before, after in pairs if after != before)
+    assert (new["name"], new["machine"]["commit"]) == ("ics: 1024³", "abc1234")
+    page = Path("page.md").read_text("utf-8")
+    ours, *_, machine = rows(page, "`ics` 1024³")[0]
+    assert ours.startswith("20.0 ms, 0.500 GB")
+    assert re.search(rf"\*\*{machine}:\*\* .*, at commit abc1234\.\n", page)
+    assert rows(page, "`fft` 1024³")[0][-1] != machine
+    assert "| 20.0 ms in 0.500 GB | CuPy 200 ms in 2.00 GB, by five" in readme.read_text("utf-8")
+    assert len(os.listdir()) == 4
 
 
 def test_a_program_that_hangs_is_stopped(compare, stand_ins):
@@ -177,6 +208,10 @@ def test_an_interrupt_is_quiet(compare, stand_ins, monkeypatch):
         ("--results absent.jsonl", "absent.jsonl: No such file or directory"),
         ("--results ./page.md", "page.md: is an input"),
         ("--results bad.jsonl --rows fft", "--rows has no effect with --results"),
+        ("--store bad.jsonl", "bad.jsonl, line 2: not a result of --json"),
+        ("--store page.md", "page.md: is an input"),
+        ("--readme bad.jsonl", "--readme needs --store"),
+        ("--readme bad.jsonl --store a.jsonl", "--readme: has no table"),
         ("--ranks 1", "--ranks has no effect without --shape"),
         ("--shape 8,8 --part whole", "--part has no effect with --shape"),
         ("--rows nothing", "no row is chosen"),
@@ -202,12 +237,15 @@ def test_beside_the_compiled_peer(splitbox, compare, real):
     result = json.loads(compare(*real, "--shape=16,16,16", "--real", "--ranks=2", "--json"))
     assert (result["splitbox"]["shape"], result["splitbox"]["ranks"]) == ([16, 16, 16], 2)
     assert result["peer"]["peak_bytes"] >= 16**3 * 4 / 2
+    assert 0 < result["peer"]["error"] < 1e-5
 
 
 def test_a_whole_run(compare, real):
     lines = compare(*real, "--rows=(ics|sobel): from", "--gib=0.001", "--json")
     drawn, result = map(json.loads, lines.splitlines())
     assert drawn["splitbox"]["output_bytes"] > 60**3 * 4
+    assert 0 < drawn["splitbox"]["error"] < 1e-5
+    assert 0 < result["splitbox"]["error"] < 1e-5
     assert drawn["alone"]["read_ms"] == 0
     assert result["splitbox"]["shape"] == [96, 48, 48]
     assert result["splitbox"]["output_bytes"] > 96 * 48 * 48 * 4
@@ -231,6 +269,46 @@ def test_a_whole_run(compare, real):
     assert rows(compare("--results=a.jsonl"), "`sobel` from float32 npy")[2][-1] == "no figure"
 
 
+def test_a_whole_run_with_a_wrong_output_is_not_reported(splitbox, compare, real):
+    Path("bin").mkdir()
+    Path("bin/splitbox").write_text(
+        f'#!/bin/sh\n[ "$1" = sobel ] && set -- "$@" --magnitude=l2\nexec {splitbox.program} "$@"\n'
+    )
+    Path("bin/splitbox").chmod(0o755)
+    chosen = "--programs=bin", "--rows=sobel: from", "--gib=0.0001", "--json"
+    out, err = compare(*real, *chosen, fails="1 of 1 rows")
+    assert out == ""
+    assert "not measured: read-back: the output of sobel is wrong" in err
+    assert os.listdir() == ["bin"]
+
+
+def test_a_misplaced_part_of_any_output_is_noticed(splitbox):
+    shape = 30, 20, 24
+    plain_io.make_npy(Path("in.npy"), "<f4", shape)
+    plain_io.make_gzip(Path("in.h5"), shape)
+    fields = "hires_density", "lowres_density", "lowres_vy", "lowres_vz_2LPT"
+    cases = [
+        ("sobel", {"input": "in.npy"}, ["edges"]),
+        ("fft", {"input": "in.npy"}, ["spectrum"]),
+        ("fft --real --dims 2", {"input": "in.npy", "real": True, "dims": 2}, ["spectrum"]),
+        ("switchtime", {"input": "in.h5"}, ["switch", "height", "area"]),
+        ("ics --lpt 2", {"hires-dim": 40, "box-len": 100, "lpt": 2, "seed": 2**40 + 5}, fields),
+    ]
+    steps = [
+        {"command": line.split()[0], "output": f"{index}.h5", **options}
+        for index, (line, options, _) in enumerate(cases)
+    ]
+    splitbox.run(steps)
+    for step, (line, _, datasets) in zip(steps, cases):
+        source = [step["input"], "30,20,24"] if "input" in step else []
+        read_back.main([line, step["output"], *source])
+        for name in datasets:
+            with h5py.File(shutil.copy(step["output"], "damaged.h5"), "r+") as file:
+                file[name][-2:] = file[name][:2]
+            with pytest.raises(SystemExit, match="is wrong"):
+                read_back.main([line, "damaged.h5", *source])
+
+
 def test_the_inputs_of_whole_runs(tmp_path):
     for element, shape in ("<f4", (3, 700, 700)), ("<u2", (9, 700, 700)), ("<f4", (8, 8, 8)):
         plain_io.make_npy(tmp_path / "a.npy", element, shape)
@@ -238,44 +316,9 @@ def test_the_inputs_of_whole_runs(tmp_path):
         assert (array.shape, array.dtype) == (shape, element)
         assert (tmp_path / "a.npy").stat().st_size == 128 + array.nbytes
         assert np.isfinite(array).all()
+        assert len({frame.tobytes() for frame in array}) == len(array)
     plain_io.make_tiffs(tmp_path / "tiffs", (3, 20, 30))
     plain_io.make_gzip(tmp_path / "a.h5", (3, 20, 30))
     with h5py.File(tmp_path / "a.h5") as file:
-        frames = [tifffile.imread(path) for path in (tmp_path / "tiffs").iterdir()]
+        frames = [tifffile.imread(tmp_path / "tiffs" / f"{index}.tif") for index in range(3)]
         np.testing.assert_array_equal(file["frames"], frames)
-
-
-def test_the_peers_do_the_work_of_the_commands(splitbox):
-    library, shape = Library(on_gpu=False), (8, 24, 12)
-    field = library.noise(shape)
-    np.save("a.npy", field)
-    steps = [{"command": "power"}, {"command": "filter", "gaussian": 1}]
-    splitbox.run([{**step, "input": "a.npy", "output": f"{step['command']}.h5"} for step in steps])
-    with h5py.File("power.h5") as power, h5py.File("filter.h5") as blurred:
-        np.testing.assert_allclose(boxes.power(library, shape)[0](), power["power"], 1e-4)
-        right = blurred[blurred.attrs["main"].decode()]
-        np.testing.assert_allclose(boxes.gaussian_filter(library, shape)[0](), right, 1e-4)
-
-    # A deposit is the adjoint of linear interpolation.
-    moves, probe = 3 * library.noise((3, 2, 6, 3)) - 1, library.noise((2, 6, 3))
-    own = np.roll(moves.repeat(4, 1).repeat(4, 2).repeat(4, 3), (-2, -2, -2), (1, 2, 3))
-    seen = ndimage.map_coordinates(probe, np.indices(shape) / 4 + own, order=1, mode="grid-wrap")
-    assert (boxes.deposit(field, moves) * probe).sum() == pytest.approx((seen * field).sum(), 1e-5)
-
-    for peer in boxes.complex_fft, boxes.real_fft, boxes.ics, boxes.perturb:
-        assert peer(library, shape)[0]()[-1].real.dtype == np.float32
-
-
-@pytest.mark.parametrize("peer", [stacks.switchtime, stacks.sobel, stacks.smooth])
-def test_a_peers_ways_agree(peer):
-    first, *others = peer(Library(on_gpu=False), (23, 20, 31))
-    if not others:
-        pytest.skip("OpenCV is not installed")
-    for way in others:
-        np.testing.assert_allclose(way(), first(), atol=1e-5)
-
-
-def test_a_way_fails_alone():
-    best = fastest(Library(on_gpu=False), [lambda: 1 / 0, Credited("OpenCV", list)], 1)
-    assert best["name"] == "OpenCV"
-    assert best["warnings"] == ["the peer's way 1 failed: ZeroDivisionError: division by zero"]

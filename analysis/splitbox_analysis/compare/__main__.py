@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import shlex
 import shutil
@@ -20,6 +21,7 @@ from splitbox_analysis.command import InputError, check_output, exit_on_error
 from splitbox_analysis.compare import hardware, page
 from splitbox_analysis.compare.cases import CASES, Case, one_fft, shape_text
 from splitbox_analysis.compare.floors import Ceilings
+from splitbox_analysis.compare.headlines import with_headlines
 from splitbox_analysis.compare.heffte import Heffte
 from splitbox_analysis.compare.measure import Stopwatch
 from splitbox_analysis.compare.programs import Programs
@@ -30,7 +32,7 @@ NAME = "splitbox-compare"
 Measurement = tuple[str, Callable[[], Result]]
 FILTERS = {"part", "commands", "rows", "skip", "molecules"}
 WITH_SHAPE = {"real", "ranks", "transport"}
-WITH_RESULTS = {"results", "output", "json", "memory_speed", "link_speed"}
+WITH_RESULTS = {"results", "output", "json", "store", "readme", "memory_speed", "link_speed"}
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -64,6 +66,7 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     add("--launcher", type=shlex.split, default="mpirun -n", help="goes before the ranks" + default)
     add("--cmfast-python", default=sys.executable, help="a Python that has 21cmFAST")
     add("--heffte-version", help="for the page, as its benchmark does not tell")
+    add("--commit", help="splitbox's, for the page (default: that of the programs' checkout)")
     add("--repeat", type=count, default=20, help="the most timed runs in a process" + default)
     add("--rounds", type=count, default=3, help="processes of each program" + default)
     add("--timeout", type=positive, default=300, help="seconds for each process" + default)
@@ -74,6 +77,8 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     add("-o", "--output", type=Path, metavar="PAGE", help="write the page here, and not on stdout")
     add("--json", action="store_true", help="print a line for each row, and not the page")
     add("--results", type=Path, nargs="+", metavar="FILE", help="such lines, in place of measuring")
+    add("--store", type=Path, metavar="FILE", help="merge the rows into this file of such lines")
+    add("--readme", type=Path, metavar="FILE", help="rewrite its table of speeds from the store")
     add("--memory-speed", type=positive, default=Ceilings.memory, help="GB/s, for floors" + default)
     add("--link-speed", type=positive, default=Ceilings.link, help="GB/s each way" + default)
     arguments = parser.parse_args(words)
@@ -87,6 +92,8 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
 
 
 def check_options(given: set[str]) -> None:
+    if "readme" in given and "store" not in given:
+        raise InputError("--readme needs --store, which has the rows that are not measured again")
     if "results" in given:
         idle, when = given - WITH_RESULTS, "with --results"
     elif "shape" in given:
@@ -138,7 +145,7 @@ def measurements(arguments: argparse.Namespace) -> Generator[Measurement, None, 
         raise BenchmarkError("no row is chosen; --list shows their names")
 
     machine, heffte = (
-        hardware.describe_machine(programs),
+        hardware.describe_machine(programs, arguments.commit),
         Heffte(programs, arguments.heffte_version),
     )
     with TemporaryDirectory(prefix=f"{NAME}-", dir=arguments.scratch.resolve()) as name:
@@ -168,7 +175,7 @@ def measure_all(arguments: argparse.Namespace, keep: Callable[[Result], None]) -
                 keep(result)
                 remarks = (
                     page.duration(result.ms),
-                    page.peer_cell(result.peer),
+                    page.peer_cell(result),
                     result.peer.get("failure"),
                     *result.warnings,
                 )
@@ -177,38 +184,67 @@ def measure_all(arguments: argparse.Namespace, keep: Callable[[Result], None]) -
     return failures
 
 
-def report(arguments: argparse.Namespace) -> None:
-    ceilings, output = Ceilings(arguments.memory_speed, arguments.link_speed), arguments.output
+def replace_text(path: Path, text: str) -> None:
+    """A kill or a full disk leaves the old text."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, "utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_files(arguments: argparse.Namespace) -> None:
     if not arguments.scratch.is_dir():
         raise InputError(f"{arguments.scratch}: is not a folder")
     inputs = arguments.results or [Path(name) for name in [arguments.molecules] if name]
     for path in inputs:
         path.stat()
-    if output:
-        check_output(output, inputs)
+    kept = [path for path in (arguments.store, arguments.readme) if path]
+    if arguments.store:
+        check_output(arguments.store, [])
+    if arguments.readme:
+        with_headlines(arguments.readme.read_text("utf-8"), [])
+    if arguments.output:
+        check_output(arguments.output, [*inputs, *kept])
+        if arguments.store and arguments.output.resolve() == arguments.store.resolve():
+            raise InputError(f"{arguments.output}: cannot be both the store and the page")
+
+
+def report(arguments: argparse.Namespace) -> None:
+    ceilings = Ceilings(arguments.memory_speed, arguments.link_speed)
+    output, store, readme = arguments.output, arguments.store, arguments.readme
+    check_files(arguments)
+
+    def read(path: Path) -> list[Result]:
+        return list(read_results(path, lambda one: page.render([one], ceilings)))
+
+    stored = read(store) if store and store.exists() else []
     results: list[Result] = []
 
     def keep(*new: Result) -> None:
         """A run that is cut short leaves all that it has measured."""
         results.extend(new)
+        merged = page.latest([*stored, *results])
         if arguments.json:
             print(*(result.line() for result in new), sep="\n", flush=True)
+        if store:
+            replace_text(store, "".join(f"{result.line()}\n" for result in merged))
         if output:
-            output.write_text(page.render(results, ceilings), "utf-8")
+            output.write_text(page.render(merged, ceilings), "utf-8")
+        if readme:
+            replace_text(readme, with_headlines(readme.read_text("utf-8"), merged))
 
     failures = 0
     if arguments.results:
-        saved = [
-            result
-            for path in arguments.results
-            for result in read_results(path, lambda one: page.render([one], ceilings))
-        ]
+        saved = [result for path in arguments.results for result in read(path)]
         if not saved:
             raise BenchmarkError("the files hold no results")
         keep(*saved)
     else:
         failures = measure_all(arguments, keep)
-    if results and not (output or arguments.json):
+    if results and not (output or store or arguments.json):
         print(page.render(results, ceilings), end="")
     if failures:
         sys.exit(f"{NAME}: {failures} of {failures + len(results)} rows were not measured")

@@ -153,6 +153,33 @@ CASES = (
 )
 
 
+# Where a peer does more work than splitbox, or lacks an obvious optimisation.
+HANDICAPS = {
+    ("cuFFT", "fft"): "in one plan for the whole array",
+    ("heFFTe", "fft"): "with a scaling that splitbox leaves out",
+    ("SciPy", "fft"): "with a scaling that splitbox leaves out",
+    ("CuPy", "ics"): "by five full transforms",
+    ("SciPy", "ics"): "by five full transforms",
+    ("21cmFAST", "ics"): "starting Python, but writing no file",
+    ("SciPy", "perturb"): "in unfused array operations",
+    ("CuPy", "switchtime"): "with a pass over its sums for each frame",
+    ("CuPy", "sobel"): "in three passes",
+    ("CuPy", "smooth"): "in two passes",
+    ("CuPy", "shift"): "by general interpolation",
+    ("SciPy", "shift"): "by general interpolation",
+    ("scikit-image", "watershed"): "on one CPU core, by a priority queue",
+    ("CuPy", "blur"): "in unfused transforms for each node",
+    ("SciPy", "blur"): "in unfused transforms for each node",
+    ("CuPy", "deblur"): "in unfused transforms for each node",
+    ("SciPy", "deblur"): "in unfused transforms for each node",
+    ("CuPy", "resample"): "with a separate pass for the band",
+    ("CuPy", "elementop"): "with a separate pass for the scales",
+    ("NumPy", "elementop"): "with a separate pass for the scales",
+    ("CuPy", "lingo"): "storing every similarity, then searching ten times",
+    ("SciPy", "lingo"): "storing every similarity, then searching ten times",
+}
+
+
 def one_fft(device: str, line: str, shape: Shape, ranks: int) -> Case:
     case = Case(device, line, shape, "cuFFT" if device == "gpu" else "FFTW-MPI", ranks=ranks)
     peers = {other.peer for other in CASES if (other.device, other.name) == (device, case.name)}

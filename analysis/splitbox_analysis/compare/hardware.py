@@ -25,7 +25,16 @@ def gpu_names(programs: Programs) -> list[str]:
         return []
 
 
-def describe_machine(programs: Programs) -> Machine:
+def commit_of(programs: Programs) -> str:
+    """That of the checkout in which the programs lie."""
+    query = ["git", "-C", programs.folder, "describe", "--always", "--dirty", "--exclude=*"]
+    try:
+        return programs.run(*query, is_quiet=True).output.strip()
+    except BenchmarkError:
+        return ""
+
+
+def describe_machine(programs: Programs, commit: str | None) -> Machine:
     model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     versions = programs.run("splitbox", "--version").output.splitlines()
     return Machine(
@@ -33,4 +42,5 @@ def describe_machine(programs: Programs) -> Machine:
         cores=len(os.sched_getaffinity(0)),
         gpus=gpu_names(programs),
         versions=[" ".join(line.split()) for line in versions],
+        commit=commit or commit_of(programs),
     )

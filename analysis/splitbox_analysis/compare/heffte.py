@@ -26,10 +26,13 @@ class Heffte:
         line = "cufft", "float", *case.shape, f"-nruns{runs}", *layout.split(), *settings.split()
         output = self.programs.run("speed3d_c2c", *line, ranks=case.ranks).output
         found = re.search(r"Time per run: (\S+) \(s\)", output)
-        if not found or "ERROR: observed error" in output:
+        # It checks the round trip after the timed runs, and ends with status 0 even if that fails.
+        error = re.search(r"Max error: +(\d\S*)", output)
+        if not found or not error or "ERROR: observed error" in output:
             raise BenchmarkError(f"speed3d_c2c {settings} has given no result, or a wrong one")
         return {
             "median_ms": 1e3 * float(found[1]),
+            "error": float(error[1]),
             "settings": settings,
             "versions": {"heFFTe": self.version} if self.version else {},
         }

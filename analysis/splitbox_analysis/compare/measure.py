@@ -40,7 +40,8 @@ class Stopwatch:
         line = [*case.line.split(), f"--device={case.device}"]
         if case.is_whole_process:
             line += [f"--hires-dim={case.shape[0]}", f"--box-len={BOX_LEN}"]
-            return self.run(case, "splitbox", *line, "-o", folder / "ics.h5").observed()
+            done = self.run(case, "splitbox", *line, "-o", folder / "ics.h5")
+            return {**done.observed(), **self.programs.read_back(case.line, folder / "ics.h5")}
         line += [
             f"--molecules={case.molecules}" if case.molecules else f"--shape={commas(case.shape)}"
         ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from splitbox_analysis.compare.cases import CASES, shape_text
+from splitbox_analysis.compare.cases import CASES, HANDICAPS, shape_text
 from splitbox_analysis.compare.floors import Ceilings
 from splitbox_analysis.compare.results import Figures, Machine, Result
 from splitbox_analysis.compare.targets import RATES, WHOLE_RUN_SLACK, Target, bound_ms
@@ -23,8 +23,11 @@ HAMPERED = (
     "splitbox's did not."
 )
 INTRODUCTION = """\
-`splitbox-compare` writes this page, and [speed.md](speed.md) gives its methods. All is in single
-precision. Memory is that of the largest rank. A ratio is splitbox's time over the other."""
+`splitbox-compare` writes this page from the measurements in `benchmarks.jsonl`, and
+[speed.md](speed.md) gives its methods. All is in single precision. Memory is that of the largest
+rank. A ratio is splitbox's time over the other. A row and its peer were measured by turns on one
+[machine](#machines). The words after a peer's figure say where it does more work than splitbox, or
+lacks an obvious optimisation."""
 
 
 def number(value: float | None) -> str:
@@ -73,11 +76,41 @@ def section(title: str, rows: Sequence[Row], *remarks: str) -> list[str]:
     return [f"## {title}", table(rows), *filter(None, (shared, *remarks))]
 
 
-def peer_cell(peer: Figures) -> str:
+def peer_remarks(result: Result) -> list[str]:
+    """How the peer has run, as far as that bears on the comparison."""
+    peer, remarks = result.peer, []
+    if peer["name"] == "heFFTe":
+        is_staged = "-no-gpu-aware" in peer["settings"]
+        remarks.append("over MPI through the host" if is_staged else "over CUDA-aware MPI")
+    if (peer["name"], result.device) == ("OpenCV", "gpu"):
+        remarks.append(f"on {result.machine.cores} CPU cores of the same host")
+    return [*remarks, *filter(None, [HANDICAPS.get((peer["name"], result.command))])]
+
+
+def peer_cell(result: Result) -> str:
+    peer = result.peer
     if "median_ms" not in peer:
         return f"{peer['name']} did not run" if peer else ""
-    settings = f", with {literal(peer['settings'])}" if "settings" in peer else ""
-    return f"{peer['name']} {cost(peer)}{settings}"
+    settings = [f"with {literal(peer['settings'])}"] if "settings" in peer else []
+    return ", ".join([f"{peer['name']} {cost(peer)}", *peer_remarks(result), *settings])
+
+
+def unchecked(results: Sequence[Result]) -> list[str]:
+    """What `bench` says that it has timed and not checked."""
+    rows: dict[str, list[str]] = {}
+    for result in results:
+        if "error" in result.splitbox and result.splitbox["error"] is None:
+            rows.setdefault("the result", []).append(work(result.name))
+        elif part := result.splitbox.get("unchecked"):
+            rows.setdefault(part, []).append(work(result.name))
+    return [f"Not checked: {part}, for {'; '.join(names)}." for part, names in rows.items()]
+
+
+def largest_error(results: Sequence[Result]) -> str:
+    # dic's errors are in pixels.
+    errors = [result.splitbox.get("error") for result in results if result.command != "dic"]
+    known = [error for error in errors if error is not None]
+    return f"The largest relative error on record is {max(known):.1e}." if known else ""
 
 
 @dataclass
@@ -111,15 +144,18 @@ class Page:
     def compute_row(self, result: Result) -> Row:
         ours, traffic = result.splitbox, TRAFFIC.get((result.device, result.name))
         floor = traffic.floor_ms(result, self.ceilings) if traffic else None
+        # A row that leaves the transport open still names the one that it got.
+        transport = ours.get("transport", "none")
+        is_named = transport == "none" or "--transport" in result.name
         rates = [
             f"{number(ours[key] / n)} {unit}" for key, (unit, n) in RATES.items() if key in ours
         ]
         cells = {
-            "splitbox": ", ".join([cost(ours), *rates]),
+            "splitbox": ", ".join([cost(ours), *rates] + [f"over `{transport}`"] * (not is_named)),
             "in MPI": duration(ours.get("exchange_ms") if result.ranks > 1 else None),
             "floor": duration(floor),
             "to floor": number(floor and result.ms / floor),
-            "peer": peer_cell(result.peer),
+            "peer": peer_cell(result),
             "to peer": number(result.over_peer) + " ‡" * result.peer_is_hampered,
         }
         return self.row(result, cells)
@@ -154,18 +190,20 @@ class Page:
         return section("Targets", rows, f"Met: {met} of {judged}.", absent)
 
     def computing(self, title: str, results: list[Result], remark: str) -> list[str]:
-        # dic's errors are in pixels.
-        errors = [r.splitbox.get("error") for r in results if not r.name.startswith("dic")]
-        worst = max((error for error in errors if error is not None), default=None)
-        checked = (
-            "" if worst is None else f"The largest relative error of the checks is {worst:.1e}."
-        )
         failed = {r.peer["name"]: r.peer["failure"] for r in results if "failure" in r.peer}
         reasons = [f"{name} did not run: {literal(reason)}" for name, reason in failed.items()]
         warnings = [f"For {work(r.name)}: {literal(text)}" for r in results for text in r.warnings]
         hampered = HAMPERED * any(result.peer_is_hampered for result in results)
         rows = [self.compute_row(result) for result in results]
-        return section(title, rows, hampered, f"{remark} {checked}".strip(), *reasons, *warnings)
+        return section(
+            title,
+            rows,
+            hampered,
+            f"{remark} {largest_error(results)}".strip(),
+            *unchecked(results),
+            *reasons,
+            *warnings,
+        )
 
     def whole_runs(self, device: str) -> list[str]:
         runs = [r for r in self.results if r.name in WHOLE_NAMES and r.device == device]
@@ -175,7 +213,12 @@ class Page:
             f"sum of a box's, plus the start-up. Shapes: {', '.join(shapes)}."
         )
         rows = [self.whole_row(run) for run in runs]
-        return section(f"Whole runs on the {device.upper()}", rows, bound if shapes else "")
+        return section(
+            f"Whole runs on the {device.upper()}",
+            rows,
+            bound if shapes else "",
+            largest_error(runs),
+        )
 
     def hardware(self, machine: Machine) -> str:
         peers: dict[str, str] = {}
@@ -186,7 +229,9 @@ class Page:
         parts = ", ".join([*gpus, f"{machine.cores} cores of {machine.cpu}"])
         versions = [*machine.versions, ", ".join(map(" ".join, sorted(peers.items())))]
         lines = "".join(f"\n- {line}" for line in versions if line)
-        return f"**{self.label(machine)}:** {parts}\n{lines}"
+        commit = f"commit {machine.commit}" if machine.commit else "an unknown commit"
+        title = f"**{self.label(machine)}:** {parts}, at {commit}. {machine.note}".strip()
+        return f"{title}\n{lines}"
 
     def text(self) -> str:
         on_device = [result for result in self.results if result.name not in WHOLE_NAMES]
@@ -211,17 +256,18 @@ class Page:
         return "\n\n".join(blocks) + "\n"
 
 
-def render(results: Iterable[Result], ceilings: Ceilings) -> str:
+def latest(results: Iterable[Result]) -> list[Result]:
     """A later result replaces an earlier one of its row. The rows of a command stay together."""
-    latest = {(result.device, result.name): result for result in results}
     commands = list(dict.fromkeys(case.command for case in CASES))
     places = {key: place for place, key in enumerate(TARGETS)}
 
-    def order(key: tuple[str, str]) -> tuple[int, int]:
-        command = key[1].split(":")[0].split()[0]
-        is_grouped = command in commands and key[1] not in WHOLE_NAMES
-        return commands.index(command) if is_grouped else len(commands), places.get(
-            key, len(places)
-        )
+    def order(result: Result) -> tuple[int, int]:
+        is_grouped = result.command in commands and result.name not in WHOLE_NAMES
+        group = commands.index(result.command) if is_grouped else len(commands)
+        return group, places.get(result.key, len(places))
 
-    return Page([latest[key] for key in sorted(latest, key=order)], ceilings).text()
+    return sorted({result.key: result for result in results}.values(), key=order)
+
+
+def render(results: Iterable[Result], ceilings: Ceilings) -> str:
+    return Page(latest(results), ceilings).text()

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,6 +19,7 @@ import numpy as np
 from splitbox_analysis.compare.cases import Shape
 
 PIECE = 4 << 20
+CAMERA_FRAMES = 8
 
 
 def sync(file: BinaryIO) -> None:
@@ -25,18 +27,29 @@ def sync(file: BinaryIO) -> None:
     os.fsync(file.fileno())
 
 
+@cache
+def noise() -> Any:
+    return np.random.default_rng(1).random(2 * PIECE // 4, "f4").view("u1")
+
+
 def fill(file: BinaryIO, size: int) -> None:
-    """Makes a file this long, with bytes that are sound both as float32 and as uint16."""
-    piece = np.random.default_rng(1).random(PIECE // 4, "f4").tobytes()
+    """Makes a file this long, with bytes that are sound both as float32 and as uint16.
+
+    Each piece starts at another place in the noise, so that no two frames are the same.
+    """
+    random = np.random.default_rng(size)
     for start in range(file.seek(0, os.SEEK_END), size, PIECE):
-        file.write(piece[: size - start])
+        first = 4 * random.integers(PIECE // 4) + start % 4
+        file.write(noise()[first : first + min(PIECE, size - start)].data)
     file.truncate(size)
     sync(file)
 
 
-def camera_frame(shape: Shape) -> Any:
-    """Counts with shot noise, which deflate halves."""
-    return np.random.default_rng(1).poisson(300, shape[1:]).astype("<u2")
+def camera_frames(shape: Shape) -> tuple[Any, Any]:
+    """A few frames of shot noise, which deflate halves, and their order in a stack."""
+    random = np.random.default_rng(1)
+    frames = [random.poisson(300, shape[1:]).astype("<u2") for _ in range(CAMERA_FRAMES)]
+    return frames, random.integers(CAMERA_FRAMES, size=shape[0])
 
 
 def make_npy(path: Path, element: str, shape: Shape) -> None:
@@ -49,20 +62,27 @@ def make_npy(path: Path, element: str, shape: Shape) -> None:
 
 
 def make_tiffs(folder: Path, shape: Shape) -> None:
-    """Links to one compressed frame."""
+    """Links to a few compressed frames."""
     folder.mkdir()
-    import_module("tifffile").imwrite(folder / "0.tif", camera_frame(shape), compression="zlib")
-    for index in range(1, shape[0]):
-        os.link(folder / "0.tif", folder / f"{index}.tif")
+    frames, order = camera_frames(shape)
+    written: dict[int, Path] = {}
+    for index, which in enumerate(order):
+        path = folder / f"{index}.tif"
+        if which in written:
+            os.link(written[which], path)
+        else:
+            import_module("tifffile").imwrite(path, frames[which], compression="zlib")
+            written[which] = path
 
 
 def make_gzip(path: Path, shape: Shape) -> None:
-    """Copies of one compressed frame, as the chunks of an HDF5 dataset."""
-    chunk = zlib.compress(camera_frame(shape).tobytes())
+    """Copies of a few compressed frames, as the chunks of an HDF5 dataset."""
+    distinct, order = camera_frames(shape)
+    chunks = [zlib.compress(frame.tobytes()) for frame in distinct]
     with h5py.File(path, "w") as file:
         frames = file.create_dataset("frames", shape, "<u2", chunks=(1, *shape[1:]), compression=6)
-        for index in range(shape[0]):
-            frames.id.write_direct_chunk((index, 0, 0), chunk)
+        for index, which in enumerate(order):
+            frames.id.write_direct_chunk((index, 0, 0), chunks[which])
     with path.open("rb") as written:
         sync(written)
 
@@ -117,6 +137,7 @@ def read_gzip_ms(path: Path) -> float:
 
 
 def write_ms(path: Path, size: int) -> float:
+    noise()  # Its making is not timed.
     with path.open("wb") as file:
         start = time.perf_counter()
         fill(file, size)

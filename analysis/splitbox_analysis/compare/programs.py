@@ -47,7 +47,7 @@ def median_run(runs: Sequence[Figures]) -> Figures:
 
 def reason(name: str, status: int, errors: str) -> str:
     """The program's own message, or Python's last exception, or else the first thing said."""
-    own = re.findall(rf"^{re.escape(name)}:.*", errors, re.MULTILINE)
+    own = re.findall(rf"^(?:{re.escape(name)}|read-back):.*", errors, re.MULTILINE)
     raised = re.findall(r"^Traceback .*\n(?:[ \t].*\n)+(.+)", errors, re.MULTILINE)
     said = [line.strip() for line in errors.splitlines() if any(map(str.isalpha, line))]
     return str([*own, *raised[::-1], ": ".join([f"{name} ended with {status}", *said[:1]])][0])
@@ -80,7 +80,9 @@ class Programs:
             return found
         raise BenchmarkError(f"{program} was not found")
 
-    def run(self, *words: object, ranks: int = 1, one_thread: bool = False) -> Finished:
+    def run(
+        self, *words: object, ranks: int = 1, one_thread: bool = False, is_quiet: bool = False
+    ) -> Finished:
         program, *arguments = map(str, words)
         # A launcher passes the first signal on, as it cannot a kill.
         limit = "timeout", "--foreground", "--kill-after=10", str(self.patience)
@@ -101,10 +103,15 @@ class Programs:
         name = Path(program).name
         if process.returncode == 0:
             return Finished(output, 1e3 * seconds, resident_bytes)
-        sys.stderr.write(errors)
+        sys.stderr.write("" if is_quiet else errors)
         if seconds >= self.patience:
             raise BenchmarkError(f"{name} was stopped after {self.patience:g} s")
         raise BenchmarkError(reason(name, process.returncode, errors))
+
+    def read_back(self, line: str, output: Path, *source: object) -> Figures:
+        """Checks the output of a whole run, and returns its `error`."""
+        module = f"{__package__}.read_back"
+        return self.run(sys.executable, "-m", module, line, output, *source).reported()
 
     def bench(self, *words: object, ranks: int = 1, one_thread: bool = False) -> Figures:
         line = "splitbox", "bench", *words, "--json"

@@ -21,6 +21,8 @@ class Machine:
     cores: int
     gpus: list[str]
     versions: list[str]  # The lines of `splitbox --version`.
+    commit: str = ""  # That of splitbox's source, if it is known.
+    note: str = ""  # What a reader must know of all rows from here.
 
     @property
     def is_cuda_aware(self) -> bool:
@@ -43,6 +45,14 @@ class Result:
     alone: Figures = field(default_factory=dict)
     # What has failed without costing the row.
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def command(self) -> str:
+        return self.name.partition(":")[0].split()[0]
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.device, self.name
 
     @property
     def ms(self) -> float:

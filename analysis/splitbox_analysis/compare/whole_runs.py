@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -98,12 +99,14 @@ class Workshop:
     computing: dict[tuple[object, ...], float] = field(default_factory=dict)
     writing: dict[str, float] = field(default_factory=dict)
 
-    def launch(self, run: WholeRun, *words: object) -> Figures:
+    def launch(self, run: WholeRun, options: Sequence[object], *source: object) -> Figures:
+        """`source` tells the check of the output what the input was."""
         output = self.folder / "out.h5"
-        line = *run.line.split(), *words, f"--device={self.device}", "-o", output
+        line = *run.line.split(), *options, f"--device={self.device}", "-o", output
         try:
             done = self.programs.run("splitbox", *line, ranks=run.ranks)
-            return {**done.observed(), "output_bytes": output.stat().st_size}
+            checked = self.programs.read_back(run.line, output, *source)
+            return {**done.observed(), **checked, "output_bytes": output.stat().st_size}
         finally:
             for left in self.folder.glob("*out.h5*"):
                 left.unlink()
@@ -113,7 +116,7 @@ class Workshop:
             run, path = WholeRun("fft", None, ranks), self.folder / "small.npy"
             plain_io.make_npy(path, "<f4", (8, 8, 8))
             self.start_ups[ranks] = median_run(
-                [self.launch(run, path) for _ in range(START_UP_RUNS)]
+                [self.launch(run, [path], path, "8,8,8") for _ in range(START_UP_RUNS)]
             )
         return self.start_ups[ranks]
 
@@ -146,7 +149,7 @@ class Workshop:
         """A box of float32 needs longer sides than a spectrum, to fill as large a file."""
         side = self.side * 5 // 4
         options = f"--hires-dim={side}", f"--box-len={BOX_LEN}"
-        runs = [self.launch(run, *options) for _ in range(self.rounds)]
+        runs = [self.launch(run, options) for _ in range(self.rounds)]
         return {**median_run(runs), "shape": cube(side)}, 0
 
     def read(self, run: WholeRun, source: Source) -> tuple[Figures, float]:
@@ -160,10 +163,11 @@ class Workshop:
             reads.append(read(path))
             if source.is_cold:
                 plain_io.forget(path)
-            runs.append(self.launch(run, path))
+            runs.append(self.launch(run, [path], path, commas(shape)))
         ours = {**median_run(runs), "shape": shape}
         if source.length > 1:
-            tenth = self.launch(run, path, f"--select=:{shape[0] // 10}")
+            taken = shape[0] // 10
+            tenth = self.launch(run, [path, f"--select=:{taken}"], path, commas(shape), taken)
             ours["tenth_peak_bytes"] = tenth["peak_bytes"]
         return ours, statistics.median_low(reads)
 
