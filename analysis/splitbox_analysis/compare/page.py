@@ -172,6 +172,7 @@ class Page:
             "to bound": number(bound and result.ms / bound),
             "host memory": gigabytes(ours["peak_bytes"] if alone else None),
             "on a tenth": gigabytes(ours.get("tenth_peak_bytes")),
+            "shape": shape_text(ours["shape"]) if alone else "",
         }
         return self.row(result, cells)
 
@@ -207,16 +208,15 @@ class Page:
 
     def whole_runs(self, device: str) -> list[str]:
         runs = [r for r in self.results if r.name in WHOLE_NAMES and r.device == device]
-        shapes = dict.fromkeys(shape_text(r.splitbox["shape"]) for r in runs if r.alone)
         bound = (
             f"The bound is {WHOLE_RUN_SLACK} times the slowest of a stream's three parts, or the "
-            f"sum of a box's, plus the start-up. Shapes: {', '.join(shapes)}."
+            "sum of a box's, plus the start-up."
         )
         rows = [self.whole_row(run) for run in runs]
         return section(
             f"Whole runs on the {device.upper()}",
             rows,
-            bound if shapes else "",
+            bound * any(run.alone for run in runs),
             largest_error(runs),
         )
 

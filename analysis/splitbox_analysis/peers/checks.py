@@ -49,8 +49,8 @@ def windows(xp: Any, stack: Any, places: Sequence[Any], reach: int) -> Any:
 
 
 def some_indices(shape: Sequence[int]) -> list[Any]:
-    """Three indices of modes along each axis, none of them 0."""
-    return [np.array([1 + length // 5, length // 3, length - 1]).clip(1) for length in shape]
+    """Three indices of modes along each axis, away from the longest and strongest waves."""
+    return [np.array([1 + n // 5, n // 3, n - 1 - n // 7]).clip(1) for n in shape]
 
 
 def modes_at(xp: Any, field: Any, indices: Sequence[Any]) -> Any:
