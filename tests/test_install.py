@@ -1,7 +1,4 @@
-"""From a git URL to a picture, with an installed splitbox and no checkout left to lean on.
-
-The clone has what is committed, and nothing else.
-"""
+"""From the build that is being tested to a picture, with an installed splitbox."""
 
 import os
 import re
@@ -47,18 +44,19 @@ def mpi_is_from_dpkg():
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def made(request, tmp_path_factory):
     """A folder with the prefixes `installed` and `unpacked`, and the packages."""
+    config = request.config
+    build = (config.invocation_params.dir / config.getoption("splitbox")).resolve().parent
+    if not (build / "CPackConfig.cmake").exists():
+        pytest.skip("needs the program's build folder")
     folder = tmp_path_factory.mktemp("install")
-    clone, installed, unpacked = folder / "clone", folder / "installed", folder / "unpacked"
-    build = clone / "build"
-    call("git", "clone", "--depth=1", ROOT.as_uri(), clone)
-    call("cmake", "-S", clone, "-B", build, "-DCMAKE_BUILD_TYPE=None", "-DSPLITBOX_CUDA=OFF")
-    call("cmake", "--build", build, "--parallel", str(len(os.sched_getaffinity(0))))
+    installed, unpacked = folder / "installed", folder / "unpacked"
     call("cmake", "--install", build, "--prefix", installed)
-    pip_install(clone / "analysis", installed)
     call("cpack", "-G", "TGZ;DEB" if mpi_is_from_dpkg() else "TGZ", "-B", folder, cwd=build)
-    shutil.rmtree(clone)
+    # pip builds inside its source, so it gets a copy.
+    ignored = shutil.ignore_patterns("build", "*.egg-info")
+    pip_install(shutil.copytree(ROOT / "analysis", folder / "analysis", ignore=ignored), installed)
 
     (archive,) = folder.glob("splitbox-*.tar.gz")
     unpacked.mkdir()
