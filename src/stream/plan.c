@@ -1,4 +1,7 @@
 /* Chooses the size of a stream's blocks. */
+#include <math.h>
+#include <omp.h>
+
 #include "mpi/world.h"
 #include "src/commands/command.h"
 #include "src/stream/blocks.h"
@@ -7,6 +10,12 @@
 
 /* One block is read while another is computed and a third is written. */
 enum { SLOTS = 3 };
+
+/* A stop waits for the blocks that have been begun, so a block should take about half a second. */
+static const double BLOCK_NANOSECONDS = 5e8;
+
+/* A GPU works as fast as about this many cores. */
+enum { CORES_OF_A_GPU = 1000 };
 
 /* Whole frames, or even bands, of at most so many rows. */
 static struct sb_extent block_of(const struct sb_stream *stream, int64_t rows)
@@ -26,6 +35,16 @@ static int64_t preferred_rows(const struct sb_stream *stream, int ranks)
     return sb_clamp(rows, 1, sb_ceil_div(stream->frames * stream->rows, ranks));
 }
 
+/* Collective, since the ranks must agree on the blocks even if their threads differ. */
+static double rows_in_time(const struct sb_stream *stream, const struct sb_device *device)
+{
+    if (stream->row_work == 0)
+        return INFINITY;
+    int64_t cores =
+        sb_least_of_all(device->kind == SB_GPU ? CORES_OF_A_GPU : omp_get_max_threads());
+    return BLOCK_NANOSECONDS * (double)cores / stream->row_work;
+}
+
 static bool try_plan(struct sb_stream *stream, int64_t rows, int slots,
                      const struct sb_resources *resources)
 {
@@ -36,7 +55,9 @@ static bool try_plan(struct sb_stream *stream, int64_t rows, int slots,
 
 bool sb_stream_fits(struct sb_job *job, struct sb_stream *stream)
 {
-    for (int64_t rows = preferred_rows(stream, job->resources.ranks); rows > 1; rows /= 2) {
+    double most = fmin((double)preferred_rows(stream, job->resources.ranks),
+                       rows_in_time(stream, job->resources.device));
+    for (int64_t rows = (int64_t)most; rows > 1; rows /= 2) {
         if (try_plan(stream, rows, SLOTS, &job->resources))
             return true;
     }

@@ -68,6 +68,9 @@ struct sb_stream {
     int64_t frames, rows;   /* A frame that cannot be cut counts as one row. */
     const char *item, *row; /* What the summary calls a frame and a row. */
     int64_t least_frames;   /* Smaller blocks would be mostly overlap or overhead. */
+    /* About how many nanoseconds one core computes on a row. Blocks are kept short in time too,
+     * since a stop waits for them. It may be 0 if the work is light beside the bytes. */
+    double row_work;
     struct sb_lane lanes[SB_MOST_LANES];
 
     /* Its blocks add to a spool or a memo, so that no frame may be done twice. It has one row. */
