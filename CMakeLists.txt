@@ -3,7 +3,6 @@ project(splitbox VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "transform boxes, image stacks and signals that are too large for one GPU")
 
 set(SPLITBOX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
-option(SPLITBOX_CSV "Read molecules from CSV and TSV, if libcsv is found" ON)
 option(SPLITBOX_DEFLATE "Inflate HDF5's gzip chunks with libdeflate, if it is found" ON)
 option(SPLITBOX_NIFTI "Read NIfTI, if nifticlib is found" ON)
 option(SPLITBOX_WERROR "Treat warnings as errors" OFF)
@@ -104,7 +103,7 @@ add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
 
 file(GLOB app_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
-list(FILTER app_sources EXCLUDE REGEX "/(nifti_header|csv|inflate)(_absent)?\\.c$|/cli/man_page\\.c$")
+list(FILTER app_sources EXCLUDE REGEX "/(nifti_header|inflate)(_absent)?\\.c$|/cli/man_page\\.c$")
 add_library(sb_app STATIC ${app_sources})
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(sb_app PUBLIC sb_mpi
@@ -128,7 +127,6 @@ endfunction()
 
 # Not find_package(NIFTI): Debian's configuration file names libraries that are not there.
 use_optional(NIFTI nifti2_io.h nifti2 src/io/nifti_header)
-use_optional(CSV csv.h csv src/io/molecules/csv)
 use_optional(DEFLATE libdeflate.h deflate src/io/inflate)
 
 add_executable(splitbox src/main.c)

@@ -18,7 +18,7 @@ HANG_SECONDS = 600
 LAUNCHER_TEXT = re.compile(
     r"^-{70,}\n.*?^-{70,}\n|^\[\S+\] PMIX ERROR: [^\n]*\n", re.DOTALL | re.MULTILINE
 )
-ABSENT_LIBRARY = re.compile(r"splitbox was built without (libcsv|nifticlib)")
+ABSENT_LIBRARY = re.compile(r"splitbox was built without nifticlib")
 TRANSPORTS = ("peer", "direct", "staged")
 BOXES = ("fft", "filter", "ics", "perturb", "power")
 COMPUTING = (*BOXES, "convert", "run")

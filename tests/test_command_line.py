@@ -42,6 +42,7 @@ def test_spellings(splitbox, line):
 BAD_LINES = {
     "": "needs a command",
     "ftt a.npy": "did you mean 'fft'",
+    "plot a.h5": "unknown command (see 'splitbox help')\n",
     "version": "did you mean '--version'",
     "--real fft": "the command comes first",
     "help nonsense": "unknown command",
@@ -68,6 +69,10 @@ BAD_LINES = {
 BAD_OPTIONS = {
     "--inv": "--inv: unknown option; did you mean --inverse?",
     "--hel": "did you mean --help?",
+    "--cross": "--cross: unknown option\n",
+    "--ab": "--ab: unknown option\n",
+    "--nrom=ortho": "did you mean --norm?",
+    "--memory-limit=1G": "did you mean --memory?",
     "--d=2": "--d: unknown option",
     "--presicion=double": "did you mean --precision?",
     "--host_memory 1G": "did you mean --host-memory?",

@@ -226,6 +226,7 @@ def test_undoing_a_drift(splitbox, ranks):
         shifts = -file["coefficients"][:, 1:][[1, 1, 2, 3, 4, 4, 6, 6, 8, 9, 10, 11]]
     done = splitbox.attempt("shift", "stack.npy", "--undo=dic.h5", "-o", "held.h5", ranks=ranks)
     assert "warning: --undo: dic has flagged 3 frames" in done.stderr
+    assert "also has the motions z, which stay in the frames" in done.stderr
     right = [ndimage.shift(*pair, order=1, mode="nearest") for pair in zip(stack, shifts)]
     assert_close(read("held.h5"), np.array(right), "single")
 

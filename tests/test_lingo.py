@@ -1,7 +1,10 @@
 """lingo against multisets in plain Python, and a sparse product in SciPy."""
 
 import csv
+import gzip
+import json
 import re
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +13,8 @@ import pytest
 from scipy import sparse
 
 from harness import RANKS, read_all
+from interrupt import held
+from test_tables import costs
 
 EVERYTHING = ["--histogram", "--full-matrix"]
 
@@ -160,3 +165,78 @@ def test_chembl(splitbox, data):
     sets = [pieces(text) for text in smiles]
     plain = [[sum((a & b).values()) / sum((a | b).values()) for b in sets] for a in sets]
     np.testing.assert_array_equal(found["matrix"], np.float32(plain))
+
+
+def library_of(rng, count):
+    """Writes many molecules of a few kinds. Returns the kinds, and the kind of each molecule."""
+    kinds = [smiles for smiles in random_smiles(rng, 3000) if len(smiles) < 60]
+    chosen = rng.integers(len(kinds), size=count)
+    write("library.smi", [kinds[i] for i in chosen])
+    return kinds, chosen
+
+
+def test_a_few_molecules_are_looked_up_in_a_library_that_is_not_held(splitbox):
+    kinds, chosen = library_of(np.random.default_rng(1), 100_003)
+    Path("library.smi.gz").write_bytes(gzip.compress(Path("library.smi").read_bytes(), 1))
+    few = [*kinds[:5], "C", "OOOOOO"]
+    cases = [
+        ([write("one.smi", few[:1]), "library.smi.gz"], {}),
+        ([write("few.smi", few), "library.smi"], {"top": 500}),
+    ]
+    # The library's pieces alone would take 10 MB.
+    one, all_ = splitbox.each("lingo", cases, "--host-memory=2M", ranks=3)
+    shared, union = (counts[:, chosen] for counts in shared_and_union(few, kinds))
+    verify(one, shared[:1], union[:1])
+    verify(all_, shared, union, top=500)
+    assert one["query_names"][-1] == b"100003"
+
+    step = {"command": "lingo", "input": cases[1][0], "top": 500, "output": "resumed.h5"}
+    with held(splitbox, [step | {"memory": "500K"}], 0, "--resume", ranks=2) as run:
+        run.send(signal.SIGUSR1, run.ranks()[-1:])
+    assert "stopped by SIGUSR1" in run.messages[-1]
+    assert "resumed with" in splitbox("run", "held.yml", "--resume", "--progress-mark=mark")
+    verify(read_all("resumed.h5"), shared, union, top=500)
+
+
+def test_each_rank_reads_only_its_share_of_the_references(splitbox):
+    write("few.smi", ["CCCCO"])
+    size = Path("many.smi").write_text(f"CCCCN\tname\t{'x' * 300}\n" * 60000)
+    line = ["few.smi", "--top=1", "-o", "out.h5"]
+    small, large = (costs(splitbox, "lingo", f, *line, ranks=4) for f in ("few.smi", "many.smi"))
+    # Rank 0 makes the index and copies the names, the ranks share a pass, and each reads ahead.
+    assert large[1] - small[1] < 5 * size
+
+
+def test_blocks_are_sized_by_their_work(splitbox):
+    Path("a.smi").write_text(f"{'CCO' * 17}\n" * 500_000)
+    step = {"command": "lingo", "input": "a.smi"}
+    steps = [step | {"output": "a.h5"}, step | {"output": "b.h5", "histogram": True}]
+    report = splitbox.run(steps, "--dry-run", env={"OMP_NUM_THREADS": "2"})
+    blocks = re.findall(r"blocks? of (?:up to )?(\d+) references", report)
+    best, histogram = (int(references) for references in blocks)
+    if splitbox.device == "cpu":
+        assert 500 <= best <= 2000
+        assert 50 <= histogram <= best / 4
+    else:
+        assert min(best, histogram) >= 50_000
+
+
+def test_warnings_of_options_and_of_the_order_of_the_files(splitbox):
+    files = [write("many.smi", ["CCCCO"] * 12), write("one.smi", ["CCCCN"])]
+    cases = [
+        (files, {}),
+        (files, {"min-similarity": 0.5}),
+        (files[::-1], {}),
+        (files[::-1], {"top": 13}),
+        (files[::-1], {"column": "smiles"}),
+    ]
+    steps = [
+        {"command": "lingo", "input": given, "output": f"{index}.h5"} | options
+        for index, (given, options) in enumerate(cases)
+    ]
+    Path("steps.yml").write_text(json.dumps(steps))
+    order, top, column = splitbox.attempt("run", "steps.yml").stderr.splitlines()
+    assert "for the best matches within many.smi, give the files in the other order" in order
+    assert "--top 13: many.smi has only 12 molecules" in top
+    assert "--column: has no effect" in column
+    assert read_all("0.h5")["top/index"].shape == (12, 1)

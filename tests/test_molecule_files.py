@@ -43,8 +43,8 @@ FILES = {
         NAMES,
     ),
     "no_header.csv": (f'{A},aspirin\n{B},b\n{C},"2,2-é c"\n', {}, NAMES),
-    "ids_like_smiles.csv": (f"NSC1,{A}\nNSC22,{B}\nC00003,{C}\n", {}, ["1", "2", "3"]),
-    "ids_like_smiles.txt": (f"NSC1 {A}\nNSC22\t{B}\nCNP0003 {C}\n", {}, ["1", "2", "3"]),
+    "ids_like_smiles.csv": (f"NSC1,{A}\nNSC22,{B}\nC00003,{C}\n", {}, ["NSC1", "NSC22", "C00003"]),
+    "ids_like_smiles.txt": (f"NSC1 {A}\nNSC22\t{B}\nCNP0003 {C}\n", {}, ["NSC1", "NSC22", "CNP0003"]),
     "hash.csv": (f"#,formula,smiles\n1,C6N4,{A}\n2,CO,{B}\n3,CN,{C}\n", {}, ["2", "3", "4"]),
     "no.txt": (f"No\tSMILES\n1\t{A}\n2\t{B}\n3\t{C}\n", {}, ["2", "3", "4"]),
     "title.csv": (f"SMILES of plate B\nid,smiles\n1,{A}\n2,{B}\n3,{C}\n", {}, ["3", "4", "5"]),
@@ -54,8 +54,28 @@ FILES = {
         ["aspirin", *"xy"],
     ),
     "comment.smi": (f"# my smiles\n{A} aspirin\n{B} x\n{C} y\n", {}, ["aspirin", *"xy"]),
-    "no_header_id.csv": (f"7,{A}\n8,{B}\n9,{C}\n", {}, ["1", "2", "3"]),
-    "no_header_id.tsv": (f"m 7\t{A}\nm 8\t{B}\nm 9\t{C}\n", {}, ["1", "2", "3"]),
+    "no_header_id.csv": (f"7,{A}\n8,{B}\n9,{C}\n", {}, ["7", "8", "9"]),
+    "no_header_id.tsv": (f"m 7\t{A}\nm 8\t{B}\nm 9\t{C}\n", {}, ["m 7", "m 8", "m 9"]),
+    "ids.txt": (f"101\t{A}\n102\t{B}\n103\t{C}\n", {}, ["101", "102", "103"]),
+    "names_first.txt": (f"aspirin\t{A}\nb\t{B}\n2,2-é c\t{C}\n", {}, NAMES),
+    "id_and_mass.csv": (f"7,{A},180.2\n8,{B},117\n9,{C},162.2\n", {}, ["7", "8", "9"]),
+    "id_and_name.txt": (f"7 {A} x\n8 {B} y\n9 {C} z\n", {}, ["x", "y", "z"]),
+    "chembl.tsv": (
+        f"chembl_id\tcanonical_smiles\nCHEMBL1\t{A}\nCHEMBL2\t{B}\nCHEMBL3\t{C}\n",
+        {"name-column": "chembl_id"},
+        ["CHEMBL1", "CHEMBL2", "CHEMBL3"],
+    ),
+    "two_words.csv": (
+        f"Export\nsmiles_length,Isomeric SMILES\n21,{A}\n12,{B}\n20,{C}\n",
+        {},
+        ["3", "4", "5"],
+    ),
+    "from_r.txt": (
+        f'"smiles" "name"\n"1" "{A}" "aspirin"\n"2" "{B}" "b"\n"3" "{C}" "2,2-é c"\n',
+        {"name-column": "name"},
+        NAMES,
+    ),
+    "doubled.smi": (f'{A} "a ""b"""\n{B} "c" d\n{C} "e\n', {}, ['a "b"', '"c" d', '"e']),
 }
 
 
@@ -90,8 +110,7 @@ def test_a_missing_value_keeps_its_place(splitbox):
 
 
 REFUSALS = {
-    "two_words.tsv": (f"Canonical SMILES\tid\n{A}\t1\n", "", "name the one with the SMILES"),
-    "chemreps.txt": (f"chembl_id\tcanonical_smiles\nCHEMBL1\t{A}\n", "", "name the one with"),
+    "two_kinds.csv": (f"id,old_smiles,new_smiles\n1,{A},{B}\n", "", "has 2 columns of SMILES"),
     "a.sdf": ("a\n RDKit\n\n0.0 0.0 0.0\nM  END\n$$$$\n" * 9, "", "most of it is not SMILES"),
     "no_column.csv": (f"id,structure\n1,{A}\n", "", "no column called 'smiles' in its first line"),
     "no_column.tsv": (f"No\tstructure\n1\t{A}\n", "", "no column called 'smiles'"),

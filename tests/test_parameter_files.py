@@ -79,6 +79,7 @@ BAD_FILES = [
     ("fft a.npy", "line 1: a step is a mapping"),
     ("input: a.npy", "has no 'command'"),
     ("comand: fft", "line 1: comand: unknown key; did you mean 'command'"),
+    ("command: fft\ncross: true", "line 2: cross: unknown key for fft\n"),
     ("command: ftt", "line 1: command: unknown command 'ftt'; did you mean 'fft'"),
     (
         STEP + "presicion: double",

@@ -75,7 +75,6 @@ REFUSALS = {
     "--size 5 --grid 31,2": "more nodes than frames of 30 x 40 have pixels",
     "--size 301 --grid 2,2 --poses grid": "the limit is 2^24",
     "--size 5 --grid 2,2 --poses negative.txt": "a negative weight in line 3",
-    "--size 5 --grid 2,2 --poses indexed.csv": "has tx in column 2, and it must be column 1",
     "--size 5 --grid 2,2 --poses weightless.txt": "sum to 0",
     "--size 5 --grid 2,2 --poses lens.npy": "needs rows of 'tx ty angle'",
     "--size 5 --grid 2,2 --lens lens.npy": "--lens and --lens-grid go together",
@@ -88,7 +87,6 @@ REFUSALS = {
 @pytest.mark.parametrize("line", REFUSALS)
 def test_refusals(splitbox, line):
     Path("negative.txt").write_text("# tx ty angle weight\n0 0 0 2\n1 1 1 -1\n")
-    Path("indexed.csv").write_text(",tx,ty,angle\n0,1,2,3\n")
     Path("weightless.txt").write_text("0 0 0 0\n")
     np.save("lens.npy", np.eye(6, 9))
     np.save("noise.npy", random((5, 5), "f4"))

@@ -5,9 +5,19 @@
 
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
+#include "src/job/tables.h"
 
 enum { LARGEST_GRID = 1 << 24 };
 static const double FARTHEST_POSE = 1e9;
+
+static const struct sb_wanted_column pose_columns[] = {
+    {"tx", SB_NAMES_OF_X, "pixels", SB_LENGTH_UNITS},
+    {"ty", SB_NAMES_OF_Y, "pixels", SB_LENGTH_UNITS},
+    {"angle", "angle angles theta θ phi φ alpha rot rotation roll r rz deg degrees rad radians",
+     "degrees", "rad mrad radian radians"},
+    {"weight", "weight weights w wt duration dwell exposure", .is_optional = true},
+    {0},
+};
 
 static struct sb_poses allocate_poses(struct sb_job *job, int64_t count)
 {
@@ -31,7 +41,7 @@ struct sb_poses sb_pose_at_rest(struct sb_job *job)
 
 struct sb_poses sb_read_poses(struct sb_job *job, const char *location)
 {
-    struct sb_input *table = sb_open_named_input(job, location, NULL);
+    struct sb_input *table = sb_open_columns(job, location, pose_columns);
     const struct sb_shape *shape = sb_input_shape(table);
     const char *name = sb_input_name(table);
     sb_require_real(job, table);
@@ -39,7 +49,6 @@ struct sb_poses sb_read_poses(struct sb_job *job, const char *location)
     if (width != 3 && width != 4)
         sb_refuse("--poses: %s is %s, and needs rows of 'tx ty angle' or 'tx ty angle weight'",
                   name, sb_shape_text(shape).text);
-    sb_input_require_order(table, (const char *[]){"tx", "ty", "angle", "weight", NULL});
     struct sb_poses poses = allocate_poses(job, sb_shape_size(shape) / width);
     sb_claim_host_memory(job, sb_shape_size(shape) * (int64_t)sizeof(double), "the poses");
     const double *row = sb_read_whole(job, table, (struct sb_number){SB_DOUBLE, false});

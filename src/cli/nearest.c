@@ -3,35 +3,58 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 32 };
+enum { LONGEST_NAME = 32, SHORTEST_PART = 4 };
 
-/* Levenshtein's distance, where case does not count. */
+/* How many letters must be added, dropped, changed or swapped with their neighbour. Case does not
+ * count. */
 static int edit_distance(const char *a, const char *b)
 {
     int length_a = (int)strnlen(a, LONGEST_NAME), length_b = (int)strnlen(b, LONGEST_NAME);
-    int64_t row[LONGEST_NAME + 1] = {0};
+    int64_t table[LONGEST_NAME + 1][LONGEST_NAME + 1] = {0};
     for (int j = 0; j <= length_b; j++)
-        row[j] = j;
+        table[0][j] = j;
     for (int i = 1; i <= length_a; i++) {
-        int64_t diagonal = row[0]++;
+        table[i][0] = i;
         for (int j = 1; j <= length_b; j++) {
             bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            int64_t best = sb_min(diagonal + differ, sb_min(row[j], row[j - 1]) + 1);
-            diagonal = row[j];
-            row[j] = best;
+            table[i][j] =
+                sb_min(table[i - 1][j - 1] + differ, sb_min(table[i - 1][j], table[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                table[i][j] = sb_min(table[i][j], table[i - 2][j - 2] + 1);
         }
     }
-    return (int)row[length_b];
+    return (int)table[length_a][length_b];
+}
+
+/* The greatest distance at which a name is near: a third of the letters. */
+static int tolerance(const char *typed)
+{
+    int length = (int)strnlen(typed, LONGEST_NAME);
+    return length == 2 ? 1 : length / 3;
+}
+
+/* "similarity" is a part of "min-similarity", and "memory" of "memory-limit". */
+static bool is_part_of(const char *part, const char *whole)
+{
+    return strlen(part) >= SHORTEST_PART && strstr(whole, part);
 }
 
 void sb_consider(struct sb_nearest *nearest, const char *name)
 {
-    bool abbreviates = strncmp(nearest->typed, name, strlen(nearest->typed)) == 0;
-    int distance = abbreviates ? 0 : edit_distance(nearest->typed, name);
+    const char *typed = nearest->typed;
+    bool abbreviates = strlen(typed) > 1 && strncmp(typed, name, strlen(typed)) == 0;
+    int distance = abbreviates ? 0 : edit_distance(typed, name);
+    if (is_part_of(typed, name) || is_part_of(name, typed))
+        distance = (int)sb_min(distance, tolerance(typed));
     if (!nearest->name || distance < nearest->distance) {
         nearest->name = name;
         nearest->distance = distance;
     }
+}
+
+bool sb_is_near(const struct sb_nearest *nearest)
+{
+    return nearest->name && nearest->distance <= tolerance(nearest->typed);
 }
 
 void sb_consider_options(struct sb_nearest *nearest, const struct sb_settings *settings)
@@ -44,8 +67,7 @@ struct sb_text sb_suggestion(const struct sb_nearest *nearest, const char *befor
                              const char *after)
 {
     struct sb_text text = {""};
-    bool close = nearest->distance <= (int)sb_max(2, (int64_t)strlen(nearest->typed) / 3);
-    sb_append(&text, close ? "; did you mean %s%s%s?" : "; the nearest is %s%s%s", before,
-              nearest->name, after);
+    if (sb_is_near(nearest))
+        sb_append(&text, "; did you mean %s%s%s?", before, nearest->name, after);
     return text;
 }

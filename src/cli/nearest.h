@@ -14,7 +14,10 @@ struct sb_nearest {
 void sb_consider(struct sb_nearest *nearest, const char *name);
 void sb_consider_options(struct sb_nearest *nearest, const struct sb_settings *settings);
 
-/* "; did you mean --name?" or, if that is far-fetched, "; the nearest is --name". */
+/* Whether the nearest name is so like the typed one that it was probably meant. */
+bool sb_is_near(const struct sb_nearest *nearest);
+
+/* "; did you mean --name?", or nothing if no name is near. */
 struct sb_text sb_suggestion(const struct sb_nearest *nearest, const char *before,
                              const char *after);
 

@@ -189,7 +189,7 @@ static const struct sb_command *command_of(struct source *source, const yaml_nod
 
         struct sb_nearest nearest = {.typed = name.text};
         sb_consider(&nearest, "command");
-        if (nearest.distance <= 2)
+        if (sb_is_near(&nearest))
             sb_refuse("%s: unknown key; did you mean 'command'?", origin.text);
     }
     sb_refuse("%s: this step has no 'command', such as 'command: fft'",

@@ -125,7 +125,7 @@ static struct sb_spectrum make_spectrum(struct sb_job *job, struct options *opt)
 {
     struct sb_cosmology *cosmology = &opt->cosmology;
     if (opt->power_spectrum) {
-        struct sb_input *table = sb_open_named_input(job, opt->power_spectrum, NULL);
+        struct sb_input *table = sb_open_spectrum(job, opt->power_spectrum);
         if (!sb_given(&job->step->settings, &opt->power_units) &&
             sb_input_says(table, "units", SB_SPECTRUM_UNITS))
             opt->power_units = IN_MPC;

@@ -1,8 +1,10 @@
 /* splitbox lingo: the LINGO similarity of every reference molecule to every query. */
+#include <inttypes.h>
 #include <strings.h>
 
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
+#include "src/lingo/best_of_few.h"
 #include "src/stream/lane_datasets.h"
 
 struct options {
@@ -11,6 +13,8 @@ struct options {
     bool histogram, full_matrix;
     struct sb_molecule_columns columns;
 };
+
+enum { DEFAULT_TOP = 10 };
 
 #define FIELD(name) offsetof(struct options, name)
 
@@ -24,7 +28,7 @@ static const struct sb_option options[] = {
     {"full-matrix", SB_FLAG, FIELD(full_matrix),
      .help = "Also write the similarity of every pair."},
     {"column", SB_TEXT, FIELD(columns.smiles), "NAME",
-     .help = "A table's column of SMILES. Default: smiles."},
+     .help = "A table's column of SMILES. Default: the one with smiles in its name."},
     {"name-column", SB_TEXT, FIELD(columns.name), "NAME",
      .help = "A table's column of names. Default: the line numbers."},
     {0},
@@ -37,15 +41,37 @@ static void check_file(const struct sb_step *step, const char *path)
 }
 
 /* The two files need not both have them. */
-static void check_columns(struct sb_molecule_columns wanted, const struct sb_library *references,
+static void check_columns(struct sb_job *job, struct sb_molecule_columns wanted, const struct sb_library *references,
                           const struct sb_library *queries)
 {
     struct sb_molecule_columns a = sb_columns_found(references->file),
                                b = sb_columns_found(queries->file);
-    if (wanted.smiles && strcasecmp(wanted.smiles, "smiles") != 0 && !a.smiles && !b.smiles)
-        sb_refuse("--column: %s has no column called '%s'", references->path, wanted.smiles);
+    if (wanted.smiles && !a.smiles && !b.smiles) {
+        if (strcasecmp(wanted.smiles, "smiles") != 0)
+            sb_refuse("--column: %s has no column called '%s'", references->path, wanted.smiles);
+        sb_warn(job, "--column: has no effect, since no header has a column called '%s'",
+                wanted.smiles);
+    }
     if (wanted.name && !a.name && !b.name)
         sb_refuse("--name-column: %s has no column called '%s'", references->path, wanted.name);
+}
+
+/* A user who looks up a few molecules in a library may well give the library first. */
+static void check_top(struct sb_job *job, const struct sb_lingo *lingo,
+                      const struct sb_library *queries)
+{
+    const struct sb_library *references = lingo->references;
+    bool only_has_top = !lingo->lists_neighbours && !lingo->has_histogram && !lingo->has_matrix;
+    if (only_has_top && queries->count <= lingo->top &&
+        references->count > sb_max(queries->count, DEFAULT_TOP))
+        sb_warn(job,
+                "/top has a row for each molecule of %s, which ranks only the %s of %s; for the "
+                "best matches within %s, give the files in the other order",
+                references->path, sb_count_text(queries->count, "molecule").text, queries->path,
+                references->path);
+    else if (lingo->top > queries->count && lingo->top != DEFAULT_TOP)
+        sb_warn(job, "--top %" PRId64 ": %s has only %s, so /top keeps them all", lingo->top,
+                queries->path, sb_count_text(queries->count, "molecule").text);
 }
 
 static struct sb_lingo describe(const struct sb_step *step)
@@ -77,9 +103,14 @@ static void run(struct sb_job *job)
         sb_open_library(job, step->inputs[0], opt->columns);
     if (step->input_count > 1)
         queries = sb_open_library(job, step->inputs[1], opt->columns);
-    check_columns(opt->columns, lingo.references, queries);
-    lingo.queries = sb_load_queries(job, queries);
+    check_columns(job, opt->columns, lingo.references, queries);
+    check_top(job, &lingo, queries);
     lingo.top = sb_min(lingo.top, queries->count);
+    if (sb_has_few_references(&lingo, queries)) {
+        sb_find_best_of_few(job, &lingo, queries);
+        return;
+    }
+    lingo.queries = sb_load_queries(job, queries);
     struct sb_stream stream = sb_lingo_stream(&lingo, &job->resources);
     sb_plan_stream(job, &stream);
 
@@ -114,7 +145,8 @@ const struct sb_command sb_lingo_command = {
     .description =
         "Compares the SMILES of a .smi, CSV or TSV file, gzipped or not, with those of another\n"
         "or with themselves, by their pieces of four characters. Writes each reference's most\n"
-        "similar queries to /top/similarity and /top/index.\n",
+        "similar queries to /top/similarity and /top/index. To look up molecules in a library,\n"
+        "give them first and the library second.\n",
     .inputs = 1,
     .optional_inputs = 1,
     .lacks = {"select", "channel"},

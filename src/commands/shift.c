@@ -1,6 +1,9 @@
 /* splitbox shift: moves each frame by any fraction of a pixel. */
+#include <math.h>
+
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
+#include "src/job/tables.h"
 #include "src/stacks/drift.h"
 
 struct options {
@@ -44,7 +47,12 @@ static void check(const struct sb_step *step)
 static const double *read_shifts(struct sb_job *job, const char *location,
                                  const struct sb_stack *stack)
 {
-    struct sb_input *table = sb_open_named_input(job, location, NULL);
+    static const struct sb_wanted_column columns[] = {
+        {"dx", SB_NAMES_OF_X, "pixels", SB_LENGTH_UNITS},
+        {"dy", SB_NAMES_OF_Y, "pixels", SB_LENGTH_UNITS},
+        {0},
+    };
+    struct sb_input *table = sb_open_columns(job, location, columns);
     const struct sb_shape *shape = sb_input_shape(table);
     sb_require_real(job, table);
     if (shape->axes == 0 || shape->length[shape->axes - 1] != 2 ||
@@ -52,8 +60,18 @@ static const double *read_shifts(struct sb_job *job, const char *location,
         sb_refuse("--shifts: %s is %s, and %s needs %s of dx and dy, one for each frame",
                   sb_input_name(table), sb_shape_text(shape).text, sb_input_name(stack->input),
                   sb_count_text(stack->frames, "row").text);
-    sb_input_require_order(table, (const char *[]){"dx", "dy", NULL});
+    sb_claim_host_memory(job, sb_shape_size(shape) * (int64_t)sizeof(double), "the shifts");
     return sb_read_whole(job, table, (struct sb_number){SB_DOUBLE, false});
+}
+
+static bool moves_whole_pixels(const struct sb_convolution *shift)
+{
+    int64_t count = shift->shift_step ? 2 * shift->stack.frames : 2;
+    for (int64_t i = 0; i < count; i++) {
+        if (shift->shifts[i] != floor(shift->shifts[i]))
+            return false;
+    }
+    return true;
 }
 
 static void run(struct sb_job *job)
@@ -65,6 +83,8 @@ static void run(struct sb_job *job)
                                  : read_shifts(job, opt->shifts, &shift.stack);
         shift.shift_step = 2;
     }
+    if (opt->interp == SB_CUBIC && moves_whole_pixels(&shift))
+        sb_warn(job, "--interp: has no effect, since every shift is a whole number of pixels");
     struct sb_stream stream = sb_convolution_stream(&shift);
     sb_write_filtered(job, &shift.stack, &stream, "shifted");
 }

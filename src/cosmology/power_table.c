@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "src/io/tables/labels.h"
 #include "src/job/boxes.h"
+#include "src/job/tables.h"
 
 enum { ROWS_PER_DECADE = 500, MOST_ROWS = 10000000 };
 
@@ -46,6 +48,25 @@ static SB_NORETURN void refuse_range(const char *name, const struct sb_spectrum 
               request->in_h_units ? "h/Mpc" : "/Mpc", who, needed.least / unit, needed.most / unit);
 }
 
+struct sb_input *sb_open_spectrum(struct sb_job *job, const char *location)
+{
+    static const struct sb_wanted_column columns[] = {
+        {"k", "k kh wavenumber"},
+        {"P", "p pk pofk plin pklin power spectrum"},
+        {0},
+    };
+    return sb_open_columns(job, location, columns);
+}
+
+static void check_units(struct sb_job *job, const struct sb_table_request *request)
+{
+    const char *label = sb_input_column_label(request->input, 0);
+    bool says_h = sb_label_has(label, "h kh");
+    if ((says_h || sb_label_has(label, "mpc")) && says_h != request->in_h_units)
+        sb_warn(job, "%s: has the column '%s', but k is read in %s; see --power-units",
+                sb_input_name(request->input), label, request->in_h_units ? "h/Mpc" : "1/Mpc");
+}
+
 struct sb_spectrum sb_read_spectrum(struct sb_job *job, const struct sb_table_request *request)
 {
     struct sb_input *input = request->input;
@@ -56,6 +77,7 @@ struct sb_spectrum sb_read_spectrum(struct sb_job *job, const struct sb_table_re
         shape->length[0] > MOST_ROWS)
         sb_refuse("%s: is %s; a power spectrum has two columns, k and P, and 2 to %d rows", name,
                   sb_shape_text(shape).text, MOST_ROWS);
+    check_units(job, request);
 
     void *rows = sb_read_whole(job, input, (struct sb_number){SB_DOUBLE, false});
     struct sb_spectrum spectrum = {.amplitude = 1, .table = rows, .rows = shape->length[0]};

@@ -21,6 +21,9 @@ struct sb_table_request {
     struct sb_k_range needed;
 };
 
+/* Collective. A text table may have k and P in any columns that its header names. */
+struct sb_input *sb_open_spectrum(struct sb_job *job, const char *location);
+
 /* Collective. Reads and checks a table of k and P, and notes its sigma8 in the job's summary. */
 struct sb_spectrum sb_read_spectrum(struct sb_job *job, const struct sb_table_request *request);
 

@@ -39,7 +39,7 @@ struct sb_operator sb_read_operator(struct sb_job *job, struct sb_input *field,
                         sb_input_element(field) == SB_FLOAT64 ? SB_DOUBLE : SB_SINGLE);
     op.field = field;
     op.matrix = sb_read_whole(job, matrix, (struct sb_number){SB_DOUBLE, false});
-    if (may_have_a_header(&op))
+    if (may_have_a_header(&op) && !*sb_input_table_warnings(matrix).text)
         sb_warn(job,
                 "%s: its first row, 0, 1 and so on, is used as a row of the matrix; if it is a "
                 "header, put # before it",

@@ -16,8 +16,7 @@ struct sb_array_file {
     enum sb_element element;
     bool fortran_order;
     bool is_sequential;         /* Going back in it means starting again. */
-    int *lines;                 /* Of a text table, the line of each row; else NULL. */
-    char *header;               /* Its last line of words, if it has one. */
+    struct sb_table *table;     /* The file itself, if it is a text table; else NULL. */
     int64_t chunk[SB_MAX_AXES]; /* What is stored, and so read, as a whole; zeros if nothing is. */
     /* How many chunks `read` is to decode at once: 1 on opening, and it may be raised before the
      * first read. 0 if threads cannot share that work. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/io/input_state.h"
+#include "src/io/tables/table.h"
 
 struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
                                int64_t host_bytes)
@@ -18,6 +19,8 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
 
     struct sb_input *input = sb_allocate(sizeof *input);
     input->file = file;
+    if (file->table)
+        sb_prepare_selection(file->table, slices);
     input->selection = sb_select(slices, &file->shape, file->name);
     input->uncropped = input->selection.region;
     for (int axis = 0; axis < file->shape.axes; axis++)

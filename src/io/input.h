@@ -53,9 +53,16 @@ double sb_input_cell_size(const struct sb_input *input);
 /* "line 12" of a text table, or "row 9" of another array. */
 struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row);
 
-/* Refuses a text table whose header names a column as one of `names`, which end with NULL, but in
- * another place. */
-void sb_input_require_order(const struct sb_input *input, const char *const *names);
+/* Leaves a text table, just opened and whole, with the `wanted` columns in their order, if it has
+ * them. Refuses a header that leaves them in doubt. Other inputs stay as they are. */
+struct sb_wanted_column;
+void sb_input_choose_columns(struct sb_input *input, const struct sb_wanted_column *wanted);
+
+/* What the header calls a chosen column, or "". */
+const char *sb_input_column_label(const struct sb_input *input, int column);
+
+/* What is doubtful in a text table, with a line feed after each warning. */
+struct sb_text sb_input_table_warnings(const struct sb_input *input);
 
 /* How many of the file's last `axes` axes the selection has not dropped. */
 int sb_input_axes_kept(const struct sb_input *input, int axes);

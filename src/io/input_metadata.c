@@ -6,6 +6,7 @@
 
 #include "kernels/device.h"
 #include "src/io/input_state.h"
+#include "src/io/tables/table.h"
 
 char *sb_input_attribute(const struct sb_input *input, const char *name)
 {
@@ -54,29 +55,29 @@ double sb_input_cell_size(const struct sb_input *input)
 struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row)
 {
     struct sb_text text = {""};
-    const int *lines = input->file->lines;
-    sb_append(&text, lines ? "line %" PRId64 : "row %" PRId64, lines ? lines[row] : row);
+    struct sb_table *table = input->file->table;
+    sb_append(&text, table ? "line %" PRId64 : "row %" PRId64,
+              table ? sb_line_of_row(table, row) : row);
     return text;
 }
 
-void sb_input_require_order(const struct sb_input *input, const char *const *names)
+void sb_input_choose_columns(struct sb_input *input, const struct sb_wanted_column *wanted)
 {
-    static const char separators[] = " \t,;\"";
-    const char *word = input->file->header;
-    /* An index column, as pandas writes it, has no name. */
-    int64_t column = word && (*word == ',' || *word == ';'), misplaced = -1, found = 0;
-    for (; word && *(word += strspn(word, separators)); column++) {
-        size_t length = strcspn(word, separators);
-        for (int i = 0; names[i] && misplaced < 0; i++) {
-            if (i != column && strlen(names[i]) == length &&
-                strncasecmp(word, names[i], length) == 0) {
-                misplaced = i;
-                found = column;
-            }
-        }
-        word += length;
-    }
-    if (misplaced >= 0 && column == input->file->shape.length[1])
-        sb_refuse("%s: has %s in column %" PRId64 ", and it must be column %" PRId64,
-                  sb_input_name(input), names[misplaced], found + 1, misplaced + 1);
+    struct sb_array_file *file = input->file;
+    if (!file->table)
+        return;
+    sb_choose_columns(file->table, wanted);
+    input->selection = sb_select(NULL, &file->shape, file->name);
+    input->uncropped = input->selection.region;
+    input->shape = file->shape;
+}
+
+const char *sb_input_column_label(const struct sb_input *input, int column)
+{
+    return input->file->table ? input->file->table->choice.labels[column] : "";
+}
+
+struct sb_text sb_input_table_warnings(const struct sb_input *input)
+{
+    return input->file->table ? sb_table_warnings(input->file->table) : (struct sb_text){""};
 }

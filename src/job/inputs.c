@@ -7,6 +7,7 @@
 #include "src/io/array_file.h"
 #include "src/job/job.h"
 #include "src/job/report.h"
+#include "src/job/tables.h"
 
 static void close_input(void *input)
 {
@@ -15,6 +16,7 @@ static void close_input(void *input)
 
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices)
 {
+    sb_share_table_index(location);
     struct sb_input *input =
         sb_input_open(location, slices, sb_step_channel(job->step), job->resources.host_bytes);
     sb_job_own(job, input, close_input);
@@ -53,19 +55,20 @@ struct sb_input *sb_open_input(struct sb_job *job, int index)
     return input;
 }
 
-static struct sb_input *list_input(struct sb_job *job, struct sb_input *input)
+struct sb_input *sb_list_input(struct sb_job *job, struct sb_input *input)
 {
     const struct sb_shape *shape = sb_input_shape(input);
     sb_list_array(&job->inputs, sb_input_name(input), shape,
                   sb_elements[sb_input_element(input)].name);
     job->input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
     job->resources.host_bytes_taken += sb_input_buffer_bytes(input, job->resources.ranks);
+    sb_warn_of_table(job, input);
     return input;
 }
 
 struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices)
 {
-    return list_input(job, sb_open_array(job, location, slices));
+    return sb_list_input(job, sb_open_array(job, location, slices));
 }
 
 struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
@@ -86,7 +89,7 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
                   sb_shape_size(shape) == sb_shape_size(&wanted)
                       ? "; 'splitbox convert --axes' reorders it"
                       : "");
-    return list_input(job, input);
+    return sb_list_input(job, input);
 }
 
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,

@@ -85,6 +85,9 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
 /* Any array file, whole or in part, left out of the summary. */
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);
 
+/* Adds such an array to the summary and to the memory that is counted. Not collective. */
+struct sb_input *sb_list_input(struct sb_job *job, struct sb_input *input);
+
 /* Sets `option` from the input's `attribute`, if that is there and the user has left the option
  * open. Refuses a value that the user could not have given. Not collective. */
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,

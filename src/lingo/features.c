@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/base/error.h"
+#include "mpi/world.h"
 
 enum { PIECE = 4, FIRST_ROOM = 1024 };
 
@@ -25,6 +26,20 @@ int64_t sb_dictionary_bytes(const struct sb_dictionary *dictionary)
 {
     return dictionary->room * (int64_t)sizeof(struct sb_entry) +
            2 * (int64_t)sizeof(int32_t) * dictionary->features;
+}
+
+void sb_broadcast_dictionary(struct sb_dictionary *dictionary)
+{
+    struct sb_dictionary sent = *dictionary;
+    sb_broadcast(&sent, sizeof sent);
+    int64_t entries_bytes = sent.room * (int64_t)sizeof *sent.entries;
+    int64_t repeats_bytes = (sent.features + INT64_C(1)) * (int64_t)sizeof *sent.next_repeat;
+    sent.entries = sb_reallocate(dictionary->entries, entries_bytes);
+    sent.next_repeat = sb_reallocate(dictionary->next_repeat, repeats_bytes);
+    sent.next_repeat[0] = 0;
+    *dictionary = sent;
+    sb_broadcast(dictionary->entries, entries_bytes);
+    sb_broadcast(dictionary->next_repeat, repeats_bytes);
 }
 
 static bool is_digit(char character)

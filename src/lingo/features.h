@@ -17,6 +17,10 @@ struct sb_dictionary {
 void sb_dictionary_free(struct sb_dictionary *dictionary);
 int64_t sb_dictionary_bytes(const struct sb_dictionary *dictionary);
 
+/* Collective. Copies the dictionary of rank 0 into the empty ones of the other ranks. It
+ * learns no more features after that. */
+void sb_broadcast_dictionary(struct sb_dictionary *dictionary);
+
 /* Writes the string that pieces are taken from, which is no longer, without a NUL. Returns the
  * number of pieces. */
 int sb_normalise_smiles(const char *smiles, char *normal);

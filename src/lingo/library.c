@@ -12,11 +12,13 @@
 enum { LONGEST_NAME = 4095 };
 /* So many are no sign of a wrong column. */
 enum { FEW_DOUBTS = 10 };
+enum { MOLECULES_FOR_A_MARK = 1024 };
 
 static void close_library(void *context)
 {
     struct sb_library *library = context;
     sb_molecules_close(library->file);
+    free(library->marks);
     free(library->with_size);
     free(library->normal);
     free(library);
@@ -37,7 +39,9 @@ static void count_molecule(struct sb_library *library, struct sb_molecule molecu
                   library->path, molecule.line, SB_MOST_FEATURES, LONGEST_NAME);
     library->count++;
     library->name_bytes = sb_max(library->name_bytes, name_length + 1);
-    library->with_size[sb_normalise_smiles(molecule.smiles, library->normal)]++;
+    int pieces = sb_normalise_smiles(molecule.smiles, library->normal);
+    library->with_size[pieces]++;
+    library->pieces += pieces;
     doubts->empty += !*molecule.smiles;
     if (sb_smiles_likeness(molecule.smiles) == SB_NO_SMILES && doubts->count++ == 0)
         sb_append(&doubts->first, "'%.40s' in line %" PRId64, molecule.smiles, molecule.line);
@@ -64,6 +68,42 @@ static void voice_doubts(struct sb_job *job, const struct sb_library *library,
                 library->path, commented.count, commented.first);
 }
 
+static int64_t marks_bytes(int64_t marks)
+{
+    return marks * (int64_t)sizeof(struct sb_text_place);
+}
+
+static void survey(struct sb_job *job, struct sb_library *library)
+{
+    struct doubts doubts = {0};
+    for (int64_t marks = 0, room = 0;;) {
+        if (library->count % MOLECULES_FOR_A_MARK == 0) {
+            if (marks == room)
+                library->marks = sb_reallocate(library->marks, marks_bytes(room = 2 * room + 1));
+            library->marks[marks++] = sb_molecules_place(library->file);
+        }
+        struct sb_molecule molecule;
+        if (!sb_next_molecule(library->file, &molecule))
+            break;
+        count_molecule(library, molecule, &doubts);
+    }
+    if (library->count == 0)
+        sb_refuse("%s: has no molecules", library->path);
+    voice_doubts(job, library, &doubts);
+}
+
+static void share_survey(struct sb_library *library)
+{
+    sb_broadcast(&library->count, sizeof library->count);
+    sb_broadcast(&library->name_bytes, sizeof library->name_bytes);
+    sb_broadcast(&library->pieces, sizeof library->pieces);
+    sb_broadcast(library->with_size, (SB_MOST_FEATURES + 1) * (int64_t)sizeof(int64_t));
+    int64_t bytes = marks_bytes(sb_ceil_div(library->count, MOLECULES_FOR_A_MARK));
+    library->marks = sb_reallocate(library->marks, bytes);
+    sb_broadcast(library->marks, bytes);
+    library->place = library->count;
+}
+
 struct sb_library *sb_open_library(struct sb_job *job, const char *path,
                                    struct sb_molecule_columns columns)
 {
@@ -76,28 +116,28 @@ struct sb_library *sb_open_library(struct sb_job *job, const char *path,
         .normal = sb_allocate(SB_MOST_FEATURES),
     };
     sb_job_own(job, library, close_library);
-    struct doubts doubts = {0};
-    for (struct sb_molecule molecule; sb_next_molecule(library->file, &molecule);)
-        count_molecule(library, molecule, &doubts);
-    library->place = library->count;
-    if (library->count == 0)
-        sb_refuse("%s: has no molecules", path);
-    voice_doubts(job, library, &doubts);
+    struct sb_raw_file raw = sb_raw_open(path);
+    sb_raw_close(&raw);
+    if (sb_world()->rank == 0)
+        survey(job, library);
     sb_agree();
-    if (!sb_true_on_all(sb_least_of_all(library->count) == library->count))
+    share_survey(library);
+    if (!sb_true_on_all(sb_least_of_all(raw.size) == raw.size))
         sb_refuse("%s: is not the same on all ranks; use a shared file system", path);
 
-    sb_append(&job->inputs, "%s%s, %s", *job->inputs.text ? "\n" : "", path,
-              sb_count_text(library->count, "molecule").text);
+    sb_append(&job->inputs, "%s%s, %s%s", *job->inputs.text ? "\n" : "", path,
+              sb_count_text(library->count, "molecule").text,
+              sb_has_unused_columns(library->file) ? ", named by their lines (see --name-column)" : "");
     sb_count_early_reading(job, started);
     return library;
 }
 
 struct sb_molecule sb_molecule_at(struct sb_library *library, int64_t index)
 {
-    if (index < library->place) {
-        sb_molecules_rewind(library->file);
-        library->place = 0;
+    int64_t mark = index / MOLECULES_FOR_A_MARK;
+    if (library->place > index || library->place < mark * MOLECULES_FOR_A_MARK) {
+        sb_molecules_seek(library->file, library->marks[mark]);
+        library->place = mark * MOLECULES_FOR_A_MARK;
     }
     struct sb_molecule molecule = {0};
     for (; library->place <= index; library->place++) {
@@ -117,32 +157,40 @@ static void free_queries(void *context)
     free(queries);
 }
 
-struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *library)
+static void list_all_features(struct sb_queries *queries, struct sb_library *library)
 {
-    double started = sb_now();
-    int64_t total = 0;
-    for (int64_t size = 0; size <= SB_MOST_FEATURES; size++)
-        total += size * library->with_size[size];
-    int64_t bytes =
-        total * (int64_t)sizeof(int32_t) + (library->count + 1) * (int64_t)sizeof(int64_t);
-    if (bytes > job->resources.host_bytes)
-        sb_refuse("--host-memory: every rank holds the queries, which need %s, and a rank has %s; "
-                  "give the smaller file second",
-                  sb_bytes_text(bytes).text, sb_bytes_text(job->resources.host_bytes).text);
-
-    struct sb_queries *queries = sb_allocate(sizeof *queries);
-    sb_job_own(job, queries, free_queries);
-    queries->count = library->count;
-    queries->ends = sb_allocate((library->count + 1) * (int64_t)sizeof *queries->ends);
-    queries->features = sb_allocate(total * (int64_t)sizeof *queries->features);
     for (int64_t i = 0, *end = queries->ends; i < library->count; i++, end++) {
         int pieces = sb_normalise_smiles(sb_molecule_at(library, i).smiles, library->normal);
-        if (end[0] + pieces > total)
+        if (end[0] + pieces > library->pieces)
             sb_refuse_changed(library->path);
         end[1] = end[0] + sb_list_features(&queries->dictionary, library->normal, pieces, true,
                                            queries->features + end[0]);
     }
+}
+
+struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *library)
+{
+    double started = sb_now();
+    int64_t ends_bytes = (library->count + 1) * (int64_t)sizeof(int64_t);
+    int64_t features_bytes = library->pieces * (int64_t)sizeof(int32_t);
+    int64_t bytes = ends_bytes + features_bytes;
+    if (bytes > job->resources.host_bytes)
+        sb_refuse("--host-memory: every rank holds the molecules of %s, which need %s, and a rank "
+                  "has %s; the first of two files may have any size",
+                  library->path, sb_bytes_text(bytes).text,
+                  sb_bytes_text(job->resources.host_bytes).text);
+
+    struct sb_queries *queries = sb_allocate(sizeof *queries);
+    sb_job_own(job, queries, free_queries);
+    queries->count = library->count;
+    queries->ends = sb_allocate(ends_bytes);
+    queries->features = sb_allocate(features_bytes);
+    if (sb_world()->rank == 0)
+        list_all_features(queries, library);
     sb_agree();
+    sb_broadcast(queries->ends, ends_bytes);
+    sb_broadcast(queries->features, features_bytes);
+    sb_broadcast_dictionary(&queries->dictionary);
     job->resources.host_bytes_taken += bytes + sb_dictionary_bytes(&queries->dictionary);
     sb_count_early_reading(job, started);
     return queries;

@@ -1,4 +1,5 @@
-/* A file of molecules in a job. Every rank reads all of it. */
+/* A file of molecules in a job. Rank 0 goes through it and sends the others an index, with which
+ * each of them parses only its own blocks. */
 #ifndef SB_LIBRARY_H
 #define SB_LIBRARY_H
 
@@ -9,8 +10,9 @@
 struct sb_library {
     const char *path;
     struct sb_molecules *file;
-    int64_t count, name_bytes;
+    int64_t count, name_bytes, pieces;
     int64_t *with_size; /* How many molecules have each number of pieces. */
+    struct sb_text_place *marks; /* Where the molecules are, at even intervals. */
 
     int64_t place; /* Of the next molecule that will be read. */
     char *normal;  /* Room for sb_normalise_smiles(). */
@@ -32,7 +34,7 @@ struct sb_library *sb_open_library(struct sb_job *job, const char *path,
 /* Not collective. Reads molecule `index`, which is quick if it is the next one. */
 struct sb_molecule sb_molecule_at(struct sb_library *library, int64_t index);
 
-/* Collective. The job owns the queries. */
+/* Collective. Rank 0 reads them for all ranks. The job owns the queries. */
 struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *library);
 
 /* The dataset of its names; and, collective, writing it. */

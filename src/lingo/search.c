@@ -11,6 +11,13 @@ enum { MOST_SPARE_WORDS = 1 << 20, MOST_NEIGHBOURS_AT_ONCE = 1 << 22 };
 enum { LEAST_REFERENCES = 64, MOST_PAIRS_IN_A_BLOCK = 1 << 26 };
 enum { BYTES_CLEARED_FOR_A_TOGGLE = 64 };
 
+/* What one core takes for each piece of a reference and each query; and in addition for a pair
+ * whose similarity has to be worked out. */
+static const double NANOSECONDS_FOR_A_PIECE = 0.04, NANOSECONDS_FOR_A_PAIR = 14;
+/* Below this threshold, or with more best matches, few pairs can be skipped. */
+static const double LOW_SIMILARITY = 0.3;
+enum { MANY_MATCHES = 1000 };
+
 static int64_t bits_bytes(const struct sb_lingo *lingo)
 {
     return (lingo->queries->dictionary.features + INT64_C(1)) * lingo->tile_width / 8;
@@ -138,7 +145,7 @@ static void list_neighbours(const struct sb_lingo *lingo, const struct sb_cargo 
     free(zero);
 }
 
-static void compare_block(void *context, const struct sb_cargo *cargo)
+void sb_compare_block(void *context, const struct sb_cargo *cargo)
 {
     const struct sb_lingo *lingo = context;
     const struct sb_device *device = cargo->device;
@@ -177,6 +184,17 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
     return lingo->lists_neighbours ? (struct sb_scratch){bytes, bytes} : (struct sb_scratch){0};
 }
 
+static double work_for_a_reference(const struct sb_lingo *lingo)
+{
+    const struct sb_library *references = lingo->references;
+    double pair = NANOSECONDS_FOR_A_PIECE * (double)references->pieces / (double)references->count;
+    if (lingo->has_histogram || lingo->has_matrix || lingo->top > MANY_MATCHES ||
+        (lingo->lists_neighbours && lingo->least < LOW_SIMILARITY))
+        pair += NANOSECONDS_FOR_A_PAIR;
+    /* Neighbours are counted first, and listed in a second pass. */
+    return pair * (double)lingo->queries->count * (lingo->lists_neighbours ? 2 : 1);
+}
+
 struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resources *resources)
 {
     int64_t queries = lingo->queries->count, references = lingo->references->count;
@@ -191,6 +209,7 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
         .rows = 1,
         .tallies = true,
         .least_frames = sb_min(LEAST_REFERENCES, MOST_PAIRS_IN_A_BLOCK / queries),
+        .row_work = work_for_a_reference(lingo),
         .lanes[SB_REFERENCES_LANE] =
             sb_references_lane(lingo, sb_min(MOST_SPARE_WORDS, memory / 256)),
         .lanes[SB_TOP_SIMILARITY_LANE] = {SB_FLOAT32, .per_frame = lingo->top, .is_written = true},
@@ -204,7 +223,7 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
             bits_bytes(lingo) + ends_bytes(lingo) + lingo->tile_features * (int64_t)sizeof(int32_t),
         .scratch = scratch_for,
         .prepare = clear_bits,
-        .block = compare_block,
+        .block = sb_compare_block,
         .context = lingo,
     };
 }

@@ -33,6 +33,9 @@ enum {
 /* The lanes that are written are left without their datasets. */
 struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resources *resources);
 
+/* The stream's `block`, whose context is `lingo`. */
+void sb_compare_block(void *context, const struct sb_cargo *cargo);
+
 /* Collective. Says what they will take, or refuses if that is known to be too much. */
 void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
 

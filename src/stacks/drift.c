@@ -8,8 +8,8 @@
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
 
-/* Sets the columns of x and y, or -1, and returns how many columns have names. */
-static int64_t find_columns(const struct sb_input *table, int64_t *columns)
+/* Sets the columns of x and y, or -1, and lists the `others`. Returns how many have names. */
+static int64_t find_columns(const struct sb_input *table, int64_t *columns, struct sb_text *others)
 {
     char *names = sb_input_attribute(table, "motions"), *rest = names;
     int64_t count = 0;
@@ -17,6 +17,8 @@ static int64_t find_columns(const struct sb_input *table, int64_t *columns)
     for (const char *name; (name = strsep(&rest, ",")); count++) {
         if (strcmp(name, "x") == 0 || strcmp(name, "y") == 0)
             columns[*name == 'y'] = count;
+        else
+            sb_append(others, "%s%s", *others->text ? ", " : "", name);
     }
     free(names);
     return count;
@@ -26,7 +28,8 @@ static double *read_shifts(struct sb_job *job, struct sb_input *table, const str
 {
     const struct sb_shape *shape = sb_input_shape(table);
     const char *name = sb_input_name(table);
-    int64_t columns[2], width = find_columns(table, columns);
+    struct sb_text others = {""};
+    int64_t columns[2], width = find_columns(table, columns, &others);
     if (shape->axes != 2 || shape->length[1] != width)
         sb_refuse(
             "--undo: %s is not the coefficients of dic; a table of dx and dy goes to --shifts",
@@ -39,6 +42,11 @@ static double *read_shifts(struct sb_job *job, struct sb_input *table, const str
                   stack->frames);
     sb_require_image_shape(table, "--undo", stack,
                            "; to measure on a part of the frames, give dic a --mask");
+    if (*others.text)
+        sb_warn(job,
+                "--undo: removes only the translation of the frames' centre; %s also has the "
+                "motions %s, which stay in the frames",
+                name, others.text);
 
     int64_t size = sb_shape_size(shape);
     sb_claim_host_memory(job, (size + 2 * stack->frames) * (int64_t)sizeof(double), "the drift");

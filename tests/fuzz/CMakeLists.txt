@@ -7,9 +7,9 @@ pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat ja
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
-  ${root}/src/io/molecules/*.c)
+  ${root}/src/io/molecules/*.c ${root}/src/io/tables/*.c ${root}/src/io/text/*.c)
 list(FILTER sources EXCLUDE REGEX "_absent")
-foreach(name cast element gzip npy raw selection table)
+foreach(name cast element gzip npy raw selection)
   list(APPEND sources ${root}/src/io/${name}.c)
 endforeach()
 add_library(parsers STATIC fuzz.c ${root}/kernels/cpu/tasks.c ${sources})
@@ -17,7 +17,7 @@ target_include_directories(parsers PUBLIC ${root})
 target_compile_definitions(parsers PUBLIC _GNU_SOURCE)
 target_compile_options(parsers PUBLIC
   -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-target_link_libraries(parsers PUBLIC PkgConfig::IMAGES csv m -fsanitize=fuzzer,address,undefined)
+target_link_libraries(parsers PUBLIC PkgConfig::IMAGES m -fsanitize=fuzzer,address,undefined)
 
 foreach(name description image molecules npy slices table)
   add_executable(${name} ${name}.c)

@@ -17,8 +17,9 @@ void fuzz(const struct fuzz_input *input)
 {
     struct sb_molecules *file =
         sb_molecules_open(input->path, (struct sb_molecule_columns){NULL, "name"});
+    struct sb_text_place start = sb_molecules_place(file);
     size_t length = total_length(file);
-    sb_molecules_rewind(file);
+    sb_molecules_seek(file, start);
     if (total_length(file) != length)
         abort();
     sb_molecules_close(file);

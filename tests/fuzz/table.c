@@ -1,6 +1,38 @@
+/* Text tables. Whatever the survey accepts must be readable, also by the names of its columns. */
+#include <stdlib.h>
+
+#include "kernels/base/failure.h"
+#include "src/io/tables/table.h"
 #include "tests/fuzz/fuzz.h"
+
+static void read_all(void *context)
+{
+    struct sb_array_file *file = context;
+    struct sb_region all = {.axes = 2};
+    for (int axis = 0; axis < all.axes; axis++) {
+        all.count[axis] = file->shape.length[axis];
+        all.step[axis] = 1;
+    }
+    double *values = sb_allocate(sb_region_size(&all) * (int64_t)sizeof *values);
+    file->read(file, &all, values);
+    free(values);
+}
 
 void fuzz(const struct fuzz_input *input)
 {
-    fuzz_format(&sb_table_format, input, SB_NO_CHANNEL);
+    static const struct sb_wanted_column wanted[] = {
+        {"dx", SB_NAMES_OF_X, "pixels", SB_LENGTH_UNITS},
+        {"dy", SB_NAMES_OF_Y, "pixels", SB_LENGTH_UNITS},
+        {"weight", "weight w", .is_optional = true},
+        {0},
+    };
+    struct sb_array_file *file = sb_table_format.open((struct sb_location){(char *)input->path});
+    struct sb_failure failure;
+    if (!sb_try(read_all, file, &failure))
+        abort();
+    sb_choose_columns(file->table, wanted);
+    sb_table_warnings(file->table);
+    if (!sb_try(read_all, file, &failure))
+        abort();
+    file->close(file);
 }

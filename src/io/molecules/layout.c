@@ -8,7 +8,7 @@
 
 #include "kernels/base/error.h"
 
-enum { SAMPLE_LINES = 50, MOST_COMMENTS = 50 };
+enum { SAMPLE_LINES = 50, MOST_COMMENTS = 50, MOST_COLUMNS = 1000 };
 
 struct sample {
     const char *path;
@@ -29,15 +29,6 @@ bool sb_is_empty(const char *line)
     return line[strspn(line, " \t,;\"")] == '\0' && strcmp(line, "\"\"") != 0;
 }
 
-enum sb_quoting sb_split_record(struct sb_fields *fields, const char *record, char separator,
-                                const char *path)
-{
-    if (separator != ' ')
-        return sb_split_csv(fields, record, separator, path);
-    sb_split_words(fields, record);
-    return SB_WELL_QUOTED;
-}
-
 static void take_sample(struct sample *sample, struct sb_lines *lines)
 {
     for (int records = 0; records < SAMPLE_LINES && sb_next_line(lines);) {
@@ -52,7 +43,7 @@ static void take_sample(struct sample *sample, struct sb_lines *lines)
 
 static enum sb_likeness likeness_at(struct sample *sample, int line, char separator, int column)
 {
-    sb_split_record(&sample->fields, sample->lines[line], separator, sample->path);
+    sb_split_record(&sample->fields, sample->lines[line], separator);
     const char *field = sb_field_at(&sample->fields, column);
     return field && !sb_is_comment(sample->lines[line]) ? sb_smiles_likeness(field) : SB_NO_SMILES;
 }
@@ -82,6 +73,22 @@ static int find_column(const struct sample *sample, const char *name)
     return found;
 }
 
+/* R's write.table() has no name above its row names, so its rows have a field more. */
+static void allow_for_row_names(struct sample *sample, int line, struct sb_molecule_layout *layout)
+{
+    char separator = layout->separator;
+    if (line + 1 == sample->count ||
+        holds_smiles(sample, line + 1, separator, layout->smiles_column, SB_SMILES_LETTERS) ||
+        !holds_smiles(sample, line + 1, separator, layout->smiles_column + 1, SB_WELL_FORMED))
+        return;
+    sb_split_record(&sample->fields, sample->lines[line + 1], separator);
+    if (sample->fields.count == layout->columns + 1) {
+        layout->columns++;
+        layout->smiles_column++;
+        layout->name_column += layout->name_column >= 0;
+    }
+}
+
 /* Whether a line, which may be a comment, has a column called `name`. */
 static bool read_header(struct sample *sample, int line, const char *name, const char *name_column,
                         struct sb_molecule_layout *layout)
@@ -90,12 +97,14 @@ static bool read_header(struct sample *sample, int line, const char *name, const
     if (!name || !strcasestr(text, name))
         return false;
     for (const char *separator = strpbrk(text, "\t,;") ? "\t,;" : " "; *separator; separator++) {
-        sb_split_record(&sample->fields, text, *separator, sample->path);
+        sb_split_record(&sample->fields, text, *separator);
         int column = find_column(sample, name);
         if (column >= 0) {
             *layout =
                 (struct sb_molecule_layout){sample->numbers[line], *separator, sample->fields.count,
                                             column, find_column(sample, name_column)};
+            allow_for_row_names(sample, line, layout);
+            sb_split_record(&sample->fields, text, *separator);
             return true;
         }
     }
@@ -129,8 +138,56 @@ static bool find_header(struct sample *sample, struct sb_molecule_columns wanted
         if ((is_users || read_header(sample, line, "smiles", wanted.name, layout)) &&
             is_header(sample, line, layout)) {
             layout->found.smiles = is_users ? wanted.smiles : NULL;
-            layout->found.name = layout->name_column >= 0 ? wanted.name : NULL;
             return true;
+        }
+    }
+    return false;
+}
+
+/* The columns with "smiles" in their name and SMILES below it. Returns how many there are, and
+ * describes the last. */
+static int find_like_smiles(struct sample *sample, int line, char separator,
+                            struct sb_molecule_layout *layout)
+{
+    struct sb_fields names = {0};
+    sb_split_record(&names, sample->lines[line] + (sample->lines[line][0] == '#'), separator);
+    int found = 0;
+    const char *name = names.text;
+    for (int column = 0; column < sb_min(names.count, MOST_COLUMNS);
+         column++, name += strlen(name) + 1) {
+        if (strcasestr(name, "smiles") &&
+            holds_smiles(sample, line + 1, separator, column, SB_SMILES_LETTERS)) {
+            *layout =
+                (struct sb_molecule_layout){sample->numbers[line], separator, names.count, column};
+            found++;
+        }
+    }
+    free(names.text);
+    return found;
+}
+
+/* For a header such as ChEMBL's, whose column is called canonical_smiles. A comment counts only if
+ * the user has named a column, for it may be prose. */
+static bool find_header_like_smiles(struct sample *sample, struct sb_molecule_columns wanted,
+                                    struct sb_molecule_layout *layout)
+{
+    for (int line = sample->count - 1; line >= 0; line--) {
+        const char *text = sample->lines[line];
+        if (!strcasestr(text, "smiles") || (sb_is_comment(text) && !wanted.name))
+            continue;
+        for (const char *separator = strpbrk(text, "\t,;") ? "\t,;" : " "; *separator; separator++) {
+            int found = *separator == ' ' || strchr(text, *separator)
+                            ? find_like_smiles(sample, line, *separator, layout)
+                            : 0;
+            if (found > 1)
+                sb_refuse("%s: has %d columns of SMILES in '%.200s'; choose one with --column",
+                          sample->path, found, text);
+            if (found == 0)
+                continue;
+            sb_split_record(&sample->fields, text + (*text == '#'), *separator);
+            layout->name_column = find_column(sample, wanted.name);
+            if (is_header(sample, line, layout))
+                return true;
         }
     }
     return false;
@@ -144,7 +201,7 @@ static bool is_named_as_a_table(const char *path)
 /* The first column of well-formed SMILES, since "NSC123" too is made of their letters; or -1. */
 static int best_column(struct sample *sample, int first, char separator)
 {
-    sb_split_record(&sample->fields, sample->lines[first], separator, sample->path);
+    sb_split_record(&sample->fields, sample->lines[first], separator);
     int columns = (int)sb_min(sample->fields.count, 100);
     for (enum sb_likeness least = SB_WELL_FORMED; least != SB_NO_SMILES; least--) {
         for (int column = 0; column < columns; column++) {
@@ -164,6 +221,26 @@ static char separator_of(const char *line, bool is_table)
     return (char)(found && (is_table || *found != '\t') ? *found : ' ');
 }
 
+static bool all_have_tabs(const struct sample *sample)
+{
+    for (int line = 0; line < sample->count; line++) {
+        if (!sb_is_comment(sample->lines[line]) && !strchr(sample->lines[line], '\t'))
+            return false;
+    }
+    return true;
+}
+
+/* The name follows the SMILES. If nothing does, or only a measurement such as 180.16, it is the
+ * first field. The first row has just been split. */
+static int name_column_beside(const struct sb_fields *fields, int smiles_column)
+{
+    const char *next = sb_field_at(fields, smiles_column + 1);
+    if (smiles_column == 0)
+        return next ? 1 : -1;
+    bool is_measured = next && strchr(next, '.') && !next[strspn(next, "0123456789+-.eE")];
+    return next && *next && !is_measured ? smiles_column + 1 : 0;
+}
+
 static struct sb_molecule_layout without_a_header(struct sample *sample)
 {
     int first = 0;
@@ -174,6 +251,11 @@ static struct sb_molecule_layout without_a_header(struct sample *sample)
     const char *line = sample->lines[first];
     char separator = separator_of(line, is_named_as_a_table(sample->path));
     int column = best_column(sample, first, separator);
+    /* Between tabs, a name before the SMILES may have blanks and commas. */
+    if (column != 0 && all_have_tabs(sample) && best_column(sample, first, '\t') > 0) {
+        separator = '\t';
+        column = best_column(sample, first, separator);
+    }
 
     if (separator == ' ' && column <= 0) {
         bool is_title =
@@ -185,9 +267,8 @@ static struct sb_molecule_layout without_a_header(struct sample *sample)
             "%s: has no column called 'smiles' in its first line, '%.200s'; name the one with "
             "the SMILES with --column",
             sample->path, line);
-    int columns = sample->fields.count;
-    return (struct sb_molecule_layout){0, separator, columns, column,
-                                       column + 1 < columns ? column + 1 : -1};
+    return (struct sb_molecule_layout){0, separator, sample->fields.count, column,
+                                       name_column_beside(&sample->fields, column)};
 }
 
 struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted)
@@ -195,11 +276,14 @@ struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molec
     struct sample sample = {lines->path};
     take_sample(&sample, lines);
     struct sb_molecule_layout layout = {0};
-    if (!find_header(&sample, wanted, &layout))
+    if (find_header(&sample, wanted, &layout) || find_header_like_smiles(&sample, wanted, &layout)) {
+        layout.found.name = layout.name_column >= 0 ? wanted.name : NULL;
+        if (layout.smiles_column == 0 && layout.name_column < 0 &&
+            strchr(" \t", layout.separator) && !is_named_as_a_table(lines->path))
+            layout.separator = 0;
+    } else {
         layout = without_a_header(&sample);
-    else if (layout.smiles_column == 0 && layout.name_column < 0 &&
-             strchr(" \t", layout.separator) && !is_named_as_a_table(lines->path))
-        layout.separator = 0;
+    }
     for (int line = 0; line < sample.count; line++)
         free(sample.lines[line]);
     free(sample.fields.text);

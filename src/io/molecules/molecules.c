@@ -7,6 +7,7 @@
 
 #include "kernels/base/text.h"
 #include "src/io/molecules/layout.h"
+#include "src/io/raw.h"
 
 /* Of one record. An open quote would otherwise swallow the rest of the file. */
 enum { MOST_LINES = 1000 };
@@ -24,7 +25,11 @@ struct sb_molecules *sb_molecules_open(const char *path, struct sb_molecule_colu
     struct sb_molecules *file = sb_allocate(sizeof *file);
     file->lines = sb_lines_open(path);
     file->layout = sb_find_layout(&file->lines, columns);
-    sb_molecules_rewind(file);
+    sb_lines_seek(&file->lines, (struct sb_text_place){0});
+    while (file->lines.number < file->layout.header_line) {
+        if (!sb_next_line(&file->lines))
+            sb_refuse_changed(path);
+    }
     return file;
 }
 
@@ -35,12 +40,19 @@ void sb_molecules_close(struct sb_molecules *file)
     free(file);
 }
 
-void sb_molecules_rewind(struct sb_molecules *file)
+struct sb_text_place sb_molecules_place(const struct sb_molecules *file)
 {
-    file->commented = (struct sb_range){0};
-    sb_lines_rewind(&file->lines);
-    while (file->lines.number < file->layout.header_line)
-        sb_next_line(&file->lines);
+    return sb_lines_place(&file->lines);
+}
+
+void sb_molecules_seek(struct sb_molecules *file, struct sb_text_place place)
+{
+    sb_lines_seek(&file->lines, place);
+}
+
+bool sb_has_unused_columns(const struct sb_molecules *file)
+{
+    return file->layout.separator && file->layout.name_column < 0 && file->layout.columns > 1;
 }
 
 struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file)
@@ -53,53 +65,42 @@ struct sb_range sb_rows_commented_out(const struct sb_molecules *file)
     return file->commented;
 }
 
-static char *unquoted(char *text)
-{
-    size_t length = strlen(text);
-    while (length > 0 && text[length - 1] == ' ')
-        text[--length] = '\0';
-    if (length < 2 || text[0] != '"' || text[length - 1] != '"')
-        return text;
-    text[length - 1] = '\0';
-    return text + 1;
-}
-
 /* A SMILES, perhaps a CXSMILES suffix between bars, and a name up to the next tab. */
-static void split_line(char *line, struct sb_molecule *molecule)
+static void split_line(struct sb_molecules *file, struct sb_molecule *molecule)
 {
-    line += strspn(line, " \t");
-    char *closing = *line == '"' ? strchr(line + 1, '"') : NULL;
-    char *end = closing ? closing : line + strcspn(line, " \t");
-    char *name = end + (closing != NULL);
-    name += strspn(name, " \t");
-    if (*name == '|' && strchr(name + 1, '|')) {
-        name = strchr(name + 1, '|') + 1;
-        name += strspn(name, " \t");
+    const char *at = file->lines.text;
+    sb_clear_fields(&file->fields);
+    at = sb_take_field(&file->fields, at + strspn(at, " \t"), " \t");
+    at += strspn(at, " \t");
+    if (*at == '|' && strchr(at + 1, '|')) {
+        at = strchr(at + 1, '|') + 1;
+        at += strspn(at, " \t");
     }
-    name[strcspn(name, "\t")] = '\0';
-    *end = '\0';
-    molecule->smiles = line + (closing != NULL);
-    molecule->name = unquoted(name);
+    sb_take_field(&file->fields, at, "\t");
+    molecule->smiles = sb_field_at(&file->fields, 0);
+    molecule->name = sb_field_at(&file->fields, 1);
 }
 
+/* A quoted field may go on in the next lines, unless blanks separate the fields. */
 static void split_record(struct sb_molecules *file, int64_t first_line)
 {
     struct sb_lines *lines = &file->lines;
+    struct sb_fields *fields = &file->fields;
     char separator = file->layout.separator;
-    enum sb_quoting quoting = sb_split_record(&file->fields, lines->text, separator, lines->path);
-    if (quoting != SB_QUOTE_IS_OPEN)
+    sb_split_record(fields, lines->text, separator);
+    if (!fields->has_open_quote || separator == ' ')
         return;
 
     char *record = sb_format("%s", lines->text);
-    while (quoting == SB_QUOTE_IS_OPEN && lines->number - first_line < MOST_LINES &&
+    while (fields->has_open_quote && lines->number - first_line < MOST_LINES &&
            strlen(record) < SB_LONGEST_LINE && sb_next_line(lines)) {
         char *longer = sb_format("%s\n%s", record, lines->text);
         free(record);
         record = longer;
-        quoting = sb_split_record(&file->fields, record, separator, lines->path);
+        sb_split_record(fields, record, separator);
     }
     free(record);
-    if (quoting != SB_WELL_QUOTED)
+    if (fields->has_open_quote || fields->has_stray_quote)
         sb_refuse("%s, line %" PRId64 ": has a quote that is not closed", lines->path, first_line);
 }
 
@@ -139,7 +140,7 @@ static bool is_passed_over(struct sb_molecules *file)
     if (!sb_is_comment(lines->text))
         return sb_is_empty(lines->text);
     if (file->layout.smiles_column > 0) {
-        sb_split_record(&file->fields, lines->text, file->layout.separator, lines->path);
+        sb_split_record(&file->fields, lines->text, file->layout.separator);
         const char *field = sb_field_at(&file->fields, file->layout.smiles_column);
         if (field && sb_smiles_likeness(field) != SB_NO_SMILES && file->commented.count++ == 0)
             file->commented.first = lines->number;
@@ -158,8 +159,8 @@ bool sb_next_molecule(struct sb_molecules *file, struct sb_molecule *molecule)
     if (file->layout.separator)
         split_row(file, molecule);
     else
-        split_line(file->lines.text, molecule);
-    /* In quotes, it may have blanks before it and a suffix behind. Both buffers are the file's. */
+        split_line(file, molecule);
+    /* In quotes, it may have blanks before it and a suffix behind. The buffer is the file's. */
     char *smiles = (char *)molecule->smiles + strspn(molecule->smiles, " \t");
     smiles[strcspn(smiles, " \t\n")] = '\0';
     molecule->smiles = smiles;

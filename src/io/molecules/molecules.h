@@ -1,9 +1,9 @@
-/* A file of SMILES, read from its start to its end: .smi, CSV or TSV, gzipped or not. Nothing here
+/* A file of SMILES: .smi, CSV or TSV, gzipped or not. Nothing here
  * is collective, and any call may refuse. */
 #ifndef SB_MOLECULES_H
 #define SB_MOLECULES_H
 
-#include "kernels/base/types.h"
+#include "src/io/text/lines.h"
 
 /* The user's names for the columns of a table. Either may be NULL. */
 struct sb_molecule_columns {
@@ -23,13 +23,19 @@ void sb_molecules_close(struct sb_molecules *file);
 
 /* False at the end. */
 bool sb_next_molecule(struct sb_molecules *file, struct sb_molecule *molecule);
-void sb_molecules_rewind(struct sb_molecules *file);
+
+/* Where the next molecule is, and going back or forward to such a place. */
+struct sb_text_place sb_molecules_place(const struct sb_molecules *file);
+void sb_molecules_seek(struct sb_molecules *file, struct sb_text_place place);
+
+/* Whether it is a table that has other columns, and yet names its molecules by their lines. */
+bool sb_has_unused_columns(const struct sb_molecules *file);
 
 /* Those of the user's columns that the file has. */
 struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file);
 
-/* The rows of a table that were passed over for starting with #, though they have a SMILES: since
- * the last rewind, and the line of the first. */
+/* The rows of a table that were passed over for starting with #, though they have a SMILES: how
+ * many so far, and the line of the first. */
 struct sb_range sb_rows_commented_out(const struct sb_molecules *file);
 
 /* Of the text up to its first blank. The second has an atom, and nothing but what SMILES are made

@@ -1,0 +1,37 @@
+/* Finds the columns that a command wants among the names in a text table's header. */
+#ifndef SB_TABLE_HEADER_H
+#define SB_TABLE_HEADER_H
+
+#include "kernels/base/text.h"
+
+enum { SB_MOST_WANTED_COLUMNS = 4, SB_LABEL_BYTES = 64 };
+
+/* A list of these is in the order that a table without a header has, and ends with an entry that
+ * has no name. Optional columns come last. */
+struct sb_wanted_column {
+    const char *name;
+    const char *aliases; /* Other names, in lower case, with blanks between them. */
+    const char *unit; /* NULL if the command has an option for it. */
+    const char *wrong_units; /* A header with one of these words is refused. May be NULL. */
+    bool is_optional;
+};
+
+/* Other names for a motion to the right and a motion down, and units that are not pixels. */
+#define SB_NAMES_OF_X "x dx tx u ux col cols column columns dcol horizontal right"
+#define SB_NAMES_OF_Y "y dy ty v uy row rows drow vertical down"
+#define SB_LENGTH_UNITS "nm um µm μm mm cm micron microns arcsec"
+
+struct sb_column_choice {
+    int count;                               /* 0 if the table has no such columns. */
+    int64_t columns[SB_MOST_WANTED_COLUMNS]; /* In the file. */
+    char labels[SB_MOST_WANTED_COLUMNS][SB_LABEL_BYTES]; /* As the header has them, or empty. */
+    struct sb_text warnings;                             /* Each ends with a line feed. */
+};
+
+struct sb_table_index;
+
+/* Refuses a header that leaves in doubt which column is which. `name` is the table's. */
+struct sb_column_choice sb_read_header(const char *name, const struct sb_table_index *index,
+                                       const struct sb_wanted_column *wanted);
+
+#endif

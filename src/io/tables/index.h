@@ -1,0 +1,51 @@
+/* What one pass over a text table finds out. With it, any part of the table can be read without
+ * holding the rest. Nothing here is collective. */
+#ifndef SB_TABLE_INDEX_H
+#define SB_TABLE_INDEX_H
+
+#include "src/io/text/lines.h"
+
+enum { SB_CELLS_FOR_A_MARK = 4096 };
+
+enum sb_row_names { SB_NO_ROW_NAMES, SB_ROW_NUMBERS, SB_ROW_WORDS };
+
+/* Tells one version of a file from another, on any node. */
+struct sb_file_version {
+    int64_t inode, size, seconds, nanoseconds;
+};
+
+/* One block of memory without pointers, so that it can be copied and sent. */
+struct sb_table_index {
+    int64_t bytes;
+    struct sb_file_version version;
+    int64_t rows, columns; /* The row names count as a column. */
+    enum sb_row_names row_names;
+    bool has_decimal_commas;
+    bool counts_rows; /* The first column goes up by one, from 0 or 1. */
+
+    /* Signs that the table may not mean what is read. */
+    bool may_be_one_column;      /* Its commas may be decimal commas. */
+    bool may_number_its_rows;    /* The header has a name too few, and the first column counts. */
+    bool may_number_its_columns; /* The first row may be the header that pandas makes up. */
+    int64_t empty_row;           /* The first line among the rows that has only separators, or 0. */
+
+    /* The last titles, headers and comments above the numbers. Each ends with a line feed. */
+    char heading[16 * SB_KIB];
+    /* The place of every SB_CELLS_FOR_A_MARK-th cell, counted along the rows. */
+    struct sb_text_place marks[];
+};
+
+/* Goes through the whole file, and refuses whatever could be read in two ways. The result is to be
+ * freed, and has no version. */
+struct sb_table_index *sb_survey_table(const char *path);
+
+/* The same with a version. A process surveys each version of a file only once. */
+struct sb_table_index *sb_index_table(const char *path);
+
+/* The index that this process last had for `path`, or NULL. It is not to be freed. */
+struct sb_table_index *sb_recall_table(const char *path);
+
+/* Takes over an index, which may come from another rank. */
+void sb_remember_table(const char *path, struct sb_table_index *index);
+
+#endif

@@ -1,0 +1,53 @@
+/* What one line of a text table holds, as far as that tells a row from a title or a header. */
+#ifndef SB_TABLE_LINE_H
+#define SB_TABLE_LINE_H
+
+#include "src/io/tables/cells.h"
+
+enum { SB_QUOTED_BYTES = 41 };
+
+/* The first cell that is no number, for a message. */
+struct sb_stray_word {
+    bool is_there;
+    char text[SB_QUOTED_BYTES];
+};
+
+struct sb_table_line {
+    int64_t number;
+    int64_t cells, numbers, missing;
+    int64_t near_numbers; /* Words with digits and at most one letter, such as x1 or 1O. */
+    int64_t slips;        /* Those of them that are neither names nor dates. */
+    int64_t units; /* Words that start with a bracket. */
+    bool has_letters;
+    struct sb_stray_word word, later_word; /* The second is not in the first cell. */
+
+    /* The first cell, which may be the row's name. */
+    bool starts_with_a_number, starts_with_no_value, quotes_only_the_first;
+    double first_value;
+
+    /* The separators. */
+    int64_t leading_gaps; /* Empty cells before the first. */
+    int64_t delimiters;   /* Separators with a comma, a semicolon or a tab. */
+    bool starts_with_a_tab, has_gap;
+    bool by_commas, by_semicolons, by_tabs, by_spaces;
+
+    /* How the numbers are written. */
+    int64_t points;        /* Numbers with a decimal point. */
+    int64_t whole_numbers; /* Numbers with only digits and a sign. */
+    char comma_number[SB_QUOTED_BYTES]; /* One with a comma, if there is any. */
+    bool has_sure_decimal_comma;        /* The comma in 1,500 is not: it may group thousands. */
+    bool counts_from_zero;              /* The cells are 0, 1, 2 and so on. */
+    bool splits_numbers;    /* Each pair of cells, with the comma between, could be one number. */
+    bool pads_a_second_half; /* As in 0,05 or -0,5, where two numbers would be written otherwise. */
+};
+
+/* Notes the cells of a line, in their order. Start with a line that has only its number. */
+void sb_note_cell(struct sb_table_line *line, const struct sb_cell *cell);
+
+/* Whether a line with words in it is more likely a faulty row than a title or a header. */
+bool sb_resembles_a_row(const struct sb_table_line *line);
+
+/* How many columns the line names, if it is a header. */
+int64_t sb_names_in(const struct sb_table_line *line);
+
+#endif

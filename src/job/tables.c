@@ -1,0 +1,34 @@
+#include "src/job/tables.h"
+
+#include <string.h>
+
+#include "mpi/world.h"
+#include "src/io/tables/index.h"
+
+void sb_share_table_index(const char *location)
+{
+    bool is_root = sb_world()->rank == 0;
+    struct sb_table_index *index = is_root ? sb_recall_table(location) : NULL;
+    int64_t bytes = index ? index->bytes : 0;
+    sb_agree();
+    sb_broadcast(&bytes, sizeof bytes);
+    if (bytes > 0 && !is_root)
+        sb_remember_table(location, index = sb_allocate(bytes));
+    sb_broadcast(index, bytes);
+}
+
+void sb_warn_of_table(struct sb_job *job, const struct sb_input *input)
+{
+    struct sb_text warnings = sb_input_table_warnings(input);
+    for (char *rest = warnings.text; rest && *rest;)
+        sb_warn(job, "%s: %s", sb_input_name(input), strsep(&rest, "\n"));
+}
+
+struct sb_input *sb_open_columns(struct sb_job *job, const char *location,
+                                 const struct sb_wanted_column *wanted)
+{
+    struct sb_input *input = sb_open_array(job, location, NULL);
+    sb_input_choose_columns(input, wanted);
+    sb_agree();
+    return sb_list_input(job, input);
+}
