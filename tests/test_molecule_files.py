@@ -44,7 +44,11 @@ FILES = {
     ),
     "no_header.csv": (f'{A},aspirin\n{B},b\n{C},"2,2-é c"\n', {}, NAMES),
     "ids_like_smiles.csv": (f"NSC1,{A}\nNSC22,{B}\nC00003,{C}\n", {}, ["NSC1", "NSC22", "C00003"]),
-    "ids_like_smiles.txt": (f"NSC1 {A}\nNSC22\t{B}\nCNP0003 {C}\n", {}, ["NSC1", "NSC22", "CNP0003"]),
+    "ids_like_smiles.txt": (
+        f"NSC1 {A}\nNSC22\t{B}\nCNP0003 {C}\n",
+        {},
+        ["NSC1", "NSC22", "CNP0003"],
+    ),
     "hash.csv": (f"#,formula,smiles\n1,C6N4,{A}\n2,CO,{B}\n3,CN,{C}\n", {}, ["2", "3", "4"]),
     "no.txt": (f"No\tSMILES\n1\t{A}\n2\t{B}\n3\t{C}\n", {}, ["2", "3", "4"]),
     "title.csv": (f"SMILES of plate B\nid,smiles\n1,{A}\n2,{B}\n3,{C}\n", {}, ["3", "4", "5"]),

@@ -73,6 +73,7 @@ def test_spellings(splitbox):
         ("#N/A\n0.5\n", "line 1: '#N/A' is not"),
         ("1 2\n3 -1.#IND\n", "line 2: '-1.#IND' is not"),
         ("\u22120.5\n0.5\n", "line 1: '\u22120.5' is not"),
+        ("\uff10.\uff15\n0.5\n", "line 1: '\uff10.\uff15' is not"),
         ("<0.1\n0.5\n", "line 1: '<0.1' is not"),
         ("0.5 1\n1 1,500\n", "line 2: mixes separators"),
         ("1,,2\n", "line 1: has an empty field"),
@@ -109,6 +110,10 @@ DOUBTS = {
     "a,b\n1,5\n2,05\n,\n": ([[1, 5], [2, 5]], None),
     "1, 5\n2, 25\n": ([[1, 5], [2, 25]], None),
     "2026-01-05\n1\n2\n": ([[1], [2]], None),
+    "v\nabout 0.5\n1.5\n": ([[1.5]], "line 2 is left out as a title"),
+    "0.5mV\n1.5\n": ([[1.5]], "line 1 is left out as a title"),
+    'Title\n""\nv\n1.5\n': ([[1.5]], None),
+    "\tResults\n10 24\n": ([[10, 24]], None),
     "x1\n0\n2\n": ([[0], [2]], None),
     '"1,5"\n"2,25"\n': ([[1.5], [2.25]], None),
 }
@@ -116,9 +121,7 @@ DOUBTS = {
 
 def convert_all(splitbox, inputs, **options):
     """Returns each array with its warnings."""
-    steps = [
-        {"command": "convert", "output": f"{i}.h5"} | given for i, given in enumerate(inputs)
-    ]
+    steps = [{"command": "convert", "output": f"{i}.h5"} | given for i, given in enumerate(inputs)]
     Path("steps.yml").write_text(json.dumps(steps))
     done = splitbox.attempt("run", "steps.yml", **options)
     assert done.returncode == 0, done.stderr
@@ -159,7 +162,11 @@ def test_any_part_of_a_long_table(splitbox):
         else:
             rows = (f'"r {i}";{a!r};{b!r};{c!r}\n\n' for i, (a, b, c) in enumerate(table.tolist()))
             Path(name).write_text('"";"a";"b";"c"\n' + "".join(rows).replace(".", ","))
-        parts = {":": table, "::-2,1::2": table[::-2, 1::2], "2::4099,::5000": table[2::4099, ::5000]}
+        parts = {
+            ":": table,
+            "::-2,1::2": table[::-2, 1::2],
+            "2::4099,::5000": table[2::4099, ::5000],
+        }
         inputs += [{"input": name, "select": part} for part in parts]
         inputs.append({"input": name, "axes": "1,0"})
         rights += [*parts.values(), table.T]
@@ -190,7 +197,9 @@ def test_a_large_table_is_neither_held_nor_read_by_every_rank(splitbox):
     Path("small.txt").write_text("1 2 3 4\n" * 9)
     size = Path("large.txt").write_text("1 2 3 4.0000001\n" * 10**6)
     line = ["--host-memory=8M", "--dtype=uint8", "-o", "out.h5"]
-    small, large = (costs(splitbox, "convert", f, *line, ranks=4) for f in ("small.txt", "large.txt"))
+    small, large = (
+        costs(splitbox, "convert", f, *line, ranks=4) for f in ("small.txt", "large.txt")
+    )
     assert large[0] - small[0] < 12 * 2**20
     # One pass makes the index, the ranks share a second, and each reads a little ahead.
     assert large[1] - small[1] < 3.5 * size

@@ -83,6 +83,8 @@ SB_POINT void sweep(const struct sb_comparison *comparison, const struct sb_quer
             any |= wanted[word];
         for (; any; any &= any - 1) {
             int bit = __builtin_ctz(any);
+            if (left + query_of(own, bit) >= tile->count)
+                return;
             for (int word = own; word < SWEEP_WORDS; word += LANE_WORDS) {
                 if (wanted[word] >> bit & 1 && left + query_of(word, bit) < tile->count)
                     take_pair(comparison, tile, index, left + query_of(word, bit),

@@ -41,8 +41,8 @@ static void check_file(const struct sb_step *step, const char *path)
 }
 
 /* The two files need not both have them. */
-static void check_columns(struct sb_job *job, struct sb_molecule_columns wanted, const struct sb_library *references,
-                          const struct sb_library *queries)
+static void check_columns(struct sb_job *job, struct sb_molecule_columns wanted,
+                          const struct sb_library *references, const struct sb_library *queries)
 {
     struct sb_molecule_columns a = sb_columns_found(references->file),
                                b = sb_columns_found(queries->file);

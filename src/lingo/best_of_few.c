@@ -7,7 +7,7 @@
 #include "src/job/resume.h"
 
 /* The host looks at every pair, which is quick only for a few references. */
-enum { MOST_REFERENCES = 256, LEAST_QUERIES = 100000, MOST_MATCHES = 1 << 18 };
+enum { MOST_REFERENCES = 64, LEAST_QUERIES = 100000, MOST_MATCHES = 1 << 18 };
 
 /* A list of the best matches has room for twice as many as it keeps, and is sorted when full. */
 struct candidates {
@@ -99,9 +99,9 @@ static void merge_matches(void *context, const struct sb_device *device, void *s
         keep_the_best(search, reference);
         struct sb_match *best = search->best + reference * search->top;
         int64_t total = search->top;
-        struct sb_match *all = sb_append_all(
-            memcpy(sb_allocate(list_bytes), best, list_bytes), &total,
-            matches_of(search, reference), search->candidates[reference].count, sizeof *all);
+        struct sb_match *all = sb_append_all(memcpy(sb_allocate(list_bytes), best, list_bytes),
+                                             &total, matches_of(search, reference),
+                                             search->candidates[reference].count, sizeof *all);
         search->candidates[reference].count = 0;
         qsort(all, total, sizeof *all, better_first);
         memcpy(best, all, list_bytes);

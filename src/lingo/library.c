@@ -127,7 +127,8 @@ struct sb_library *sb_open_library(struct sb_job *job, const char *path,
 
     sb_append(&job->inputs, "%s%s, %s%s", *job->inputs.text ? "\n" : "", path,
               sb_count_text(library->count, "molecule").text,
-              sb_has_unused_columns(library->file) ? ", named by their lines (see --name-column)" : "");
+              sb_has_unused_columns(library->file) ? ", named by their lines (see --name-column)"
+                                                   : "");
     sb_count_early_reading(job, started);
     return library;
 }

@@ -11,7 +11,7 @@ struct sb_library {
     const char *path;
     struct sb_molecules *file;
     int64_t count, name_bytes, pieces;
-    int64_t *with_size; /* How many molecules have each number of pieces. */
+    int64_t *with_size;          /* How many molecules have each number of pieces. */
     struct sb_text_place *marks; /* Where the molecules are, at even intervals. */
 
     int64_t place; /* Of the next molecule that will be read. */

@@ -175,7 +175,8 @@ static bool find_header_like_smiles(struct sample *sample, struct sb_molecule_co
         const char *text = sample->lines[line];
         if (!strcasestr(text, "smiles") || (sb_is_comment(text) && !wanted.name))
             continue;
-        for (const char *separator = strpbrk(text, "\t,;") ? "\t,;" : " "; *separator; separator++) {
+        for (const char *separator = strpbrk(text, "\t,;") ? "\t,;" : " "; *separator;
+             separator++) {
             int found = *separator == ' ' || strchr(text, *separator)
                             ? find_like_smiles(sample, line, *separator, layout)
                             : 0;
@@ -276,7 +277,8 @@ struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molec
     struct sample sample = {lines->path};
     take_sample(&sample, lines);
     struct sb_molecule_layout layout = {0};
-    if (find_header(&sample, wanted, &layout) || find_header_like_smiles(&sample, wanted, &layout)) {
+    if (find_header(&sample, wanted, &layout) ||
+        find_header_like_smiles(&sample, wanted, &layout)) {
         layout.found.name = layout.name_column >= 0 ? wanted.name : NULL;
         if (layout.smiles_column == 0 && layout.name_column < 0 &&
             strchr(" \t", layout.separator) && !is_named_as_a_table(lines->path))

@@ -10,7 +10,7 @@ struct sb_molecule_layout {
     /* 0 for a SMILES and then its name; else a table's: a tab, a comma, a semicolon or a blank. */
     char separator;
     int columns, smiles_column, name_column; /* The last may be -1. */
-    struct sb_molecule_columns found; /* See sb_columns_found(). */
+    struct sb_molecule_columns found;        /* See sb_columns_found(). */
 };
 
 struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted);

@@ -13,9 +13,9 @@ void sb_cells_close(struct sb_cells *cells)
 
 static bool starts_with_an_error_value(const char *text)
 {
-    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
-                                         "#NULL!", "#NV",    "#WERT!",  "#ZAHL!", "#IND",  "#INF",
-                                         "#QNAN", "#SNAN"};
+    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
+                                         "#NUM!", "#NULL!",  "#NV",     "#WERT!", "#ZAHL!",
+                                         "#IND",  "#INF",    "#QNAN",   "#SNAN"};
     for (int i = 0; *text == '#' && i < SB_LENGTH(errors); i++) {
         size_t length = strlen(errors[i]);
         if (strncmp(text, errors[i], length) == 0 && !isalpha((unsigned char)text[length]))

@@ -100,9 +100,10 @@ static int find_label(const struct header *header, const struct request *request
     const char *name = request->wanted[meaning].name;
     int best = -1, rival = -1, best_score = 0;
     for (int i = 0; i < header->count; i++) {
-        int score = header->meanings[i] != meaning             ? 0
-                    : strcasecmp(header->labels[i], name) == 0 ? 3
-                                                               : 1 + sb_label_has(header->labels[i], name);
+        int score = header->meanings[i] != meaning ? 0
+                    : strcasecmp(header->labels[i], name) == 0
+                        ? 3
+                        : 1 + sb_label_has(header->labels[i], name);
         if (score > 0 && score >= best_score) {
             rival = score == best_score ? best : -1;
             best = i;
@@ -179,7 +180,8 @@ static bool check_sentence(const char *line, const struct request *request,
             continue;
         first_word = mentioned == 0 ? words : first_word;
         is_in_order &= meaning == mentioned++;
-        has_plain_words |= strlen(word.text) > 2 && strcmp(word.text, request->wanted[meaning].name) != 0;
+        has_plain_words |=
+            strlen(word.text) > 2 && strcmp(word.text, request->wanted[meaning].name) != 0;
         seen |= 1U << meaning;
     }
     if (mentioned < request->required || is_in_order)

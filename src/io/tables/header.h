@@ -10,8 +10,8 @@ enum { SB_MOST_WANTED_COLUMNS = 4, SB_LABEL_BYTES = 64 };
  * has no name. Optional columns come last. */
 struct sb_wanted_column {
     const char *name;
-    const char *aliases; /* Other names, in lower case, with blanks between them. */
-    const char *unit; /* NULL if the command has an option for it. */
+    const char *aliases;     /* Other names, in lower case, with blanks between them. */
+    const char *unit;        /* NULL if the command has an option for it. */
     const char *wrong_units; /* A header with one of these words is refused. May be NULL. */
     bool is_optional;
 };
@@ -22,8 +22,8 @@ struct sb_wanted_column {
 #define SB_LENGTH_UNITS "nm um µm μm mm cm micron microns arcsec"
 
 struct sb_column_choice {
-    int count;                               /* 0 if the table has no such columns. */
-    int64_t columns[SB_MOST_WANTED_COLUMNS]; /* In the file. */
+    int count;                                           /* 0 if the table has no such columns. */
+    int64_t columns[SB_MOST_WANTED_COLUMNS];             /* In the file. */
     char labels[SB_MOST_WANTED_COLUMNS][SB_LABEL_BYTES]; /* As the header has them, or empty. */
     struct sb_text warnings;                             /* Each ends with a line feed. */
 };

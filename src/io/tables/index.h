@@ -27,6 +27,7 @@ struct sb_table_index {
     bool may_be_one_column;      /* Its commas may be decimal commas. */
     bool may_number_its_rows;    /* The header has a name too few, and the first column counts. */
     bool may_number_its_columns; /* The first row may be the header that pandas makes up. */
+    int64_t doubtful_title;      /* The line above the first row, if it has numbers too; else 0. */
     int64_t empty_row;           /* The first line among the rows that has only separators, or 0. */
 
     /* The last titles, headers and comments above the numbers. Each ends with a line feed. */

@@ -13,8 +13,8 @@ static const char QUALIFIERS[] =
     "along px pixel pixels h mpc 3 " SB_LENGTH_UNITS;
 
 /* These may be joined to a name, as in "xshift". */
-static const char *const FILLERS[] = {"shift", "offset", "drift", "delta", "trans", "disp",
-                                      "Δ",     "δ"};
+static const char *const FILLERS[] = {"shift", "offset", "drift", "delta",
+                                      "trans", "disp",   "Δ",     "δ"};
 
 static bool is_in_a_word(char character)
 {

@@ -29,12 +29,21 @@ static void keep_first(struct sb_stray_word *word, const char *text)
     word->is_there = true;
 }
 
+/* East Asian keyboards type the full-width digits from U+FF10 on. */
+static bool starts_with_a_digit(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    return isdigit(*bytes) ||
+           (strncmp(text, "\xef\xbc", 2) == 0 && bytes[2] >= 0x90 && bytes[2] <= 0x99);
+}
+
 static void note_word(struct sb_table_line *line, const char *text)
 {
     int64_t letters = 0, digits = 0, date_marks = 0;
     for (const char *at = text; *at; at++) {
         letters += isalpha((unsigned char)*at) != 0;
-        digits += isdigit((unsigned char)*at) != 0;
+        digits += starts_with_a_digit(at);
+        line->has_fraction_in_a_word |= *at == '.' && isdigit((unsigned char)at[1]);
         date_marks += at > text && strchr("-/:.", *at);
     }
     bool is_missing = sb_marks_no_value(text), is_near = !is_missing && digits > 0 && letters <= 1;
@@ -91,15 +100,14 @@ static void note_number(struct sb_table_line *line, const struct sb_cell *cell, 
 void sb_note_cell(struct sb_table_line *line, const struct sb_cell *cell)
 {
     /* R writes "" for the empty corner above its row names. */
-    if (line->cells == 1 && line->word.is_there && !*line->word.text) {
+    if (sb_is_one_empty_cell(line)) {
         *line = (struct sb_table_line){line->number, .leading_gaps = line->leading_gaps};
         line->leading_gaps += cell->commas + cell->semicolons == 0;
     }
     if (line->cells == 0)
         line->counts_from_zero = line->splits_numbers = true;
-    line->quotes_only_the_first = line->cells == 0
-                                      ? cell->is_quoted
-                                      : line->quotes_only_the_first && !cell->is_quoted;
+    line->quotes_only_the_first =
+        line->cells == 0 ? cell->is_quoted : line->quotes_only_the_first && !cell->is_quoted;
     note_separator(line, cell);
     double value = 0;
     if (sb_parse_cell(cell->text, &value)) {
@@ -111,8 +119,15 @@ void sb_note_cell(struct sb_table_line *line, const struct sb_cell *cell)
     line->cells++;
 }
 
+bool sb_is_one_empty_cell(const struct sb_table_line *line)
+{
+    return line->cells == 1 && line->word.is_there && !*line->word.text;
+}
+
 bool sb_resembles_a_row(const struct sb_table_line *line)
 {
+    if (sb_is_one_empty_cell(line))
+        return false;
     int64_t values = line->numbers + line->missing;
     bool has_no_real_word = values + line->near_numbers == line->cells;
     return values == line->cells || 2 * line->numbers > line->cells ||

@@ -17,8 +17,8 @@ struct sb_table_line {
     int64_t cells, numbers, missing;
     int64_t near_numbers; /* Words with digits and at most one letter, such as x1 or 1O. */
     int64_t slips;        /* Those of them that are neither names nor dates. */
-    int64_t units; /* Words that start with a bracket. */
-    bool has_letters;
+    int64_t units;        /* Words that start with a bracket. */
+    bool has_letters, has_fraction_in_a_word;
     struct sb_stray_word word, later_word; /* The second is not in the first cell. */
 
     /* The first cell, which may be the row's name. */
@@ -32,17 +32,20 @@ struct sb_table_line {
     bool by_commas, by_semicolons, by_tabs, by_spaces;
 
     /* How the numbers are written. */
-    int64_t points;        /* Numbers with a decimal point. */
-    int64_t whole_numbers; /* Numbers with only digits and a sign. */
+    int64_t points;                     /* Numbers with a decimal point. */
+    int64_t whole_numbers;              /* Numbers with only digits and a sign. */
     char comma_number[SB_QUOTED_BYTES]; /* One with a comma, if there is any. */
     bool has_sure_decimal_comma;        /* The comma in 1,500 is not: it may group thousands. */
     bool counts_from_zero;              /* The cells are 0, 1, 2 and so on. */
-    bool splits_numbers;    /* Each pair of cells, with the comma between, could be one number. */
+    bool splits_numbers;     /* Each pair of cells, with the comma between, could be one number. */
     bool pads_a_second_half; /* As in 0,05 or -0,5, where two numbers would be written otherwise. */
 };
 
 /* Notes the cells of a line, in their order. Start with a line that has only its number. */
 void sb_note_cell(struct sb_table_line *line, const struct sb_cell *cell);
+
+/* Whether the line is "". That is a missing value, or an empty line between titles. */
+bool sb_is_one_empty_cell(const struct sb_table_line *line);
 
 /* Whether a line with words in it is more likely a faulty row than a title or a header. */
 bool sb_resembles_a_row(const struct sb_table_line *line);

@@ -17,6 +17,7 @@ struct survey {
     int64_t room; /* For marks. */
 
     struct sb_table_line above, first; /* The last line of words, and the first row. */
+    int64_t titles;                    /* Lines of words so far. */
     bool may_name_rows;
     int64_t empty_line; /* The first that has only separators, below the first row. */
 
@@ -108,7 +109,9 @@ static bool may_start_with_a_name(const struct survey *survey, const struct sb_t
         return false;
     if (line->quotes_only_the_first)
         return has_a_cell_more || line->starts_with_a_number;
-    return has_a_cell_more && has_empty_corner(&survey->above);
+    bool is_separated_alike =
+        survey->above.leading_gaps > 0 ? line->by_commas || line->by_semicolons : line->by_tabs;
+    return has_a_cell_more && has_empty_corner(&survey->above) && is_separated_alike;
 }
 
 static SB_NORETURN void refuse_mix(const struct survey *survey, const struct sb_table_line *line)
@@ -147,8 +150,13 @@ static void begin_rows(struct survey *survey, const struct sb_table_line *line)
     survey->may_name_rows = may_start_with_a_name(survey, line);
     /* A first row with a slip in it must not pass for a header. */
     if (above->cells == line->cells && !survey->may_name_rows &&
-        (above->starts_with_a_number || above->slips == above->cells))
+        (above->starts_with_a_number || above->slips == above->cells ||
+         sb_is_one_empty_cell(above)))
         check_row(survey, above);
+    if (above->cells >= line->cells && above->number == line->number - 1 &&
+        (above->points > 0 || above->has_fraction_in_a_word ||
+         (above->numbers >= line->cells && !above->counts_from_zero && survey->titles > 1)))
+        survey->index->doubtful_title = above->number;
     survey->first = *line;
     survey->index->columns = line->cells;
     survey->index->counts_rows = line->first_value == 0 || line->first_value == 1;
@@ -204,6 +212,7 @@ static void take_line(struct survey *survey)
             survey->empty_line = line.number;
     } else if (is_above && !sb_resembles_a_row(&line) && !may_start_with_a_name(survey, &line)) {
         survey->above = line;
+        survey->titles++;
         sb_lines_seek(lines, start);
     } else {
         take_row(survey, &line);
@@ -235,13 +244,12 @@ static void check_split_numbers(const struct survey *survey)
     if (!survey->splits_numbers || columns % 2 || survey->may_name_rows ||
         (above->by_commas && names == columns))
         return;
-    bool names_half = above->by_commas ? 2 * names == columns
-                                       : columns == 2 && above->cells - above->units == 1;
+    bool names_half =
+        above->by_commas ? 2 * names == columns : columns == 2 && above->cells - above->units == 1;
     if (names_half || (columns == 2 && survey->pads_a_second_half))
         REFUSE_LINE(survey, &survey->first,
                     "the commas seem to be decimal commas, or to group thousands; write numbers "
-                    "with a decimal point, or name all %" PRId64
-                    " columns in a header with commas",
+                    "with a decimal point, or name all %" PRId64 " columns in a header with commas",
                     columns);
     survey->index->may_be_one_column = columns == 2;
 }

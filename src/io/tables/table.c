@@ -105,7 +105,8 @@ struct sb_text sb_table_warnings(const struct sb_table *table)
     bool is_chosen = table->choice.count > 0;
     struct sb_text text = table->choice.warnings;
     if (index->row_names == SB_ROW_NUMBERS && table->first_column == 0)
-        sb_append(&text, "its first column holds row numbers, and --select counts it as column 0\n");
+        sb_append(&text,
+                  "its first column holds row numbers, and --select counts it as column 0\n");
     else if (index->row_names == SB_ROW_NUMBERS && !index->counts_rows && !is_chosen)
         sb_append(&text, "its first column has no name, and is left out as row numbers; if it is "
                          "data, name it in the header\n");
@@ -116,8 +117,14 @@ struct sb_text sb_table_warnings(const struct sb_table *table)
         sb_append(&text, "is read as two columns; if its commas are decimal commas, write points "
                          "instead, and if not, add a header such as 'a,b'\n");
     if (index->may_number_its_columns)
-        sb_append(&text, "its first row counts from 0, as a header from pandas does, and is read as "
-                         "data; if it is a header, put # before it\n");
+        sb_append(&text,
+                  "its first row counts from 0, as a header from pandas does, and is read as "
+                  "data; if it is a header, put # before it\n");
+    if (index->doubtful_title)
+        sb_append(&text,
+                  "line %" PRId64 " is left out as a title, though it holds a number; if it is a "
+                                  "title, put # before it\n",
+                  index->doubtful_title);
     if (index->empty_row)
         sb_append(&text, "rows of empty fields are left out, the first in line %" PRId64 "\n",
                   index->empty_row);

@@ -12,8 +12,8 @@ struct sb_table {
     struct sb_array_file file;
     struct sb_table_index *index;
     struct sb_cells cells;
-    int64_t next_cell;    /* Counted along the rows; -1 before the first read. */
-    int64_t first_column; /* Of the file. 1 leaves the row names out. */
+    int64_t next_cell;              /* Counted along the rows; -1 before the first read. */
+    int64_t first_column;           /* Of the file. 1 leaves the row names out. */
     struct sb_column_choice choice; /* If it has columns, the array has only those. */
 };
 
