@@ -123,7 +123,7 @@ struct sb_text sb_table_warnings(const struct sb_table *table)
     if (index->doubtful_title)
         sb_append(&text,
                   "line %" PRId64 " is left out as a title, though it holds a number; if it is a "
-                                  "title, put # before it\n",
+                  "title, put # before it\n",
                   index->doubtful_title);
     if (index->empty_row)
         sb_append(&text, "rows of empty fields are left out, the first in line %" PRId64 "\n",
