@@ -54,7 +54,7 @@ def test_command_lines_give_the_same_results(splitbox, archive):
 def test_stored_parameters_give_the_same_results(splitbox, archive):
     steps, outputs = [], [line[-1] for line in unpack(archive) if line[-1].endswith(".h5")]
     for output in outputs:
-        (step,) = yaml.safe_load(read_attributes(output)["parameters"])
+        step = yaml.safe_load(read_attributes(output)["parameters"])
         steps.append(step | {"output": f"new_{output}"} | AS_BEFORE.get(step["command"], {}))
     splitbox.run(steps, ranks=2)
     for output in outputs:

@@ -5,6 +5,7 @@
 
 #include "src/io/input_state.h"
 #include "src/io/slice.h"
+#include "src/io/tables/table.h"
 
 struct sb_input *sb_input_open(const char *location, const char *slices, int channel,
                                const struct sb_index *index, int64_t host_bytes)
@@ -19,6 +20,8 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
 
     struct sb_input *input = sb_allocate(sizeof *input);
     input->file = file;
+    if (file->table)
+        sb_prepare_selection(file->table, slices);
     input->selection = sb_select(slices, &file->shape, file->name);
     struct sb_region stored = sb_ascending(input->selection.region);
     const char *gap = sb_find_gap(index, &stored);

@@ -8,6 +8,7 @@
 #include "src/io/array_file.h"
 #include "src/job/job.h"
 #include "src/job/report.h"
+#include "src/job/tables.h"
 
 static void close_input(void *input)
 {
@@ -70,7 +71,7 @@ static void pass_on_warnings(struct sb_job *job, const char *location)
                 location, sb_bytes_text(index->peak_bytes).text);
 }
 
-static struct sb_input *list_input(struct sb_job *job, const char *location, struct sb_input *input)
+struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input)
 {
     pass_on_warnings(job, location);
     const struct sb_shape *shape = sb_input_shape(input);
@@ -78,12 +79,13 @@ static struct sb_input *list_input(struct sb_job *job, const char *location, str
                   sb_elements[sb_input_element(input)].name);
     job->input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
     job->resources.host_bytes_taken += sb_input_buffer_bytes(input, job->resources.ranks);
+    sb_warn_of_table(job, input);
     return input;
 }
 
 struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices)
 {
-    return list_input(job, location, sb_open_array(job, location, slices));
+    return sb_list_input(job, location, sb_open_array(job, location, slices));
 }
 
 struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
@@ -104,7 +106,7 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
                   sb_shape_size(shape) == sb_shape_size(&wanted)
                       ? "; 'splitbox convert --axes' reorders it"
                       : "");
-    return list_input(job, location, input);
+    return sb_list_input(job, location, input);
 }
 
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
