@@ -29,7 +29,8 @@ struct sb_level {
     float centre_x, centre_y; /* Where a and b are 0. */
     float scale;              /* Takes differences in a frame to the reference's units. */
     int terms, customs;
-    float *reference; /* [planes][rows][columns] */
+    float *reference; /* [planes][rows][columns], for those before the weight. */
+    float *weights;   /* The same for the others, which all versions of a reference share. */
     float *frames;    /* [frames][rows][columns] */
 };
 

@@ -166,14 +166,14 @@ SB_DEVICE_POINT struct sb_subset visit_subset(const struct sb_subset_pass *pass,
     int points = lattice->rows * lattice->columns, point = (int)(index % points);
     int row = point / lattice->columns, column = point % lattice->columns;
     int x = lattice->first + column * lattice->step, y = lattice->first + row * lattice->step;
-    struct sb_subset fit = pass->before ? start_from_neighbour(pass, index, row, column)
-                                        : start_from_warp(pass, index / points, x, y);
-    if (pass->before && !fit.is_new)
-        return fit;
-    if (isnan(pass->warps[index / points].offset))
+    if (pass->before && pass->seeds && !isnan(pass->before[index].zncc))
+        return pass->before[index];
+    struct sb_subset fit = pass->seeds ? start_from_warp(pass, index / points, x, y)
+                                       : start_from_neighbour(pass, index, row, column);
+    if (pass->seeds ? isnan(pass->warps[index / points].offset) : !fit.is_new)
         return fit;
     fit = refine(pass, index / points, x, y, fit);
-    if (!pass->before)
+    if (pass->seeds)
         return fit;
 
     struct sb_subset old = pass->before[index];

@@ -21,9 +21,9 @@ struct sb_subset_tally {
     int64_t failures;
 };
 
-/* One pass over the subsets of all frames. The first starts each from its frame's warp, and fails
- * them all if that has an offset of NaN. A later one tries again where a new and better neighbour
- * disagrees, from that neighbour's fit. */
+/* One pass over the subsets of all frames. A pass that seeds starts each subset that has no fit yet
+ * from its frame's warp, unless that has an offset of NaN. Any other pass tries again where a new
+ * and better neighbour disagrees, from that neighbour's fit. */
 struct sb_subset_pass {
     struct sb_level level;
     struct sb_level warped; /* Has the fields of the warps. */
@@ -31,7 +31,8 @@ struct sb_subset_pass {
     int64_t frames;
     struct sb_lattice lattice;
     float least_zncc;
-    const struct sb_subset *before; /* NULL in the first. */
+    bool seeds;
+    const struct sb_subset *before; /* NULL in the first, which seeds. */
     struct sb_subset *after;
     struct sb_subset_tally *tally; /* Zeroed before the pass. */
 };

@@ -13,7 +13,9 @@ struct sb_vector {
 
 SB_POINT const float *sb_plane(const struct sb_level *level, int plane)
 {
-    return level->reference + (int64_t)plane * level->rows * level->columns;
+    int64_t pixels = (int64_t)level->rows * level->columns;
+    return plane < SB_WEIGHT_PLANE ? level->reference + plane * pixels
+                                   : level->weights + (plane - SB_WEIGHT_PLANE) * pixels;
 }
 
 SB_POINT const float *sb_frame(const struct sb_level *level, int64_t frame)

@@ -1,5 +1,7 @@
 /* splitbox dic: how each frame has moved and deformed against a reference. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "src/bench/speckle.h"
 #include "src/commands/command.h"
@@ -51,9 +53,24 @@ static void check(const struct sb_step *step)
     sb_choose_motions(&motions, &opt->motions, opt->custom_motions != NULL);
 }
 
+/* An output's stored parameters name every option, so one that has its default is passed over. */
+static void warn_of_idle_options(struct sb_job *job)
+{
+    static const char *const for_subsets[] = {"step", "min-subset-zncc", "strain-window"};
+    const struct sb_dic_request *opt = job->step->options;
+    for (int i = 0; i < SB_LENGTH(for_subsets) && !opt->subset; i++) {
+        const struct sb_setting *setting = sb_settings_find(&job->step->settings, for_subsets[i]);
+        char *value = sb_setting_text(setting);
+        if (strcmp(value, setting->option->fallback) != 0)
+            sb_warn(job, "--%s: has no effect without --subset", for_subsets[i]);
+        free(value);
+    }
+}
+
 static void run(struct sb_job *job)
 {
     struct sb_dic_request *opt = job->step->options;
+    warn_of_idle_options(job);
     struct sb_stack stack = sb_open_stack(job);
     struct sb_dic *dic = sb_describe_dic(job, opt, stack, sb_input_name(stack.input));
     sb_read_reference(job, opt, dic);

@@ -31,16 +31,6 @@ int64_t sb_descent_bytes(const struct sb_reference *reference)
     return sb_refining_bytes(reference) + (int64_t)(2 * sizeof(struct sb_fit) + 2 * sizeof(double));
 }
 
-/* With the modes that come nearest to a shift. */
-static struct sb_fit start_at(const struct sb_reference *reference, const double *shift)
-{
-    struct sb_fit fit = {.offset = reference->mean};
-    for (int i = 0; i < reference->motions.count && !isnan(shift[0]); i++)
-        fit.modes[i] =
-            reference->motions.means[i][0] * shift[0] + reference->motions.means[i][1] * shift[1];
-    return fit;
-}
-
 static void descend(const struct descent *descent, int from, int to, struct sb_fit *fits)
 {
     for (int level = from; level >= to; level--) {
@@ -74,8 +64,10 @@ static void try_search(const struct descent *descent, struct sb_search *search, 
     const struct sb_fitter *fitter = descent->fitter;
     sb_search_shifts(search, fitter->device, &fitter->reference->pyramid, fitter->frames,
                      descent->shifts);
-    for (int64_t i = 0; i < fitter->frames; i++)
-        descent->trials[i] = start_at(fitter->reference, descent->shifts[i]);
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        descent->trials[i] = sb_fit_of_shift(fitter->reference, descent->shifts[i]);
+        descent->trials[i].is_idle = fits[i].is_idle;
+    }
     descend(descent, search->level, judged, descent->trials);
     keep_better(descent, fits);
 }
@@ -84,9 +76,8 @@ static void reject_ruled_out(const struct descent *descent, struct sb_fit *fits)
 {
     const struct sb_reference *reference = descent->fitter->reference;
     for (int64_t i = 0; i < descent->fitter->frames; i++) {
-        double mean[2] = {0, 0};
-        for (int k = 0; k < 2 * reference->motions.count; k++)
-            mean[k % 2] += fits[i].modes[k / 2] * reference->motions.means[k / 2][k % 2];
+        double mean[2];
+        sb_mean_shift(reference, &fits[i], mean);
         if (!fits[i].is_idle &&
             sb_search_rules_out(&reference->searches[reference->search_count - 1],
                                 descent->fitter->device, i, descent->shifts[i], mean)) {
@@ -96,15 +87,6 @@ static void reject_ruled_out(const struct descent *descent, struct sb_fit *fits)
     }
 }
 
-static bool is_within_a_pixel(const struct sb_motions *motions, const struct sb_fit *one,
-                              const struct sb_fit *other)
-{
-    double squares = 0;
-    for (int i = 0; i < motions->count; i++)
-        squares += pow(one->modes[i] - other->modes[i], 2);
-    return squares < 1;
-}
-
 /* From the last search's shifts, or from rest. */
 static void try_again(const struct descent *descent, int level, bool is_shifted,
                       struct sb_fit *fits)
@@ -112,10 +94,10 @@ static void try_again(const struct descent *descent, int level, bool is_shifted,
     const struct sb_reference *reference = descent->fitter->reference;
     for (int64_t i = 0; i < descent->fitter->frames; i++) {
         struct sb_fit *trial = &descent->trials[i];
-        *trial = start_at(reference, is_shifted ? descent->shifts[i] : REST);
-        trial->is_idle =
-            fits[i].has_settled && (fits[i].found.zncc >= CONVINCING_ZNCC ||
-                                    is_within_a_pixel(&reference->motions, trial, &fits[i]));
+        *trial = sb_fit_of_shift(reference, is_shifted ? descent->shifts[i] : REST);
+        trial->is_idle = fits[i].has_settled && (fits[i].found.zncc >= CONVINCING_ZNCC ||
+                                                 sb_fit_distance(reference, trial, &fits[i]) < 1);
+        trial->is_idle |= fits[i].is_idle;
     }
     descend(descent, level, 0, descent->trials);
     reject_ruled_out(descent, descent->trials);
@@ -133,7 +115,7 @@ void sb_fit_frames(const struct sb_fitter *fitter, struct sb_fit *fits)
     };
     int judged = reference->searches[reference->search_count - 1].level;
     for (int64_t i = 0; i < fitter->frames; i++)
-        fits[i] = start_at(reference, REST);
+        fits[i] = (struct sb_fit){.offset = reference->mean, .is_idle = fits[i].is_idle};
     descend(&descent, reference->pyramid.count - 1, judged, fits);
     for (int i = 0; i < reference->search_count; i++)
         try_search(&descent, &reference->searches[i], judged, fits);
@@ -144,8 +126,10 @@ void sb_fit_frames(const struct sb_fitter *fitter, struct sb_fit *fits)
         try_again(&descent, judged > 1, false, fits);
     }
 
-    for (int64_t i = 0; i < fitter->frames; i++)
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        memcpy(fits[i].searched, descent.shifts[i], sizeof fits[i].searched);
         fits[i].has_settled &= !isnan(descent.shifts[i][0]);
+    }
     free(descent.trials);
     free(descent.saved);
     free(descent.shifts);

@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/world.h"
 #include "src/dic/descent.h"
+#include "src/dic/maps.h"
 
 _Static_assert((int)SB_DIC_LANES <= (int)SB_MOST_LANES, "a stream has too few lanes");
 
@@ -13,8 +15,10 @@ static const struct sb_dic_failures NO_FAILURES = {.first_frame = INT64_MAX};
 static void release(void *context)
 {
     struct sb_dic *dic = context;
-    for (int i = 0; i < dic->reference.search_count; i++)
+    for (int i = 0; i < dic->reference.search_count; i++) {
         sb_end_search(&dic->reference.searches[i]);
+        sb_end_search(&dic->cleaned_reference.searches[i]);
+    }
     free(dic);
 }
 
@@ -24,6 +28,7 @@ struct sb_dic *sb_new_dic(struct sb_job *job, struct sb_stack stack)
     sb_job_own(job, dic, release);
     dic->stack = stack;
     dic->own = dic->all = NO_FAILURES;
+    dic->reference.cleaned = &dic->cleaned_reference;
     dic->fitter.reference = &dic->reference;
     return dic;
 }
@@ -33,16 +38,23 @@ static int64_t points_of(const struct sb_dic *dic)
     return (int64_t)dic->lattice.rows * dic->lattice.columns;
 }
 
-/* Returns the size of the scratch. */
+static void place_frames(struct sb_reference *reference, const struct sb_device *device,
+                         int64_t frames, struct sb_arena *arena)
+{
+    sb_place_pyramid(&reference->pyramid, device, frames, arena);
+    for (int i = 0; i < reference->search_count; i++)
+        sb_place_search(&reference->searches[i], arena);
+}
+
+/* Returns the size of the scratch. Plain and cleaned frames take turns in the same pyramid. */
 static int64_t place(struct sb_dic *dic, const struct sb_device *device, void *scratch)
 {
     struct sb_arena arena = {scratch};
     int64_t frames = dic->block_frames;
-    sb_place_pyramid(&dic->reference.pyramid, device, frames, &arena);
-    for (int i = 0; i < dic->reference.search_count; i++)
-        sb_place_search(&dic->reference.searches[i], &arena);
+    place_frames(&dic->cleaned_reference, device, frames, &(struct sb_arena){scratch});
+    place_frames(&dic->reference, device, frames, &arena);
     sb_place_fitter(&dic->fitter, frames, &arena);
-    dic->lightings = sb_take(&arena, frames, sizeof *dic->lightings);
+    sb_place_pattern_check(&dic->check, &dic->fitter, frames, &arena);
     for (int i = 0; i < SB_LENGTH(dic->subsets); i++)
         dic->subsets[i] = sb_take(&arena, frames * points_of(dic), sizeof(struct sb_subset));
     dic->tally = sb_take(&arena, 1, sizeof *dic->tally);
@@ -54,9 +66,12 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
 {
     struct sb_dic *dic = context;
     dic->block_frames = block.frames;
-    for (int i = 0; i < dic->reference.search_count; i++)
+    for (int i = 0; i < dic->reference.search_count; i++) {
         sb_plan_search(&dic->reference.searches[i], device, block.frames);
-    int64_t host_bytes = sb_descent_bytes(&dic->reference) + (int64_t)sizeof(struct sb_fit);
+        sb_plan_search(&dic->cleaned_reference.searches[i], device, block.frames);
+    }
+    int64_t host_bytes = sb_descent_bytes(&dic->reference) +
+                         sb_pattern_check_bytes(&dic->reference) + (int64_t)sizeof(struct sb_fit);
     return (struct sb_scratch){place(dic, device, NULL), block.frames * host_bytes};
 }
 
@@ -85,7 +100,8 @@ static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const str
     for (int64_t i = 0; i < frames; i++) {
         double *own = coefficients + i * motions->count, slopes[2][2];
         znccs[i] = fits[i].found.zncc;
-        converged[i] = fits[i].has_settled && znccs[i] >= dic->least_zncc;
+        converged[i] = !sb_is_flagged(dic, &fits[i]);
+        dic->own.cleaned_frames += fits[i].is_cleaned;
         sb_coefficients_of(motions, fits[i].modes, own);
         sb_linear_part(motions, own, slopes);
         if (!converged[i]) {
@@ -106,62 +122,21 @@ static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const str
     send_lane(cargo, SB_CONVERGED_LANE, SB_UINT8, converged);
 }
 
-static void send_fits(const struct sb_dic *dic, const struct sb_fit *fits)
+static void find_residuals(const struct sb_dic *dic, const struct sb_cargo *cargo,
+                           const struct sb_fit *found)
 {
-    const struct sb_fitter *fitter = &dic->fitter;
-    int64_t warp_bytes = fitter->frames * (int64_t)sizeof(struct sb_warp);
-    int64_t lighting_bytes = fitter->frames * (int64_t)sizeof(struct sb_lighting);
-    struct sb_warp *warps = sb_allocate(warp_bytes);
-    struct sb_lighting *lightings = sb_allocate(lighting_bytes);
-    for (int64_t i = 0; i < fitter->frames; i++) {
-        const struct sb_regression *found = &fits[i].found;
-        double gain = 1 / found->contrast;
-        warps[i] = sb_warp_of(&dic->reference, 0, &fits[i], i);
-        warps[i].offset = found->zncc == 0 ? NAN : warps[i].offset;
-        lightings[i] = (struct sb_lighting){
-            (float)gain, (float)(found->reference_mean - gain * found->frame_mean)};
-    }
-    sb_copy_now(fitter->device, fitter->warps, warps, warp_bytes);
-    sb_copy_now(fitter->device, dic->lightings, lightings, lighting_bytes);
-    free(warps);
-    free(lightings);
-}
-
-/* A good fit spreads by one point a pass, so this many let it wind across the lattice. */
-static int64_t most_passes(const struct sb_lattice *lattice)
-{
-    return 2 * ((int64_t)lattice->rows + lattice->columns);
-}
-
-static void map_subsets(struct sb_dic *dic, const struct sb_cargo *cargo)
-{
-    const struct sb_device *device = cargo->device;
-    const struct sb_reference *reference = &dic->reference;
-    struct sb_pyramid sharper = sb_sharper_pyramid(&reference->pyramid, reference->sharper_planes);
-    sb_build_pyramid(&sharper, device, cargo->data[SB_SOURCE_LANE], dic->fitter.frames);
-    struct sb_subset_pass pass = {
-        .level = sharper.levels[0],
-        .warped = reference->pyramid.levels[0],
-        .warps = dic->fitter.warps,
-        .frames = dic->fitter.frames,
-        .lattice = dic->lattice,
-        .least_zncc = (float)dic->least_subset_zncc,
-        .tally = dic->tally,
-    };
-    struct sb_subset_tally tally = {.news = 1};
-    for (int64_t i = 0; i < most_passes(&dic->lattice) && tally.news > 0; i++) {
-        pass.before = pass.after;
-        pass.after = dic->subsets[i % 2];
-        device->clear(SB_COMPUTE, dic->tally, sizeof tally);
-        sb_fit_subsets(device, &pass);
-        sb_copy_now(device, &tally, dic->tally, sizeof tally);
-    }
-    dic->own.subsets += tally.failures;
-
-    float *maps[SB_MAPS];
-    for (int i = 0; i < SB_MAPS; i++)
-        maps[i] = cargo->data[SB_MAP_LANES + i];
-    sb_draw_maps(device, pass.after, pass.frames, dic->lattice, dic->strain_window, maps);
+    int64_t bytes = dic->fitter.frames * (int64_t)sizeof *found;
+    struct sb_fit *fits = memcpy(sb_allocate(bytes), found, bytes);
+    /* A fit of a cleaned frame does not know the lighting of the plain one. */
+    for (int64_t i = 0; i < dic->fitter.frames; i++)
+        fits[i].is_idle = !fits[i].is_cleaned || fits[i].found.zncc == 0;
+    sb_assess_fits(&dic->fitter, 0, fits);
+    for (int64_t i = 0; i < dic->fitter.frames; i++)
+        fits[i].is_idle = fits[i].found.zncc == 0;
+    sb_send_fits(&dic->fitter, 0, fits);
+    sb_find_residuals(cargo->device, dic->reference.pyramid.levels, dic->fitter.warps,
+                      dic->fitter.lightings, dic->fitter.frames, cargo->data[SB_RESIDUAL_LANE]);
+    free(fits);
 }
 
 static void correlate_block(void *context, const struct sb_cargo *cargo)
@@ -175,24 +150,24 @@ static void correlate_block(void *context, const struct sb_cargo *cargo)
     struct sb_fit *fits = sb_allocate(frames * (int64_t)sizeof *fits);
     sb_build_pyramid(pyramid, cargo->device, cargo->data[SB_SOURCE_LANE], frames);
     sb_fit_frames(&dic->fitter, fits);
+    sb_check_for_patterns(&dic->check, &dic->fitter, cargo->data[SB_SOURCE_LANE], fits);
     tabulate(dic, cargo, fits);
-    send_fits(dic, fits);
-    free(fits);
     if (dic->has_residual)
-        sb_find_residuals(cargo->device, pyramid->levels, dic->fitter.warps, dic->lightings, frames,
-                          cargo->data[SB_RESIDUAL_LANE]);
+        find_residuals(dic, cargo, fits);
     if (points_of(dic) > 0)
-        map_subsets(dic, cargo);
+        dic->own.subsets += sb_map_subsets(dic, cargo, fits);
+    free(fits);
 }
 
 static void merge_failures(void *context, const struct sb_device *device, void *state)
 {
     (void)device, (void)state;
     struct sb_dic *dic = context;
-    int64_t counts[] = {dic->own.frames, dic->own.subsets};
+    int64_t counts[] = {dic->own.frames, dic->own.subsets, dic->own.cleaned_frames};
     sb_sum_over_all(counts, SB_LENGTH(counts));
     dic->all.frames += counts[0];
     dic->all.subsets += counts[1];
+    dic->all.cleaned_frames += counts[2];
     dic->all.first_frame = sb_min(dic->all.first_frame, sb_least_of_all(dic->own.first_frame));
     dic->own = NO_FAILURES;
 }

@@ -3,7 +3,7 @@
 #define SB_DIC_H
 
 #include "kernels/correlation/subsets.h"
-#include "src/dic/fit.h"
+#include "src/dic/fixed_pattern.h"
 
 /* Those that the job has no use for stay empty. */
 enum sb_dic_lane {
@@ -20,11 +20,12 @@ enum sb_dic_lane {
 struct sb_dic_failures {
     int64_t frames, subsets;
     int64_t first_frame;
+    int64_t cleaned_frames; /* Whether they are flagged or not. */
 };
 
 struct sb_dic {
     struct sb_stack stack;
-    struct sb_reference reference;
+    struct sb_reference reference, cleaned_reference;
     double least_zncc, least_subset_zncc;
     bool has_residual;
     struct sb_lattice lattice; /* Zeroed without subsets. */
@@ -35,13 +36,18 @@ struct sb_dic {
 
     int64_t block_frames;
     struct sb_fitter fitter;
-    struct sb_lighting *lightings;
+    struct sb_pattern_check check;
     struct sb_subset *subsets[2];
     struct sb_subset_tally *tally;
 };
 
 /* One that the job owns. */
 struct sb_dic *sb_new_dic(struct sb_job *job, struct sb_stack stack);
+
+static inline bool sb_is_flagged(const struct sb_dic *dic, const struct sb_fit *fit)
+{
+    return !(fit->has_settled && fit->found.zncc >= dic->least_zncc);
+}
 
 /* The reference must have been made. */
 struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic);

@@ -23,6 +23,7 @@ static const double FARTHEST_OFFSET = 30;
 
 /* One frame's way through a level. */
 struct course {
+    bool stays; /* It is only assessed. */
     int steps, recentrings;
     double stretch;
     double proposed[SB_MOST_MOTIONS], taken[SB_MOST_MOTIONS]; /* At the step before. */
@@ -36,6 +37,7 @@ static int gram_size(const struct sb_reference *reference)
 void sb_place_fitter(struct sb_fitter *fitter, int64_t frames, struct sb_arena *arena)
 {
     fitter->warps = sb_take(arena, frames, sizeof *fitter->warps);
+    fitter->lightings = sb_take(arena, frames, sizeof *fitter->lightings);
     fitter->work = sb_take(arena, frames, sb_gram_work_bytes(fitter->reference->pyramid.levels));
     fitter->grams = sb_take(arena, frames * gram_size(fitter->reference), sizeof(double));
 }
@@ -68,6 +70,51 @@ struct sb_warp sb_warp_of(const struct sb_reference *reference, int level, const
     const float turn[2][2] = {{yy / area, -yx / area}, {-xy / area, xx / area}};
     memcpy(warp.turn, turn, sizeof turn);
     return warp;
+}
+
+struct sb_fit sb_fit_of_shift(const struct sb_reference *reference, const double *shift)
+{
+    struct sb_fit fit = {.offset = reference->mean};
+    for (int i = 0; i < reference->motions.count && !isnan(shift[0]); i++)
+        fit.modes[i] =
+            reference->motions.means[i][0] * shift[0] + reference->motions.means[i][1] * shift[1];
+    return fit;
+}
+
+void sb_mean_shift(const struct sb_reference *reference, const struct sb_fit *fit, double *shift)
+{
+    shift[0] = shift[1] = 0;
+    for (int k = 0; k < 2 * reference->motions.count; k++)
+        shift[k % 2] += fit->modes[k / 2] * reference->motions.means[k / 2][k % 2];
+}
+
+double sb_fit_distance(const struct sb_reference *reference, const struct sb_fit *one,
+                       const struct sb_fit *other)
+{
+    double squares = 0;
+    for (int i = 0; i < reference->motions.count; i++)
+        squares += pow(one->modes[i] - other->modes[i], 2);
+    return sqrt(squares);
+}
+
+void sb_send_fits(const struct sb_fitter *fitter, int level, const struct sb_fit *fits)
+{
+    int64_t warp_bytes = fitter->frames * (int64_t)sizeof(struct sb_warp);
+    int64_t lighting_bytes = fitter->frames * (int64_t)sizeof(struct sb_lighting);
+    struct sb_warp *warps = sb_allocate(warp_bytes);
+    struct sb_lighting *lightings = sb_allocate(lighting_bytes);
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        const struct sb_regression *found = &fits[i].found;
+        double gain = 1 / found->contrast;
+        warps[i] = sb_warp_of(fitter->reference, level, &fits[i], i);
+        warps[i].offset = fits[i].is_idle ? NAN : warps[i].offset;
+        lightings[i] = (struct sb_lighting){
+            (float)gain, (float)(found->reference_mean - gain * found->frame_mean)};
+    }
+    sb_copy_now(fitter->device, fitter->warps, warps, warp_bytes);
+    sb_copy_now(fitter->device, fitter->lightings, lightings, lighting_bytes);
+    free(warps);
+    free(lightings);
 }
 
 /* Entry `row` of a vector over the modes' columns, from one over the fields'. */
@@ -151,7 +198,7 @@ static bool advance(const struct sb_reference *reference, int level, const doubl
         isfinite(found.zncc) && found.weight >= LEAST_OVERLAP * reference->weights[level];
     fit->found = found;
     fit->found.zncc = is_sound ? found.zncc : 0;
-    if (!is_sound || !found.has_step)
+    if (!is_sound || !found.has_step || course->stays)
         return false;
     double length = stretch_step(course, proposal, reference->motions.count);
     for (int i = 0; i < reference->motions.count; i++)
@@ -161,7 +208,8 @@ static bool advance(const struct sb_reference *reference, int level, const doubl
            course->steps < (found.zncc < HOPELESS_ZNCC ? MOST_HOPELESS_STEPS : MOST_STEPS);
 }
 
-void sb_refine_fits(const struct sb_fitter *fitter, int level, struct sb_fit *fits)
+static void follow_courses(const struct sb_fitter *fitter, int level, bool stays,
+                           struct sb_fit *fits)
 {
     const struct sb_reference *reference = fitter->reference;
     int64_t count = fitter->frames, gram_bytes = gram_size(reference) * (int64_t)sizeof(double);
@@ -170,7 +218,8 @@ void sb_refine_fits(const struct sb_fitter *fitter, int level, struct sb_fit *fi
     double *grams = sb_allocate(count * gram_bytes);
     count = 0;
     for (int64_t frame = 0; frame < fitter->frames; frame++) {
-        fits[frame].has_settled = false;
+        courses[frame].stays = stays;
+        fits[frame].has_settled &= stays;
         if (!fits[frame].is_idle)
             warps[count++] = sb_warp_of(reference, level, &fits[frame], frame);
     }
@@ -191,4 +240,14 @@ void sb_refine_fits(const struct sb_fitter *fitter, int level, struct sb_fit *fi
     free(courses);
     free(warps);
     free(grams);
+}
+
+void sb_assess_fits(const struct sb_fitter *fitter, int level, struct sb_fit *fits)
+{
+    follow_courses(fitter, level, true, fits);
+}
+
+void sb_refine_fits(const struct sb_fitter *fitter, int level, struct sb_fit *fits)
+{
+    follow_courses(fitter, level, false, fits);
 }

@@ -162,7 +162,7 @@ void sb_choose_motions(struct sb_motions *motions, const struct sb_sequence *nam
 
     /* Any image would do, so take a small one. */
     enum { SIDE = 3 };
-    float planes[SB_CUSTOM_PLANES][SIDE * SIDE] = {[SB_WEIGHT_PLANE] = {1, 1, 1, 1, 1, 1, 1, 1, 1}};
+    float weights[SIDE * SIDE] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
     motions->count = motions->named;
     sb_find_modes(motions, &(struct sb_level){SIDE,
                                               SIDE,
@@ -172,7 +172,7 @@ void sb_choose_motions(struct sb_motions *motions, const struct sb_sequence *nam
                                               .centre_x = 1,
                                               .centre_y = 1,
                                               .terms = motions->terms,
-                                              .reference = planes[0]});
+                                              .weights = weights});
     motions->count += customs;
 }
 

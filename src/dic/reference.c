@@ -1,8 +1,9 @@
 #include "src/dic/reference.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
+#include "kernels/correlation/cleaning.h"
 #include "kernels/correlation/warp.h"
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
@@ -10,6 +11,11 @@
 
 /* Starts are compared on a level that is cheap, and yet shows enough to tell a false match. */
 enum { LARGEST_SEARCH = 1 << 15 };
+
+/* Shading is what remains of an image after it has been halved at least so often. */
+enum { FEWEST_HALVINGS = 3 };
+
+enum { TEXTURE_SAMPLES = 1 << 14 };
 
 /* A standard deviation below this share of the mean is the rounding of a constant. */
 static const double LEAST_CONTRAST = 1e-6;
@@ -33,22 +39,33 @@ static void choose_searches(struct sb_reference *reference)
     reference->searches[reference->search_count - 1].level = level;
 }
 
+static float *take_planes(struct sb_arena *arena, int planes, const struct sb_level *level)
+{
+    return sb_take(arena, planes, pixels_of(level) * (int64_t)sizeof(float));
+}
+
+/* Places what the plain and the cleaned version do not share. */
+static void place_version(struct sb_reference *version, struct sb_arena *arena)
+{
+    struct sb_level *levels = version->pyramid.levels;
+    for (int i = 0; i < version->pyramid.count; i++)
+        levels[i].reference = take_planes(arena, SB_WEIGHT_PLANE, &levels[i]);
+    version->sharper_planes = take_planes(arena, version->has_subsets * SB_WEIGHT_PLANE, levels);
+    for (int i = 0; i < version->search_count; i++)
+        sb_place_spectrum(&version->searches[i], &levels[version->searches[i].level], arena);
+}
+
 static void place(struct sb_reference *reference, void *memory)
 {
-    struct sb_level *levels = reference->pyramid.levels;
     reference->arena = (struct sb_arena){memory};
-    for (struct sb_level *level = levels; level < levels + reference->pyramid.count; level++) {
-        level->terms = reference->motions.terms;
-        level->customs = reference->motions.count - reference->motions.named;
-        level->reference = sb_take(&reference->arena, SB_CUSTOM_PLANES + 2 * level->customs,
-                                   pixels_of(level) * (int64_t)sizeof(float));
+    for (int i = 0; i < reference->pyramid.count; i++) {
+        struct sb_level *level = &reference->pyramid.levels[i];
+        level->weights = take_planes(&reference->arena, 1 + 2 * level->customs, level);
+        reference->cleaned->pyramid.levels[i].weights = level->weights;
     }
-    reference->sharper_planes =
-        sb_take(&reference->arena, reference->has_subsets * SB_CUSTOM_PLANES,
-                pixels_of(levels) * (int64_t)sizeof(float));
-    for (int i = 0; i < reference->search_count; i++)
-        sb_place_spectrum(&reference->searches[i], &levels[reference->searches[i].level],
-                          &reference->arena);
+    reference->cleaned_image = take_planes(&reference->arena, 1, reference->pyramid.levels);
+    place_version(reference, &reference->arena);
+    place_version(reference->cleaned, &reference->arena);
 }
 
 /* `pairs` has room for one field. */
@@ -85,23 +102,96 @@ static double mean_power(const struct sb_reference *reference, double centre, bo
     return sum / reference->weights[0];
 }
 
-static void describe_image(struct sb_reference *reference, const char *name)
+/* Sets the mean, and returns the standard deviation. */
+static double measure_image(struct sb_reference *reference)
+{
+    reference->mean = (float)mean_power(reference, 0, false);
+    return sqrt(mean_power(reference, reference->mean, true));
+}
+
+static bool is_blank(const struct sb_reference *reference, double deviation)
+{
+    return deviation <= LEAST_CONTRAST * fabs(reference->mean) || !isfinite((float)(1 / deviation));
+}
+
+/* The pyramid has been built from `image`. It is left with the sharper one, if there is one. */
+static void describe_image(struct sb_reference *reference, const float *image, double deviation)
 {
     struct sb_pyramid *pyramid = &reference->pyramid;
-    reference->mean = (float)mean_power(reference, 0, false);
-    double deviation = sqrt(mean_power(reference, reference->mean, true));
-    if (!isfinite(deviation))
-        sb_refuse("%s: the values are so large that smoothing overflows; scale them down", name);
-    if (deviation <= LEAST_CONTRAST * fabs(reference->mean) || !isfinite((float)(1 / deviation)))
-        sb_refuse("%s: the reference is blank, and so shows no motion; choose another with "
-                  "--reference",
-                  name);
     for (int i = 0; i < pyramid->count; i++) {
         pyramid->levels[i].scale = (float)(1 / deviation);
         sb_differentiate(&sb_cpu, &pyramid->levels[i], (float)reference->mean);
     }
     for (int i = 0; i < reference->search_count; i++)
         sb_find_spectrum(&reference->searches[i], &pyramid->levels[reference->searches[i].level]);
+    if (reference->has_subsets) {
+        struct sb_pyramid sharper = sb_sharper_pyramid(pyramid, reference->sharper_planes);
+        sb_build_pyramid(&sharper, &sb_cpu, image, 1);
+        sb_differentiate(&sb_cpu, sharper.levels, (float)reference->mean);
+    }
+}
+
+static int compare_floats(const void *one, const void *other)
+{
+    return (*(const float *)one > *(const float *)other) -
+           (*(const float *)one < *(const float *)other);
+}
+
+static double texture_of(const struct sb_level *level)
+{
+    const struct sb_window window = level->window;
+    const float *slopes = sb_plane(level, SB_DX_PLANE);
+    int64_t pixels = (int64_t)window.rows * window.columns, count = 0;
+    float *sizes = sb_allocate(TEXTURE_SAMPLES * (int64_t)sizeof *sizes);
+    for (int64_t i = 0; i < pixels; i += sb_ceil_div(pixels, TEXTURE_SAMPLES)) {
+        int64_t at =
+            (window.top + i / window.columns) * level->columns + window.left + i % window.columns;
+        if (sb_plane(level, SB_WEIGHT_PLANE)[at] > 0)
+            sizes[count++] = fabsf(slopes[at + level->columns] - slopes[at]);
+    }
+    qsort(sizes, count, sizeof *sizes, compare_floats);
+    double median = sizes[count / 2];
+    free(sizes);
+    return median;
+}
+
+/* Cleaning must leave texture at the level of the last search, and under the smoothing. */
+static int cleaning_halvings(const struct sb_pyramid *pyramid)
+{
+    int halvings = FEWEST_HALVINGS;
+    while (pixels_of(pyramid->levels) >> 2 * (halvings - 2) > LARGEST_SEARCH ||
+           ldexp(1, halvings) < 4 * pyramid->sigma)
+        halvings++;
+    return halvings;
+}
+
+static void describe_cleaned(struct sb_reference *reference, const float *image)
+{
+    float *room = reference->cleaned_image;
+    struct sb_reference *cleaned = reference->cleaned;
+    const struct sb_level *level = cleaned->pyramid.levels;
+    cleaned->motions = reference->motions;
+    reference->cleaning_halvings = cleaning_halvings(&reference->pyramid);
+    sb_clean_frames(&sb_cpu, image, (struct sb_images){room, 1, level->rows, level->columns},
+                    reference->cleaning_halvings, level->frames);
+    sb_build_pyramid(&cleaned->pyramid, &sb_cpu, room, 1);
+    double deviation = measure_image(cleaned);
+    cleaned->is_blank = is_blank(cleaned, deviation);
+    if (!cleaned->is_blank)
+        describe_image(cleaned, room, deviation);
+    reference->texture = texture_of(reference->pyramid.levels);
+}
+
+static double require_contrast(struct sb_reference *reference, const char *name)
+{
+    double deviation = measure_image(reference);
+    if (!isfinite(deviation))
+        sb_refuse("%s: the values are so large that smoothing overflows; scale them down", name);
+    if (is_blank(reference, deviation))
+        sb_refuse("%s: the reference is blank, and so shows no motion; choose another with "
+                  "--reference",
+                  name);
+    return deviation;
 }
 
 static double variance_of(const struct sb_level *level)
@@ -130,16 +220,6 @@ static void drop_aliased_levels(struct sb_pyramid *pyramid)
     }
 }
 
-static void describe_sharper(const struct sb_reference *reference, const float *image)
-{
-    struct sb_pyramid sharper = sb_sharper_pyramid(&reference->pyramid, reference->sharper_planes);
-    sb_build_pyramid(&sharper, &sb_cpu, image, 1);
-    sb_differentiate(&sb_cpu, sharper.levels, (float)reference->mean);
-    memcpy((float *)sb_plane(sharper.levels, SB_WEIGHT_PLANE),
-           sb_plane(reference->pyramid.levels, SB_WEIGHT_PLANE),
-           pixels_of(sharper.levels) * sizeof(float));
-}
-
 static void *allocate(struct sb_job *job, int64_t bytes)
 {
     sb_claim_host_memory(job, bytes, "the reference");
@@ -161,17 +241,22 @@ void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
     sb_build_pyramid(pyramid, &sb_cpu, source.image, 1);
     drop_aliased_levels(pyramid);
     choose_searches(reference);
+    for (int i = 0; i < pyramid->count; i++) {
+        pyramid->levels[i].terms = reference->motions.terms;
+        pyramid->levels[i].customs = reference->motions.count - reference->motions.named;
+    }
+    *reference->cleaned = *reference;
+    reference->cleaned->cleaned = NULL;
 
     place(reference, NULL);
     place(reference, allocate(job, reference->arena.bytes));
     for (int i = 0; i < pyramid->count; i++)
-        reference->weights[i] = sb_weigh_level(pyramid, i, &masks);
+        reference->weights[i] = reference->cleaned->weights[i] = sb_weigh_level(pyramid, i, &masks);
     if (source.customs)
         read_customs(job, source.customs, pyramid, allocate(job, 2 * image_bytes));
     sb_find_modes(&reference->motions, pyramid->levels);
-    describe_image(reference, source.name);
-    if (reference->has_subsets)
-        describe_sharper(reference, source.image);
+    describe_image(reference, source.image, require_contrast(reference, source.name));
+    describe_cleaned(reference, source.image);
     sb_agree();
 }
 

@@ -21,6 +21,16 @@ struct sb_reference {
     double mean;                    /* In the input's units. */
     double weights[SB_MOST_LEVELS]; /* Of all the pixels in each window. */
     struct sb_arena arena;          /* Holds the levels' planes and the spectra. */
+
+    /* The same for the image that sb_clean_frames() leaves, in the same arena. It is owned by the
+     * caller of sb_make_reference(), and has no cleaned version of its own. */
+    struct sb_reference *cleaned;
+    float *cleaned_image; /* Before it is smoothed. */
+    int cleaning_halvings;
+    bool is_blank; /* Only a cleaned one can be. */
+    /* The median size of the image's derivative along both x and y, which shading, stripes and
+     * spikes hardly change. It is in standard deviations of the image. */
+    double texture;
 };
 
 struct sb_reference_source {
@@ -30,7 +40,8 @@ struct sb_reference_source {
     int most_levels;                 /* 0 for no limit. */
 };
 
-/* Collective. The motions must have been chosen, and the pyramid's sigma and `has_subsets` set. */
+/* Collective. The motions must have been chosen, and the pyramid's sigma, `has_subsets` and
+ * `cleaned` set. */
 void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
                        struct sb_reference_source source, struct sb_reference *reference);
 

@@ -84,4 +84,16 @@ void sb_summarise_dic(struct sb_job *job, const struct sb_dic *dic)
     if (subsets > 0)
         sb_append(&job->result, "; %" PRId64 " of %s failed or masked", dic->all.subsets,
                   sb_count_text(subsets, "subset").text);
+    if (dic->all.cleaned_frames > 0)
+        sb_warn(
+            job,
+            "a pattern that stays put, such as uneven light, hot pixels, dust or stripes, misleads "
+            "the fit of %s; dic has filtered the images there, but dividing them by a flat field "
+            "or giving a --mask is more precise",
+            sb_count_text(dic->all.cleaned_frames, "frame").text);
+    if (dic->all.frames > 0)
+        sb_warn(job,
+                "dic has flagged %s, whose motion is unknown and whose coefficients are NaN; the "
+                "first is frame %" PRId64,
+                sb_count_text(dic->all.frames, "frame").text, dic->all.first_frame);
 }

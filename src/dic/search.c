@@ -9,6 +9,9 @@
 
 static const double CLEAR_PEAK = 0.2;
 
+/* A lower peak, in units of the correlation's root mean square, may be chance. */
+static const double LEAST_SIGNIFICANCE = 7;
+
 /* Shifts of up to half the image do not wrap round. */
 static int padded(int length)
 {
@@ -132,6 +135,40 @@ bool sb_search_rules_out(const struct sb_search *search, const struct sb_device 
     double peak = height_near(search, device, frame, found);
     return peak > CLEAR_PEAK * search->perfect &&
            height_near(search, device, frame, shift) < peak / 2;
+}
+
+static float height_at(const struct sb_canvas *canvas, int64_t x, int64_t y)
+{
+    y = (y % canvas->rows + canvas->rows) % canvas->rows;
+    x = (x % canvas->columns + canvas->columns) % canvas->columns;
+    return canvas->data[2 * (y * canvas->columns + x)];
+}
+
+double sb_search_asymmetry(const struct sb_search *search, const struct sb_device *device,
+                           int64_t frame, const double *shift)
+{
+    struct sb_canvas map = search->canvas;
+    int64_t bytes = image_floats(map) * (int64_t)sizeof(float);
+    map.data = sb_allocate(bytes);
+    sb_copy_now(device, map.data, search->canvas.data + frame * image_floats(map), bytes);
+
+    /* The mirror image of a pixel falls between four, and the highest of those counts. */
+    double centre_x = ldexp(shift[0], -search->level), centre_y = ldexp(shift[1], -search->level);
+    int64_t left = (int64_t)floor(2 * centre_x), top = (int64_t)floor(2 * centre_y);
+    double most = 0, squares = 0, count = 0;
+    for (int y = -map.rows / 3; y <= map.rows / 3; y++) {
+        for (int x = -map.columns / 3; x <= map.columns / 3; x++) {
+            double height = height_at(&map, x, y), mirrored = 0;
+            for (int i = 0; i < 4 && height > most; i++)
+                mirrored = fmax(mirrored, height_at(&map, left + i % 2 - x, top + i / 2 - y));
+            most = fmax(most, height - mirrored);
+            squares += height * height;
+            count++;
+        }
+    }
+    double own = height_at(&map, lround(centre_x), lround(centre_y));
+    free(map.data);
+    return most > LEAST_SIGNIFICANCE * sqrt(squares / count) ? most / fmax(own, most) : 0;
 }
 
 void sb_end_search(struct sb_search *search)

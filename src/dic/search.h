@@ -37,6 +37,13 @@ void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
 bool sb_search_rules_out(const struct sb_search *search, const struct sb_device *device,
                          int64_t frame, const double *found, const double *shift);
 
+/* How high the last search's correlation stands, at some shift away from `shift`, above that at the
+ * same distance on the other side. One motion alone gives a symmetric correlation, so this shows a
+ * second motion. The unit is the height at `shift`. Returns 0 if chance could explain the excess.
+ */
+double sb_search_asymmetry(const struct sb_search *search, const struct sb_device *device,
+                           int64_t frame, const double *shift);
+
 void sb_end_search(struct sb_search *search);
 
 #endif

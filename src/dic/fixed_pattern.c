@@ -1,0 +1,185 @@
+/* A fixed pattern matches best at rest. So it pulls a fit there, and the correlation stays high.
+ *
+ * A frame whose fit leaves something unexplained is therefore fitted again, on images from which
+ * the usual patterns have been cleaned. This file measures both fits, and verdict.c chooses. */
+#include "src/dic/fixed_pattern.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/dic/descent.h"
+#include "src/dic/verdict.h"
+
+/* A residual below this share of the reference's texture leaves no room for an error of a tenth of
+ * a pixel. */
+static const double HARMLESS_RESIDUAL = 0.3;
+
+/* These exceed the error of a cleaned fit: as a share of the motion, and in pixels. */
+static const double SHORTENING_SHARE = 0.15, LONGEST_SHORTENING = 0.5;
+
+/* Noise, and a pattern as fine as noise, have been averaged away at this level. */
+enum { COARSE_LEVEL = 2 };
+
+struct inquiry {
+    const struct sb_pattern_check *check;
+    const struct sb_fitter *plain;
+    int coarse_level;
+    struct sb_fit *fits[SB_CANDIDATES]; /* Those of a frame that is beyond doubt are idle. */
+    struct sb_fit *probes;
+    struct sb_findings *findings;
+};
+
+void sb_place_pattern_check(struct sb_pattern_check *check, const struct sb_fitter *plain,
+                            int64_t frames, struct sb_arena *arena)
+{
+    const struct sb_level *level = plain->reference->pyramid.levels;
+    check->fitter = *plain;
+    check->fitter.reference = plain->reference->cleaned;
+    check->cleaned = sb_take(arena, frames * level->rows * level->columns, sizeof(float));
+    check->sums = sb_take(arena, frames * level->window.rows, sizeof *check->sums);
+}
+
+int64_t sb_pattern_check_bytes(const struct sb_reference *reference)
+{
+    return (int64_t)((SB_CANDIDATES + 1) * sizeof(struct sb_fit) + sizeof(struct sb_findings) +
+                     reference->pyramid.levels->window.rows * sizeof(struct sb_pattern_sums));
+}
+
+static struct sb_match match_of(const struct sb_fit *fit, const struct sb_pattern_sums *rows,
+                                int count)
+{
+    double residual = 0, reverse = 0, products = 0;
+    for (int y = 0; y < count; y++) {
+        residual += rows[y].residual_squares;
+        reverse += rows[y].reverse_squares;
+        products += rows[y].products;
+    }
+    if (fit->found.zncc == 0 || !(residual * reverse > 0))
+        return (struct sb_match){fit->found.zncc};
+    return (struct sb_match){fit->found.zncc, products / sqrt(residual * reverse),
+                             residual / fit->found.weight};
+}
+
+/* Measures a candidate on the frames that are in the pyramid, which belong to `fitter`. */
+static void measure(const struct inquiry *inquiry, const struct sb_fitter *fitter,
+                    enum sb_candidate candidate, bool is_coarse)
+{
+    int index = is_coarse ? inquiry->coarse_level : 0;
+    const struct sb_level *level = &fitter->reference->pyramid.levels[index];
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        inquiry->probes[i] = inquiry->fits[candidate][i];
+        inquiry->probes[i].offset = fitter->reference->mean;
+    }
+    sb_assess_fits(fitter, index, inquiry->probes);
+    sb_send_fits(fitter, index, inquiry->probes);
+    sb_sum_patterns(fitter->device, level, fitter->warps, fitter->lightings, fitter->frames,
+                    inquiry->check->sums);
+
+    int rows = level->window.rows;
+    int64_t bytes = fitter->frames * rows * (int64_t)sizeof(struct sb_pattern_sums);
+    struct sb_pattern_sums *sums = sb_allocate(bytes);
+    sb_copy_now(fitter->device, sums, inquiry->check->sums, bytes);
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        struct sb_findings *own = &inquiry->findings[i];
+        (fitter == inquiry->plain ? own->plain : own->cleaned)[candidate][is_coarse] =
+            match_of(&inquiry->probes[i], sums + i * rows, rows);
+    }
+    free(sums);
+}
+
+static void study_cleaned(const struct inquiry *inquiry, const float *frames)
+{
+    const struct sb_fitter *fitter = &inquiry->check->fitter;
+    const struct sb_reference *reference = inquiry->plain->reference;
+    const struct sb_level *level = reference->pyramid.levels;
+    struct sb_images cleaned = {inquiry->check->cleaned, fitter->frames, level->rows,
+                                level->columns};
+    sb_clean_frames(fitter->device, frames, cleaned, reference->cleaning_halvings, level->frames);
+    sb_fade_unchanged(fitter->device, reference->cleaned_image, cleaned,
+                      reference->cleaning_halvings, level->frames);
+    sb_build_pyramid(&fitter->reference->pyramid, fitter->device, cleaned.data, fitter->frames);
+    sb_fit_frames(fitter, inquiry->fits[SB_CLEANED_FIT]);
+
+    const struct sb_search *search = &fitter->reference->searches[reference->search_count - 1];
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        const struct sb_fit *fit = &inquiry->fits[SB_CLEANED_FIT][i];
+        double shift[2];
+        sb_mean_shift(reference, fit, shift);
+        double length = sb_fit_distance(reference, fit, &inquiry->fits[SB_REST_FIT][i]);
+        if (!fit->is_idle && length < ldexp(1.5, search->level))
+            inquiry->findings[i].asymmetry = sb_search_asymmetry(search, fitter->device, i, shift);
+        inquiry->fits[SB_COARSE_FIT][i] = inquiry->fits[SB_SHORTENED_FIT][i] = *fit;
+        double pull = fmin(SHORTENING_SHARE, LONGEST_SHORTENING / length);
+        for (int k = 0; k < reference->motions.count; k++)
+            inquiry->fits[SB_SHORTENED_FIT][i].modes[k] *= 1 - pull;
+    }
+    sb_refine_fits(fitter, inquiry->coarse_level, inquiry->fits[SB_COARSE_FIT]);
+    measure(inquiry, fitter, SB_PLAIN_FIT, false);
+    measure(inquiry, fitter, SB_COARSE_FIT, false);
+}
+
+static void study_plain(const struct inquiry *inquiry, const float *frames)
+{
+    const struct sb_fitter *fitter = inquiry->plain;
+    sb_build_pyramid(&fitter->reference->pyramid, fitter->device, frames, fitter->frames);
+    for (int is_coarse = 0; is_coarse < 2; is_coarse++) {
+        measure(inquiry, fitter, SB_PLAIN_FIT, is_coarse);
+        measure(inquiry, fitter, SB_SHORTENED_FIT, is_coarse);
+    }
+    measure(inquiry, fitter, SB_REST_FIT, false);
+}
+
+static struct sb_fit judge(const struct inquiry *inquiry, int64_t frame)
+{
+    struct sb_findings *own = &inquiry->findings[frame];
+    own->reference = inquiry->plain->reference;
+    own->coarse_level = inquiry->coarse_level;
+    for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
+        own->fits[candidate] = &inquiry->fits[candidate][frame];
+    return sb_verdict(own);
+}
+
+static bool is_doubtful(const struct sb_reference *reference, const struct sb_fit *fit)
+{
+    double residual = sqrt(1 - fit->found.zncc * fit->found.zncc);
+    return !isnan(fit->searched[0]) && residual > HARMLESS_RESIDUAL * reference->texture;
+}
+
+void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb_fitter *plain,
+                           const float *frames, struct sb_fit *fits)
+{
+    const struct sb_reference *reference = plain->reference;
+    bool has_doubts = false;
+    for (int64_t i = 0; i < plain->frames; i++)
+        has_doubts |= is_doubtful(reference, &fits[i]);
+    if (!has_doubts || reference->cleaned->is_blank)
+        return;
+
+    int64_t fit_bytes = plain->frames * (int64_t)sizeof *fits;
+    struct inquiry inquiry = {
+        check,
+        plain,
+        (int)sb_min(COARSE_LEVEL, reference->pyramid.count - 1),
+        .probes = sb_allocate(fit_bytes),
+        .findings = sb_allocate(plain->frames * (int64_t)sizeof(struct sb_findings)),
+    };
+    for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++) {
+        inquiry.fits[candidate] = sb_allocate(fit_bytes);
+        for (int64_t i = 0; i < plain->frames; i++) {
+            if (candidate == SB_PLAIN_FIT)
+                inquiry.fits[SB_PLAIN_FIT][i] = fits[i];
+            inquiry.fits[candidate][i].is_idle = !is_doubtful(reference, &fits[i]);
+        }
+    }
+    study_cleaned(&inquiry, frames);
+    study_plain(&inquiry, frames);
+    for (int64_t i = 0; i < plain->frames; i++) {
+        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle)
+            fits[i] = judge(&inquiry, i);
+    }
+
+    for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
+        free(inquiry.fits[candidate]);
+    free(inquiry.probes);
+    free(inquiry.findings);
+}

@@ -1,0 +1,27 @@
+/* The check that a fit follows the sample, and not a pattern that stays put: uneven light, hot
+ * pixels, dust, or the stripes of a sensor. */
+#ifndef SB_FIXED_PATTERN_H
+#define SB_FIXED_PATTERN_H
+
+#include "kernels/correlation/cleaning.h"
+#include "src/dic/fit.h"
+
+struct sb_pattern_check {
+    struct sb_fitter fitter; /* Has the cleaned reference. */
+    float *cleaned;          /* This and the next are on the device. */
+    struct sb_pattern_sums *sums;
+};
+
+/* `plain` has been placed, and lends the check its memory. */
+void sb_place_pattern_check(struct sb_pattern_check *check, const struct sb_fitter *plain,
+                            int64_t frames, struct sb_arena *arena);
+
+/* What the check takes on the host for each frame, beside sb_descent_bytes(). */
+int64_t sb_pattern_check_bytes(const struct sb_reference *reference);
+
+/* Corrects or unsettles each fit that a fixed pattern has misled, and sets its `is_cleaned`. The
+ * cleaned frames are then in `check->cleaned`, and the pyramid holds the plain ones again. */
+void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb_fitter *plain,
+                           const float *frames, struct sb_fit *fits);
+
+#endif

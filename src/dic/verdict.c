@@ -1,0 +1,174 @@
+/* Cleaning costs precision, so the cleaned fit is taken only if the plain images do show a pattern.
+ * A frame is flagged if cleaning leaves nothing that matches, or if a pattern that has survived the
+ * cleaning still holds the fit back. */
+#include "src/dic/verdict.h"
+
+#include <math.h>
+
+/* Fits that differ by less agree, and fits that differ by more are at odds. In pixels. */
+static const double AGREEMENT = 0.1, DISAGREEMENT = 0.3;
+
+/* Cleaned images that correlate less than the first have no texture in common. What is left of a
+ * dense pattern can correlate up to the last. */
+static const double LEAST_MATCH = 0.25, FAIR_MATCH = 0.4, GOOD_MATCH = 0.6;
+
+/* If cleaning makes the mismatch so many times larger, the match was mostly a pattern's. */
+static const double PATTERNS_MISMATCH = 20;
+
+/* Noise gives less evidence of a pattern than the first of these, and a deformation that the
+ * motions cannot follow gives less than the second. */
+static const double WEAK_EVIDENCE = 0.1, STRONG_EVIDENCE = 0.35;
+
+/* The range of coarseness() in which a residual is taken for noise. */
+static const double FINEST_NOISE = 0.7, COARSEST_NOISE = 2.2;
+
+/* For each motion. Chance gives about 1. */
+static const double LEAST_CHI_SQUARED = 10;
+
+/* A second motion counts if it correlates by this share of the first. */
+static const double LEAST_ASYMMETRY = 0.2;
+
+/* A fit that leaves less of the mismatch at rest than the first share is not held back. One that
+ * leaves more than the second has found no motion. */
+static const double WELL_EXPLAINED = 0.2, UNMOVED_MISMATCH = 0.8;
+
+static double distance(const struct sb_findings *own, enum sb_candidate one,
+                       enum sb_candidate other)
+{
+    return sb_fit_distance(own->reference, own->fits[one], own->fits[other]);
+}
+
+/* The share of the plain residual that is left at the coarse level, over the share that white noise
+ * would leave. It is well above 1 for unmatched texture, and can be far below 1 for a deformation.
+ * The sums are of the squared widths of the blurs: the Gaussian and a pixel, and then the halvings
+ * and the coarse spline. */
+static double coarseness(const struct sb_findings *own)
+{
+    const struct sb_match *plain = own->plain[SB_PLAIN_FIT];
+    double finest = pow(own->reference->pyramid.sigma, 2) + 1.0 / 12;
+    double kept = finest / (finest + 2 * (ldexp(1, 2 * own->coarse_level) - 1) / 3);
+    return plain[1].residual / (kept * plain[0].residual);
+}
+
+/* The share of the mismatch at rest that the plain fit leaves. A pattern that holds a fit back by
+ * some share of the motion leaves about that share. */
+static double unexplained(const struct sb_findings *own)
+{
+    return (1 - own->plain[SB_PLAIN_FIT][0].zncc) / (1 - own->plain[SB_REST_FIT][0].zncc);
+}
+
+/* The share of the cleaned fit that the plain one reaches, in the direction in which they differ.
+ */
+static double share_reached(const struct sb_findings *own)
+{
+    const double *plain = own->fits[SB_PLAIN_FIT]->modes;
+    const double *cleaned = own->fits[SB_CLEANED_FIT]->modes;
+    double reached = 0, whole = 0;
+    for (int k = 0; k < own->reference->motions.count; k++) {
+        reached += plain[k] * (cleaned[k] - plain[k]);
+        whole += cleaned[k] * (cleaned[k] - plain[k]);
+    }
+    return whole > 0 ? fmax(0, reached / whole) : 1;
+}
+
+/* Whether the cleaned fit suits the cleaned images better than the plain fit does, by more than
+ * chance. This is a likelihood ratio, in which smoothing has left fewer independent pixels. */
+static bool is_significant(const struct sb_findings *own)
+{
+    const struct sb_reference *reference = own->reference;
+    const struct sb_regression *found = &own->fits[SB_CLEANED_FIT]->found;
+    double plain = own->cleaned[SB_PLAIN_FIT][0].zncc;
+    double samples = found->weight / (1 + 4 * M_PI * pow(reference->pyramid.sigma, 2));
+    return found->zncc > plain &&
+           samples * log((1 - plain * fabs(plain)) / (1 - found->zncc * found->zncc)) >
+               LEAST_CHI_SQUARED * reference->motions.count;
+}
+
+/* How far cleaning alone may move a fit that correlates so well, in pixels. */
+static double uncertainty(double zncc)
+{
+    return zncc > GOOD_MATCH ? AGREEMENT : zncc > FAIR_MATCH ? DISAGREEMENT : 1;
+}
+
+/* Any fit that overshoots finds evidence, with or without a pattern. So the cleaned fit must be the
+ * better one on cleaned images, and the evidence is taken a little short of it. The further the
+ * plain fit falls short, the less evidence is needed. */
+static bool cleaning_corrects(const struct sb_findings *own)
+{
+    double zncc = own->fits[SB_CLEANED_FIT]->found.zncc;
+    double apart = distance(own, SB_PLAIN_FIT, SB_CLEANED_FIT), reached = share_reached(own);
+    if (zncc < LEAST_MATCH || zncc < own->cleaned[SB_PLAIN_FIT][0].zncc - 0.01)
+        return false;
+    if (apart > 3 * unexplained(own) * distance(own, SB_CLEANED_FIT, SB_REST_FIT))
+        return false;
+
+    /* A smooth sample under noise leaves the cleaned level 0 with little to go by. */
+    double grain = coarseness(own);
+    if (zncc < GOOD_MATCH && grain < COARSEST_NOISE &&
+        distance(own, SB_COARSE_FIT, SB_PLAIN_FIT) < distance(own, SB_COARSE_FIT, SB_CLEANED_FIT))
+        return false;
+
+    bool is_better = zncc > own->fits[SB_PLAIN_FIT]->found.zncc;
+    bool differs = apart > uncertainty(zncc) && is_significant(own);
+    double evidence =
+        fmax(own->plain[SB_SHORTENED_FIT][0].evidence, own->plain[SB_SHORTENED_FIT][1].evidence);
+    if (evidence > WEAK_EVIDENCE + reached * (STRONG_EVIDENCE - WEAK_EVIDENCE))
+        return is_better || differs;
+
+    /* At a shift of a pixel or so, noise hides the evidence. But if the residual is only noise, no
+     * deformation can explain why the plain fit falls short. */
+    bool is_noise = own->coarse_level > 0 && grain > FINEST_NOISE && grain < COARSEST_NOISE;
+    return is_noise && differs && apart > DISAGREEMENT && reached < 0.7;
+}
+
+/* The plain images match at rest, and yet their textures differ: the sample has left the frame. A
+ * smooth sample under noise has no texture either, but its residual is only noise. */
+static bool only_a_pattern_matches(const struct sb_findings *own)
+{
+    double cleaned = own->cleaned[SB_PLAIN_FIT][0].zncc;
+    bool is_pinned = distance(own, SB_PLAIN_FIT, SB_REST_FIT) < AGREEMENT &&
+                     1 - cleaned > PATTERNS_MISMATCH * (1 - own->plain[SB_PLAIN_FIT][0].zncc);
+    return cleaned < (is_pinned ? GOOD_MATCH : LEAST_MATCH) &&
+           unexplained(own) > UNMOVED_MISMATCH && coarseness(own) > COARSEST_NOISE;
+}
+
+static bool falls_short(const struct sb_findings *own, enum sb_candidate one, enum sb_candidate of)
+{
+    double length = distance(own, of, SB_REST_FIT);
+    return length - distance(own, one, SB_REST_FIT) > fmax(DISAGREEMENT, length / 4);
+}
+
+/* A pattern as fine as noise survives the cleaning. It is weaker at the coarse level, so the fit
+ * moves further there. */
+static bool fine_pattern_holds(const struct sb_findings *own, enum sb_candidate chosen)
+{
+    return falls_short(own, chosen, SB_COARSE_FIT) &&
+           own->fits[SB_COARSE_FIT]->found.zncc > GOOD_MATCH &&
+           own->cleaned[SB_COARSE_FIT][0].evidence > 2 * WEAK_EVIDENCE;
+}
+
+static bool is_misled(const struct sb_findings *own, enum sb_candidate chosen)
+{
+    bool is_at_rest = distance(own, chosen, SB_REST_FIT) < 0.5;
+    bool agrees_with_plain = distance(own, chosen, SB_PLAIN_FIT) < 1;
+    /* Cleaning leaves a halo round each strong speck. If the halos hold the coarse level far back,
+     * they hold level 0 back too. */
+    bool halos_hold = chosen == SB_CLEANED_FIT && falls_short(own, SB_COARSE_FIT, SB_CLEANED_FIT);
+    if (unexplained(own) < WELL_EXPLAINED && chosen == SB_PLAIN_FIT)
+        return false;
+    return (agrees_with_plain && only_a_pattern_matches(own)) ||
+           (is_at_rest && own->asymmetry > LEAST_ASYMMETRY) || fine_pattern_holds(own, chosen) ||
+           halos_hold;
+}
+
+struct sb_fit sb_verdict(const struct sb_findings *own)
+{
+    enum sb_candidate chosen = cleaning_corrects(own) ? SB_CLEANED_FIT : SB_PLAIN_FIT;
+    struct sb_fit fit = *own->fits[chosen];
+    fit.is_cleaned = chosen == SB_CLEANED_FIT;
+    if (fit.has_settled && fit.found.zncc > LEAST_MATCH && is_misled(own, chosen)) {
+        fit.has_settled = false;
+        fit.is_cleaned = true;
+    }
+    return fit;
+}

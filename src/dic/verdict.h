@@ -1,0 +1,37 @@
+/* Whether a fixed pattern has misled the fit of one frame, judged from what has been measured. */
+#ifndef SB_DIC_VERDICT_H
+#define SB_DIC_VERDICT_H
+
+#include "src/dic/fit.h"
+
+/* The fits that a frame's verdict rests on. */
+enum sb_candidate {
+    SB_PLAIN_FIT,
+    SB_CLEANED_FIT,
+    SB_SHORTENED_FIT, /* The cleaned one, pulled a little towards rest. */
+    SB_COARSE_FIT,    /* The cleaned one, refined at the coarse level. */
+    SB_REST_FIT,
+    SB_CANDIDATES,
+};
+
+/* How a candidate fits some images at one level. */
+struct sb_match {
+    double zncc;
+    double evidence; /* The correlation between the two differences of struct sb_pattern_sums. */
+    double residual; /* Its mean square. */
+};
+
+/* What has been measured of one frame. Each pair is for level 0 and the coarse level. */
+struct sb_findings {
+    const struct sb_reference *reference;
+    int coarse_level;
+    const struct sb_fit *fits[SB_CANDIDATES];
+    struct sb_match plain[SB_CANDIDATES][2], cleaned[SB_CANDIDATES][2];
+    double asymmetry; /* From sb_search_asymmetry(), if the cleaned fit is near rest. */
+};
+
+/* The fit to report. If a pattern has misled the plain one, the result has `is_cleaned`, and has
+ * not settled unless cleaning has helped. */
+struct sb_fit sb_verdict(const struct sb_findings *own);
+
+#endif
