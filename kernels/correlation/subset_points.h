@@ -12,6 +12,8 @@ enum { AFFINE_GRAM = AFFINE_COLUMNS * (AFFINE_COLUMNS + 1) / 2, MOST_STEPS = 40 
 #define LONGEST_STEP 1.0F
 /* Neighbours that differ by more have not found the same match. */
 #define DISAGREEMENT 1.0F
+/* Fits of a plain and a cleaned subset that differ by less agree. */
+#define LEAST_CORRECTION 0.2F
 /* A greater derivative has come from matching noise. */
 #define LARGEST_DISTORTION 0.75F
 
@@ -159,6 +161,16 @@ SB_POINT struct sb_subset start_from_neighbour(const struct sb_subset_pass *pass
     return start;
 }
 
+/* Where the frame has a fixed pattern, a plain fit that the cleaned images do not confirm fails. */
+SB_POINT struct sb_subset choose(struct sb_subset plain, struct sb_subset cleaned, bool has_pattern)
+{
+    if (isnan(plain.zncc) || isnan(cleaned.zncc))
+        return has_pattern || isnan(plain.zncc) ? cleaned : plain;
+    float du = cleaned.u[0] - plain.u[0], dv = cleaned.v[0] - plain.v[0];
+    bool falls_short = du * cleaned.u[0] + dv * cleaned.v[0] > 0;
+    return hypotf(du, dv) > LEAST_CORRECTION && (has_pattern || falls_short) ? cleaned : plain;
+}
+
 /* What the pass makes of subset `index`. */
 SB_DEVICE_POINT struct sb_subset visit_subset(const struct sb_subset_pass *pass, int64_t index)
 {
@@ -166,14 +178,17 @@ SB_DEVICE_POINT struct sb_subset visit_subset(const struct sb_subset_pass *pass,
     int points = lattice->rows * lattice->columns, point = (int)(index % points);
     int row = point / lattice->columns, column = point % lattice->columns;
     int x = lattice->first + column * lattice->step, y = lattice->first + row * lattice->step;
-    if (pass->before && pass->seeds && !isnan(pass->before[index].zncc))
+    bool seeds = pass->task == SB_SEED_SUBSETS;
+    if (pass->task == SB_CHOOSE_SUBSETS)
+        return choose(pass->plain[index], pass->before[index], pass->has_pattern);
+    if (pass->before && seeds && !isnan(pass->before[index].zncc))
         return pass->before[index];
-    struct sb_subset fit = pass->seeds ? start_from_warp(pass, index / points, x, y)
+    struct sb_subset fit = seeds ? start_from_warp(pass, index / points, x, y)
                                        : start_from_neighbour(pass, index, row, column);
-    if (pass->seeds ? isnan(pass->warps[index / points].offset) : !fit.is_new)
+    if (seeds ? isnan(pass->warps[index / points].offset) : !fit.is_new)
         return fit;
     fit = refine(pass, index / points, x, y, fit);
-    if (pass->seeds)
+    if (seeds)
         return fit;
 
     struct sb_subset old = pass->before[index];

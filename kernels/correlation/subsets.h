@@ -21,9 +21,18 @@ struct sb_subset_tally {
     int64_t failures;
 };
 
-/* One pass over the subsets of all frames. A pass that seeds starts each subset that has no fit yet
- * from its frame's warp, unless that has an offset of NaN. Any other pass tries again where a new
- * and better neighbour disagrees, from that neighbour's fit. */
+enum sb_subset_task {
+    /* Starts each subset that has no fit yet from its frame's warp, unless that has an offset of
+     * NaN. */
+    SB_SEED_SUBSETS,
+    /* Tries again where a new and better neighbour disagrees, from that neighbour's fit. */
+    SB_SPREAD_SUBSETS,
+    /* The fits before are of cleaned images. Keeps the more precise `plain` fit of each subset,
+     * unless a fixed pattern has held that back. */
+    SB_CHOOSE_SUBSETS,
+};
+
+/* One pass over the subsets of all frames. */
 struct sb_subset_pass {
     struct sb_level level;
     struct sb_level warped; /* Has the fields of the warps. */
@@ -31,7 +40,9 @@ struct sb_subset_pass {
     int64_t frames;
     struct sb_lattice lattice;
     float least_zncc;
-    bool seeds;
+    enum sb_subset_task task;
+    const struct sb_subset *plain;
+    bool has_pattern; /* The whole frames have shown a fixed pattern. */
     const struct sb_subset *before; /* NULL in the first, which seeds. */
     struct sb_subset *after;
     struct sb_subset_tally *tally; /* Zeroed before the pass. */

@@ -37,7 +37,7 @@ struct sb_dic {
     int64_t block_frames;
     struct sb_fitter fitter;
     struct sb_pattern_check check;
-    struct sb_subset *subsets[2];
+    struct sb_subset *subsets[3];
     struct sb_subset_tally *tally;
 };
 

@@ -174,8 +174,10 @@ void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb
     study_cleaned(&inquiry, frames);
     study_plain(&inquiry, frames);
     for (int64_t i = 0; i < plain->frames; i++) {
-        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle)
+        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle) {
             fits[i] = judge(&inquiry, i);
+            fits[i].is_doubted = true;
+        }
     }
 
     for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)

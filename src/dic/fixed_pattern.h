@@ -20,7 +20,7 @@ void sb_place_pattern_check(struct sb_pattern_check *check, const struct sb_fitt
 int64_t sb_pattern_check_bytes(const struct sb_reference *reference);
 
 /* Corrects or unsettles each fit that a fixed pattern has misled, and sets its `is_cleaned`. The
- * cleaned frames are then in `check->cleaned`, and the pyramid holds the plain ones again. */
+ * pyramid holds the plain frames before and after. */
 void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb_fitter *plain,
                            const float *frames, struct sb_fit *fits);
 

@@ -17,6 +17,9 @@ enum { FEWEST_HALVINGS = 3 };
 
 enum { TEXTURE_SAMPLES = 1 << 14 };
 
+/* Over the median slope. Random texture reaches about 7. */
+static const double STEEPEST_TEXTURE = 10;
+
 /* A standard deviation below this share of the mean is the rounding of a constant. */
 static const double LEAST_CONTRAST = 1e-6;
 
@@ -137,7 +140,8 @@ static int compare_floats(const void *one, const void *other)
            (*(const float *)one < *(const float *)other);
 }
 
-static double texture_of(const struct sb_level *level)
+/* The median size of the slope along x, or of its change from one row to the next. */
+static double median_slope(const struct sb_level *level, bool is_change)
 {
     const struct sb_window window = level->window;
     const float *slopes = sb_plane(level, SB_DX_PLANE);
@@ -147,12 +151,23 @@ static double texture_of(const struct sb_level *level)
         int64_t at =
             (window.top + i / window.columns) * level->columns + window.left + i % window.columns;
         if (sb_plane(level, SB_WEIGHT_PLANE)[at] > 0)
-            sizes[count++] = fabsf(slopes[at + level->columns] - slopes[at]);
+            sizes[count++] = fabsf(slopes[at] - (is_change ? slopes[at + level->columns] : 0));
     }
     qsort(sizes, count, sizeof *sizes, compare_floats);
     double median = sizes[count / 2];
     free(sizes);
     return median;
+}
+
+static double steepest_slope(const struct sb_level *level)
+{
+    const float *slopes = sb_plane(level, SB_DX_PLANE), *weights = sb_plane(level, SB_WEIGHT_PLANE);
+    float steepest = 0;
+    for (int64_t i = 0; i < pixels_of(level); i++) {
+        if (fabsf(slopes[i]) > steepest && weights[i] > 0)
+            steepest = fabsf(slopes[i]);
+    }
+    return steepest;
 }
 
 /* Cleaning must leave texture at the level of the last search, and under the smoothing. */
@@ -179,7 +194,9 @@ static void describe_cleaned(struct sb_reference *reference, const float *image)
     cleaned->is_blank = is_blank(cleaned, deviation);
     if (!cleaned->is_blank)
         describe_image(cleaned, room, deviation);
-    reference->texture = texture_of(reference->pyramid.levels);
+    const struct sb_level *plain = reference->pyramid.levels;
+    reference->texture = median_slope(plain, true);
+    reference->has_specks = steepest_slope(plain) > STEEPEST_TEXTURE * median_slope(plain, false);
 }
 
 static double require_contrast(struct sb_reference *reference, const char *name)

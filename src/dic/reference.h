@@ -31,6 +31,7 @@ struct sb_reference {
     /* The median size of the image's derivative along both x and y, which shading, stripes and
      * spikes hardly change. It is in standard deviations of the image. */
     double texture;
+    bool has_specks; /* Some place is far steeper than the texture, and could outweigh a subset. */
 };
 
 struct sb_reference_source {

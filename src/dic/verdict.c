@@ -12,6 +12,9 @@ static const double AGREEMENT = 0.1, DISAGREEMENT = 0.3;
  * dense pattern can correlate up to the last. */
 static const double LEAST_MATCH = 0.25, FAIR_MATCH = 0.4, GOOD_MATCH = 0.6;
 
+/* Frames that correlate less at rest have no pattern in common. */
+static const double CHANCE_MATCH = 0.1;
+
 /* If cleaning makes the mismatch so many times larger, the match was mostly a pattern's. */
 static const double PATTERNS_MISMATCH = 20;
 
@@ -166,7 +169,7 @@ struct sb_fit sb_verdict(const struct sb_findings *own)
     enum sb_candidate chosen = cleaning_corrects(own) ? SB_CLEANED_FIT : SB_PLAIN_FIT;
     struct sb_fit fit = *own->fits[chosen];
     fit.is_cleaned = chosen == SB_CLEANED_FIT;
-    if (fit.has_settled && fit.found.zncc > LEAST_MATCH && is_misled(own, chosen)) {
+    if (own->plain[SB_REST_FIT][0].zncc > CHANCE_MATCH && is_misled(own, chosen)) {
         fit.has_settled = false;
         fit.is_cleaned = true;
     }
