@@ -2,7 +2,7 @@
 # beside a folder "dic".
 #
 #   splitbox run inputs/tensile_test.yml
-#   splitbox-plot strain.h5 -o strain.png
+#   splitbox-plot strain.h5 --limits eyy=0,2.5 -o strain.png
 
 # The hole and the background do not move with the plate, so they are masked. Here they are what is
 # dark; a mask drawn in ImageJ would do as well.

@@ -11,8 +11,9 @@ from harness import random, read_all
 from splitbox_analysis import grating, plot, slices
 
 
-def panels(*names, item=(0,)):
-    return [axes for axes in plot.figure([Path(n) for n in names], item).axes if axes.get_title()]
+def panels(*names, item=(0,), limits=None):
+    figure = plot.figure([Path(name) for name in names], item, limits)
+    return [axes for axes in figure.axes if axes.get_title()]
 
 
 def test_cosmological_figures(splitbox):
@@ -69,6 +70,60 @@ def test_every_other_output_has_a_figure(splitbox):
     assert all(axes.get_xlabel() and axes.get_ylabel() for axes in drawn)
 
 
+def test_colour_bars_show_what_they_clip(splitbox):
+    spiked = random((40, 50), "f4")
+    spiked[3, 4] = 50
+    np.save("spiked.npy", spiked)
+    np.save("bright.npy", 10 + spiked)
+    np.save("flat.npy", np.ones((8, 8)))
+    np.save("kernel.npy", np.ones((3, 3)) / 9)
+    steps = [
+        {"command": "smooth", "input": "spiked.npy", "sigma": 0.3, "output": "signed.h5"},
+        {"command": "fft", "input": "flat.npy", "output": "spectrum.h5"},
+        {"command": "smooth", "input": "bright.npy", "sigma": 0.3, "output": "sharp.h5"},
+        {"command": "blur", "input": "sharp.h5", "psf": "kernel.npy", "output": "blurred.h5"},
+    ]
+    splitbox.run(steps)
+    names = [step["output"] for step in steps]
+    ends = {(0, 0): "neither", (1, 0): "min", (0, 1): "max", (1, 1): "both"}
+    chosen = {"smoothed": (-20, 20), "spectrum": (1, 10), "blurred": (10, 99), "detail": (0, 99)}
+    for limits, rights in [
+        (None, ["both", "min", "neither", "neither", "both", "both"]),
+        (chosen, ["max", "both", "max", "min", "neither", "neither"]),
+    ]:
+        images = [axes.images[0] for axes in panels(*names, limits=limits)]
+        images[0].figure.savefig("bars.png")
+        assert [image.colorbar.extend for image in images] == rights
+        for image, right in zip(images, rights):
+            values, (low, high) = image.get_array(), image.get_clim()
+            assert ends[values.min() < low, values.max() > high] == right
+            span = f"clipped: data span {values.min():.3g} to {values.max():.3g}"
+            assert (span in image.colorbar.ax.get_ylabel()) == (right != "neither")
+    assert [image.get_clim() for image in images[:4]] == [(-20, 20), (1, 10), (-20, 20), (10, 99)]
+    with pytest.raises(plot.PlotError, match="must be positive"):
+        panels("spectrum.h5", limits={"spectrum": (0, 1)})
+
+
+def test_labels_of_k_do_not_overprint():
+    rng = np.random.default_rng(0)
+    names = []
+    for index, span in enumerate([1.2, 3, 9.9, 10.1, 11, 14, 30, 99, 101, 3000]):
+        names.append(f"{index}.h5")
+        k = np.geomspace(1, span, 9) * 10 ** rng.uniform(-5, 3)
+        with h5py.File(names[-1], "w") as file:
+            file.update(k=k, power=k**-2, modes=np.ones(9))
+            file.attrs.update(command="power", main="power")
+    drawn = panels(*names)
+    drawn[0].figure.draw_without_rendering()
+    for axes in drawn:
+        low, high = axes.get_xlim()
+        labels = [label for label in axes.get_xticklabels(which="both") if label.get_text()]
+        boxes = [one.get_window_extent() for one in labels if low <= one.get_position()[0] <= high]
+        boxes.sort(key=lambda box: box.x0)
+        assert len(boxes) >= 2
+        assert all(left.x1 + 5 < right.x0 for left, right in zip(boxes, boxes[1:]))
+
+
 def test_large_planes_are_averaged_in_blocks(splitbox):
     plane = random((2049, 1026), "f8")
     with h5py.File("a.h5", "w") as file:
@@ -79,7 +134,11 @@ def test_large_planes_are_averaged_in_blocks(splitbox):
 def test_command_line(splitbox, monkeypatch, capsys):
     splitbox("ics", "--hires-dim=8", "--box-len=9", "-o", "a.h5")
     h5py.File("other.h5", "w").close()
-    monkeypatch.setattr(sys, "argv", ["splitbox-plot", "a.h5", "-o", "a.png"])
+    monkeypatch.setattr(
+        sys,
+        "argv",
+        ["splitbox-plot", "a.h5", "-o", "a.png", "--limits", "hires_density,lowres_vy=-1,2"],
+    )
     plot.main()
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
@@ -89,6 +148,10 @@ def test_command_line(splitbox, monkeypatch, capsys):
         ("none.h5 -o b.png", "no such file"),
         ("other.h5 -o b.png", "is not an output of"),
         ("a.h5 -o b.png --item 8", "[8] is outside /hires_density"),
+        ("a.h5 -o b.png --limits eyy=0,1", "called eyy; the figure has hires_density, lowres_vy"),
+        ("a.h5 -o b.png --limits hires_density=2,1", "the lower one first"),
+        ("a.h5 -o b.png --limits hires_density=0,inf", "two finite numbers"),
+        ("a.h5 -o b.png --limits 0,1", "invalid named_limits value"),
         ("a.h5 -o a.h5", "must end in .png"),
         ("a.h5:/hires_density -o b.png", "give a whole file"),
         ("a.h5 -o link.png", "link.png: is an input"),

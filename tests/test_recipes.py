@@ -123,6 +123,10 @@ def test_strain_round_a_hole(splitbox, data):
     u, _, _, drawn, _ = panels("strain.h5")
     np.testing.assert_array_equal(drawn.images[0].get_array().filled(np.nan), 100 * eyy)
     assert u.images[0].get_extent()[:2] == [x[0] - 2.5, x[-1] + 2.5]
+    assert drawn.images[0].colorbar.extend == "both"
+    assert f"to {100 * np.nanmax(eyy):.3g}" in drawn.images[0].colorbar.ax.get_ylabel()
+    whole = panels("strain.h5", limits={"eyy": (0, 2.5)})[3].images[0]
+    assert (whole.get_clim(), whole.colorbar.extend) == ((0, 2.5), "neither")
 
 
 def test_a_drifting_microscope(splitbox, data):

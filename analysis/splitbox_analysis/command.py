@@ -13,6 +13,10 @@ class InputError(Exception):
     """An option or a file cannot be used."""
 
 
+class PlotError(Exception):
+    """The file has nothing that can be drawn in the way that was asked for."""
+
+
 def check_output(output: Path, inputs: Iterable[Path]) -> None:
     if output.is_dir():
         raise InputError(f"{output}: is a folder")

@@ -10,6 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, TwoSlopeNorm
 
+from splitbox_analysis.colour_bars import add_colour_bar
+from splitbox_analysis.command import PlotError
 from splitbox_analysis.slices import read_plane
 
 Panel = Callable[[Axes], None]
@@ -17,13 +19,13 @@ Item = tuple[int, ...]
 LONGEST_LINE = 2**24
 
 
-class PlotError(Exception):
-    """The file has nothing that can be drawn in the way that was asked for."""
-
-
 def text(owner: h5py.HLObject, name: str) -> str:
     value = owner.attrs.get(name, "")
     return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def short_name(dataset: h5py.Dataset) -> str:
+    return str(dataset.name).rpartition("/")[2]
 
 
 def with_unit(label: str, unit: str) -> str:
@@ -73,9 +75,10 @@ def draw_slice(dataset: h5py.Dataset, item: Item, label: str, axes: Axes) -> Non
     low, high = np.percentile(finite, [0.2, 99.8])
     is_signed = low < 0 < high
     limit = max(-low, high)
-    norm = Normalize(-limit, limit) if is_signed else Normalize(finite.min(), finite.max())
-    if is_signed and high > -2 * low:
-        norm = TwoSlopeNorm(0, low, high)  # An evolved density: shallow voids and tall peaks.
+    norm = Normalize(finite.min(), finite.max())
+    if is_signed:
+        # An evolved density has shallow voids and tall peaks, and so gets unequal sides.
+        norm = TwoSlopeNorm(0, low, high) if high > -2 * low else TwoSlopeNorm(0, -limit, limit)
     rows, columns = dataset.shape[-2:]
     height, width = rows * cell, columns * cell
     # Pictures have their first row at the top; boxes, at the bottom.
@@ -94,7 +97,7 @@ def draw_slice(dataset: h5py.Dataset, item: Item, label: str, axes: Axes) -> Non
         xlabel=with_unit(across, unit), ylabel=with_unit(up, unit), title=title(dataset, index)
     )
     label = with_unit("magnitude" if is_complex else label, text(dataset, "units"))
-    axes.figure.colorbar(shown, ax=axes, label=label, shrink=0.85)
+    add_colour_bar(axes, shown, short_name(dataset), label, shrink=0.85)
 
 
 def field_panels(dataset: h5py.Dataset, item: Item) -> Iterator[Panel]:

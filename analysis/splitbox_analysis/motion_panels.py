@@ -12,7 +12,16 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 
-from splitbox_analysis.drawing import Item, Panel, draw_slice, leading_index, text, title
+from splitbox_analysis.colour_bars import add_colour_bar
+from splitbox_analysis.drawing import (
+    Item,
+    Panel,
+    draw_slice,
+    leading_index,
+    short_name,
+    text,
+    title,
+)
 from splitbox_analysis.slices import sample_plane
 
 MOST_FRAMES = 2**16
@@ -80,7 +89,7 @@ def draw_map(subsets: h5py.Group, name: str, item: Item, axes: Axes) -> None:
         aspect="equal" if 0.1 < len(y) / len(x) < 10 else "auto",
     )
     axes.set(xlabel="column [px]", ylabel="row [px]", title=title(subsets[name], index))
-    axes.figure.colorbar(shown, ax=axes, label="strain [%]" if is_strain else "displacement [px]")
+    add_colour_bar(axes, shown, name, "strain [%]" if is_strain else "displacement [px]")
 
 
 def dic_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
@@ -114,7 +123,7 @@ def draw_kernels(kernels: h5py.Dataset, item: Item, axes: Axes) -> None:
         axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     size = f"{grid.shape[2]} x {grid.shape[3]} px"
     axes.set(xlabel="node across", ylabel="node down", title=f"{title(kernels, index)}, {size}")
-    axes.figure.colorbar(shown, ax=axes, label="share of the light")
+    add_colour_bar(axes, shown, short_name(kernels), "share of the light")
 
 
 def psf_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
@@ -131,9 +140,10 @@ def draw_detail(
     part = (*index, slice(top, top + DETAIL_SIDE), slice(left, left + DETAIL_SIDE))
     image, (low, high) = dataset[part], np.percentile(after[part], [0.2, 99.8])
     extent = left, left + image.shape[1], top + image.shape[0], top
-    axes.imshow(image, "gray", vmin=low, vmax=high, extent=extent, interpolation="nearest")
+    shown = axes.imshow(image, "gray", vmin=low, vmax=high, extent=extent, interpolation="nearest")
     when = "after" if dataset == after else "before"
     axes.set(xlabel="column [px]", ylabel="row [px]", title=f"{when}: {title(dataset, index)}")
+    add_colour_bar(axes, shown, "detail", "value")
 
 
 def detail_panels(after: h5py.Dataset, before: h5py.Dataset, item: Item) -> Iterator[Panel]:

@@ -7,10 +7,14 @@ from functools import partial
 
 import h5py
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from numpy.typing import NDArray
 
 from splitbox_analysis import motion_panels, stack_panels, table_panels
+from splitbox_analysis.colour_bars import add_colour_bar
 from splitbox_analysis.drawing import (
     Item,
     Panel,
@@ -18,6 +22,7 @@ from splitbox_analysis.drawing import (
     draw_slice,
     field_panels,
     leading_index,
+    short_name,
     text,
     title,
     with_unit,
@@ -40,11 +45,11 @@ def draw_spectrum(dataset: h5py.Dataset, item: Item, length: int, axes: Axes) ->
     peak = image.max() or 1.0
     floor = min(max(image.min(), peak * 1e-7), peak / 10)
     shown = axes.imshow(
-        np.maximum(image, floor),
+        image,
         origin="lower",
         extent=(left, right, *edges(-(rows // 2), rows, rows)),
         norm=LogNorm(floor, peak),
-        cmap="magma",
+        cmap=colormaps["magma"].with_extremes(bad="k"),  # A log scale has no place for 0.
         aspect="auto",
     )
     row, column = np.unravel_index(image.argmax(), image.shape)
@@ -59,12 +64,26 @@ def draw_spectrum(dataset: h5py.Dataset, item: Item, length: int, axes: Axes) ->
     axes.legend(loc="upper right")
     axes.set_xlabel("frequency along the last axis [cycles/cell]")
     axes.set(ylabel="frequency along the one before [cycles/cell]", title=title(dataset, index))
-    axes.figure.colorbar(shown, ax=axes, label=with_unit("magnitude", text(dataset, "units")))
+    add_colour_bar(axes, shown, short_name(dataset), with_unit("magnitude", text(dataset, "units")))
+
+
+def scale_wave_numbers(axes: Axes, k: NDArray[np.float64]) -> None:
+    """Choose the scale of k, with so few labels that they cannot overprint."""
+    decades = np.log10(k[-1] / k[0])
+    if decades <= 1:
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.ticklabel_format(axis="x", scilimits=(-2, 4))
+        return
+    axes.set_xscale("log")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    if decades < 2:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
 
 
 def draw_power(file: h5py.File, as_ratio: bool, axes: Axes) -> None:
     k, power, modes = (file[name][...] for name in ("k", "power", "modes"))
-    axes.set_xscale("log" if k[-1] > 10 * k[0] else "linear")
+    scale_wave_numbers(axes, k)
     axes.set(yscale="linear" if as_ratio or not power.any() else "log")
     axes.set_xlabel(with_unit("k", text(file["k"], "units") or "radians per unit of box_len"))
     axes.set_ylabel(

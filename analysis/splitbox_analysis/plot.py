@@ -10,8 +10,9 @@ from pathlib import Path
 import h5py
 from matplotlib.figure import Figure
 
-from splitbox_analysis.command import check_figure, exit_on_error
-from splitbox_analysis.drawing import Panel, PlotError, text
+from splitbox_analysis.colour_bars import Limited, Limits, Sheet
+from splitbox_analysis.command import PlotError, check_figure, exit_on_error
+from splitbox_analysis.drawing import Panel, text
 from splitbox_analysis.panels import COMPARISONS, PANELS
 
 __all__ = ["PlotError", "figure"]
@@ -19,8 +20,13 @@ __all__ = ["PlotError", "figure"]
 PANEL_INCHES = (5.6, 4.4)
 
 
-def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
-    """Return one figure with the panels of all the files, two to a row."""
+def figure(
+    paths: Sequence[Path], item: Sequence[int] = (0,), limits: Limited | None = None
+) -> Figure:
+    """Return one figure with the panels of all the files, two to a row.
+
+    `limits` gives the lower and upper end of colour bars, by the names of their datasets.
+    """
     with ExitStack() as stack:
         panels: list[Panel] = []
         earlier = None
@@ -42,15 +48,22 @@ def figure(paths: Sequence[Path], item: Sequence[int] = (0,)) -> Figure:
 
         columns, rows = min(2, len(panels)), -(-len(panels) // 2)
         size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
-        result = Figure(figsize=size)
+        result = Sheet(limits, figsize=size)
         result.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
         for number, draw in enumerate(panels, start=1):
             draw(result.add_subplot(rows, columns, number))
+    result.check_limits()
     return result
 
 
 def indices(line: str) -> tuple[int, ...]:
     return tuple(int(index) for index in line.split(","))
+
+
+def named_limits(line: str) -> dict[str, Limits]:
+    names, ends = line.split("=")
+    low, high = map(float, ends.split(","))
+    return dict.fromkeys(names.split(","), (low, high))
 
 
 def main() -> None:
@@ -65,10 +78,19 @@ def main() -> None:
         default=(0,),
         help="indices on the leading axes: a plane or a frame, or a redshift and a plane (2,17)",
     )
+    parser.add_argument(
+        "--limits",
+        type=named_limits,
+        action="append",
+        default=[],
+        metavar="NAME=LOW,HIGH",
+        help="the ends of a dataset's colour bar, in the bar's units (eyy=0,2.5); can be repeated",
+    )
     arguments = parser.parse_args()
+    chosen = {name: ends for given in arguments.limits for name, ends in given.items()}
     with exit_on_error(parser.prog, PlotError, KeyError):
         check_figure(arguments.output, arguments.files)
-        figure(arguments.files, arguments.item).savefig(arguments.output, dpi=100)
+        figure(arguments.files, arguments.item, chosen).savefig(arguments.output, dpi=100)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from splitbox_analysis.drawing import Item, Panel, PlotError, draw_slice, leading_index, title
+from splitbox_analysis.colour_bars import add_colour_bar
+from splitbox_analysis.command import PlotError
+from splitbox_analysis.drawing import Item, Panel, draw_slice, leading_index, title, with_unit
 from splitbox_analysis.slices import sample_plane
 
 MOSAIC_SIDE = 8
@@ -40,7 +42,7 @@ def draw_switch_map(file: h5py.File, axes: Axes) -> None:
     switch = np.ma.masked_less(sample_plane(file["switch"], ()), 0)
     shown = show(axes, switch, file["switch"].shape, cmap=colours, norm=norm)
     axes.set_title("switch frame (grey: none)")
-    bar = axes.figure.colorbar(shown, ax=axes, label="frame", ticks=MaxNLocator(integer=True))
+    bar = add_colour_bar(axes, shown, "switch", "frame", ticks=MaxNLocator(integer=True))
     bar.minorticks_off()
 
 
@@ -112,7 +114,8 @@ def draw_mosaic(
     style = {"cmap": "twilight", "vmin": -np.pi, "vmax": np.pi} if as_phase else {"cmap": "gray"}
     image = show(axes, mosaic, mosaic.shape, **style)
     axes.set_title(f"{len(shown)} patches, echo {echo}")
-    axes.figure.colorbar(image, ax=axes, label="phase [rad]" if as_phase else "magnitude")
+    name = "phase" if as_phase else "magnitude"
+    add_colour_bar(axes, image, name, with_unit(name, "rad" if as_phase else ""))
 
 
 def patches_panels(file: h5py.File, item: Item) -> Iterator[Panel]:

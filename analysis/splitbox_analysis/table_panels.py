@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 from matplotlib.axes import Axes
 
+from splitbox_analysis.colour_bars import add_colour_bar
 from splitbox_analysis.drawing import Item, Panel, leading_index, text, title, with_unit
 from splitbox_analysis.slices import sample_plane
 
@@ -64,7 +65,7 @@ def draw_matrix(matrix: h5py.Dataset, axes: Axes) -> None:
     extent = (0, matrix.shape[1], matrix.shape[0], 0)
     shown = axes.imshow(sample_plane(matrix, ()), extent=extent, aspect="auto", vmin=0, vmax=1)
     axes.set(xlabel="query", ylabel="reference", title="matrix")
-    axes.figure.colorbar(shown, ax=axes, label="similarity")
+    add_colour_bar(axes, shown, "matrix", "similarity")
 
 
 def lingo_panels(file: h5py.File, _item: Item) -> Iterator[Panel]:
