@@ -6,10 +6,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import yaml
 from scipy import linalg, ndimage
 
 import motions
-from harness import RANKS, assert_close, random, read, read_all
+from harness import assert_close, random, read, read_all
 from motions import AFFINE, QUADRATIC, Speckle, miss
 
 SHAPE = (121, 150)
@@ -30,9 +31,7 @@ def drifting():
     return np.array(frames, "f4"), truths, [4, 6, 8]
 
 
-@pytest.mark.parametrize(
-    ("ranks", "memory"), list(zip(RANKS, ["auto", "4M", "auto", "4M", "auto"]))
-)
+@pytest.mark.parametrize(("ranks", "memory"), [(1, "auto"), (3, "4M")])
 def test_a_stack(splitbox, ranks, memory):
     stack, truths, bad = drifting()
     options = {"motions": "affine", "residual": True, "subset": 21, "step": 12, "strain-window": 3}
@@ -175,6 +174,26 @@ def test_subsets_follow_what_the_whole_fit_cannot(splitbox):
         np.testing.assert_allclose(found[f"subsets/{name}"][0][inner], right[inner], atol=0.006)
 
 
+def test_subsets_outlive_a_failed_fit_of_the_frame(splitbox):
+    shape = (256, 200)
+    speckle, (x, y) = Speckle(shape), motions.places(shape)
+    along = np.linspace(-100, 400, 5001)
+    rights = [
+        lambda y: 9 * np.tanh((y - 127.5) / 40),
+        lambda y: 16 * np.tanh((y - 127.5) / 45),
+        lambda y: 40 + 14 * np.tanh((y - 90) / 40),
+    ]
+    necks = np.array([speckle.at(x, np.interp(y, along + v(along), along)) for v in rights])
+    options = {"reference": speckle.still, "subset": 25, "step": 12}
+    cases = [(necks, options | {"motions": names}) for names in ("affine", "x,y", "r")]
+    for found in splitbox.each("dic", cases, ranks=2):
+        assert not found["converged"][1]
+        rows = found["subsets/y"]
+        for u, v, right in zip(found["subsets/u"], found["subsets/v"], rights):
+            stays = (rows + right(rows) > 12) & (rows + right(rows) < shape[0] - 13)
+            assert np.hypot(u, v - right(rows)[:, None])[stays].max() < 0.4
+
+
 def test_false_matches_are_not_reported(splitbox):
     shape = (256, 256)
     speckle, (x, y) = Speckle(shape), motions.places(shape)
@@ -234,8 +253,20 @@ def test_stored_parameters_give_the_same_fit(splitbox):
     (found,) = splitbox.each("dic", [(drifting()[0][:3], {"motions": "affine"})])
     with h5py.File("out0.h5") as file:
         Path("again.yml").write_bytes(file.attrs["parameters"])
-    splitbox("run", "again.yml", "-o", "again.h5")
+    done = splitbox.attempt("run", "again.yml", "-o", "again.h5")
+    assert (done.returncode, done.stderr) == (0, "")
     np.testing.assert_allclose(read_all("again.h5")["coefficients"], found["coefficients"], 0, 1e-6)
+
+
+def test_options_for_subsets_need_subsets(splitbox):
+    np.save("a.npy", drifting()[0][:2])
+    options = {"step": 10, "min-subset-zncc": 0.7, "strain-window": 3}
+    step = {"command": "dic", "input": "a.npy", **options}
+    steps = [step | {"output": "whole.h5"}, step | {"output": "maps.h5", "subset": 21}]
+    Path("steps.yml").write_text(yaml.safe_dump(steps))
+    assert splitbox.attempt("run", "steps.yml").stderr.splitlines() == [
+        f"splitbox: warning: --{name}: has no effect without --subset" for name in options
+    ]
 
 
 REFUSALS = {

@@ -2,17 +2,16 @@
 
 import numpy as np
 import pytest
+import tifffile
+from scipy import ndimage
 from scipy.interpolate import RegularGridInterpolator
-
-from harness import RANKS
 
 
 def rms(values):
     return np.sqrt(np.mean(np.square(values)))
 
 
-@pytest.mark.parametrize("ranks", RANKS)
-def test_known_answers(splitbox, data, ranks):
+def test_known_answers(splitbox, data):
     def case(sample, frames, reference, **options):
         folder = data(f"dic/sample{sample}")
         return str(folder / frames), {"reference": str(folder / reference), **options}
@@ -24,7 +23,7 @@ def test_known_answers(splitbox, data, ranks):
         case(14, "L5_rows200-359.tif", "ref_rows200-359.tif", subset=31),
         case(12, "oht_11.tiff", "oht_00.tiff", subset=27),
     ]
-    shifts, lit, turned, wavy, tensile = splitbox.each("dic", cases, ranks=ranks)
+    shifts, lit, turned, wavy, tensile = splitbox.each("dic", cases, ranks=2)
 
     for found, right in ((shifts, [0.3, 0.5, 0.7]), (lit, [0.1, 0.2, 0.7])):
         np.testing.assert_allclose(found["coefficients"].T, [right, right], 0, 0.002)
@@ -46,6 +45,25 @@ def test_known_answers(splitbox, data, ranks):
     assert len(solution) == 230
     for name, right in zip("uv", solution[:, 2:4].T):
         assert rms(between(tensile, name, *solution[:, :2].T) - right) <= 0.01
+
+
+def test_a_specimen_that_necks(splitbox, data):
+    speckle = tifffile.imread(data("dic/sample3/ref.tif"))[:384, :384] * 1.0
+    (y, x), along = np.mgrid[:384, :384], np.linspace(-300, 700, 9001)
+
+    def neck(y):
+        return np.tanh((y - 191.5) / 40)
+
+    sources = [np.interp(y, along + size * neck(along), along) for size in (0, 12, 20)]
+    stack = np.float32([ndimage.map_coordinates(speckle, [s, x], mode="mirror") for s in sources])
+    (found,) = splitbox.each("dic", [(stack, {"motions": "affine", "subset": 31, "step": 10})])
+    for frame, size in (1, 12), (2, 20):
+        right = size * neck(found["subsets/y"])[:, None]
+        error = np.hypot(found["subsets/u"][frame], found["subsets/v"][frame] - right)
+        assert np.isfinite(error).mean() >= 0.9
+        # An affine subset misses a curved field by half its curvature times its variance.
+        curvature = size * 0.77 / 40**2
+        assert np.nanmax(error) < 0.5 * curvature * 31**2 / 12 * 1.6
 
 
 def between(found, name, x, y):

@@ -12,8 +12,10 @@ enum { AFFINE_GRAM = AFFINE_COLUMNS * (AFFINE_COLUMNS + 1) / 2, MOST_STEPS = 40 
 #define LONGEST_STEP 1.0F
 /* Neighbours that differ by more have not found the same match. */
 #define DISAGREEMENT 1.0F
-/* Fits of a plain and a cleaned subset that differ by less agree. */
-#define LEAST_CORRECTION 0.2F
+/* Fits of a plain and a cleaned subset agree if they differ by less than the first distance, or by
+ * less than the second if the cleaned one is the noisier. */
+#define CLOSE_AGREEMENT 0.25F
+#define LOOSE_AGREEMENT 0.6F
 /* A greater derivative has come from matching noise. */
 #define LARGEST_DISTORTION 0.75F
 
@@ -161,14 +163,23 @@ SB_POINT struct sb_subset start_from_neighbour(const struct sb_subset_pass *pass
     return start;
 }
 
-/* Where the frame has a fixed pattern, a plain fit that the cleaned images do not confirm fails. */
-SB_POINT struct sb_subset choose(struct sb_subset plain, struct sb_subset cleaned, bool has_pattern)
+/* Where the whole frame has shown a pattern, a plain fit must be confirmed by the cleaned one, and
+ * else that takes its place. Elsewhere a plain fit fails only if it falls short of the cleaned one.
+ * A cleaned fit that correlates too little to be reported can still do either. */
+SB_POINT struct sb_subset choose(const struct sb_subset_pass *pass, int64_t index)
 {
-    if (isnan(plain.zncc) || isnan(cleaned.zncc))
-        return has_pattern || isnan(plain.zncc) ? cleaned : plain;
+    struct sb_subset plain = pass->plain[index], cleaned = pass->before[index];
     float du = cleaned.u[0] - plain.u[0], dv = cleaned.v[0] - plain.v[0];
-    bool falls_short = du * cleaned.u[0] + dv * cleaned.v[0] > 0;
-    return hypotf(du, dv) > LEAST_CORRECTION && (has_pattern || falls_short) ? cleaned : plain;
+    float apart = isnan(plain.zncc) || isnan(cleaned.zncc) ? NAN : hypotf(du, dv);
+    bool is_sharp = cleaned.zncc >= (pass->has_pattern ? pass->least_zncc : plain.zncc);
+    float agreement = is_sharp ? CLOSE_AGREEMENT : LOOSE_AGREEMENT;
+    if (!pass->has_pattern) {
+        bool falls_short = apart > agreement && du * cleaned.u[0] + dv * cleaned.v[0] > 0;
+        plain.zncc = falls_short ? NAN : plain.zncc;
+        return plain;
+    }
+    cleaned.zncc = cleaned.zncc >= pass->least_zncc ? cleaned.zncc : NAN;
+    return apart < agreement ? plain : cleaned;
 }
 
 /* What the pass makes of subset `index`. */
@@ -180,11 +191,11 @@ SB_DEVICE_POINT struct sb_subset visit_subset(const struct sb_subset_pass *pass,
     int x = lattice->first + column * lattice->step, y = lattice->first + row * lattice->step;
     bool seeds = pass->task == SB_SEED_SUBSETS;
     if (pass->task == SB_CHOOSE_SUBSETS)
-        return choose(pass->plain[index], pass->before[index], pass->has_pattern);
+        return choose(pass, index);
     if (pass->before && seeds && !isnan(pass->before[index].zncc))
         return pass->before[index];
     struct sb_subset fit = seeds ? start_from_warp(pass, index / points, x, y)
-                                       : start_from_neighbour(pass, index, row, column);
+                                 : start_from_neighbour(pass, index, row, column);
     if (seeds ? isnan(pass->warps[index / points].offset) : !fit.is_new)
         return fit;
     fit = refine(pass, index / points, x, y, fit);

@@ -42,7 +42,7 @@ struct sb_subset_pass {
     float least_zncc;
     enum sb_subset_task task;
     const struct sb_subset *plain;
-    bool has_pattern; /* The whole frames have shown a fixed pattern. */
+    bool has_pattern;               /* The whole frames have shown a fixed pattern. */
     const struct sb_subset *before; /* NULL in the first, which seeds. */
     struct sb_subset *after;
     struct sb_subset_tally *tally; /* Zeroed before the pass. */

@@ -31,6 +31,16 @@ int64_t sb_descent_bytes(const struct sb_reference *reference)
     return sb_refining_bytes(reference) + (int64_t)(2 * sizeof(struct sb_fit) + 2 * sizeof(double));
 }
 
+/* With the modes that come nearest to a shift. */
+static struct sb_fit start_at(const struct sb_reference *reference, const double *shift)
+{
+    struct sb_fit fit = {.offset = reference->mean};
+    for (int i = 0; i < reference->motions.count && !isnan(shift[0]); i++)
+        fit.modes[i] =
+            reference->motions.means[i][0] * shift[0] + reference->motions.means[i][1] * shift[1];
+    return fit;
+}
+
 static void descend(const struct descent *descent, int from, int to, struct sb_fit *fits)
 {
     for (int level = from; level >= to; level--) {
@@ -65,7 +75,7 @@ static void try_search(const struct descent *descent, struct sb_search *search, 
     sb_search_shifts(search, fitter->device, &fitter->reference->pyramid, fitter->frames,
                      descent->shifts);
     for (int64_t i = 0; i < fitter->frames; i++) {
-        descent->trials[i] = sb_fit_of_shift(fitter->reference, descent->shifts[i]);
+        descent->trials[i] = start_at(fitter->reference, descent->shifts[i]);
         descent->trials[i].is_idle = fits[i].is_idle;
     }
     descend(descent, search->level, judged, descent->trials);
@@ -94,7 +104,7 @@ static void try_again(const struct descent *descent, int level, bool is_shifted,
     const struct sb_reference *reference = descent->fitter->reference;
     for (int64_t i = 0; i < descent->fitter->frames; i++) {
         struct sb_fit *trial = &descent->trials[i];
-        *trial = sb_fit_of_shift(reference, is_shifted ? descent->shifts[i] : REST);
+        *trial = start_at(reference, is_shifted ? descent->shifts[i] : REST);
         trial->is_idle = fits[i].has_settled && (fits[i].found.zncc >= CONVINCING_ZNCC ||
                                                  sb_fit_distance(reference, trial, &fits[i]) < 1);
         trial->is_idle |= fits[i].is_idle;

@@ -72,15 +72,6 @@ struct sb_warp sb_warp_of(const struct sb_reference *reference, int level, const
     return warp;
 }
 
-struct sb_fit sb_fit_of_shift(const struct sb_reference *reference, const double *shift)
-{
-    struct sb_fit fit = {.offset = reference->mean};
-    for (int i = 0; i < reference->motions.count && !isnan(shift[0]); i++)
-        fit.modes[i] =
-            reference->motions.means[i][0] * shift[0] + reference->motions.means[i][1] * shift[1];
-    return fit;
-}
-
 void sb_mean_shift(const struct sb_reference *reference, const struct sb_fit *fit, double *shift)
 {
     shift[0] = shift[1] = 0;

@@ -35,9 +35,6 @@ int64_t sb_refining_bytes(const struct sb_reference *reference);
 struct sb_warp sb_warp_of(const struct sb_reference *reference, int level, const struct sb_fit *fit,
                           int64_t frame);
 
-/* The fit whose modes come nearest to a shift. A NaN gives rest. */
-struct sb_fit sb_fit_of_shift(const struct sb_reference *reference, const double *shift);
-
 /* The mean u and v over the mask. */
 void sb_mean_shift(const struct sb_reference *reference, const struct sb_fit *fit, double *shift);
 

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A cleaned subset that correlates less says nothing about the plain one. */
+static const double LEAST_CLEANED_ZNCC = 0.5;
+
 enum start { FROM_FIT, FROM_SEARCH, FROM_REST, STARTS };
 
 /* Consecutive frames of a block that are treated alike. */
@@ -16,30 +19,40 @@ struct run {
     struct sb_subset_pass pass;
 };
 
-/* A few specks can hold back the subsets that they lie in, and hardly show in the whole frame. */
-static bool needs_check(const struct sb_dic *dic, const struct sb_fit *fit)
+/* How far the plain subsets of a frame are trusted. */
+enum trust {
+    TRUSTED,
+    HAS_SPECKS, /* A speck can hold back its subsets, and hardly show in the whole frame. */
+    HAS_PATTERN,
+    MISLED, /* Even the cleaned frame has no good fit. */
+};
+
+static enum trust trust_in(const struct sb_dic *dic, const struct sb_fit *fit)
 {
-    return fit->is_cleaned || (fit->is_doubted && dic->reference.has_specks);
+    if (fit->is_cleaned)
+        return sb_is_flagged(dic, fit) ? MISLED : HAS_PATTERN;
+    return fit->is_doubted && dic->reference.has_specks ? HAS_SPECKS : TRUSTED;
 }
 
-/* Returns whether any frame of the run has this start. */
+/* Returns whether any frame of the run has this start. A shift is not limited to the motions. */
 static bool send_starts(const struct run *run, enum start start)
 {
-    struct sb_fit *starts = sb_allocate(run->fitter.frames * (int64_t)sizeof *starts);
+    int64_t bytes = run->fitter.frames * (int64_t)sizeof(struct sb_warp);
+    struct sb_warp *warps = sb_allocate(bytes);
     bool has_any = false;
     for (int64_t i = 0; i < run->fitter.frames; i++) {
         const struct sb_fit *fit = &run->fits[i];
         if (start == FROM_FIT)
-            starts[i] = *fit;
-        if (start == FROM_SEARCH)
-            starts[i] = sb_fit_of_shift(run->fitter.reference, fit->searched);
-        starts[i].is_idle =
-            isnan(fit->searched[0]) || (start != FROM_FIT && !sb_is_flagged(run->dic, fit));
-        has_any |= !starts[i].is_idle;
+            warps[i] = sb_warp_of(run->fitter.reference, 0, fit, i);
+        for (int axis = 0; axis < 2 && start == FROM_SEARCH; axis++)
+            warps[i].polynomial[0][axis] = (float)fit->searched[axis];
+        bool has_start =
+            !isnan(fit->searched[0]) && (start == FROM_FIT || sb_is_flagged(run->dic, fit));
+        warps[i].offset = has_start ? 0 : NAN;
+        has_any |= has_start;
     }
-    if (has_any || start == FROM_FIT)
-        sb_send_fits(&run->fitter, 0, starts);
-    free(starts);
+    sb_copy_now(run->fitter.device, run->fitter.warps, warps, bytes);
+    free(warps);
     return has_any;
 }
 
@@ -105,7 +118,10 @@ static int64_t check_subsets(struct run *run, const float *images)
                     level->frames);
     run->pass.plain = run->pass.after;
     run->pass.has_pattern = run->fits->is_cleaned;
+    if (trust_in(run->dic, run->fits) != MISLED)
+        run->pass.least_zncc = (float)fmin(run->dic->least_subset_zncc, LEAST_CLEANED_ZNCC);
     fit_subsets(run, reference->cleaned, cleaned.data);
+    run->pass.least_zncc = (float)run->dic->least_subset_zncc;
     return make_pass(run, SB_CHOOSE_SUBSETS).failures;
 }
 
@@ -126,7 +142,7 @@ static int64_t map_run(const struct sb_dic *dic, const struct sb_cargo *cargo,
     const float *images = (const float *)cargo->data[SB_SOURCE_LANE] +
                           frames.first * dic->stack.rows * dic->stack.columns;
     int64_t failures = fit_subsets(&run, reference, images);
-    if (needs_check(dic, run.fits))
+    if (trust_in(dic, run.fits) != TRUSTED)
         failures = check_subsets(&run, images);
 
     float *maps[SB_MAPS];
@@ -143,7 +159,7 @@ int64_t sb_map_subsets(const struct sb_dic *dic, const struct sb_cargo *cargo,
 {
     int64_t failures = 0;
     for (int64_t first = 0, end = 0; first < dic->fitter.frames; first = end) {
-        while (end < dic->fitter.frames && fits[end].is_cleaned == fits[first].is_cleaned && needs_check(dic, &fits[end]) == needs_check(dic, &fits[first]))
+        while (end < dic->fitter.frames && trust_in(dic, &fits[end]) == trust_in(dic, &fits[first]))
             end++;
         failures += map_run(dic, cargo, fits, (struct sb_range){first, end - first});
     }
