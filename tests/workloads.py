@@ -45,7 +45,7 @@ BOXES = {
 
 
 # What a GPU needs for as small a block.
-ON_A_GPU = {"dic": "400K", "blur": "300K", "deblur": "400K"}
+ON_A_GPU = {"dic": "600K", "blur": "300K", "deblur": "400K"}
 
 
 def step(splitbox, command, output=None, **changes):

@@ -30,7 +30,7 @@ struct sb_pattern_sums {
     float residual_squares, reverse_squares, products;
 };
 
-/* Sets [count][the window's rows]. */
+/* Sets [count][the window's rows]. A warp with an offset of NaN gets zeros. */
 void sb_sum_patterns(const struct sb_device *device, const struct sb_level *level,
                      const struct sb_warp *warps, const struct sb_lighting *lightings,
                      int64_t count, struct sb_pattern_sums *sums);

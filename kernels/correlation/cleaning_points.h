@@ -203,8 +203,8 @@ SB_POINT void sum_patterns_at(const struct sum_patterns *a, int64_t index, int l
     const float *frame = sb_frame(level, warp->frame), *values = sb_plane(level, SB_VALUE_PLANE);
     const struct sb_vector rest = {0, 0};
     struct sb_pattern_sums sums = {0, 0, 0};
-    int y = level->window.top + row;
-    for (int x = level->window.left; x < level->window.left + level->window.columns; x++) {
+    int y = level->window.top + row, columns = isnan(warp->offset) ? 0 : level->window.columns;
+    for (int x = level->window.left; x < level->window.left + columns; x++) {
         struct sb_vector moved = sb_displacement_at(level, warp, x, y);
         struct sb_pixel_match match = sb_match_at(level, frame, x, y, moved, warp->offset);
         float unmoved = level->scale * (sb_spline_at(level, frame, x, y, rest) - warp->offset);

@@ -12,7 +12,7 @@ struct sb_fit {
     double searched[2]; /* The shift that the search shows; NaN if the frame is not finite. */
     bool has_settled;
     bool is_cleaned; /* A fixed pattern misleads the plain frame, so the cleaned one is trusted. */
-    bool is_doubted; /* It leaves so much unexplained that it has been checked for a pattern. */
+    bool is_doubted; /* It leaves so much unexplained that there may be a pattern. */
     bool is_idle;    /* It is not to be refined. */
 };
 

@@ -60,17 +60,34 @@ static struct sb_match match_of(const struct sb_fit *fit, const struct sb_patter
                              residual / fit->found.weight};
 }
 
-/* Measures a candidate on the frames that are in the pyramid, which belong to `fitter`. */
+static struct sb_match *match_at(const struct inquiry *inquiry, const struct sb_fitter *fitter,
+                                 int64_t frame, enum sb_candidate candidate)
+{
+    struct sb_findings *own = &inquiry->findings[frame];
+    return fitter == inquiry->plain ? own->plain[candidate] : own->cleaned[candidate];
+}
+
+/* Finds a candidate's correlation on the frames that are in the pyramid, which belong to `fitter`.
+ */
+static void correlate(const struct inquiry *inquiry, const struct sb_fitter *fitter,
+                      enum sb_candidate candidate, bool is_coarse)
+{
+    for (int64_t i = 0; i < fitter->frames; i++) {
+        inquiry->probes[i] = inquiry->fits[candidate][i];
+        inquiry->probes[i].offset = fitter->reference->mean;
+    }
+    sb_assess_fits(fitter, is_coarse ? inquiry->coarse_level : 0, inquiry->probes);
+    for (int64_t i = 0; i < fitter->frames; i++)
+        match_at(inquiry, fitter, i, candidate)[is_coarse].zncc = inquiry->probes[i].found.zncc;
+}
+
+/* Also finds the rest of its match, which takes far longer. */
 static void measure(const struct inquiry *inquiry, const struct sb_fitter *fitter,
                     enum sb_candidate candidate, bool is_coarse)
 {
     int index = is_coarse ? inquiry->coarse_level : 0;
     const struct sb_level *level = &fitter->reference->pyramid.levels[index];
-    for (int64_t i = 0; i < fitter->frames; i++) {
-        inquiry->probes[i] = inquiry->fits[candidate][i];
-        inquiry->probes[i].offset = fitter->reference->mean;
-    }
-    sb_assess_fits(fitter, index, inquiry->probes);
+    correlate(inquiry, fitter, candidate, is_coarse);
     sb_send_fits(fitter, index, inquiry->probes);
     sb_sum_patterns(fitter->device, level, fitter->warps, fitter->lightings, fitter->frames,
                     inquiry->check->sums);
@@ -80,14 +97,26 @@ static void measure(const struct inquiry *inquiry, const struct sb_fitter *fitte
     struct sb_pattern_sums *sums = sb_allocate(bytes);
     sb_copy_now(fitter->device, sums, inquiry->check->sums, bytes);
     for (int64_t i = 0; i < fitter->frames; i++) {
-        struct sb_findings *own = &inquiry->findings[i];
-        (fitter == inquiry->plain ? own->plain : own->cleaned)[candidate][is_coarse] =
+        match_at(inquiry, fitter, i, candidate)[is_coarse] =
             match_of(&inquiry->probes[i], sums + i * rows, rows);
     }
     free(sums);
 }
 
-static void study_cleaned(const struct inquiry *inquiry, const float *frames)
+/* Makes the fits of each frame that passes the test idle. Returns whether any frame is left. */
+static bool acquit(const struct inquiry *inquiry, bool (*passes)(const struct sb_findings *own))
+{
+    bool has_any = false;
+    for (int64_t i = 0; i < inquiry->plain->frames; i++) {
+        bool is_idle = inquiry->fits[SB_PLAIN_FIT][i].is_idle || passes(&inquiry->findings[i]);
+        for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
+            inquiry->fits[candidate][i].is_idle = is_idle;
+        has_any |= !is_idle;
+    }
+    return has_any;
+}
+
+static void fit_cleaned(const struct inquiry *inquiry, const float *frames)
 {
     const struct sb_fitter *fitter = &inquiry->check->fitter;
     const struct sb_reference *reference = inquiry->plain->reference;
@@ -114,72 +143,76 @@ static void study_cleaned(const struct inquiry *inquiry, const float *frames)
             inquiry->fits[SB_SHORTENED_FIT][i].modes[k] *= 1 - pull;
     }
     sb_refine_fits(fitter, inquiry->coarse_level, inquiry->fits[SB_COARSE_FIT]);
-    measure(inquiry, fitter, SB_PLAIN_FIT, false);
-    measure(inquiry, fitter, SB_COARSE_FIT, false);
 }
 
-static void study_plain(const struct inquiry *inquiry, const float *frames)
+/* Each step is taken only for the frames that the cheaper ones before it have left in doubt. */
+static void investigate(const struct inquiry *inquiry, const float *frames)
 {
-    const struct sb_fitter *fitter = inquiry->plain;
-    sb_build_pyramid(&fitter->reference->pyramid, fitter->device, frames, fitter->frames);
+    const struct sb_fitter *plain = inquiry->plain, *cleaned = &inquiry->check->fitter;
+    correlate(inquiry, plain, SB_REST_FIT, false);
+    if (!acquit(inquiry, sb_explains_change))
+        return;
+
+    fit_cleaned(inquiry, frames);
+    acquit(inquiry, sb_is_confirmed);
+    correlate(inquiry, cleaned, SB_PLAIN_FIT, false);
+    measure(inquiry, cleaned, SB_COARSE_FIT, false);
+
+    sb_build_pyramid(&plain->reference->pyramid, plain->device, frames, plain->frames);
     for (int is_coarse = 0; is_coarse < 2; is_coarse++) {
-        measure(inquiry, fitter, SB_PLAIN_FIT, is_coarse);
-        measure(inquiry, fitter, SB_SHORTENED_FIT, is_coarse);
+        measure(inquiry, plain, SB_PLAIN_FIT, is_coarse);
+        measure(inquiry, plain, SB_SHORTENED_FIT, is_coarse);
     }
-    measure(inquiry, fitter, SB_REST_FIT, false);
-}
-
-static struct sb_fit judge(const struct inquiry *inquiry, int64_t frame)
-{
-    struct sb_findings *own = &inquiry->findings[frame];
-    own->reference = inquiry->plain->reference;
-    own->coarse_level = inquiry->coarse_level;
-    for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
-        own->fits[candidate] = &inquiry->fits[candidate][frame];
-    return sb_verdict(own);
 }
 
 static bool is_doubtful(const struct sb_reference *reference, const struct sb_fit *fit)
 {
     double residual = sqrt(1 - fit->found.zncc * fit->found.zncc);
-    return !isnan(fit->searched[0]) && residual > HARMLESS_RESIDUAL * reference->texture;
+    return !reference->cleaned->is_blank && !isnan(fit->searched[0]) &&
+           residual > HARMLESS_RESIDUAL * reference->texture;
+}
+
+static struct inquiry open_inquiry(const struct sb_pattern_check *check,
+                                   const struct sb_fitter *plain, const struct sb_fit *fits)
+{
+    int64_t fit_bytes = plain->frames * (int64_t)sizeof *fits;
+    struct inquiry inquiry = {
+        check,
+        plain,
+        (int)sb_min(COARSE_LEVEL, plain->reference->pyramid.count - 1),
+        .probes = sb_allocate(fit_bytes),
+        .findings = sb_allocate(plain->frames * (int64_t)sizeof(struct sb_findings)),
+    };
+    for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
+        inquiry.fits[candidate] = sb_allocate(fit_bytes);
+    for (int64_t i = 0; i < plain->frames; i++) {
+        inquiry.fits[SB_PLAIN_FIT][i] = fits[i];
+        inquiry.findings[i] = (struct sb_findings){plain->reference, inquiry.coarse_level};
+        for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++) {
+            inquiry.fits[candidate][i].is_idle = !fits[i].is_doubted;
+            inquiry.findings[i].fits[candidate] = &inquiry.fits[candidate][i];
+        }
+    }
+    return inquiry;
 }
 
 void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb_fitter *plain,
                            const float *frames, struct sb_fit *fits)
 {
-    const struct sb_reference *reference = plain->reference;
     bool has_doubts = false;
-    for (int64_t i = 0; i < plain->frames; i++)
-        has_doubts |= is_doubtful(reference, &fits[i]);
-    if (!has_doubts || reference->cleaned->is_blank)
+    for (int64_t i = 0; i < plain->frames; i++) {
+        fits[i].is_doubted = is_doubtful(plain->reference, &fits[i]);
+        has_doubts |= fits[i].is_doubted;
+    }
+    if (!has_doubts)
         return;
 
-    int64_t fit_bytes = plain->frames * (int64_t)sizeof *fits;
-    struct inquiry inquiry = {
-        check,
-        plain,
-        (int)sb_min(COARSE_LEVEL, reference->pyramid.count - 1),
-        .probes = sb_allocate(fit_bytes),
-        .findings = sb_allocate(plain->frames * (int64_t)sizeof(struct sb_findings)),
-    };
-    for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++) {
-        inquiry.fits[candidate] = sb_allocate(fit_bytes);
-        for (int64_t i = 0; i < plain->frames; i++) {
-            if (candidate == SB_PLAIN_FIT)
-                inquiry.fits[SB_PLAIN_FIT][i] = fits[i];
-            inquiry.fits[candidate][i].is_idle = !is_doubtful(reference, &fits[i]);
-        }
-    }
-    study_cleaned(&inquiry, frames);
-    study_plain(&inquiry, frames);
+    struct inquiry inquiry = open_inquiry(check, plain, fits);
+    investigate(&inquiry, frames);
     for (int64_t i = 0; i < plain->frames; i++) {
-        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle) {
-            fits[i] = judge(&inquiry, i);
-            fits[i].is_doubted = true;
-        }
+        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle)
+            fits[i] = sb_verdict(&inquiry.findings[i]);
     }
-
     for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
         free(inquiry.fits[candidate]);
     free(inquiry.probes);

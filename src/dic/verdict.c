@@ -35,6 +35,9 @@ static const double LEAST_ASYMMETRY = 0.2;
  * leaves more than the second has found no motion. */
 static const double WELL_EXPLAINED = 0.2, UNMOVED_MISMATCH = 0.8;
 
+/* A fit that leaves less than this needs no second opinion. */
+static const double FULLY_EXPLAINED = 0.02;
+
 static double distance(const struct sb_findings *own, enum sb_candidate one,
                        enum sb_candidate other)
 {
@@ -162,6 +165,22 @@ static bool is_misled(const struct sb_findings *own, enum sb_candidate chosen)
     return (agrees_with_plain && only_a_pattern_matches(own)) ||
            (is_at_rest && own->asymmetry > LEAST_ASYMMETRY) || fine_pattern_holds(own, chosen) ||
            halos_hold;
+}
+
+bool sb_explains_change(const struct sb_findings *own)
+{
+    const struct sb_fit *plain = own->fits[SB_PLAIN_FIT];
+    return plain->has_settled &&
+           1 - plain->found.zncc < FULLY_EXPLAINED * (1 - own->plain[SB_REST_FIT][0].zncc);
+}
+
+bool sb_is_confirmed(const struct sb_findings *own)
+{
+    double zncc = own->fits[SB_CLEANED_FIT]->found.zncc;
+    return zncc > GOOD_MATCH && zncc <= own->fits[SB_PLAIN_FIT]->found.zncc &&
+           distance(own, SB_PLAIN_FIT, SB_CLEANED_FIT) < AGREEMENT &&
+           distance(own, SB_PLAIN_FIT, SB_COARSE_FIT) < DISAGREEMENT &&
+           own->asymmetry <= LEAST_ASYMMETRY;
 }
 
 struct sb_fit sb_verdict(const struct sb_findings *own)

@@ -30,6 +30,13 @@ struct sb_findings {
     double asymmetry; /* From sb_search_asymmetry(), if the cleaned fit is near rest. */
 };
 
+/* Whether the plain fit explains so much of the mismatch at rest that no pattern can hold it back.
+ * This needs only the plain fit and the match at rest. */
+bool sb_explains_change(const struct sb_findings *own);
+
+/* Whether the cleaned fits confirm the plain one. This needs only the fits and the asymmetry. */
+bool sb_is_confirmed(const struct sb_findings *own);
+
 /* The fit to report. If a pattern has misled the plain one, the result has `is_cleaned`, and has
  * not settled unless cleaning has helped. */
 struct sb_fit sb_verdict(const struct sb_findings *own);
