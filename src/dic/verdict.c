@@ -28,6 +28,9 @@ static const double FINEST_NOISE = 0.7, COARSEST_NOISE = 2.2;
 /* For each motion. Chance gives about 1. */
 static const double LEAST_CHI_SQUARED = 10;
 
+/* The best of all shifts between unrelated images stays below this. */
+static const double CHANCE_CHI_SQUARED = 40;
+
 /* A second motion counts if it correlates by this share of the first. */
 static const double LEAST_ASYMMETRY = 0.2;
 
@@ -77,17 +80,13 @@ static double share_reached(const struct sb_findings *own)
     return whole > 0 ? fmax(0, reached / whole) : 1;
 }
 
-/* Whether the cleaned fit suits the cleaned images better than the plain fit does, by more than
- * chance. This is a likelihood ratio, in which smoothing has left fewer independent pixels. */
-static bool is_significant(const struct sb_findings *own)
+/* How much better the cleaned fit suits the cleaned images than one with this correlation. It is a
+ * likelihood ratio, in which smoothing has left fewer independent pixels. */
+static double chi_squared(const struct sb_findings *own, double zncc)
 {
-    const struct sb_reference *reference = own->reference;
     const struct sb_regression *found = &own->fits[SB_CLEANED_FIT]->found;
-    double plain = own->cleaned[SB_PLAIN_FIT][0].zncc;
-    double samples = found->weight / (1 + 4 * M_PI * pow(reference->pyramid.sigma, 2));
-    return found->zncc > plain &&
-           samples * log((1 - plain * fabs(plain)) / (1 - found->zncc * found->zncc)) >
-               LEAST_CHI_SQUARED * reference->motions.count;
+    double samples = found->weight / (1 + 4 * M_PI * pow(own->reference->pyramid.sigma, 2));
+    return samples * log((1 - zncc * fabs(zncc)) / (1 - found->zncc * found->zncc));
 }
 
 /* How far cleaning alone may move a fit that correlates so well, in pixels. */
@@ -103,23 +102,27 @@ static bool cleaning_corrects(const struct sb_findings *own)
 {
     double zncc = own->fits[SB_CLEANED_FIT]->found.zncc;
     double apart = distance(own, SB_PLAIN_FIT, SB_CLEANED_FIT), reached = share_reached(own);
-    if (zncc < LEAST_MATCH || zncc < own->cleaned[SB_PLAIN_FIT][0].zncc - 0.01)
+    double rival = own->cleaned[SB_PLAIN_FIT][0].zncc;
+    if (zncc < LEAST_MATCH || zncc < rival - 0.01 || chi_squared(own, 0) < CHANCE_CHI_SQUARED)
         return false;
+    /* No pattern that fits in the residual could have held the plain fit back so far. */
     if (apart > 3 * unexplained(own) * distance(own, SB_CLEANED_FIT, SB_REST_FIT))
         return false;
 
-    /* A smooth sample under noise leaves the cleaned level 0 with little to go by. */
+    /* A smooth sample under noise leaves level 0 little to go by, so the coarse level must agree.
+     */
     double grain = coarseness(own);
-    if (zncc < GOOD_MATCH && grain < COARSEST_NOISE &&
+    if (grain < COARSEST_NOISE &&
         distance(own, SB_COARSE_FIT, SB_PLAIN_FIT) < distance(own, SB_COARSE_FIT, SB_CLEANED_FIT))
         return false;
 
     bool is_better = zncc > own->fits[SB_PLAIN_FIT]->found.zncc;
-    bool differs = apart > uncertainty(zncc) && is_significant(own);
+    bool differs = apart > uncertainty(zncc) &&
+                   chi_squared(own, rival) > LEAST_CHI_SQUARED * own->reference->motions.count;
     double evidence =
         fmax(own->plain[SB_SHORTENED_FIT][0].evidence, own->plain[SB_SHORTENED_FIT][1].evidence);
     if (evidence > WEAK_EVIDENCE + reached * (STRONG_EVIDENCE - WEAK_EVIDENCE))
-        return is_better || differs;
+        return is_better || (differs && (apart > DISAGREEMENT || grain > COARSEST_NOISE));
 
     /* At a shift of a pixel or so, noise hides the evidence. But if the residual is only noise, no
      * deformation can explain why the plain fit falls short. */
@@ -149,6 +152,7 @@ static bool falls_short(const struct sb_findings *own, enum sb_candidate one, en
 static bool fine_pattern_holds(const struct sb_findings *own, enum sb_candidate chosen)
 {
     return falls_short(own, chosen, SB_COARSE_FIT) &&
+           own->fits[SB_CLEANED_FIT]->found.zncc > FAIR_MATCH &&
            own->fits[SB_COARSE_FIT]->found.zncc > GOOD_MATCH &&
            own->cleaned[SB_COARSE_FIT][0].evidence > 2 * WEAK_EVIDENCE;
 }
