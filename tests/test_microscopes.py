@@ -135,15 +135,15 @@ def test_series_in_one_file(splitbox):
     assert "--series: a.npy is not a TIFF" in refusal(splitbox, "a.npy", "--series=0")
 
 
-def save_set(folder, files, sizes, companion=False):
+def save_set(folder, files, sizes, companion=False, uuid="urn:uuid:{}", seed=0):
     """`files` has, for each name, the (series, time, channel) of its pages. Returns the array."""
-    array = random((*sizes, 5, 6), "u2")
-    Path(folder).mkdir()
+    array = random((*sizes, 5, 6), "u2", seed)
+    Path(folder).mkdir(exist_ok=True)
     images = ""
     for series in range(sizes[0]):
         runs = "".join(
             f"<TiffData IFD='{page}' FirstT='{t}' FirstC='{c}'>"
-            f"<UUID FileName='{name.replace('&', '&amp;')}'>urn:uuid:{number}x</UUID></TiffData>"
+            f"<UUID FileName='{name.replace('&', '&amp;')}'>{uuid.format(number)}</UUID></TiffData>"
             for number, (name, planes) in enumerate(files.items())
             for page, (s, t, c) in enumerate(planes)
             if s == series
@@ -154,7 +154,7 @@ def save_set(folder, files, sizes, companion=False):
         Path(folder, "all.companion.ome").write_text(f"<OME>{images}</OME>")
         images = "<BinaryOnly MetadataFile='all.companion.ome'/>"
     for number, (name, planes) in enumerate(files.items()):
-        text = f"<OME UUID='urn:uuid:{number}x'>{images}</OME>"
+        text = f"<OME UUID='{uuid.format(number)}'>{images}</OME>"
         described(Path(folder, name), np.stack([array[p] for p in planes]), description=text)
     return array
 
@@ -187,6 +187,44 @@ def test_ome_sets(splitbox):
     assert "do not make frames with the same channels" in refusal(splitbox, "single", "--channel=0")
 
 
+def planes_in_files(*sizes):
+    return {f"s{s}_t{t}_c{c}.tif": [(s, t, c)] for s, t, c in np.ndindex(sizes)}, sizes
+
+
+def test_ome_sets_that_were_renamed_or_thinned_out(splitbox):
+    first = save_set("twice", *planes_in_files(1, 11, 2))[0]
+    for name in os.listdir("twice"):
+        os.rename(f"twice/{name}", f"twice/first_{name}")
+    second = save_set("twice", *planes_in_files(1, 11, 2), uuid="later{}", seed=1)[0]
+    twins = save_set("twins", *planes_in_files(1, 3, 2), uuid="the same")[0]
+    cases = [
+        ("twice", np.concatenate([first, second])[:, 1], {"channel": 1}),
+        ("twins", twins[:, 1], {"channel": 1}),
+    ]
+    assert check_reads(splitbox, cases) == []
+    assert "another file of the same name" in refusal(splitbox, "twice/first_s0_t0_c0.tif")
+
+    thin = save_set("thin", *planes_in_files(1, 3, 2))[0]
+    nameless = save_set("nameless", *planes_in_files(1, 3, 2), uuid="")[0]
+    three = save_set("three", *planes_in_files(1, 2, 3))[0]
+    cycles = save_set("cycles", *planes_in_files(2, 3, 2))
+    for t in range(3):
+        os.remove(f"thin/s0_t{t}_c0.tif")
+        os.rename(f"nameless/s0_t{t}_c1.tif", f"nameless/new{t}.tif")
+        described(f"damaged{t}.tif", PAGES[t], description="<OME><Image></OME>")
+    cases = {
+        "holds 3 images, and its description counts 6": ("thin", thin[:, 1]),
+        "does not say which": ("nameless/new*", nameless[:, 1]),
+        "--channel counts only those": ("three/*c[12].tif", three[:, 2], {"channel": 1}),
+        "the files of 2 OME series": ("cycles/*c1.tif", cycles[:, :, 1].reshape(6, 5, 6)),
+        "damaged (mismatched tag); each file": ("damaged*.tif", PAGES[:3]),
+    }
+    warnings = check_reads(splitbox, list(cases.values()))
+    assert len(warnings) == len(cases)
+    assert all(words in warning for words, warning in zip(cases, warnings))
+    assert "has 2 series" in refusal(splitbox, "cycles", "--channel=0")
+
+
 def test_descriptions_as_programs_really_write_them(splitbox):
     pixels = "<o:Pixels DimensionOrder='XYCZT' SizeC='2' SizeZ='1' SizeT='6' Unit='\xb5m'/>"
     xml = f"\n<?xml version='1.0' encoding='UTF-8'?><o:OME xmlns:o='a'><o:Image>{pixels}</o:Image>"
@@ -194,6 +232,10 @@ def test_descriptions_as_programs_really_write_them(splitbox):
     json = '{"gain": [NaN, -Infinity, 1' + "0" * 30 + '], "axes": "TCYX", "shape": [6, 2, 5, 6]}'
     paths = [described("a.tif", description=xml.encode("latin-1"))]
     paths.append(described("b.tif", description=json))
+    strays = f"<OME><Image Name='R&D &amp; \x01'>{pixels}</Image></OME>"
+    paths.append(described("strays.tif", description=strays.encode()))
+    metadata = {"axes": "TCYX", "origin": '<OME xmlns="a"></OME>'}
+    paths.append(save_tiff("quoting.tif", PAGES.reshape(6, 2, 5, 6), metadata=metadata))
     with tifffile.TiffWriter("appended.tif") as file:
         for frame in PAGES.reshape(6, 2, 5, 6):
             file.write(frame, metadata={"axes": "CYX"})
@@ -215,7 +257,11 @@ def test_what_is_not_followed_is_named(splitbox):
     calibration = "ImageJ=1.54\nimages=12\ncf=0\nc0=-32768\nc1=0.5\n"
     stack = "SI.hChannels.channelSave = 1\nSI.hStackManager.actualNumSlices = 4\n"
     fewer = "<OME><Pixels DimensionOrder='XYCZT' SizeC='1' SizeZ='1' SizeT='5'/></OME>"
+    with tifffile.TiffWriter("unlike.tif") as file:
+        file.write(PAGES[:2], metadata={"axes": "CYX"})
+        file.write(PAGES[2:], metadata={"axes": "ZYX"})
     cases = [
+        ("unlike.tif", PAGES, "has channels but does not suit its pages"),
         ("palette.png", small, "has a palette, so its picture shows other values"),
         ("palette.tif", small, "has a palette"),
         (described("a.tif", photometric="miniswhite"), PAGES, "is min-is-white"),

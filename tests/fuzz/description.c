@@ -13,7 +13,8 @@ void fuzz(const struct fuzz_input *input)
         return;
     const char *text = input->text + 1;
     if (sb_is_ome(text)) {
-        struct sb_ome ome = sb_parse_ome("a.tif", text);
+        struct sb_ome ome = sb_parse_ome(text);
+        free(sb_ome_uuid(text));
         sb_free_ome(&ome);
         return;
     }

@@ -19,6 +19,8 @@ struct sb_described {
     int64_t pages;
     struct sb_frame_type page;
     const struct sb_tiff_tag *marks;
+    const struct sb_scan *scan;        /* NULL if the later pages cannot be looked at. */
+    const struct sb_page *const *list; /* Of the pages, if there is a scan. */
 };
 
 /* Without a known description, each page is a frame. There may be more planes than pages only if

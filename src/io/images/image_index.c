@@ -154,7 +154,7 @@ static void index_files(struct indexing *indexing, struct sb_index *index)
     warn_of_stack(indexing, frames, index);
     pack_layout(indexing, first, frames, &index->parts[SB_LAYOUT]);
 
-    tdestroy(files->by_path, free);
+    tdestroy(files->by_name, free);
     for (int64_t i = 0; i < files->named; i++)
         sb_free_series(&indexing->parts[i]);
     for (int64_t i = 0; i < files->count; i++)

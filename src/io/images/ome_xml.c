@@ -1,5 +1,6 @@
 #include "src/io/images/ome_xml.h"
 
+#include <ctype.h>
 #include <expat.h>
 #include <stdlib.h>
 
@@ -12,11 +13,36 @@ struct parsing {
     bool is_done;
 };
 
+static const char BLANKS[] = " \t\r\n";
+
+/* What follows the name of the OME element, or NULL. */
+static const char *find_root(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '<'));) {
+        size_t prefix = strcspn(++at, " \t\r\n<>:");
+        at += at[prefix] == ':' ? prefix + 1 : 0;
+        if (strncmp(at, "OME", 3) == 0 && at[3] && strchr(" \t\r\n>", at[3]))
+            return at + 3;
+    }
+    return NULL;
+}
+
+/* The descriptions of tifffile and ImageJ may quote the OME-XML of the file that they came from. */
 bool sb_is_ome(const char *description)
 {
-    const char *tag = strstr(description, "<OME");
-    tag = tag ? tag : strstr(description, ":OME");
-    return tag && strchr(description, '<') && tag[4] && strchr(" \t\r\n>", tag[4]);
+    return description[0] != '{' && strncmp(description, "ImageJ=", strlen("ImageJ=")) != 0 &&
+           find_root(description);
+}
+
+char *sb_ome_uuid(const char *xml)
+{
+    const char *root = find_root(xml);
+    const char *at = root ? memmem(root, strcspn(root, ">"), "UUID=", strlen("UUID=")) : NULL;
+    if (!at)
+        return NULL;
+    at += strlen("UUID=");
+    int length = *at ? (int)strcspn(++at, "\"'") : 0;
+    return length > 0 ? sb_format("%.*s", length, at) : NULL;
 }
 
 static const char *attribute(const char **attributes, const char *name)
@@ -102,9 +128,7 @@ static void start_element(void *context, const char *name, const char **attribut
     struct sb_ome_image *image = ome->image_count ? &ome->images[ome->image_count - 1] : NULL;
     name = strchr(name, ':') ? strchr(name, ':') + 1 : name;
     parsing->open = NULL;
-    if (strcmp(name, "OME") == 0) {
-        keep(&ome->uuid, attribute(attributes, "UUID"));
-    } else if (strcmp(name, "BinaryOnly") == 0) {
+    if (strcmp(name, "BinaryOnly") == 0) {
         keep(&ome->companion, attribute(attributes, "MetadataFile"));
     } else if (strcmp(name, "Image") == 0) {
         keep(&parsing->name, attribute(attributes, "Name"));
@@ -136,8 +160,12 @@ static void end_element(void *context, const char *name)
 static void take_text(void *context, const char *text, int length)
 {
     struct sb_ome_run *run = ((struct parsing *)context)->open;
-    if (!run)
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
+        length--;
+    if (!run || length == 0)
         return;
+    for (; strchr(BLANKS, *text); length--)
+        text++;
     char *uuid = sb_format("%.256s%.*s", run->uuid ? run->uuid : "", length, text);
     free(run->uuid);
     run->uuid = uuid;
@@ -157,18 +185,47 @@ static enum XML_Error parse(struct parsing *parsing, const char *xml, const char
     return error;
 }
 
-struct sb_ome sb_parse_ome(const char *path, const char *xml)
+static bool starts_a_reference(const char *text)
+{
+    static const char *const references[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;", "&#"};
+    for (int i = 0; i < SB_LENGTH(references); i++) {
+        if (strncmp(text, references[i], strlen(references[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Programs paste names into the XML as they are, with ampersands and control characters. The
+ * result is to be freed. */
+static char *escape_strays(const char *xml)
+{
+    int64_t bytes = 1;
+    for (const char *at = xml; *at; at++)
+        bytes += *at == '&' ? (int64_t)strlen("&amp;") : 1;
+    char *escaped = sb_allocate(bytes), *to = escaped;
+    for (const char *at = xml; *at; at++) {
+        if (*at == '&' && !starts_a_reference(at))
+            to = stpcpy(to, "&amp;");
+        else
+            *to++ = (char)(iscntrl((unsigned char)*at) ? ' ' : *at);
+    }
+    return escaped;
+}
+
+struct sb_ome sb_parse_ome(const char *xml)
 {
     struct parsing parsing = {0};
-    xml += strcspn(xml, "<");
-    enum XML_Error error = parse(&parsing, xml, "UTF-8");
+    char *escaped = escape_strays(xml + strcspn(xml, "<"));
+    enum XML_Error error = parse(&parsing, escaped, "UTF-8");
     /* Microscopes on Windows write the micro sign as one byte, whatever they declare. */
     if (error == XML_ERROR_INVALID_TOKEN)
-        error = parse(&parsing, xml, "ISO-8859-1");
-    if (parsing.damaged)
-        sb_refuse("%s: its OME description is damaged at %s", path, parsing.damaged);
-    if (error != XML_ERROR_NONE)
-        sb_refuse("%s: its OME description is damaged (%s)", path, XML_ErrorString(error));
+        error = parse(&parsing, escaped, "ISO-8859-1");
+    free(escaped);
+    if (parsing.damaged || error != XML_ERROR_NONE) {
+        sb_free_ome(&parsing.ome);
+        return (struct sb_ome){parsing.damaged ? sb_format("at %s", parsing.damaged)
+                                               : sb_format("(%s)", XML_ErrorString(error))};
+    }
 
     /* Without TiffData, the planes of one image after another are on the pages in order. */
     struct sb_ome *ome = &parsing.ome;
@@ -193,5 +250,5 @@ void sb_free_ome(struct sb_ome *ome)
     }
     free(ome->images);
     free(ome->companion);
-    free(ome->uuid);
+    free(ome->damage);
 }

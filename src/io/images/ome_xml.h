@@ -20,7 +20,7 @@ struct sb_ome_image {
 };
 
 struct sb_ome {
-    char *uuid;      /* Of the file that holds the XML, or NULL. */
+    char *damage;    /* To follow "is damaged", and then there are no images; else NULL. */
     char *companion; /* The file that has the images, if this one has not; else NULL. */
     struct sb_ome_image *images;
     int64_t image_count;
@@ -28,8 +28,10 @@ struct sb_ome {
 
 bool sb_is_ome(const char *description);
 
-/* Refuses, in the name of `path`, what is damaged. */
-struct sb_ome sb_parse_ome(const char *path, const char *xml);
+/* The UUID of the file that holds the XML, to be freed; or NULL. Only the first tag is read. */
+char *sb_ome_uuid(const char *xml);
+
+struct sb_ome sb_parse_ome(const char *xml);
 void sb_free_ome(struct sb_ome *ome);
 
 #endif

@@ -25,6 +25,7 @@ void sb_free_scan(struct sb_scan *scan)
 {
     free(scan->path);
     free(scan->pages);
+    free(scan->uuid);
 }
 
 const struct sb_page *sb_first_page(const struct sb_scan *scan)

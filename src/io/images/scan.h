@@ -39,6 +39,7 @@ struct sb_scan {
         int64_t count, value; /* The count is 0 if the first page has no such tag. */
     } marks[SB_MARKS];
     bool is_ome;
+    char *uuid; /* By which OME-XML knows the file, or NULL. */
 };
 
 /* Checks that the pixels of every page are in the file. The planes get `number` as their file. */

@@ -128,8 +128,9 @@ static struct sb_hyperstack describe(const struct sb_scan *scan, struct group gr
     if (first->plane.storage == SB_AS_PNG)
         return sb_plain_stack("PNG", 1);
     struct sb_tiff_texts texts = sb_read_tiff_texts(scan, first);
-    struct sb_hyperstack stack = sb_parse_description(&(struct sb_described){
-        scan->path, texts.description, texts.software, group.count, first->type, scan->marks});
+    struct sb_hyperstack stack = sb_parse_description(
+        &(struct sb_described){scan->path, texts.description, texts.software, group.count,
+                               first->type, scan->marks, scan, group.pages});
     sb_free_tiff_texts(&texts);
     return stack;
 }

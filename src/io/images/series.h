@@ -40,7 +40,8 @@ struct sb_image_files {
     bool *is_taken; /* For each named one: whether an OME set has accounted for it. */
     int64_t count, named;
     bool is_listed; /* They are those of a folder or a pattern, and no others are read. */
-    void *by_path;  /* A tree of tsearch(), once a set has needed one. */
+    void *by_name;  /* A tree of tsearch(), once a set has needed one. */
+    int64_t pages;  /* Of the files in that tree. */
     struct sb_index *index;
 };
 

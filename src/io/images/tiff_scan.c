@@ -65,8 +65,11 @@ static void scan_page(void *context, int64_t index)
     page->type = open.type;
     page->rows_together = open.is_plain ? 0 : sb_min(open.block_height, open.type.height);
     page->look = look_of(&open);
-    if (page == scanning->first)
-        scanning->scan->is_ome = sb_is_ome(text_field(&open, TIFFTAG_IMAGEDESCRIPTION));
+    const char *description = text_field(&open, TIFFTAG_IMAGEDESCRIPTION);
+    if (page == scanning->first && sb_is_ome(description)) {
+        scanning->scan->is_ome = true;
+        scanning->scan->uuid = sb_ome_uuid(description);
+    }
     int64_t pixels = sb_tiff_pixels_offset(&open);
     if (pixels) {
         page->plane.storage = SB_AS_ROWS;

@@ -45,6 +45,20 @@ static struct array read_array(const char *description)
     return array;
 }
 
+/* Whether every `period` pages start an array of the same shape and axes as the first. */
+static bool is_repeated(const struct sb_described *file, const struct array *first, int64_t period)
+{
+    bool is_alike = file->pages % period == 0;
+    for (int64_t page = period; file->scan && is_alike && page < file->pages; page += period) {
+        struct sb_tiff_texts texts = sb_read_tiff_texts(file->scan, file->list[page]);
+        struct array later = read_array(texts.description);
+        sb_free_tiff_texts(&texts);
+        is_alike = strcmp(later.letters, first->letters) == 0 &&
+                   memcmp(later.shape.length, first->shape.length, sizeof later.shape.length) == 0;
+    }
+    return is_alike;
+}
+
 /* Arrays that are appended one by one lie along a new first axis. */
 static void repeat(struct array *array, int64_t times)
 {
@@ -93,7 +107,7 @@ struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
     int64_t planes = array.is_truncated ? size / in_page : file->pages;
     bool has_channels = is_whole && strchr(array.letters, 'C') && size > in_page;
     int64_t described = is_whole ? size / in_page : 0;
-    if (has_channels && planes > described && planes % described == 0)
+    if (has_channels && planes > described && is_repeated(file, &array, described))
         repeat(&array, planes / described);
     if (is_whole && sb_shape_size(&array.shape) / in_page == planes)
         return arrange(&array, planes);
