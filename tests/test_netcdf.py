@@ -7,9 +7,10 @@ from harness import random
 from images import check_reads, selected
 
 
-def save(name, array, **attributes):
+def save(name, array, fill=None, **attributes):
     with h5py.File("a.nc", "a") as file:
-        file.create_dataset(name, data=array, compression="gzip").attrs.update(attributes)
+        dataset = file.create_dataset(name, data=array, compression="gzip", fillvalue=fill)
+        dataset.attrs.update(attributes)
     return f"a.nc:/{name}"
 
 
@@ -32,6 +33,27 @@ def test_packed_numbers_and_fill_values(splitbox):
         (save("plain", stored, scale_factor=1.0, add_offset=0.0), stored),
     ]
     assert check_reads(splitbox, cases, ranks=2) == []
+
+
+def test_default_fill_values_and_valid_ranges(splitbox):
+    floats, stored = np.float32([1, 9.969209968386869e36, 0]), np.int16([-32767, -5, 0, 7, 8])
+    netcdf = {"_Netcdf4Coordinates": [0]}
+
+    def packed(name, absent, **attributes):
+        right = stored * 0.5
+        right[absent] = np.nan
+        return save(name, stored, scale_factor=0.5, **attributes), right
+
+    cases = [
+        (save("unwritten", floats, floats[1], **netcdf), np.float32([1, np.nan, 0])),
+        (save("not_netcdf", floats, floats[1]), floats),
+        (save("counts", stored, stored[0], **netcdf), stored),
+        packed("default", [0], fill=stored[0], **netcdf),
+        packed("range", [0, 4], valid_range=np.int16([-5, 7])),
+        packed("least", [0, 1], valid_min=np.int16(0)),
+        packed("unpacked_limits", [], valid_range=[0.0, 4.0]),
+    ]
+    assert check_reads(splitbox, cases) == []
 
 
 def test_what_is_not_followed_is_named(splitbox):

@@ -23,11 +23,23 @@ static void scale(const struct scaled *scaled, const char *from, char *to, int64
         for (int64_t i = 0; i < count * parts; i++)
             values[i] = values[i] == scaling->marks[mark] ? NAN : values[i];
     }
+    for (int64_t i = 0; scaling->has_range && i < count * parts; i++)
+        values[i] = values[i] < scaling->least || values[i] > scaling->most ? NAN : values[i];
     for (int64_t i = 0; i < count * parts; i++)
         values[i] *= scaling->slope;
     for (int64_t i = 0; i < count; i++)
         values[i * parts] += scaling->intercept;
     sb_convert(sb_element_of(wide), values, number, to, count);
+}
+
+/* Most of netCDF's data is float32 that has only marks, and needs no detour through double. */
+static void blank_marks(const struct sb_scaling *scaling, float *values, int64_t count)
+{
+    for (int mark = 0; mark < scaling->mark_count; mark++) {
+        float absent = (float)scaling->marks[mark];
+        for (int64_t i = 0; i < count; i++)
+            values[i] = values[i] == absent ? NAN : values[i];
+    }
 }
 
 static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
@@ -39,6 +51,12 @@ static void read_region(struct sb_array_file *file, const struct sb_region *regi
     char *stored = (char *)elements + count * (bytes - stored_bytes);
     scaled->stored->decoders = file->decoders;
     scaled->stored->read(scaled->stored, region, stored);
+    const struct sb_scaling *scaling = &scaled->scaling;
+    if (file->element == SB_FLOAT32 && scaled->stored->element == SB_FLOAT32 &&
+        scaling->slope == 1 && scaling->intercept == 0 && !scaling->has_range) {
+        blank_marks(scaling, elements, count);
+        return;
+    }
     for (int64_t first = 0; first < count; first += BATCH)
         scale(scaled, stored + first * stored_bytes, (char *)elements + first * bytes,
               sb_min(BATCH, count - first));

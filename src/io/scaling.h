@@ -12,6 +12,8 @@ struct sb_scaling {
     enum sb_precision precision; /* Of the values; at least that of the stored numbers. */
     int mark_count;
     double marks[SB_MOST_MARKS]; /* Stored numbers that mean "no data", and are read as NaN. */
+    bool has_range;
+    double least, most; /* If there is a range, stored numbers outside it are read as NaN too. */
 };
 
 /* The values of `stored`, which is closed with the result. If the scaling changes nothing, the
