@@ -7,7 +7,7 @@
 #include "src/io/raw.h"
 #include "src/io/slice.h"
 
-enum { OPEN_SOURCES = 16, SCRATCH_BYTES = 4 * SB_MIB };
+enum { OPEN_SOURCES = 64, SCRATCH_BYTES = 4 * SB_MIB };
 
 struct piece {
     const char *path, *dataset;
