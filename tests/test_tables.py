@@ -50,6 +50,9 @@ def test_spellings(splitbox):
         Path(f"{index}.txt").write_bytes(text.encode())
     cases = [Case(TABLE, {"input": f"{index}.txt"}) for index in range(len(SPELLINGS))]
     cases.append(Case(TABLE[::-2, 1], {"input": "0.txt", "select": "::-2,1"}))
+    # A column that has a name is data, even if it alone is in quotes.
+    Path("named.csv").write_text('"dose","P"\n"10",2.5\n"20",3.5\n')
+    cases.append(Case(np.array([[10, 2.5], [20, 3.5]]), {"input": "named.csv"}))
     splitbox.check(cases, ranks=2)
     assert splitbox("info", "9.txt") == "9.txt: text table, 3 x 2 float64, from line 4\n"
 

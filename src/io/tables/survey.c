@@ -107,8 +107,9 @@ static bool may_start_with_a_name(const struct survey *survey, const struct sb_t
     if (line->cells < 2 || has_empty_corner(line) ||
         line->numbers + line->missing - first_is_value < line->cells - 1)
         return false;
+    bool are_all_named = line->cells == sb_names_in(&survey->above);
     if (line->quotes_only_the_first)
-        return has_a_cell_more || line->starts_with_a_number;
+        return has_a_cell_more || (line->starts_with_a_number && !are_all_named);
     bool is_separated_alike =
         survey->above.leading_gaps > 0 ? line->by_commas || line->by_semicolons : line->by_tabs;
     return has_a_cell_more && has_empty_corner(&survey->above) && is_separated_alike;
