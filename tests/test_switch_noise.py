@@ -84,6 +84,36 @@ def test_kinds_of_noise(splitbox, frames):
     assert_judged(splitbox, cases)
 
 
+def test_few_frames_in_very_uneven_light(splitbox):
+    rng, cases = np.random.default_rng(5), {}
+    y, x = np.indices(SHAPE)
+    beam = 1000 + 3e4 * np.exp(-((y - 28) ** 2 + (x - 32) ** 2) / 60)
+    for frames in (5, 7, 9):
+        for share in (0, 0.5, 1):
+            dark = switching(rng, frames, share)
+            white, left = rng.standard_normal(dark.shape), 1 - 0.4 * dark
+            light = 1000 * 1000 ** rng.random(SHAPE) * left
+            stacks = {
+                "shot noise": rng.poisson(light),
+                "a camera with an offset": 500 + 3 * white + 2 * rng.poisson(beam * left),
+                "flicker of each pixel": light * (1 + 0.02 * white),
+            }
+            for name, stack in stacks.items():
+                cases[name, frames, share] = stack, {"half-width": 1}, dark[-1]
+    assert_judged(splitbox, cases)
+
+
+def test_steps_that_are_lost_to_few_frames_are_warned_of(splitbox):
+    rng = np.random.default_rng(6)
+    dark, noise = switching(rng, 6, 0.5), 6 ** rng.random(SHAPE)
+    np.save("a.npy", noise * (rng.standard_normal(dark.shape) - 12 * dark))
+    done = splitbox.attempt(
+        "switchtime", "a.npy", "--min-height=auto", "--half-width=1", "-o", "b.h5"
+    )
+    assert done.returncode == 0
+    assert "6 frames show the noise of each pixel only roughly" in done.stderr
+
+
 def test_ranks_threads_and_bands_change_nothing(splitbox):
     rng = np.random.default_rng(3)
     dark = switching(rng, 90, 0.5)

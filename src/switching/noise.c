@@ -26,7 +26,7 @@ struct sample {
 int64_t sb_noise_bytes(const struct sb_stack *stack)
 {
     int64_t pixels = stack->rows * stack->columns;
-    return (4 * pixels + 2 * sb_min(pixels, MOST_PROBES) * MOST_SAMPLED) * (int64_t)sizeof(double);
+    return (5 * pixels + 2 * sb_min(pixels, MOST_PROBES) * MOST_SAMPLED) * (int64_t)sizeof(double);
 }
 
 static struct sample choose_sample(struct sb_job *job, const struct sb_switching *switching)
@@ -71,20 +71,30 @@ static void read_frame(const struct sample *sample, int index, double *frame)
         sample->probed[probe * MOST_SAMPLED + index] = frame[probe_pixel(sample, probe)];
 }
 
-/* The difference of two consecutive frames has twice the variance of one. Returns how many
- * differences a pixel has at least. */
-static int measure_variances(struct sb_job *job, const struct sample *sample,
-                             struct sb_noise *noise)
+/* Neighbouring differences share a frame, so they tell less than independent ones. */
+static double freedom_of(double differences)
+{
+    return 2 * differences * differences / (3 * differences - 1);
+}
+
+/* The difference of two consecutive frames has twice the variance of one. */
+static void measure_variances(struct sb_job *job, const struct sample *sample,
+                              struct sb_noise *noise)
 {
     int64_t bytes = sample->pixels * (int64_t)sizeof(double);
     double *variances = noise->variances = sb_job_allocate(job, &sb_cpu, bytes);
     double *whole = noise->whole_variances = sb_job_allocate(job, &sb_cpu, bytes);
+    double *means = noise->means = sb_job_allocate(job, &sb_cpu, bytes);
     double *frames[] = {sb_job_allocate(job, &sb_cpu, bytes), sb_job_allocate(job, &sb_cpu, bytes)};
     int differences = 0;
     memset(variances, 0, bytes);
     memset(whole, 0, bytes);
+    memset(means, 0, bytes);
     for (int i = 0; i < sample->count; i++) {
         read_frame(sample, i, frames[i % 2]);
+#pragma omp parallel for
+        for (int64_t pixel = 0; pixel < sample->pixels; pixel++)
+            means[pixel] += frames[i % 2][pixel] / sample->count;
         if (!is_unbroken(sample, i - 1, i))
             continue;
         differences++;
@@ -103,7 +113,8 @@ static int measure_variances(struct sb_job *job, const struct sample *sample,
         variances[pixel] /= sample->switching->map.frames[pixel] < 0 ? NAN : 2.0 * terms;
         whole[pixel] /= 2.0 * differences;
     }
-    return differences - 1 - sample->switching->rule.gap;
+    noise->freedom = freedom_of(differences - 1 - sample->switching->rule.gap);
+    noise->whole_freedom = freedom_of(differences);
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -154,9 +165,7 @@ struct sb_noise sb_measure_noise(struct sb_job *job, const struct sb_switching *
     sb_input_crop(stack->input, stack->shape.axes - 2, (struct sb_range){0, stack->rows});
     struct sample sample = choose_sample(job, switching);
     struct sb_noise noise = {.slow_factor = 1};
-    double terms = measure_variances(job, &sample, &noise);
-    /* Neighbouring differences share a frame, so they tell less than independent ones. */
-    noise.freedom = 2 * terms * terms / (3 * terms - 1);
+    measure_variances(job, &sample, &noise);
     int h = (int)sb_min(switching->rule.half_width, sample.count / (2 * RUNS));
     if (h > 1)
         measure_slow_noise(&sample, h, &noise);

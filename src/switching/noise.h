@@ -9,9 +9,10 @@
 enum { SB_FEWEST_FRAMES_FOR_NOISE = 5 };
 
 struct sb_noise {
+    double *means;           /* The brightness of each pixel. */
     double *variances;       /* Of one frame, for each pixel. NaN where the map has no frame. */
     double *whole_variances; /* The same, if the pixel's step is counted as noise too. */
-    double freedom;          /* The degrees of freedom of each variance. */
+    double freedom, whole_freedom; /* The degrees of freedom of each variance of the two kinds. */
     /* How many times more the change between two windows scatters than independent frames would
      * make it. At least 1. */
     double slow_factor;

@@ -1,11 +1,14 @@
 /* A few frames give only a rough variance, so each pixel's is blended with that of all pixels. The
  * more alike the pixels are, the more the common variance counts. This is the moderated t-test of
- * empirical Bayes statistics. */
+ * empirical Bayes statistics. In uneven light, the variances are first divided by what is usual at
+ * their brightness, which makes them more alike. */
 #include "src/switching/threshold.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+
+#include "src/switching/light.h"
 
 /* The share of the pixels without a step that may be given one. */
 static const double FALSE_SHARE = 1e-3;
@@ -13,6 +16,9 @@ static const double FALSE_SHARE = 1e-3;
 /* Pixels count as equally noisy if the logarithms of their true variances have a smaller variance
  * than this. Their standard deviations then differ by about 7%. */
 static const double LEAST_SPREAD = 0.02;
+
+/* A variance with so many degrees of freedom is as good as known. */
+static const double AMPLE_FREEDOM = 1e6;
 
 /* Where a falling function of a positive number has this value. */
 static double solve(double (*function)(const void *context, double x), const void *context,
@@ -43,16 +49,18 @@ static double log_scatter(const void *context, double freedom)
 
 /* What all pixels together say of the variance of any one. */
 struct prior {
+    struct sb_light_curve curve; /* The unit of a pixel's variance. */
     double variance, freedom;
     bool is_uniform;
     double noisy_share; /* Of the pixels: those whose variance is not 0. */
 };
 
-static struct prior fit_prior(const struct sb_noise *noise, int64_t pixels)
+static struct prior fit_prior(const struct sb_noise *noise, int64_t pixels,
+                              struct sb_light_curve curve)
 {
     double noisy = 0, still = 0, sum = 0, logs = 0, squares = 0;
     for (int64_t i = 0; i < pixels; i++) {
-        double variance = noise->variances[i];
+        double variance = noise->variances[i] / sb_variance_in_light(&curve, noise->means[i]);
         still += variance == 0;
         if (!isnormal(variance))
             continue;
@@ -62,26 +70,38 @@ static struct prior fit_prior(const struct sb_noise *noise, int64_t pixels)
         squares += log(variance) * log(variance);
     }
     if (noisy == 0)
-        return (struct prior){.freedom = noise->freedom, .is_uniform = true};
+        return (struct prior){curve, .freedom = noise->freedom, .is_uniform = true};
 
     double share = noisy / (noisy + still), mean = logs / noisy;
     double by_chance = log_scatter(NULL, noise->freedom);
     double spread = squares / noisy - mean * mean - by_chance;
     if (spread < LEAST_SPREAD + 5 * by_chance / sqrt(noisy))
-        return (struct prior){sum / noisy, noisy * noise->freedom, true, share};
+        return (struct prior){curve, sum / noisy, noisy * noise->freedom, true, share};
     double freedom = solve(log_scatter, NULL, spread);
-    return (struct prior){exp(mean - log_bias(noise->freedom) + log_bias(freedom)), freedom, false,
-                          share};
+    return (struct prior){curve, exp(mean - log_bias(noise->freedom) + log_bias(freedom)), freedom,
+                          false, share};
+}
+
+static struct prior choose_prior(const struct sb_noise *noise, int64_t pixels)
+{
+    struct prior flat = fit_prior(noise, pixels, sb_flat_light_curve());
+    if (flat.is_uniform)
+        return flat;
+    struct prior lit = fit_prior(noise, pixels, sb_fit_light_curve(noise, pixels));
+    return lit.freedom > flat.freedom ? lit : flat;
 }
 
 /* A pixel that is still in the sample is likely to be free of noise only if most others are too. */
-static double moderated_variance(const struct prior *prior, double own, double own_freedom)
+static double moderated_variance(const struct prior *prior, const struct sb_noise *noise,
+                                 int64_t pixel)
 {
+    double own = noise->variances[pixel];
+    double usual = prior->variance * sb_variance_in_light(&prior->curve, noise->means[pixel]);
     if (own == 0)
-        return prior->noisy_share * prior->noisy_share * prior->variance;
+        return prior->noisy_share * prior->noisy_share * usual;
     if (prior->is_uniform)
-        return prior->variance;
-    return (prior->freedom * prior->variance + own_freedom * own) / (prior->freedom + own_freedom);
+        return usual;
+    return (prior->freedom * usual + noise->freedom * own) / (prior->freedom + noise->freedom);
 }
 
 /* The standard deviation of the change at each frame, for noise of variance 1. It is larger near
@@ -137,39 +157,46 @@ static double expected_passes(const void *context, double change)
     return passes;
 }
 
-static void set_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
-                           float *thresholds)
+/* Returns what sb_find_thresholds() does. */
+static double set_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
+                             float *thresholds)
 {
     struct sb_step_rule rule = switching->rule;
     int64_t pixels = switching->stack.rows * switching->stack.columns;
-    struct prior prior = fit_prior(noise, pixels);
+    struct prior prior = choose_prior(noise, pixels);
     struct deviations deviations = list_deviations(
         rule, switching->stack.frames, prior.freedom + (prior.is_uniform ? 0 : noise->freedom));
     int signs = rule.polarity == SB_EITHER_WAY ? 2 : 1;
-    double scale = solve(expected_passes, &deviations, FALSE_SHARE / signs) * noise->slow_factor /
-                   rule.half_width;
+    double change = solve(expected_passes, &deviations, FALSE_SHARE / signs);
+    deviations.freedom = AMPLE_FREEDOM;
+    double caution = change / solve(expected_passes, &deviations, FALSE_SHARE / signs);
     free(deviations.listed);
     /* A drift is seldom steady, so there is room for twice the usual one. */
-    scale += 2 * noise->drift;
+    double scale = change * noise->slow_factor / rule.half_width + 2 * noise->drift;
     /* Faint noise in whole numbers is rare jumps of one count, which no normal curve describes. */
     bool has_jumps = sb_elements[switching->stack.element].kind != 'f' && prior.variance > 0;
     double jump = has_jumps && rule.half_width > 1 ? 1.0 / rule.half_width : 0;
     for (int64_t i = 0; i < pixels; i++) {
-        double own = noise->variances[i];
-        double height = jump + scale * sqrt(moderated_variance(&prior, own, noise->freedom));
-        thresholds[i] = isnan(own) ? NAN : fmaxf((float)height, FLT_MIN);
+        double height = jump + scale * sqrt(moderated_variance(&prior, noise, i));
+        thresholds[i] = isnan(noise->variances[i]) ? NAN : fmaxf((float)height, FLT_MIN);
     }
+    return prior.variance > 0 ? caution : 1;
 }
 
 /* Where a pixel's step turns out to be noise, leaving it out has made the variance too small. So a
  * second round counts it. */
-void sb_find_thresholds(const struct sb_switching *switching, struct sb_noise *noise,
-                        float *thresholds)
+double sb_find_thresholds(const struct sb_switching *switching, struct sb_noise *noise,
+                          float *thresholds)
 {
     set_thresholds(switching, noise, thresholds);
+    double measured = 0, corrected = 0;
     for (int64_t i = 0; i < switching->stack.rows * switching->stack.columns; i++) {
-        if (fabs(switching->map.heights[i]) < thresholds[i])
+        measured += !isnan(thresholds[i]);
+        if (fabs(switching->map.heights[i]) < thresholds[i]) {
             noise->variances[i] = noise->whole_variances[i];
+            corrected++;
+        }
     }
-    set_thresholds(switching, noise, thresholds);
+    noise->freedom += (noise->whole_freedom - noise->freedom) * corrected / fmax(1, measured);
+    return set_thresholds(switching, noise, thresholds);
 }
