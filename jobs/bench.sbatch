@@ -13,7 +13,7 @@ set -euo pipefail
 # sbatch runs a copy of this script, so Slurm is asked for the folder of the original.
 : "${SLURM_JOB_ID:?submit this script with sbatch}"
 jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
-    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')}
+    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p' | uniq)}
 # shellcheck source=jobs/launch.sh
 . "$jobs/launch.sh"
 (($# > 1)) || refuse "usage: sbatch [sbatch's options] bench.sbatch RESULT.json COMMAND [options]"

@@ -9,6 +9,17 @@ splitbox=$(find_splitbox)
 job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 script=${SPLITBOX_SCRIPT:-$0}
 default_gpus=${SBATCH_GPUS_PER_NODE:-$(default_of "$script" gpus-per-node)}
+default_cores=$(default_of "$script" cpus-per-gpu)
+
+# Slurm counts a restart even where the job has only gone back for its GPUs. This file tells of that.
+unstarted=slurm-$job.unstarted
+earlier_runs=${SLURM_RESTART_COUNT:-0}
+[[ ! -e $unstarted ]] || earlier_runs=0
+rm -f "$unstarted"
+
+is_first_run() {
+    ((earlier_runs == 0))
+}
 
 # Without --kill-on-bad-exit, the others could wait for a dead rank until the time limit. Without
 # --export, a job submitted with --export=NONE would keep the site's modules from its ranks.
@@ -35,19 +46,30 @@ has_left_gpus_open() {
         [[ ! $(scontrol show job "$job") =~ TresPerNode=[^[:space:]]*gpu ]]
 }
 
+has_named_cores() {
+    [[ -n ${SLURM_CPUS_PER_TASK-}${SLURM_CPUS_PER_GPU-} ]]
+}
+
 # Slurm changes a job only while it waits. So the job goes back into the queue, where it keeps its
 # number and its other options, and takes the GPUs of the script's #DEFAULT line there.
 requeue_with_default_gpus() {
-    local changes
+    local record changes gres=gpu:$default_gpus
     local advice="name the GPUs, as with --gres=gpu:1, or give --gpus-per-node=0 to use none"
     ((${SLURM_RESTART_COUNT:-0} == 0)) || refuse "job $job has no GPU; $advice"
-    changes=(Gres="gpu:$default_gpus")
-    [[ -n ${SLURM_CPUS_PER_TASK-}${SLURM_CPUS_PER_GPU-} ]] ||
-        changes+=(CpusPerTres="gres:gpu:$(default_of "$script" cpus-per-gpu)")
+    record=$(scontrol show job "$job")
+    [[ ! $record =~ TresPerNode=([^[:space:]]+) ]] || gres+=,${BASH_REMATCH[1]}
+    changes=(Gres="$gres")
+    has_named_cores || changes+=(CpusPerTres="gres:gpu:$default_cores")
+    # A job that must not run twice may still go back, since it has done nothing.
+    if [[ $record == *" Requeue=0"* ]]; then
+        scontrol update JobId="$job" Requeue=1 || true
+        changes+=(Requeue=0)
+    fi
 
     echo "splitbox: job $job names no GPUs, so it is requeued with --gres=gpu:$default_gpus" >&2
     trap '' TERM
     scontrol requeuehold "$job" || refuse "job $job cannot be requeued; $advice"
+    touch "$unstarted" || true
     scontrol update JobId="$job" "${changes[@]}" || true
     scontrol release "$job"
     exit 75
@@ -97,6 +119,20 @@ list_cores() {
     done
 }
 
+# Slurm cannot add cores to a running job, and they are not worth a second wait for the GPUs.
+warn_of_few_cores() {
+    local node cores
+    mapfile -t cores < <(list_cores)
+    for node in "${!cores[@]}"; do
+        if ((cores[node] < gpus_per_node[node] * ${default_cores:-0})); then
+            echo "splitbox: warning: a node has only ${cores[node]} cores for its" \
+                "${gpus_per_node[node]} GPUs; give --cpus-per-gpu=$default_cores, or use" \
+                "jobs/submit" >&2
+            return
+        fi
+    done
+}
+
 # A node without GPUs gets one rank.
 place_one_rank_for_each_gpu() {
     local node ranks total=0 is_even=true is_crowded=false cores names hosts=''
@@ -133,6 +169,7 @@ if (($# > 0)) && ! chooses_the_cpu "$@" && has_left_gpus_open; then
 fi
 choose_mpi_plug_in
 find_gpus
+has_named_cores || warn_of_few_cores
 [[ -n ${SLURM_NTASKS-}${SLURM_NTASKS_PER_NODE-} ]] || place_one_rank_for_each_gpu
 # srun does not inherit this option in Slurm 22.05.
 [[ -z ${SLURM_CPUS_PER_TASK-} ]] || srun_options+=(--cpus-per-task="$SLURM_CPUS_PER_TASK")

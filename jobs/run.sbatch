@@ -18,7 +18,7 @@ set -euo pipefail
 # sbatch runs a copy of this script, so Slurm is asked for the folder of the original.
 : "${SLURM_JOB_ID:?submit this script with sbatch}"
 jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
-    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')}
+    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p' | uniq)}
 # shellcheck source=jobs/launch.sh
 . "$jobs/launch.sh"
 (($# > 0)) || refuse "usage: sbatch [sbatch's options] run.sbatch FILE.yml [splitbox's options]"
@@ -31,7 +31,7 @@ is_running() {
 }
 
 # With --overwrite, --resume would keep outputs that the first run is meant to replace.
-((${SLURM_RESTART_COUNT:-0} == 0)) || set -- "$@" --resume
+is_first_run || set -- "$@" --resume
 
 mark=slurm-$job.mark
 rm -f "$mark"

@@ -8,7 +8,7 @@
 #
 #DEFAULT --gpus-per-node=1 --cpus-per-gpu=8
 #SBATCH --job-name=splitbox-stack
-#SBATCH --nodes=1-2
+#SBATCH --nodes=2
 #SBATCH --mincpus=8
 #SBATCH --time=04:00:00
 #SBATCH --signal=USR1@120
@@ -19,6 +19,6 @@ set -euo pipefail
 # sbatch runs a copy of this script, so Slurm is asked for the folder of the original.
 : "${SLURM_JOB_ID:?submit this script with sbatch}"
 jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
-    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')}
+    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p' | uniq)}
 export SPLITBOX_JOBS=$jobs SPLITBOX_SCRIPT=$0
 exec bash "$jobs/run.sbatch" "$jobs/../inputs/long_stack.yml" "$@"

@@ -6,7 +6,7 @@
 #
 #DEFAULT --gpus-per-node=4 --cpus-per-gpu=4
 #SBATCH --job-name=splitbox-universe
-#SBATCH --nodes=1-4
+#SBATCH --nodes=4
 #SBATCH --mincpus=8
 #SBATCH --time=01:00:00
 #SBATCH --signal=USR1@120
@@ -17,6 +17,6 @@ set -euo pipefail
 # sbatch runs a copy of this script, so Slurm is asked for the folder of the original.
 : "${SLURM_JOB_ID:?submit this script with sbatch}"
 jobs=${SPLITBOX_JOBS:-$(scontrol show job "$SLURM_JOB_ID" |
-    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')}
+    sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p' | uniq)}
 export SPLITBOX_JOBS=$jobs SPLITBOX_SCRIPT=$0
 exec bash "$jobs/run.sbatch" "$jobs/../inputs/universe_cluster.yml" "$@"

@@ -50,7 +50,14 @@ SCRIPTS = dict(
 )
 SUBMITTERS = {"sbatch", "jobs/submit", "jobs/strong-scaling", "jobs/weak-scaling"}
 # From sbatch(1): those that the examples and the sweeps use.
-SBATCH_OPTIONS = {"--dependency", "--exclusive", "--gpus-per-node", "--nodes", "--time"}
+SBATCH_OPTIONS = {
+    "--cpus-per-gpu",
+    "--dependency",
+    "--exclusive",
+    "--gpus-per-node",
+    "--nodes",
+    "--time",
+}
 CARD = "--memory=79G"
 # This is the last check of a dry run, and the only one that depends on the machine of the test.
 DISK_TOO_SMALL = re.compile(r"needs .*, and the disk has .* free")

@@ -39,8 +39,8 @@ SlurmdParameters=config_overrides
 KillWait=1
 SlurmdLogFile={home}/%n.log
 SlurmdDebug=verbose
-GresTypes=gpu
-NodeName=DEFAULT CPUs=8 Sockets=1 CoresPerSocket=8 RealMemory=8192 Gres=gpu:paper:2
+GresTypes=gpu,scratch
+NodeName=DEFAULT CPUs=8 Sockets=1 CoresPerSocket=8 RealMemory=8192 Gres=gpu:paper:2,scratch:100
 NodeName=node1 NodeAddr=127.0.0.1 Port=6821
 NodeName=node2 NodeAddr=127.0.0.1 Port=6822
 PartitionName=main Nodes=ALL Default=YES OverSubscribe=FORCE:8

@@ -166,16 +166,34 @@ def test_a_job_that_names_no_gpus_gets_the_default(script, options, setting, upd
         assert len(calls(done)) == 1
 
 
+def test_going_back_for_gpus_is_no_reason_to_resume(script):
+    stand_in("sinfo", "echo gpu:4")
+    setting = IN_A_JOB | {"SLURM_JOB_PARTITION": "cards"}
+    assert script("run.sbatch", "job.yml", "--overwrite", **setting).returncode == 75
+    for restarts in (1, 2):
+        setting |= {"SLURM_RESTART_COUNT": restarts, "SLURM_GPUS_PER_NODE": 1}
+        (srun,) = calls(script("run.sbatch", "job.yml", "--overwrite", **setting))
+        assert ("--resume" in srun) == (restarts == 2)
+
+
+@pytest.mark.parametrize("name", ["run", "bench", "stack", "universe"])
+def test_the_last_job_of_an_array_finds_its_folder(script, name):
+    # It has the number of the whole array, so Slurm shows all the jobs for it.
+    stand_in("scontrol", f"printf '   Command=%s\\n' {shlex.quote(str(JOBS))}/{name}.sbatch{{,}}")
+    assert calls(script(f"{name}.sbatch", "out", "fft", **IN_A_JOB, SPLITBOX_JOBS=""))
+
+
 @pytest.mark.parametrize(
     ("line", "site", "added"),
     [
         ("run", "", "gpus=1 cores=4"),
-        ("universe", "8", "gpus=8 cores=4 --nodes=4"),
-        ("-N3 --cpus-per-gpu 2 stack", "", "gpus=1 cores="),
-        ("--gres gpu:a100:2 stack", "8", "gpus= cores=8 --nodes=2"),
-        ("--gres=tmp:9 -c5 run", "8", "gpus=8 cores= --ntasks-per-node=8"),
-        ("-G 6 --cpus-per-task=5 universe", "8", "gpus= cores= --ntasks=6"),
-        ("--ntasks-per-node=3 -c 5 run", "", "gpus=1 cores="),
+        ("universe", "8", "gpus=8 cores=4"),
+        ("-N3 --cpus-per-gpu 2 stack", "", "gpus=1 cores= --mincpus=1"),
+        ("--gpus=3 universe", "", "gpus= cores=4 --nodes=3"),
+        ("--gres gpu:a100:2 stack", "8", "gpus= cores=8"),
+        ("--gres=tmp:9 -c5 run", "8", "gpus=8 cores= --ntasks-per-node=8 --mincpus=1"),
+        ("-G 6 --cpus-per-task=5 universe", "8", "gpus= cores= --ntasks=6 --mincpus=1"),
+        ("--ntasks-per-node=3 -c 5 run", "", "gpus=1 cores= --mincpus=1"),
     ],
 )
 def test_submit_adds_only_what_is_left_open(script, line, site, added):

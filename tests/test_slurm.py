@@ -56,17 +56,19 @@ FORMS = {
     "sbatch --gres=gpu:2 run": [(2, 4)],
     "sbatch --gres=gpu:paper:1 --nodes=2 bench": [(1, 4), (1, 4)],
     "sbatch --gpus=3 bench": [(2, 4), (1, 4)],
-    "sbatch --gpus=paper:1 stack": [(1, 8)],
+    "sbatch --gpus=paper:2 stack": [(1, 8), (1, 8)],
     "sbatch --gpus=2 --nodes=2 --cpus-per-gpu=6 run": [(1, 6), (1, 6)],
     "sbatch --gpus-per-node=2 --cpus-per-task=2 run": [(2, 4)],
-    "sbatch --gres=gpu:2 --cpus-per-task=4 --exclude=node1 stack": [(2, 8)],
-    "sbatch --gpus=4 universe": [(2, 8), (2, 8)],
+    "sbatch --gres=gpu:2 --cpus-per-task=4 stack": [(2, 8), (2, 8)],
+    "sbatch --gpus=4 --nodes=2 universe": [(2, 8), (2, 8)],
     "sbatch --gpus=2 --cpus-per-task=4 bench": [(2, 4)],
     "sbatch --gres=gpu:1 --exclusive run": [(1, 8)],
     "sbatch --cpus-per-task=2 run": [(1, 2)],
-    "sbatch --nodes=2 stack": [(1, 8), (1, 8)],
+    "sbatch --no-requeue --gres=scratch:5 bench": [(1, 4)],
+    "sbatch stack": [(1, 8), (1, 8)],
     "submit --gres=gpu:paper:2 --cpus-per-task=3 run": [(2, 6)],
     "submit --gpus=2 --nodes=1 universe": [(2, 8)],
+    "submit --gpus=1 --cpus-per-gpu=2 stack": [(1, 2)],
 }
 
 
@@ -150,6 +152,11 @@ def test_one_rank_for_each_gpu(forms, form):
     assert {int(rank["cpus"]) for rank in ranks} == {cores}
     is_crowded = any(count * cores > node_cores for count, node_cores in FORMS[form])
     assert ("too few cores" in job.log) == is_crowded
+    has_few_cores = "--cpus" not in form and any(each < 4 * count for count, each in FORMS[form])
+    assert ("a node has only" in job.log) == has_few_cores
+    record = job.record()
+    assert ("scratch:5" in record.get("TresPerNode", "")) == ("scratch" in form)
+    assert (record["Requeue"] == "0") == ("--no-requeue" in form)
 
     if script == "bench":
         result = json.loads((job.folder / "result.json").read_text())
@@ -161,7 +168,7 @@ def test_one_rank_for_each_gpu(forms, form):
 def test_the_universe_on_four_distinct_gpus(splitbox, cluster, installed, forms):
     options = (*SMALL_UNIVERSE, "--dry-run", "--overwrite", "--device=cpu")
     job = cluster.sbatch("--nodes=2", "--gpus-per-node=2", installed / "universe.sbatch", *options)
-    made = forms["sbatch --gpus=4 universe"]
+    made = forms["sbatch --gpus=4 --nodes=2 universe"]
     splitbox("run", ROOT / "inputs" / "universe_cluster.yml", *SMALL_UNIVERSE)
     assert made.end() == job.end() == ("COMPLETED", 0), job.log
     assert_close(read(made.folder / "perturbed.h5"), read("perturbed.h5"), "single")
