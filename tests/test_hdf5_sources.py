@@ -175,6 +175,15 @@ def test_raw_files_are_found_beside_their_holder(splitbox):
     assert check_reads(splitbox, [(path, FRAMES) for path in paths], ranks=2) == []
 
 
+def test_a_source_beside_a_symbolic_link(splitbox):
+    save("day/a.h5")
+    os.symlink(stack("day/all.h5", "a.h5"), "all.h5")
+    assert check_reads(splitbox, [("all.h5", FRAMES)]) == []
+    save("a.h5", FRAMES + 1)
+    (warning,) = check_reads(splitbox, [("all.h5", FRAMES + 1)])
+    assert "is reached through a symbolic link, and reads a.h5 in place of " in warning
+
+
 def renamed_dataset():
     return save("b.h5", name="other")
 
@@ -209,7 +218,9 @@ def test_a_source_that_cannot_be_read(splitbox, cause):
 def test_the_part_that_is_there_can_be_selected(splitbox):
     stack("half.h5", save("a.h5"), "lost.h5")
     outside("short.h5", "short.raw", 300)
-    cases = [("half.h5", FRAMES[::-1], {"select": "2::-1"})]
+    stack("nested.h5", "half.h5", shape=(6, 8, 8))
+    cases = [(path, FRAMES[::-1], {"select": "2::-1"}) for path in ("half.h5", "nested.h5")]
+    assert "lost.h5 is missing" in refusal(splitbox, "nested.h5", "--select=:4")
     check_reads(splitbox, [*cases, ("short.h5", FRAMES[:2], {"select": ":2"})], ranks=2)
     assert "lost.h5 is missing" in refusal(splitbox, "half.h5", "--select=::-5", ranks=3)
     assert "short.raw, which is cut short" in refusal(splitbox, "short.h5", "--select=2,0")

@@ -141,3 +141,18 @@ def test_one_recording_in_several_files(splitbox):
     part, copy = check_reads(splitbox, [*cases, ("copied", np.concatenate([FRAMES, FRAMES]))])
     assert part.startswith("counted/a_10.tif: holds 8 images, and its description counts 24")
     assert copy.startswith("copied/z.tif: has 9 of the 18 frames of copied, and may be a copy")
+
+
+def test_parts_are_in_order_and_a_missing_one_is_noticed(splitbox):
+    namings = {
+        "dash": ["m.tif", "m-1.tif", "m-2.tif"],
+        "copies": ["m.tif", "m (2).tif", "m (10).tif"],
+        "sparse": ["t0.tif", "t5.tif", "t10.tif", "t11.tif"],
+        "gap": ["a_8.tif", "a_9.tif", "a_11.tif", "a_12.tif"],
+    }
+    for folder, names in namings.items():
+        fill(folder, names)
+    cases = [(folder, FRAMES[: len(names)]) for folder, names in namings.items()]
+    assert check_reads(splitbox, cases) == [
+        "gap: the numbers of its files jump from a_9.tif to a_11.tif; are some missing?"
+    ]

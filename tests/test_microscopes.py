@@ -272,6 +272,7 @@ def test_what_is_not_followed_is_named(splitbox):
         (described("f.tif", extratags=[(34361, 1, 8, bytes(8), True)]), PAGES, "Olympus FluoView"),
         (described("g.tif", software="PerkinElmer-QPI"), PAGES, "bioformats2raw"),
         (described("h.tif", description=fewer), PAGES[:5], "names 5; the others are left out"),
+        (described("j.tif", description='{"shape": [4, 5, 6]}'), PAGES, "holds several arrays"),
         (described("i.tif", description='{"shape": [6, 2, '), PAGES, "tifffile that is damaged"),
     ]
     reads = [case[:2] for case in cases] + [("ramp.png", small), ("ramp.tif", small)]

@@ -61,8 +61,11 @@ def indices(line: str) -> tuple[int, ...]:
 
 
 def named_limits(line: str) -> dict[str, Limits]:
-    names, ends = line.split("=")
-    low, high = map(float, ends.split(","))
+    names, _, ends = line.partition("=")
+    try:
+        low, high = map(float, ends.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{line}' is not NAME=LOW,HIGH") from None
     return dict.fromkeys(names.split(","), (low, high))
 
 

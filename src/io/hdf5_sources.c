@@ -8,6 +8,7 @@
 #include "src/io/hdf5_dataset.h"
 #include "src/io/hdf5_mapping.h"
 #include "src/io/hdf5_virtual.h"
+#include "src/io/paths.h"
 
 enum {
     DEEPEST = 32,
@@ -20,6 +21,7 @@ enum {
 struct source {
     char *title;   /* Its path and its name. */
     char *problem; /* To follow the title in a message; NULL if it can be read. */
+    int64_t whole; /* How many indices of the first axis come before any problem. */
     bool is_being_visited;
     struct sb_shape shape, chunk;
 };
@@ -40,8 +42,9 @@ struct visit {
     const char *title;
     hid_t dataset, creation;
     char *holder, *problem;
+    char *target; /* Of the holder, if that is a symbolic link. */
     struct sb_shape shape;
-    int64_t mapped;
+    int64_t mapped, whole;
 };
 
 static int compare_paths(const void *a, const void *b)
@@ -78,8 +81,10 @@ static void add_gap(struct visit *visit, int64_t first, int64_t end, const char 
         struct sb_text cause = {""};
         sb_append(&cause, "%s: %s", visit->title, reason);
         sb_add_gap(visit->walk->index, (struct sb_range){first, end - first}, cause.text);
-    } else if (!visit->problem) {
+    } else if (!visit->problem || first < visit->whole) {
+        free(visit->problem);
         visit->problem = sb_format("%s", reason);
+        visit->whole = first;
     }
 }
 
@@ -151,6 +156,7 @@ static void visit_source(struct walk *walk, struct source *source, const char *p
     if (visit.dataset >= 0) {
         visit_dataset(&visit);
         source->shape = visit.shape;
+        source->whole = visit.whole;
         source->chunk = chunk_of(visit.creation);
         H5Pclose(visit.creation);
         H5Dclose(visit.dataset);
@@ -210,6 +216,20 @@ static void add_piece(struct visit *visit, const struct sb_mapping *mapping, con
     sb_pack_piece(&survey->pieces, path, mapping->dataset, &to, &from);
 }
 
+/* HDF5 looks beside a symbolic link before it looks beside the file that the link leads to. */
+static void warn_of_namesake(struct visit *visit, const char *name, const char *path)
+{
+    char *other = visit->target ? sb_hdf5_find_source(visit->target, name) : NULL;
+    if (other && !sb_same_file(other, path)) {
+        sb_add_warning(visit->walk->index,
+                       "%s: is reached through a symbolic link, and reads %s in place of %s",
+                       visit->title, path, other);
+        free(visit->target);
+        visit->target = NULL;
+    }
+    free(other);
+}
+
 /* The mapping is limited, and its names are no patterns. */
 static void check_mapping(struct visit *visit, struct sb_mapping mapping)
 {
@@ -220,15 +240,20 @@ static void check_mapping(struct visit *visit, struct sb_mapping mapping)
     int64_t present = 0;
     if (!source) {
         sb_append(&reason, "%s is missing", mapping.file);
-    } else if (source->problem || source->is_being_visited) {
-        sb_append(&reason, "%s %s", source->title,
-                  source->problem ? source->problem : "is made from itself");
+    } else if (source->is_being_visited) {
+        sb_append(&reason, "%s is made from itself", source->title);
     } else {
+        struct sb_shape readable = source->shape;
+        readable.length[0] = source->problem ? source->whole : readable.length[0];
         if (mapping.from.is_all)
             mapping.from = sb_whole_hyperslab(&source->shape);
-        present = count_present(&mapping, &source->shape);
-        sb_append(&reason, "%s is %s, which is not the shape that it needs", source->title,
-                  sb_shape_text(&source->shape).text);
+        present = source->problem && !source->whole ? 0 : count_present(&mapping, &readable);
+        if (source->problem)
+            sb_append(&reason, "%s %s", source->title, source->problem);
+        else
+            sb_append(&reason, "%s is %s, which is not the shape that it needs", source->title,
+                      sb_shape_text(&source->shape).text);
+        warn_of_namesake(visit, mapping.file, path);
     }
     if (present < first.length)
         add_gap(visit, sb_comb_at(first, present), sb_comb_at(first, first.length - 1) + 1,
@@ -299,12 +324,15 @@ static void visit_virtual(struct visit *visit)
     if (visit->survey)
         visit->survey->has_pieces = true;
     visit->holder = sb_hdf5_holder(visit->dataset);
+    if (readlink(visit->holder, &(char){0}, 1) > 0)
+        visit->target = realpath(visit->holder, NULL);
     for (size_t i = 0; i < count; i++) {
         struct sb_mapping mapping = sb_get_mapping(visit->creation, i, &visit->shape);
         check_blocks(visit, mapping);
         sb_free_mapping(&mapping);
     }
     free(visit->holder);
+    free(visit->target);
     walk->needs_library |= !visit->survey || !visit->survey->has_pieces;
     int64_t size = sb_shape_size(&visit->shape);
     warn_of_fill(visit, size - visit->mapped, size, "elements have no source");

@@ -106,7 +106,8 @@ static bool end_round(struct driver *driver, int64_t turns)
     sb_agree();
     save(driver);
     if (signal)
-        sb_stop("%s: stopped by %s, with %.0f%% of %s saved; --resume goes on from there",
+        sb_stop("%s: stopped by %s, with %.0f%% of %s saved; --resume goes on from there, if you "
+                "add it to the same command",
                 job->step->common.output, signal, floor(100 * share_done(driver)),
                 driver->stream->part.count ? "this band" : "it");
     sb_release_pipeline(driver->pipeline);

@@ -151,9 +151,10 @@ static void describe(struct sb_location location, bool is_listed, FILE *out)
         fprintf(out, "  %d channels\n", file->channels);
     if (file->arrangement)
         fprintf(out, "  %s\n", file->arrangement);
+    int64_t shared = sb_common_folders(image->paths, image->header.files);
     if (is_listed)
-        fprintf(out, "  from %s to %s\n", file->frame_names[0],
-                file->frame_names[image->header.frames - 1]);
+        fprintf(out, "  from %s to %s\n", image->paths[0] + shared,
+                image->paths[image->header.files - 1] + shared);
     if (file->series > 1)
         fprintf(out, "  this is the first of %d series: %s\n", file->series, image->choices);
     for (struct sb_cursor texts = sb_cursor_of(&index.parts[SB_WARNINGS]); sb_has_more(&texts);)

@@ -170,6 +170,10 @@ void sb_index_image(const char *path, bool is_listed, int series, struct sb_inde
     struct sb_listing listing = is_listed ? sb_list_images(path) : (struct sb_listing){1, &only};
     for (int64_t i = 0; is_listed && i < listing.count; i++)
         sb_pack_text(&index->parts[SB_FILES], listing.paths[i]);
+    int64_t jump = strchr(path, '[') ? 0 : sb_find_jump(&listing);
+    if (jump)
+        sb_add_warning(index, "%s: the numbers of its files jump from %s to %s; are some missing?",
+                       path, basename(listing.paths[jump - 1]), basename(listing.paths[jump]));
     struct sb_image_files files = {
         .count = listing.count, .named = listing.count, .is_listed = is_listed, .index = index};
     index_files(&(struct indexing){path, listing.paths, series, files}, index);

@@ -81,10 +81,12 @@ static void search_pattern(struct search *search, const char *pattern)
     globfree(&matches);
 }
 
-/* Runs of digits count as numbers, of any length. strverscmp() would put 010 before 09. */
+/* Runs of digits count as numbers, of any length. strverscmp() would put 010 before 09. The endings
+ * come last, so that "a.tif" is before "a-1.tif". */
 static int compare_naturally(const char *a, const char *b)
 {
-    while (*a && *b) {
+    const char *a_ending = strrchr(a, '.'), *b_ending = strrchr(b, '.');
+    while (a < a_ending && b < b_ending) {
         size_t length = 1;
         if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
             a += strspn(a, "0");
@@ -99,7 +101,7 @@ static int compare_naturally(const char *a, const char *b)
         a += length;
         b += length;
     }
-    return strcmp(a, b);
+    return a < a_ending ? 1 : b < b_ending ? -1 : strcmp(a, b);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -120,6 +122,33 @@ static void refuse_twins(const struct sb_listing *listing)
                       "as '*%s'",
                       a, b, b + stem);
     }
+}
+
+/* By how much a number has grown, if the paths differ in nothing else; or 0. */
+static int64_t step_between(const char *a, const char *b)
+{
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    while (same > 0 && isdigit((unsigned char)a[same - 1]))
+        same--;
+    if (!isdigit((unsigned char)a[same]) || !isdigit((unsigned char)b[same]))
+        return 0;
+    char *a_rest = NULL, *b_rest = NULL;
+    int64_t step = strtoll(b + same, &b_rest, 10) - strtoll(a + same, &a_rest, 10);
+    return strcmp(a_rest, b_rest) == 0 ? step : 0;
+}
+
+int64_t sb_find_jump(const struct sb_listing *listing)
+{
+    int64_t ones = 0, jumps = 0, first = 0;
+    for (int64_t i = listing->count - 1; i > 0; i--) {
+        int64_t step = step_between(listing->paths[i - 1], listing->paths[i]);
+        ones += step == 1;
+        jumps += step > 1;
+        first = step > 1 ? i : first;
+    }
+    return ones >= 2 * jumps ? first : 0;
 }
 
 int64_t sb_common_folders(const char *const *paths, int64_t count)

@@ -118,5 +118,9 @@ struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
         stack.warning =
             sb_format("has a description by tifffile that %s; each page is read as a frame",
                       has_channels ? "has channels but does not suit its pages" : "is damaged");
+    else if (described > 1 && planes > described)
+        stack.warning = sb_format("holds several arrays by tifffile, the first of %s; they are "
+                                  "joined, and --select takes one",
+                                  sb_count_text(described, "frame").text);
     return stack;
 }
