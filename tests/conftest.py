@@ -1,5 +1,6 @@
 """Options and fixtures of the end-to-end suite, which is the same for both devices."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "interrupt")
 
 from harness import ROOT, TRANSPORTS, Splitbox  # noqa: E402
+from resident import Residents  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -31,14 +33,25 @@ def pytest_runtest_setup(item):
             pytest.skip(f"needs --device {device}")
 
 
+@pytest.fixture(scope="session")
+def program(pytestconfig):
+    return (pytestconfig.invocation_params.dir / pytestconfig.getoption("splitbox")).resolve()
+
+
+@pytest.fixture(scope="session")
+def residents(pytestconfig, program):
+    """None on a GPU, whose memory idle processes would hold, and if the build has no such twin."""
+    twin = program.with_name("splitbox-resident")
+    with contextlib.closing(Residents(twin)) as made:
+        yield made if twin.exists() and pytestconfig.getoption("device") == "cpu" else None
+
+
 @pytest.fixture
-def splitbox(request, tmp_path, tmp_path_factory, monkeypatch):
+def splitbox(pytestconfig, program, residents, tmp_path, tmp_path_factory, monkeypatch):
     """The program, with an empty folder as the working directory."""
-    config = request.config
-    program = (config.invocation_params.dir / config.getoption("splitbox")).resolve()
     monkeypatch.chdir(tmp_path)
-    scratch = tmp_path_factory.mktemp("mpi")
-    return Splitbox(program, config.getoption("device"), scratch, config.getoption("transport"))
+    device, transport = map(pytestconfig.getoption, ("device", "transport"))
+    return Splitbox(program, device, tmp_path_factory.mktemp("mpi"), transport, residents)
 
 
 @pytest.fixture

@@ -38,6 +38,7 @@ CROWDED = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
+    "OMPI_MCA_ess_singleton_isolated": "1",  # A lone process starts faster without its daemon.
     "OMP_WAIT_POLICY": "passive",
 }
 
@@ -139,15 +140,23 @@ def leaves_transport_open(words):
     return "transport" not in text and any(command in BOXES for command in commands)
 
 
+def skip_if_absent(done):
+    if absent := ABSENT_LIBRARY.search(done.stderr):
+        pytest.skip(absent[0])
+    return done
+
+
 class Splitbox:
-    def __init__(self, program, device, scratch, transport=None):
+    def __init__(self, program, device, scratch, transport=None, residents=None):
         self.program, self.device, self.transport = program, device, transport
+        self.residents = residents
         inherited = {key: value for key, value in os.environ.items() if "SLURM" not in key}
         # Two jobs that start together race to create Open MPI's folder, unless each has its own.
         self.environment = {**inherited, **CROWDED, "TMPDIR": str(scratch)}
         if device == "cpu":
             # Looking for faster networks takes half the time of a short run.
             self.environment.setdefault("OMPI_MCA_pml", "ob1")
+        self.usual_environment = dict(self.environment)
 
     def command(self, *arguments, ranks=1):
         words = [str(argument) for argument in arguments]
@@ -171,9 +180,7 @@ class Splitbox:
             check=False,
             **options,
         )
-        if absent := ABSENT_LIBRARY.search(done.stderr):
-            pytest.skip(absent[0])
-        return done
+        return skip_if_absent(done)
 
     def __call__(self, *arguments, **options):
         """Runs to success, and returns the standard output."""
@@ -181,10 +188,18 @@ class Splitbox:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def attempt_refusal(self, *arguments, ranks=1, **options):
+        """As `attempt`, but without a new process unless the test needs one of its own."""
+        if options or not self.residents or self.environment != self.usual_environment:
+            return self.attempt(*arguments, ranks=ranks, **options)
+        line = self.command(*arguments, ranks=ranks)
+        words = line[line.index(self.program) + 1 :]
+        return skip_if_absent(self.residents.run(words, self.environment, ranks, HANG_SECONDS))
+
     def refuses(self, *arguments, status=2, **options):
         """Checks for a refusal that leaves all files as they were, and returns its one message."""
         before = folder_state()
-        done = self.attempt(*arguments, **options)
+        done = (self.attempt_refusal if status == 2 else self.attempt)(*arguments, **options)
         assert done.returncode == status, done.stderr
         message = LAUNCHER_TEXT.sub("", done.stderr)
         assert len(message.splitlines()) == 1, done.stderr

@@ -71,7 +71,6 @@ SLURM = {
 RESULT = {"command": "fft", "shape": [8, 8], "device": "gpu", "transport": "direct"}
 RESULT |= {"median_ms": 2, "exchange_ms": 1}
 # Without this, Open MPI 4 starts a daemon for a lone process, which takes most of a short run.
-QUICK_START_UP = {"OMPI_MCA_ess_singleton_isolated": "1"}
 HELP = {}
 
 
@@ -109,7 +108,6 @@ def run_script(name, *arguments):
 class Reader:
     def __init__(self, splitbox, least_ranks=1):
         self.splitbox, self.least_ranks, self.python_names = splitbox, least_ranks, {}
-        splitbox.environment |= QUICK_START_UP
         for folder in ("inputs", "jobs"):
             Path(folder).symlink_to(ROOT / folder)
 

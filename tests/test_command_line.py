@@ -108,12 +108,23 @@ def test_bad_usage(splitbox, index, line):
     assert BAD_LINES[line] in splitbox.refuses(*shlex.split(line), ranks=1 + index % 3)
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_refusal_as_a_user_starts_it(splitbox, ranks):
+    """The other refusals are made by a process that stays, and without Open MPI's daemon."""
+    as_usual = {"OMPI_MCA_ess_singleton_isolated": "0"}
+    line = ["fft", "a.npy", "-o", "out.h5"]
+    assert "out of range" in splitbox.refuses(*line, "--select=6", ranks=ranks, env=as_usual)
+    splitbox(*line, ranks=ranks, env=as_usual)
+    Case(FIELD).verify("out.h5")
+
+
 def test_help_and_version_are_printed_once(splitbox):
     assert splitbox("help", ranks=2) == splitbox("--help")
+    assert splitbox("fft", "--help", ranks=2) == splitbox("help", "fft")
     for topic in (*COMPUTING, "info", "bench"):
         text = splitbox("help", topic)
         assert text.startswith(f"usage: splitbox {topic} ")
-        assert text == splitbox(topic, "--help", ranks=2)
+        assert text == splitbox(topic, "--help")
     names = [line.split()[0] for line in splitbox("--version", ranks=2).splitlines()]
     assert names == [
         "splitbox",

@@ -11,7 +11,6 @@ import pytest
 from matplotlib.image import imread
 
 from harness import HANG_SECONDS, ROOT, Splitbox, read_all
-from reader import QUICK_START_UP
 
 pytestmark = [
     pytest.mark.large,
@@ -44,10 +43,9 @@ def mpi_is_from_dpkg():
 
 
 @pytest.fixture(scope="module")
-def made(request, tmp_path_factory):
+def made(program, tmp_path_factory):
     """A folder with the prefixes `installed` and `unpacked`, and the packages."""
-    config = request.config
-    build = (config.invocation_params.dir / config.getoption("splitbox")).resolve().parent
+    build = program.parent
     if not (build / "CPackConfig.cmake").exists():
         pytest.skip("needs the program's build folder")
     folder = tmp_path_factory.mktemp("install")
@@ -127,7 +125,6 @@ def test_the_debian_package_depends_on_what_it_runs_with(made, program_in):
 
 def test_the_man_page_has_every_command_and_option(made, program_in):
     splitbox = program_in(made / "installed")
-    splitbox.environment |= QUICK_START_UP
     page = (made / "installed/share/man/man1/splitbox.1").read_text().replace("\\-", "-")
     sections = dict(re.findall(r"^\.S[HS] (.*)\n((?:(?!\.S[HS] ).*\n)*)", page, re.MULTILINE))
     commands = re.findall(r"^  (\w+)", splitbox("help").partition("Commands:")[2], re.MULTILINE)

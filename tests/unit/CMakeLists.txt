@@ -8,6 +8,14 @@ string(REGEX MATCHALL "\n[A-Z]+\\(sb_[a-z_]+" wrapped "${wrapped}")
 list(TRANSFORM wrapped REPLACE ".*\\(" "LINKER:--wrap=")
 target_link_options(splitbox-shirker PRIVATE LINKER:--wrap=sb_bench_next ${wrapped})
 
+# The program that stays for one command line after another.
+add_executable(splitbox-resident resident.c ${PROJECT_SOURCE_DIR}/src/main.c)
+target_include_directories(splitbox-resident SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+target_link_libraries(splitbox-resident PRIVATE sb_app)
+set_target_properties(splitbox-resident PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_options(splitbox-resident PRIVATE
+  LINKER:--wrap=main,--wrap=exit,--wrap=MPI_Init_thread,--wrap=MPI_Finalize)
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
   message(STATUS "Building without unit tests: they need cmocka")
