@@ -70,7 +70,6 @@ SLURM = {
 }
 RESULT = {"command": "fft", "shape": [8, 8], "device": "gpu", "transport": "direct"}
 RESULT |= {"median_ms": 2, "exchange_ms": 1}
-# Without this, Open MPI 4 starts a daemon for a lone process, which takes most of a short run.
 HELP = {}
 
 

@@ -151,7 +151,7 @@ def test_command_line(splitbox, monkeypatch, capsys):
         ("a.h5 -o b.png --limits eyy=0,1", "called eyy; the figure has hires_density, lowres_vy"),
         ("a.h5 -o b.png --limits hires_density=2,1", "the lower one first"),
         ("a.h5 -o b.png --limits hires_density=0,inf", "two finite numbers"),
-        ("a.h5 -o b.png --limits 0,1", "invalid named_limits value"),
+        ("a.h5 -o b.png --limits 0,1", "is not NAME=LOW,HIGH"),
         ("a.h5 -o a.h5", "must end in .png"),
         ("a.h5:/hires_density -o b.png", "give a whole file"),
         ("a.h5 -o link.png", "link.png: is an input"),

@@ -68,12 +68,12 @@ void sb_forget_indexes(struct sb_step *step)
     }
 }
 
-/* `known` is a path to leave out, or NULL. */
+/* `known` is a path to leave out, or is empty. */
 static void add_files(struct sb_paths *paths, const struct sb_index *index, const char *known)
 {
     for (struct sb_cursor files = sb_cursor_of(&index->parts[SB_FILES]); sb_has_more(&files);) {
         const char *path = sb_unpack_text(&files);
-        if (known && strcmp(path, known) == 0)
+        if (strcmp(path, known) == 0)
             continue;
         paths->list = sb_grow(paths->list, paths->count, sizeof *paths->list);
         paths->list[paths->count++] = path;
@@ -84,14 +84,15 @@ struct sb_paths sb_files_behind(struct sb_step *step, int source)
 {
     struct sb_paths paths = {0};
     if (!step->command->check_file) {
-        add_files(&paths, sb_index_of(step, sb_step_source(step, source)), NULL);
+        add_files(&paths, sb_index_of(step, sb_step_source(step, source)), "");
         return paths;
     }
     char *path = sb_step_source_path(step, source);
     for (const char *const *name = step->command->datasets; name && *name; name++) {
+        if (!sb_file_has_array(path, *name))
+            continue;
         char *input = sb_format("%s:/%s", path, *name);
-        if (sb_file_has_array(path, *name))
-            add_files(&paths, sb_index_of(step, input), path);
+        add_files(&paths, sb_index_of(step, input), path);
         free(input);
     }
     free(path);
