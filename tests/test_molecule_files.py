@@ -1,6 +1,8 @@
 """Files of SMILES as chemists save them."""
 
 import gzip
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +107,30 @@ def test_what_is_no_smiles_is_kept_with_a_warning(splitbox):
     assert "though they have a SMILES: 1 in all, the first in line 5" in done.stderr
     assert "the first 'structure' in line 1" in done.stderr
     np.testing.assert_array_equal(read_all("out.h5")["top/similarity"], [[1, 0], [0, 0], [0, 0]])
+
+
+def test_a_name_that_could_be_a_smiles(splitbox):
+    """Each file has the molecule that is read, and the column that the warning calls its own."""
+    files = {
+        "a.csv": (f"CCCP,{A}", A, 2),
+        "b.txt": (f"CCCP\t{A}", A, 2),
+        "c.csv": (f"{A},CCCP", A, None),
+        "d.csv": (f"{A},{B}", A, 1),
+        "e.csv": ("CCCCO,CCCP", "CCCCO", 1),
+        "f.smi": (f"CCCCO {A}", "CCCCO", 1),
+    }
+    smiles = [A, B, "CCCCO", "CCCP"]
+    Path("library.smi").write_text("\n".join(smiles))
+    for name, (text, _, _) in files.items():
+        Path(name).write_text(text)
+    steps = [{"command": "lingo", "input": [f, "library.smi"], "output": f"{f}.h5"} for f in files]
+    Path("steps.yml").write_text(json.dumps(steps))
+    done = splitbox.attempt("run", "steps.yml", ranks=2)
+    assert done.returncode == 0, done.stderr
+    for name, (_, right, column) in files.items():
+        assert smiles[read_all(f"{name}.h5")["top/index"][0, 0]] == right, name
+        warnings = re.findall(rf"warning: {name}: column (\d) is read as the SMILES", done.stderr)
+        assert warnings == [str(column)] * bool(column), name
 
 
 def test_a_missing_value_keeps_its_place(splitbox):

@@ -60,6 +60,12 @@ static void voice_doubts(struct sb_job *job, const struct sb_library *library,
                 "%s: what is not a SMILES is compared as it stands: %" PRId64
                 " in all, the first %s",
                 library->path, doubts->count, doubts->first.text);
+    struct sb_smiles_doubt columns = sb_doubt_about_smiles(library->file);
+    if (columns.taken)
+        sb_warn(job,
+                "%s: column %d is read as the SMILES, though column %d could be; add a header "
+                "that calls the right one 'smiles'",
+                library->path, columns.taken, columns.other);
     struct sb_range commented = sb_rows_commented_out(library->file);
     if (commented.count)
         sb_warn(job,

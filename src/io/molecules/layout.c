@@ -213,6 +213,42 @@ static int best_column(struct sample *sample, int first, char separator)
     return -1;
 }
 
+/* Whether a column has a branch, a bond, a bracket or an aromatic ring, as no name like CCCP has.
+ */
+static bool shows_structure(struct sample *sample, int first, char separator, int column)
+{
+    for (int line = first; line < sample->count; line++) {
+        if (likeness_at(sample, line, separator, column) != SB_WELL_FORMED)
+            continue;
+        const char *field = sb_field_at(&sample->fields, column);
+        if (strpbrk(field, "([=#") || strstr(field, "c1"))
+            return true;
+    }
+    return false;
+}
+
+/* A later column may hold well-formed SMILES too. It wins if it alone shows structure, except in a
+ * .smi file, whose format puts the SMILES first. */
+static struct sb_smiles_doubt weigh_rivals(struct sample *sample, int first, char separator,
+                                           int column)
+{
+    struct sb_smiles_doubt doubt = {0};
+    bool is_sure = shows_structure(sample, first, separator, column);
+    bool may_move = !is_sure && !strcasestr(basename(sample->path), ".smi");
+    sb_split_record(&sample->fields, sample->lines[first], separator);
+    int columns = (int)sb_min(sample->fields.count, 100);
+    for (int rival = column + 1; rival < columns; rival++) {
+        if (!holds_smiles(sample, first, separator, rival, SB_WELL_FORMED))
+            continue;
+        bool has_structure = shows_structure(sample, first, separator, rival);
+        if (has_structure && may_move)
+            return (struct sb_smiles_doubt){rival + 1, column + 1};
+        if (!doubt.taken && (has_structure || !is_sure))
+            doubt = (struct sb_smiles_doubt){column + 1, rival + 1};
+    }
+    return doubt;
+}
+
 /* A name, or a CXSMILES suffix, may have commas; so a blank before any of them wins. */
 static char separator_of(const char *line, bool is_table)
 {
@@ -257,19 +293,26 @@ static struct sb_molecule_layout without_a_header(struct sample *sample)
         separator = '\t';
         column = best_column(sample, first, separator);
     }
+    struct sb_smiles_doubt doubt = weigh_rivals(sample, first, separator, column);
+    column = doubt.taken ? doubt.taken - 1 : column;
 
     if (separator == ' ' && column <= 0) {
         bool is_title =
             likeness_at(sample, first, ' ', 0) == SB_NO_SMILES && strcasestr(line, "smiles");
-        return (struct sb_molecule_layout){.header_line = is_title ? sample->numbers[first] : 0};
+        return (struct sb_molecule_layout){.header_line = is_title ? sample->numbers[first] : 0,
+                                           .doubt = doubt};
     }
     if (likeness_at(sample, first, separator, column) == SB_NO_SMILES)
         sb_refuse(
             "%s: has no column called 'smiles' in its first line, '%.200s'; name the one with "
             "the SMILES with --column",
             sample->path, line);
-    return (struct sb_molecule_layout){0, separator, sample->fields.count, column,
-                                       name_column_beside(&sample->fields, column)};
+    return (struct sb_molecule_layout){0,
+                                       separator,
+                                       sample->fields.count,
+                                       column,
+                                       name_column_beside(&sample->fields, column),
+                                       .doubt = doubt};
 }
 
 struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted)

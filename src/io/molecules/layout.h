@@ -11,6 +11,7 @@ struct sb_molecule_layout {
     char separator;
     int columns, smiles_column, name_column; /* The last may be -1. */
     struct sb_molecule_columns found;        /* See sb_columns_found(). */
+    struct sb_smiles_doubt doubt;
 };
 
 struct sb_molecule_layout sb_find_layout(struct sb_lines *lines, struct sb_molecule_columns wanted);

@@ -55,6 +55,11 @@ bool sb_has_unused_columns(const struct sb_molecules *file)
     return file->layout.separator && file->layout.name_column < 0 && file->layout.columns > 1;
 }
 
+struct sb_smiles_doubt sb_doubt_about_smiles(const struct sb_molecules *file)
+{
+    return file->layout.doubt;
+}
+
 struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file)
 {
     return file->layout.found;

@@ -31,6 +31,14 @@ void sb_molecules_seek(struct sb_molecules *file, struct sb_text_place place);
 /* Whether it is a table that has other columns, and yet names its molecules by their lines. */
 bool sb_has_unused_columns(const struct sb_molecules *file);
 
+/* Two columns of a file without a header that could both be its SMILES, counted from 1. Both are 0
+ * if there is no doubt. */
+struct sb_smiles_doubt {
+    int taken, other;
+};
+
+struct sb_smiles_doubt sb_doubt_about_smiles(const struct sb_molecules *file);
+
 /* Those of the user's columns that the file has. */
 struct sb_molecule_columns sb_columns_found(const struct sb_molecules *file);
 
