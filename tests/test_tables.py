@@ -39,6 +39,14 @@ SPELLINGS = [
     ",0,1\n0,0.001,1500.0\n1,0.25,-2.5\n2,30.0,7e-05\n",
     "\t0\t1\n0\t0.001\t1500.0\n1\t0.25\t-2.5\n2\t30.0\t7e-05\n",
     "\tk (h/Mpc)\tP\nlow\t0.001\t1500.0\nmid\t0.25\t-2.5\nhigh\t30.0\t7e-05\n",
+    ",k,P\n2020-01-01 00:00:00,0.001,1500\nb,0.25,-2.5\nthird row ,30,7e-5\n",
+    "\tk\tP\na\t0,001\t1500\nrow 2\t0,25\t-2,5\nc\t30\t7e-5\n",
+    # Tabs that align the columns, and rulers.
+    "k\t\tP\n0.001\t\t1500\n0.250000000\t-2.5\t\n30\t\t7e-5\n",
+    "#\tk\tP\n\t0.001\t\t1500\n\t0.25\t\t-2.5\n\t30\t\t7e-5\n",
+    "k P\n- -\n" + CLEAN,
+    "k power\n-- -----\n" + CLEAN,
+    "------\nTitle\n------\n" + CLEAN,
     # An index of fractions is data.
     ",P\n0.001,1500\n0.25,-2.5\n30,7e-5\n",
     '"","k","P"\n"","0.001","1500"\n"","0.25","-2.5"\n"","30","7e-5"\n',
@@ -79,6 +87,17 @@ def test_spellings(splitbox):
         ("\uff10.\uff15\n0.5\n", "line 1: '\uff10.\uff15' is not"),
         ("<0.1\n0.5\n", "line 1: '<0.1' is not"),
         ("0.5 1\n1 1,500\n", "line 2: mixes separators"),
+        *[(f"{mark}\n{mark}\n1.5\n", f"line 1: '{mark}' is not") for mark in ("--", "-", "?")],
+        ("volts\n--\n1.5\n", "line 2: '--' is not"),
+        ("x,y\n1,\n2,3\n", "line 2: has an empty field"),
+        ("1,\n2,3\n", "line 1: has an empty field"),
+        ("a,b,c\n1.5,2,\n", "line 2: has an empty field"),
+        (",a,b\n0,1.5,\n", "line 2: has an empty field"),
+        ("a\tb\tc\n1\t\t2\n", "line 2: has an empty field"),
+        ("a\tb\tc\n\t1\t2\n", "line 2: has an empty field"),
+        ("a\tb\tc\nmm\tmm\t\n1\t2\t\n", "line 3: has an empty field"),
+        ("# a\tb\tc\n1\t\t2\n", "line 2: has an empty field"),
+        ("\ta\tb\n0\t\t2\n", "line 2: has an empty field"),
         ("1,,2\n", "line 1: has an empty field"),
         ("k P\n1 2\n3\n", "line 3: has 1 number, and line 2 has 2"),
         ("1 2\r\n3 4\r\nend\r\n", "line 3: 'end' is not a finite number"),
@@ -117,6 +136,10 @@ DOUBTS = {
     "0.5mV\n1.5\n": ([[1.5]], "line 1 is left out as a title"),
     'Title\n""\nv\n1.5\n': ([[1.5]], None),
     "\tResults\n10 24\n": ([[10, 24]], None),
+    "a\tb\tc\n1\t2\n": ([[1, 2]], "its header has 3 names"),
+    "---\n---\n1.5\n": ([[1.5]], "line 2 is left out as a title"),
+    "v\n--\n1.5\n": ([[1.5]], "line 2 is left out as a title"),
+    "volts\n-----\n1.5\n": ([[1.5]], None),
     "x1\n0\n2\n": ([[0], [2]], None),
     '"1,5"\n"2,25"\n': ([[1.5], [2.25]], None),
 }
@@ -163,7 +186,10 @@ def test_any_part_of_a_long_table(splitbox):
         if name == "wide.txt":
             np.savetxt(name, table, header="title", newline=" # note\r\n")
         else:
-            rows = (f'"r {i}";{a!r};{b!r};{c!r}\n\n' for i, (a, b, c) in enumerate(table.tolist()))
+            rows = (
+                (f"r {i}" if i % 3 else f'"r {i}"') + f";{a!r};{b!r};{c!r}\n\n"
+                for i, (a, b, c) in enumerate(table.tolist())
+            )
             Path(name).write_text('"";"a";"b";"c"\n' + "".join(rows).replace(".", ","))
         parts = {
             ":": table,

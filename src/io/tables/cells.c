@@ -45,6 +45,8 @@ bool sb_next_cell(struct sb_cells *cells, struct sb_cell *cell)
     *cell = (struct sb_cell){0};
     const char *start = pass_separator(cells, cell);
     const char *ends = cells->has_decimal_commas ? "# \t;\r\n" : "# \t;\r\n,";
+    if (cells->is_at_a_phrase)
+        ends = cells->has_decimal_commas ? "#\t;\r\n" : "#\t;\r\n,";
     sb_clear_fields(&cells->field);
     const char *end = sb_take_field(&cells->field, start, ends);
     /* The # of a spreadsheet's #N/A, or of Visual C's 1.#INF, starts no comment. */
@@ -75,8 +77,10 @@ bool sb_parse_cell(const char *text, double *value)
 
 bool sb_marks_no_value(const char *text)
 {
-    static const char *const marks[] = {"",     "NA",   "N/A",  "n/a",     "<NA>", "NULL",
-                                        "null", "None", "none", "missing", "?",    "."};
+    static const char *const marks[] = {"",     "NA",   "N/A",     "n/a", "<NA>", "NULL", "null",
+                                        "None", "none", "missing", "?",   "??",   ".",    "..",
+                                        "-",    "--",   "–",       "—",   "Null", "NONE", "nil",
+                                        "na",   "n.a.", "N.A.",    "NaT", "\\N"};
     for (int i = 0; i < SB_LENGTH(marks); i++) {
         if (strcmp(text, marks[i]) == 0)
             return true;

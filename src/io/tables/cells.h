@@ -9,6 +9,7 @@ struct sb_cells {
     struct sb_lines lines;
     struct sb_fields field;
     bool has_decimal_commas; /* A comma then belongs to a cell, and separates none. */
+    bool is_at_a_phrase;     /* The next cell may hold blanks, as a date with its time does. */
 };
 
 /* The text is valid until the next cell is read. */

@@ -37,7 +37,7 @@ static bool is_comment(const char *line)
 }
 
 /* Between blanks, a unit in brackets belongs to the label before it, and "columns:" is no label. */
-static void split_labels(struct header *header, char separator)
+static void split_labels(struct header *header, char separator, bool keeps_empty_labels)
 {
     struct sb_fields fields = {0};
     sb_split_record(&fields, header->line + strspn(header->line, "#%!/ "), separator);
@@ -45,7 +45,7 @@ static void split_labels(struct header *header, char separator)
     const char *field = fields.text;
     for (int i = 0; i < fields.count && header->count < MOST_LABELS;
          i++, field += strlen(field) + 1) {
-        if (!*field)
+        if (!*field && !keeps_empty_labels)
             continue;
         if (separator == ' ' && field[strlen(field) - 1] == ':') {
             header->count = 0;
@@ -66,6 +66,9 @@ static int interpret(struct header *header, const struct request *request)
     unsigned seen = 0;
     for (int i = 0; i < header->count; i++) {
         int meaning = header->meanings[i] = sb_meaning_of_label(header->labels[i], request->wanted);
+        /* An empty first label is that of the row names, if the others are enough. */
+        if (i == 0 && !*header->labels[i] && header->count > request->required)
+            header->meanings[i] = SB_COUNTER_LABEL;
         if (meaning < 0)
             continue;
         known += !(seen >> meaning & 1);
@@ -82,7 +85,15 @@ static bool fits(struct header *header, const struct request *request, int least
     for (const char *separator = "\t;, "; *separator; separator++) {
         if (*separator != ' ' && !strchr(header->line, *separator))
             continue;
-        split_labels(header, *separator);
+        /* pandas leaves the label of its index empty, also if the index holds fractions. */
+        if (*separator != ' ' && !is_comment(header->line) && !index->row_names &&
+            !index->is_indented) {
+            split_labels(header, *separator, true);
+            header->first = 0;
+            if (interpret(header, request) >= least && header->count == index->columns)
+                return true;
+        }
+        split_labels(header, *separator, false);
         int known = interpret(header, request);
         header->first = index->columns - header->count;
         /* A header may have no label for the row numbers, which only its known names can show. */
@@ -92,6 +103,46 @@ static bool fits(struct header *header, const struct request *request, int least
             return true;
     }
     return false;
+}
+
+/* Whether the line mentions just the columns that a table without a header has, in their order. */
+static bool agrees_with_places(const char *line, const struct request *request)
+{
+    int mentioned = 0;
+    for (struct sb_word word = {0}; *(word = sb_next_word(&line, word)).text;) {
+        int meaning = sb_meaning_of_word(word.text, request->wanted);
+        if (meaning > mentioned)
+            return false;
+        mentioned += meaning == mentioned;
+    }
+    return mentioned == request->width;
+}
+
+/* A line that does not fit the columns is refused if it is a list of their names, and no sentence.
+ */
+static void check_misfit(struct header *header, const struct request *request)
+{
+    for (const char *separator = "\t;, "; *separator; separator++) {
+        if (*separator != ' ' && !strchr(header->line, *separator))
+            continue;
+        split_labels(header, *separator, false);
+        int score = interpret(header, request), names = 0, counters = 0;
+        unsigned seen = 0;
+        for (int i = 0; i < header->count; i++) {
+            int meaning = header->meanings[i];
+            counters += meaning == SB_COUNTER_LABEL;
+            names += meaning >= 0 && !(seen >> meaning & 1);
+            seen |= meaning >= 0 ? 1U << meaning : 0;
+        }
+        int known = names + counters, others = header->count - known;
+        bool is_list = is_comment(header->line) ? others == 0 : others <= known;
+        if (is_list && score >= 2 && names >= sb_min(2, header->count) &&
+            !agrees_with_places(header->line, request))
+            sb_refuse("%s: its header, '%.200s', has %s for %s of numbers; give each column one "
+                      "name",
+                      request->name, header->line, sb_count_text(header->count, "name").text,
+                      sb_count_text(request->width, "column").text);
+    }
 }
 
 /* The label of a wanted column, or -1. Its own name wins over another, as in "x,y,dx,dy". */
@@ -184,6 +235,9 @@ static bool check_sentence(const char *line, const struct request *request,
             strlen(word.text) > 2 && strcmp(word.text, request->wanted[meaning].name) != 0;
         seen |= 1U << meaning;
     }
+    if (mentioned == request->required && is_in_order && !agrees_with_places(line, request))
+        sb_append(warnings, "is read as '%s', though '%.200s' mentions other columns\n",
+                  request->order.text, line);
     if (mentioned < request->required || is_in_order)
         return mentioned == request->required;
     if (words - first_word == mentioned)
@@ -205,9 +259,17 @@ static struct sb_column_choice by_place(const struct request *request, char *con
         return choice;
     for (; choice.count < request->width; choice.count++)
         choice.columns[choice.count] = request->first + choice.count;
-    while (request->wanted->unit && count > 0 &&
-           !check_sentence(lines[count - 1], request, &choice.warnings))
-        count--;
+    int sentence = count - 1, title = count - 1;
+    while (request->wanted->unit && sentence >= 0 &&
+           !check_sentence(lines[sentence], request, &choice.warnings))
+        sentence--;
+    while (title >= 0 && is_comment(lines[title]))
+        title--;
+    if (title >= 0 && !*choice.warnings.text && !agrees_with_places(lines[title], request))
+        sb_append(&choice.warnings,
+                  "is read as '%s', and '%.200s' as a title; if it is a header, give each column "
+                  "one name\n",
+                  request->order.text, lines[title]);
     if (request->width > request->required && request->first == 0 && request->index->counts_rows &&
         request->index->rows > 1)
         sb_append(&choice.warnings,
@@ -225,6 +287,7 @@ static bool find_header(struct header *header, const struct request *request, ch
         header->line = lines[i];
         if (fits(header, request, 2))
             return true;
+        check_misfit(header, request);
     }
     while (count > 0 && is_comment(lines[count - 1]))
         count--;

@@ -73,7 +73,7 @@ int sb_meaning_of_word(const char *word, const struct sb_wanted_column *wanted)
 /* "one row for each frame" is prose, and names no column. "stage_y" and "shift in y" do. */
 int sb_meaning_of_label(const char *label, const struct sb_wanted_column *wanted)
 {
-    int meaning = *label ? SB_UNKNOWN_LABEL : SB_COUNTER_LABEL;
+    int meaning = SB_UNKNOWN_LABEL;
     size_t first_word = strcspn(label, " ");
     bool is_phrase = label[first_word] && !strchr("([", label[first_word + 1]), is_prose = false;
     for (struct sb_word word = {0}; *(word = sb_next_word(&label, word)).text;) {

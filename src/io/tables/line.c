@@ -6,8 +6,16 @@
 
 static const char DIGITS[] = "0123456789";
 
+static void count_separators(struct sb_table_line *line, const struct sb_cell *cell)
+{
+    line->commas += cell->commas;
+    line->semicolons += cell->semicolons;
+    line->tabs += cell->tabs;
+}
+
 static void note_separator(struct sb_table_line *line, const struct sb_cell *cell)
 {
+    count_separators(line, cell);
     int64_t marks = cell->commas + cell->semicolons;
     if (line->cells == 0) {
         line->leading_gaps += marks;
@@ -51,6 +59,8 @@ static void note_word(struct sb_table_line *line, const char *text)
     line->near_numbers += is_near;
     line->slips += is_near && !isalpha((unsigned char)*text) && date_marks < 2;
     line->units += *text == '(' || *text == '[';
+    line->dashes += *text && !text[strspn(text, "-")];
+    line->characters += (int64_t)strlen(text);
     line->has_letters |= letters > 0;
     line->starts_with_no_value |= is_missing && line->cells == 0;
     keep_first(&line->word, text);
@@ -117,6 +127,23 @@ void sb_note_cell(struct sb_table_line *line, const struct sb_cell *cell)
         line->counts_from_zero = line->splits_numbers = false;
     }
     line->cells++;
+}
+
+void sb_note_end(struct sb_table_line *line, const struct sb_cell *end)
+{
+    count_separators(line, end);
+    line->leading_gaps += line->cells == 0 ? end->commas + end->semicolons : 0;
+}
+
+char sb_separator_of(const struct sb_table_line *line)
+{
+    return (char)(line->semicolons ? ';' : line->commas ? ',' : line->tabs ? '\t' : ' ');
+}
+
+int64_t sb_fields_in(const struct sb_table_line *line)
+{
+    int64_t marks = line->commas + line->semicolons;
+    return 1 + (marks ? marks : line->tabs);
 }
 
 bool sb_is_one_empty_cell(const struct sb_table_line *line)

@@ -18,6 +18,8 @@ struct sb_table_line {
     int64_t near_numbers; /* Words with digits and at most one letter, such as x1 or 1O. */
     int64_t slips;        /* Those of them that are neither names nor dates. */
     int64_t units;        /* Words that start with a bracket. */
+    int64_t dashes;       /* Words of nothing but dashes. */
+    int64_t characters;   /* In all words. */
     bool has_letters, has_fraction_in_a_word;
     struct sb_stray_word word, later_word; /* The second is not in the first cell. */
 
@@ -26,8 +28,9 @@ struct sb_table_line {
     double first_value;
 
     /* The separators. */
-    int64_t leading_gaps; /* Empty cells before the first. */
-    int64_t delimiters;   /* Separators with a comma, a semicolon or a tab. */
+    int64_t leading_gaps;             /* Empty cells before the first. */
+    int64_t delimiters;               /* Separators with a comma, a semicolon or a tab. */
+    int64_t commas, semicolons, tabs; /* All of them, also those at the ends of the line. */
     bool starts_with_a_tab, has_gap;
     bool by_commas, by_semicolons, by_tabs, by_spaces;
 
@@ -43,6 +46,15 @@ struct sb_table_line {
 
 /* Notes the cells of a line, in their order. Start with a line that has only its number. */
 void sb_note_cell(struct sb_table_line *line, const struct sb_cell *cell);
+
+/* Notes the separator after the last cell. */
+void sb_note_end(struct sb_table_line *line, const struct sb_cell *end);
+
+/* What separates the fields: a semicolon, a comma, a tab or else a blank. */
+char sb_separator_of(const struct sb_table_line *line);
+
+/* How many fields the line has if each separator ends one, so that empty fields count too. */
+int64_t sb_fields_in(const struct sb_table_line *line);
 
 /* Whether the line is "". That is a missing value, or an empty line between titles. */
 bool sb_is_one_empty_cell(const struct sb_table_line *line);

@@ -18,6 +18,9 @@ struct survey {
 
     struct sb_table_line above, first; /* The last line of words, and the first row. */
     int64_t titles;                    /* Lines of words so far. */
+    struct sb_table_line header;       /* The line that seems to name the columns. */
+    bool header_is_comment;
+    struct sb_table_line dashes; /* The last line of dashes above the rows. */
     bool may_name_rows;
     int64_t empty_line; /* The first that has only separators, below the first row. */
 
@@ -53,8 +56,9 @@ static struct sb_table_line split_line(struct survey *survey)
     for (struct sb_cell cell;; sb_note_cell(&line, &cell)) {
         bool is_marked = (earlier + line.cells) % SB_CELLS_FOR_A_MARK == 0;
         struct sb_text_place place = sb_lines_place(&survey->cells.lines);
+        survey->cells.is_at_a_phrase = survey->index->has_phrases && line.cells == 0;
         if (!sb_next_cell(&survey->cells, &cell)) {
-            line.leading_gaps += line.cells == 0 ? cell.commas + cell.semicolons : 0;
+            sb_note_end(&line, &cell);
             return line;
         }
         if (is_marked)
@@ -122,6 +126,33 @@ static SB_NORETURN void refuse_mix(const struct survey *survey, const struct sb_
                 "without grouping");
 }
 
+/* Whether the row has no cell for one of the header's names. Tabs may only align the cells, so a
+ * tab before the first name shows a column only if the row has as many tabs as the header. */
+static bool lacks_a_named_cell(const struct survey *survey, const struct sb_table_line *row)
+{
+    const struct sb_table_line *header = &survey->header;
+    char separator = sb_separator_of(row);
+    bool is_as_wide = sb_fields_in(row) == sb_fields_in(header);
+    if (separator == ' ' || separator != sb_separator_of(header) ||
+        (survey->header_is_comment && !is_as_wide))
+        return false;
+    bool has_corner = has_empty_corner(header) && !has_empty_corner(row) &&
+                      !survey->header_is_comment && (separator != '\t' || is_as_wide);
+    return row->cells < sb_names_in(header) + has_corner;
+}
+
+static void check_empty_fields(const struct survey *survey, const struct sb_table_line *line,
+                               const struct sb_table_line *first)
+{
+    bool is_as_wide = sb_fields_in(line) == sb_fields_in(first);
+    if (is_as_wide && first->cells < line->cells && first->cells < sb_fields_in(first))
+        REFUSE_LINE(survey, first, "%s", "has an empty field");
+    if (line->has_gap || line->leading_gaps != first->leading_gaps ||
+        (line->cells < sb_fields_in(line) &&
+         (lacks_a_named_cell(survey, line) || (is_as_wide && line->cells < first->cells))))
+        REFUSE_LINE(survey, line, "%s", "has an empty field");
+}
+
 static void check_row(const struct survey *survey, const struct sb_table_line *line)
 {
     const struct sb_table_line *first = survey->index->rows > 0 ? &survey->first : line;
@@ -129,8 +160,7 @@ static void check_row(const struct survey *survey, const struct sb_table_line *l
     if (word->is_there)
         REFUSE_LINE(survey, line, "'%s' is not a finite number; a comment starts with #",
                     word->text);
-    if (line->has_gap || line->leading_gaps != first->leading_gaps)
-        REFUSE_LINE(survey, line, "%s", "has an empty field");
+    check_empty_fields(survey, line, first);
     bool has_comma_number = *line->comma_number || survey->with_comma.cells > 0;
     if (line->by_commas + line->by_semicolons + (line->by_tabs || line->by_spaces) > 1 ||
         (survey->cells.has_decimal_commas && line->by_spaces) ||
@@ -143,6 +173,19 @@ static void check_row(const struct survey *survey, const struct sb_table_line *l
                             (line->by_commas || first->by_commas)
                         ? "; if the commas are decimal commas, write points instead"
                         : "");
+}
+
+static bool underlines_words(const struct survey *survey, const struct sb_table_line *line)
+{
+    return survey->above.cells > 0 && survey->above.number == line->number - 1;
+}
+
+/* "-" and "--" are missing values, except right under words that are no longer than they are. */
+static bool is_ruler(const struct survey *survey, const struct sb_table_line *line)
+{
+    return line->dashes == line->cells &&
+           (line->missing < line->cells ||
+            (underlines_words(survey, line) && line->characters >= survey->above.characters));
 }
 
 static void begin_rows(struct survey *survey, const struct sb_table_line *line)
@@ -158,6 +201,14 @@ static void begin_rows(struct survey *survey, const struct sb_table_line *line)
         (above->points > 0 || above->has_fraction_in_a_word ||
          (above->numbers >= line->cells && !above->counts_from_zero && survey->titles > 1)))
         survey->index->doubtful_title = above->number;
+    /* Dashes may stand for missing values, unless they plainly underline a header. */
+    const struct sb_table_line *dashes = &survey->dashes;
+    if (dashes->cells == line->cells && dashes->number == line->number - 1 &&
+        (!underlines_words(survey, dashes) || (dashes->cells == 1 && dashes->missing == 1)))
+        survey->index->doubtful_title = dashes->number;
+    if (lacks_a_named_cell(survey, line))
+        survey->index->header_names = sb_names_in(&survey->header);
+    survey->index->is_indented = has_empty_corner(line);
     survey->first = *line;
     survey->index->columns = line->cells;
     survey->index->counts_rows = line->first_value == 0 || line->first_value == 1;
@@ -196,24 +247,76 @@ static bool follows_numbered_header(const struct survey *survey, const struct sb
            line->starts_with_a_number && line->first_value == 0;
 }
 
+/* Under an empty corner, a row name such as "2020-01-01 12:00" reaches to the next separator.
+ * `line` has been read from `start`, and is read again if it may be the first row with such a name.
+ */
+static struct sb_table_line allow_for_phrases(struct survey *survey, struct sb_text_place start,
+                                              const struct sb_table_line *line)
+{
+    if (!has_empty_corner(&survey->above) || !line->word.is_there)
+        return *line;
+    survey->index->has_phrases = true;
+    sb_lines_seek(&survey->cells.lines, start);
+    struct sb_table_line row = read_line(survey);
+    if (may_start_with_a_name(survey, &row) && sb_separator_of(&row) != ' ')
+        return row;
+    survey->index->has_phrases = false;
+    sb_lines_seek(&survey->cells.lines, start);
+    return read_line(survey);
+}
+
+static void take_title(struct survey *survey, const struct sb_table_line *line)
+{
+    /* A line of units has the fields of the header above it, and may leave some empty. */
+    const struct sb_table_line *header = &survey->header;
+    if (sb_fields_in(line) != sb_fields_in(header) || sb_names_in(line) >= sb_names_in(header) ||
+        survey->header_is_comment) {
+        survey->header = *line;
+        survey->header_is_comment = false;
+    }
+    survey->above = *line;
+    survey->titles++;
+}
+
+/* A comment with tabs may be the header. One with commas is more likely a sentence. */
+static void take_comment(struct survey *survey)
+{
+    struct sb_lines *lines = &survey->cells.lines;
+    if (survey->titles > 0 || *sb_look_ahead(lines) != '#')
+        return;
+    struct sb_text_place start = sb_lines_place(lines);
+    lines->at++;
+    struct sb_table_line comment = split_line(survey);
+    sb_lines_seek(lines, start);
+    if (comment.by_tabs && sb_separator_of(&comment) == '\t') {
+        survey->header = comment;
+        survey->header_is_comment = true;
+    }
+}
+
 static void take_line(struct survey *survey)
 {
     struct sb_lines *lines = &survey->cells.lines;
     struct sb_text_place start = sb_lines_place(lines);
     struct sb_table_line line = read_line(survey);
     if (follows_numbered_header(survey, &line)) {
-        survey->above = survey->first;
+        survey->header = survey->above = survey->first;
         survey->index->rows = 0;
         sb_lines_seek(lines, start);
         line = read_line(survey);
     }
     bool is_above = survey->index->rows == 0;
+    if (is_above)
+        line = allow_for_phrases(survey, start, &line);
     if (line.cells == 0) {
-        if (!is_above && line.leading_gaps > 0 && !survey->empty_line)
+        if (is_above)
+            take_comment(survey);
+        else if (line.leading_gaps > 0 && !survey->empty_line)
             survey->empty_line = line.number;
+    } else if (is_above && is_ruler(survey, &line)) {
+        survey->dashes = line;
     } else if (is_above && !sb_resembles_a_row(&line) && !may_start_with_a_name(survey, &line)) {
-        survey->above = line;
-        survey->titles++;
+        take_title(survey, &line);
         sb_lines_seek(lines, start);
     } else {
         take_row(survey, &line);

@@ -15,14 +15,17 @@ struct sb_table_index {
     int64_t rows, columns; /* The row names count as a column. */
     enum sb_row_names row_names;
     bool has_decimal_commas;
+    bool has_phrases; /* The row names may hold blanks. */
+    bool is_indented; /* The rows start with a separator. */
     bool counts_rows; /* The first column goes up by one, from 0 or 1. */
 
     /* Signs that the table may not mean what is read. */
     bool may_be_one_column;      /* Its commas may be decimal commas. */
     bool may_number_its_rows;    /* The header has a name too few, and the first column counts. */
     bool may_number_its_columns; /* The first row may be the header that pandas makes up. */
-    int64_t doubtful_title;      /* The line above the first row, if it has numbers too; else 0. */
-    int64_t empty_row;           /* The first line among the rows that has only separators, or 0. */
+    int64_t doubtful_title;      /* The line above the first row, if it may be a row too; else 0. */
+    int64_t header_names; /* How many the header has, if the rows have fewer cells; else 0. */
+    int64_t empty_row;    /* The first line among the rows that has only separators, or 0. */
 
     /* The last titles, headers and comments above the numbers. Each ends with a line feed. */
     char heading[16 * SB_KIB];

@@ -15,6 +15,8 @@ static bool recognises(const struct sb_file_start *start)
 static const char *next_text(struct sb_table *table)
 {
     struct sb_cell cell;
+    table->cells.is_at_a_phrase =
+        table->index->has_phrases && table->next_cell % table->index->columns == 0;
     /* The survey has let "" pass only before a row's first cell. */
     while (!sb_next_cell(&table->cells, &cell) || !*cell.text) {
         if (cell.is_quoted)
@@ -122,9 +124,14 @@ struct sb_text sb_table_warnings(const struct sb_table *table)
                   "data; if it is a header, put # before it\n");
     if (index->doubtful_title)
         sb_append(&text,
-                  "line %" PRId64 " is left out as a title, though it holds a number; if it is a "
+                  "line %" PRId64 " is left out as a title, though it may be a row; if it is a "
                   "title, put # before it\n",
                   index->doubtful_title);
+    if (index->header_names)
+        sb_append(&text,
+                  "its header has %" PRId64 " names, and its rows have fewer numbers; check that "
+                  "no column is missing\n",
+                  index->header_names);
     if (index->empty_row)
         sb_append(&text, "rows of empty fields are left out, the first in line %" PRId64 "\n",
                   index->empty_row);
