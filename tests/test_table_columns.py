@@ -53,6 +53,7 @@ POSE_TABLES = {
     ",tx,ty,angle\n2020-01-01 00:00,0.5,1.5,0.2\n2020-01-01 00:01,1.5,-1,0.4\n": (POSES, None),
     "tx,ty,angle,\n0.5,1.5,0.2,1\n1.5,-1,0.4,3\n": (WEIGHTED, "reads '' as weight"),
     "# x and y, then the angle\n0.5 1.5 0.2 1\n1.5 -1 0.4 3\n": (WEIGHTED, "other columns"),
+    "# tx ty angle\n0.5 1.5 0.2 1\n1.5 -1 0.4 3\n": (WEIGHTED, "other columns"),
     "# t x y theta\n0.1 0.5 1.5 0.2\n0.2 1.5 -1 0.4\n": (POSES, None),
     "tx,ty,angle,time (ms)\n0.5,1.5,0.2,1\n1.5,-1,0.4,3\n": (POSES, None),
     "# w rotation[deg] dy dx\n1 0.2 1.5 0.5\n3 0.4 -1 1.5\n": (WEIGHTED, None),

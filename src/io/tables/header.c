@@ -128,15 +128,19 @@ static void check_misfit(struct header *header, const struct request *request)
         split_labels(header, *separator, false);
         int score = interpret(header, request), names = 0, counters = 0;
         unsigned seen = 0;
+        /* R leaves its first column without a name, but it does not write comments. */
+        bool omits_last = is_comment(header->line) && header->count >= request->required &&
+                          header->count < request->width && request->width <= request->most;
         for (int i = 0; i < header->count; i++) {
             int meaning = header->meanings[i];
+            omits_last &= meaning == i;
             counters += meaning == SB_COUNTER_LABEL;
             names += meaning >= 0 && !(seen >> meaning & 1);
             seen |= meaning >= 0 ? 1U << meaning : 0;
         }
         int known = names + counters, others = header->count - known;
         bool is_list = is_comment(header->line) ? others == 0 : others <= known;
-        if (is_list && score >= 2 && names >= sb_min(2, header->count) &&
+        if (is_list && !omits_last && score >= 2 && names >= sb_min(2, header->count) &&
             !agrees_with_places(header->line, request))
             sb_refuse("%s: its header, '%.200s', has %s for %s of numbers; give each column one "
                       "name",
