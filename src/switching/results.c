@@ -6,38 +6,13 @@
 
 #include "kernels/cpu/cpu.h"
 #include "mpi/world.h"
+#include "src/switching/doubts.h"
 #include "src/switching/map.h"
-#include "src/switching/threshold.h"
-
-/* Above this, what counts as slow noise may well be further steps. */
-static const double SUSPECT_SLOW_FACTOR = 2;
-
-/* Doubt about the noise gets a warning if it raises the thresholds by more than this factor, and if
- * more than this share of the pixels lose a step by that. */
-static const double SUSPECT_CAUTION = 1.2, MOST_DOUBTFUL_SHARE = 0.005;
 
 void sb_claim_noise_memory(struct sb_job *job, const struct sb_stack *stack)
 {
     int64_t threshold_bytes = stack->rows * stack->columns * (int64_t)sizeof(float);
     sb_claim_host_memory(job, sb_noise_bytes(stack) + threshold_bytes, "the noise of each pixel");
-}
-
-/* These are the steps that would pass if the thresholds had not been raised by `caution`. */
-static void warn_of_doubtful_steps(struct sb_job *job, const struct sb_switching *switching,
-                                   const float *thresholds, double caution)
-{
-    const struct sb_switch_map *map = &switching->map;
-    int64_t pixels = map->rows * map->columns, doubtful = 0;
-    for (int64_t i = 0; i < pixels; i++) {
-        double height = fabs(map->heights[i]);
-        doubtful += height < thresholds[i] && height * caution >= thresholds[i];
-    }
-    if (caution > SUSPECT_CAUTION && (double)doubtful > MOST_DOUBTFUL_SHARE * (double)pixels)
-        sb_warn(job,
-                "--min-height auto: %" PRId64 " frames show the noise of each pixel only roughly, "
-                "so the thresholds are raised %.2g times, which drops %s that may be real; give "
-                "more frames or a number",
-                switching->stack.frames, caution, sb_count_text(doubtful, "step").text);
 }
 
 void sb_drop_noise(struct sb_job *job, struct sb_switching *switching)
@@ -47,14 +22,8 @@ void sb_drop_noise(struct sb_job *job, struct sb_switching *switching)
     float *thresholds = sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof *thresholds);
     if (sb_world()->rank == 0) {
         struct sb_noise noise = sb_measure_noise(job, switching);
-        double caution = sb_find_thresholds(switching, &noise, thresholds);
-        warn_of_doubtful_steps(job, switching, thresholds, caution);
-        if (noise.slow_factor > SUSPECT_SLOW_FACTOR)
-            sb_warn(job,
-                    "--min-height auto: the pixels wander %.2g times as far as their noise from "
-                    "frame to frame explains, and the thresholds are raised to match; if they "
-                    "switch back and forth, give a smaller --half-width or a number",
-                    noise.slow_factor);
+        struct sb_threshold_scales scales = sb_find_thresholds(switching, &noise, thresholds);
+        sb_warn_of_doubts(job, &noise, thresholds, scales);
     }
     sb_agree();
 

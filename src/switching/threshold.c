@@ -10,8 +10,11 @@
 
 #include "src/switching/light.h"
 
-/* The share of the pixels without a step that may be given one. */
-static const double FALSE_SHARE = 1e-3;
+/* The share of the differences of pure noise that may be taken for jumps. */
+static const double FALSE_JUMP_SHARE = 1e-3;
+
+/* The variances start too low, and have all but settled after so many rounds of judging jumps. */
+enum { JUMP_ROUNDS = 3 };
 
 /* Pixels count as equally noisy if the logarithms of their true variances have a smaller variance
  * than this. Their standard deviations then differ by about 7%. */
@@ -157,46 +160,68 @@ static double expected_passes(const void *context, double change)
     return passes;
 }
 
-/* Returns what sb_find_thresholds() does. */
-static double set_thresholds(const struct sb_switching *switching, const struct sb_noise *noise,
-                             float *thresholds)
+static double moderated_freedom(const struct prior *prior, const struct sb_noise *noise)
+{
+    return prior->freedom + (prior->is_uniform ? 0 : noise->freedom);
+}
+
+double sb_one_count(const struct sb_switching *switching)
+{
+    return sb_elements[switching->stack.element].kind != 'f';
+}
+
+/* Of each pixel's largest differences, those that the noise explains go back into its variance. */
+static void judge_jumps(const struct sb_switching *switching, struct sb_noise *noise)
+{
+    struct prior prior = choose_prior(noise, noise->sample.pixels);
+    struct deviations one_difference = {
+        .unlisted = 1, .inner = M_SQRT2, .freedom = moderated_freedom(&prior, noise)};
+    double scale = solve(expected_passes, &one_difference, FALSE_JUMP_SHARE / 2);
+#pragma omp parallel for
+    for (int64_t i = 0; i < noise->sample.pixels; i++) {
+        struct sb_differences *own = &noise->differences[i];
+        double limit = sb_one_count(switching) + scale * sqrt(moderated_variance(&prior, noise, i));
+        while (own->jumps > 0 && own->largest[own->jumps - 1] <= limit)
+            own->jumps--;
+    }
+    sb_update_variances(noise);
+}
+
+static struct sb_threshold_scales set_thresholds(const struct sb_switching *switching,
+                                                 const struct sb_noise *noise, float *thresholds)
 {
     struct sb_step_rule rule = switching->rule;
     int64_t pixels = switching->stack.rows * switching->stack.columns;
     struct prior prior = choose_prior(noise, pixels);
     struct deviations deviations = list_deviations(
-        rule, switching->stack.frames, prior.freedom + (prior.is_uniform ? 0 : noise->freedom));
+        rule, switching->stack.frames, moderated_freedom(&prior, noise));
     int signs = rule.polarity == SB_EITHER_WAY ? 2 : 1;
-    double change = solve(expected_passes, &deviations, FALSE_SHARE / signs);
+    double change = solve(expected_passes, &deviations, SB_FALSE_SHARE / signs);
     deviations.freedom = AMPLE_FREEDOM;
-    double caution = change / solve(expected_passes, &deviations, FALSE_SHARE / signs);
+    double known = solve(expected_passes, &deviations, SB_FALSE_SHARE / signs);
     free(deviations.listed);
     /* A drift is seldom steady, so there is room for twice the usual one. */
     double scale = change * noise->slow_factor / rule.half_width + 2 * noise->drift;
     /* Faint noise in whole numbers is rare jumps of one count, which no normal curve describes. */
-    bool has_jumps = sb_elements[switching->stack.element].kind != 'f' && prior.variance > 0;
-    double jump = has_jumps && rule.half_width > 1 ? 1.0 / rule.half_width : 0;
+    bool has_counts = prior.variance > 0 && rule.half_width > 1;
+    double jump = has_counts ? sb_one_count(switching) / rule.half_width : 0;
     for (int64_t i = 0; i < pixels; i++) {
         double height = jump + scale * sqrt(moderated_variance(&prior, noise, i));
         thresholds[i] = isnan(noise->variances[i]) ? NAN : fmaxf((float)height, FLT_MIN);
     }
-    return prior.variance > 0 ? caution : 1;
+    return (struct sb_threshold_scales){prior.variance > 0 ? change / known : 1, known / rule.half_width};
 }
 
-/* Where a pixel's step turns out to be noise, leaving it out has made the variance too small. So a
- * second round counts it. */
-double sb_find_thresholds(const struct sb_switching *switching, struct sb_noise *noise,
-                          float *thresholds)
+struct sb_threshold_scales sb_find_thresholds(const struct sb_switching *switching,
+                                              struct sb_noise *noise, float *thresholds)
 {
+    for (int round = 0; round < JUMP_ROUNDS; round++)
+        judge_jumps(switching, noise);
+    sb_measure_slow_noise(noise);
     set_thresholds(switching, noise, thresholds);
-    double measured = 0, corrected = 0;
-    for (int64_t i = 0; i < switching->stack.rows * switching->stack.columns; i++) {
-        measured += !isnan(thresholds[i]);
-        if (fabs(switching->map.heights[i]) < thresholds[i]) {
-            noise->variances[i] = noise->whole_variances[i];
-            corrected++;
-        }
-    }
-    noise->freedom += (noise->whole_freedom - noise->freedom) * corrected / fmax(1, measured);
+    /* Where a pixel's step turns out to be noise, leaving it out has made the variance too small. */
+    for (int64_t i = 0; i < noise->sample.pixels; i++)
+        noise->differences[i].is_step_noise = fabs(switching->map.heights[i]) < thresholds[i];
+    sb_update_variances(noise);
     return set_thresholds(switching, noise, thresholds);
 }

@@ -4,11 +4,23 @@
 
 #include "src/switching/noise.h"
 
+/* The share of the pixels without a step that may be given one. */
+#define SB_FALSE_SHARE 1e-3
+
+struct sb_threshold_scales {
+    /* How many times higher the thresholds are than if the noise were known exactly. */
+    double caution;
+    /* The threshold of independent frames whose noise is known to be 1. */
+    double white;
+};
+
 /* Sets each pixel's threshold so that noise alone passes it, at any frame of the stack, in about
- * one pixel of a thousand. Thresholds are positive, or NaN where the variance is. It corrects
- * the variances of the pixels that do not pass. Returns how many times higher the thresholds are
- * than they would be if the noise were known exactly. Not collective. */
-double sb_find_thresholds(const struct sb_switching *switching, struct sb_noise *noise,
-                          float *thresholds);
+ * SB_FALSE_SHARE of the pixels. Thresholds are positive, or NaN where the variance is. It completes
+ * `noise` by deciding what in it is signal. Not collective. */
+struct sb_threshold_scales sb_find_thresholds(const struct sb_switching *switching,
+                                              struct sb_noise *noise, float *thresholds);
+
+/* One count if the stack has whole numbers, and otherwise 0. */
+double sb_one_count(const struct sb_switching *switching);
 
 #endif
