@@ -103,6 +103,82 @@ def test_few_frames_in_very_uneven_light(splitbox):
     assert_judged(splitbox, cases)
 
 
+def looping(rng, frames, jumps, share):
+    """Whether each pixel is dark. This share of them jump once in each part of the stack."""
+    time = np.arange(frames)[:, None, None]
+    edges = np.linspace(1, frames - 1, jumps + 1).astype(int)
+    passed = sum(time > rng.integers(a, b - 1, SHAPE) for a, b in zip(edges, edges[1:]))
+    return (passed % 2 == 1) & (rng.random(SHAPE) < share)
+
+
+def test_pixels_may_switch_back(splitbox):
+    rng, cases = np.random.default_rng(7), {}
+    for frames, jumps, width in [(9, 2, 1), (17, 2, 1), (17, 2, 2), (24, 4, 2), (60, 5, 3)]:
+        options = {"half-width": width, "edge": "nearest"}
+        for share in (0.1, 0.5, 1):
+            dark = looping(rng, frames, jumps, share)
+            stacks = {
+                "white": rng.normal(1000 - 200 * dark, 20),
+                "shot noise": rng.poisson(1000 * 30 ** rng.random(SHAPE) * (1 - 0.4 * dark)),
+                "no noise": 0.5 - 0.3 * dark,
+            }
+            for name, stack in stacks.items():
+                cases[name, frames, width, share] = stack, options, dark.any(0)
+    assert_judged(splitbox, cases)
+
+
+def test_jumps_of_the_light_do_not_raise_the_thresholds(splitbox):
+    rng, cases = np.random.default_rng(8), []
+    gains = [
+        (0, 0),
+        (0, 0.9),
+        (0, 0.97),
+        (-1, 1.1),
+        (np.s_[4:], 1.1),
+        (3, 0),
+        (np.s_[:2, :20], 0.8),
+    ]
+    for frames, width in [(9, 2), (20, 1), (100, 5)]:
+        steady = rng.normal(2000 - 200 * switching(rng, frames, 0.5), 20)
+        for where, gain in [(0, 1), *gains]:
+            stack = steady.copy()
+            stack[where] *= gain
+            cases.append((stack, AUTO | {"half-width": width, "edge": "nearest"}))
+    results = splitbox.each("switchtime", cases)
+    thresholds = np.reshape([np.median(found["threshold"]) for found in results], (3, -1))
+    np.testing.assert_allclose(thresholds / thresholds[:, :1], 1, atol=0.12)
+
+
+def test_spikes_and_whole_numbers_in_floats_are_noise(splitbox):
+    rng = np.random.default_rng(9)
+    dark = switching(rng, 60, 0.5)
+    white, rays = rng.standard_normal(dark.shape), rng.random(dark.shape) < 1e-3
+    rays[[0, -1]] = False
+    cases = {
+        "cosmic rays": (white - 10 * dark + 250 * (rays & ~dark[-1]), {}, dark[-1]),
+        "counts": (np.round(0.2 * white - 5 * dark), {"half-width": 3}, dark[-1]),
+    }
+    assert_judged(splitbox, cases)
+
+
+def test_each_doubt_has_its_warning(splitbox):
+    rng = np.random.default_rng(10)
+    dark = switching(rng, 40, 0.5)
+    white, time = rng.standard_normal(dark.shape), np.arange(40)[:, None, None]
+    stacks = {
+        "far above the noise": white - 10 * looping(rng, 40, 9, 1),
+        "smooth the frames first": white - 4 * dark,
+        "jumps in brightness after frame 2;": white - 10 * dark + 6 * (time > 2),
+    }
+    clear = [white, white - 10 * dark, white - 10 * looping(rng, 40, 2, 1)]
+    for words, stack in [*stacks.items(), *((None, stack) for stack in clear)]:
+        np.save("a.npy", stack)
+        line = ["a.npy", "--min-height=auto", "--half-width=1", "--overwrite", "-o", "b.h5"]
+        done = splitbox.attempt("switchtime", *line)
+        assert done.returncode == 0
+        assert words in done.stderr if words else "warning" not in done.stderr, words
+
+
 def test_steps_that_are_lost_to_few_frames_are_warned_of(splitbox):
     rng = np.random.default_rng(6)
     dark, noise = switching(rng, 6, 0.5), 6 ** rng.random(SHAPE)

@@ -6,7 +6,8 @@
 /* Above this, what counts as slow noise may well be further steps. */
 static const double SUSPECT_SLOW_FACTOR = 2;
 
-/* A height is near a threshold if it is within the first factor, and far above it beyond the second. */
+/* A height is near a threshold if it is within the first factor, and far above it beyond the
+ * second. */
 static const double NEAR = 1.2, FAR = 1.5;
 
 /* A doubt gets a warning if it concerns more than this share of the pixels. */
@@ -48,7 +49,7 @@ static double share_of_high_drops(const struct sb_sample *sample, const float *t
         if (sample->rough_noise[probe] > 0)
             noises[noisy++] = sample->rough_noise[probe];
     }
-    double least = fmax(sb_median(noises, noisy), sb_one_count(sample->switching) / 2);
+    double least = fmax(sb_median(noises, noisy), sample->one_count / 2);
     for (int64_t probe = 0; probe < sample->probes; probe++) {
         int64_t pixel = sb_probe_pixel(sample, probe);
         double height = fabs(sample->switching->map.heights[pixel]);
@@ -77,7 +78,7 @@ static void warn_of_raised_thresholds(struct sb_job *job, const struct sb_noise 
 }
 
 /* If most of the steps that pass do so barely, and they are more than noise gives, then they are
- * the highest of many that do not pass. */
+ * likely to be the highest of many that do not pass. */
 static void warn_of_faint_steps(struct sb_job *job, const struct sb_sample *sample,
                                 const float *thresholds)
 {
@@ -87,8 +88,8 @@ static void warn_of_faint_steps(struct sb_job *job, const struct sb_sample *samp
         2 * count_between(sample, thresholds, 1, NEAR) > kept)
         sb_warn(job,
                 "--min-height auto: most of the %" PRId64 " steps that are kept barely pass, so "
-                "many more are probably lost below the noise; smooth the frames first, as with "
-                "splitbox smooth --sigma 3",
+                "they are noise, or the highest of many steps that lie below the noise; smooth "
+                "the frames first, as with splitbox smooth --sigma 3",
                 kept);
 }
 

@@ -11,6 +11,9 @@ static const double NORMAL_MEDIAN = 0.6744897501960817;
 /* A common jump is this many standard deviations of the frame's flicker, or more. */
 static const double LEAST_COMMON_JUMP = 5;
 
+/* A jump of one probe is this many standard deviations of its differences, or more. */
+static const double LEAST_JUMP = 3;
+
 static int compare_doubles(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
@@ -67,7 +70,12 @@ static double rough_noise_of(const struct sb_sample *sample, int64_t probe)
         if (sb_shows_noise(sample, i))
             differences[count++] = sample->probed[probe][i] - sample->probed[probe][i - 1];
     }
-    return sb_robust_deviation(differences, count, 0) / M_SQRT2;
+    /* This sorts the magnitudes. Jumps raise their median a little, so it is taken again without.
+     */
+    double limit = LEAST_JUMP * sb_robust_deviation(differences, count, 0);
+    while (differences[count - 1] > limit)
+        count--;
+    return sb_median(differences, count) / NORMAL_MEDIAN / M_SQRT2;
 }
 
 /* The median of a difference over the probes that have noise, in units of their noise. */
@@ -105,7 +113,7 @@ struct sb_sample sb_take_sample(struct sb_job *job, const struct sb_switching *s
     const struct sb_stack *stack = &switching->stack;
     int64_t pixels = stack->rows * stack->columns, probes = sb_min(pixels, SB_MOST_PROBES);
     struct sb_sample sample = {switching, pixels, probes,
-                               (int)sb_min(stack->frames, SB_MOST_SAMPLED)};
+                               (int)sb_min(stack->frames, SB_MOST_SAMPLED), .one_count = 1};
     sample.probed = sb_job_allocate(job, &sb_cpu, probes * (int64_t)sizeof *sample.probed);
     sample.rough_noise = sb_job_allocate(job, &sb_cpu, probes * (int64_t)sizeof(double));
     for (int i = 0; i < sample.count; i++)
@@ -114,8 +122,10 @@ struct sb_sample sb_take_sample(struct sb_job *job, const struct sb_switching *s
     sb_input_crop(stack->input, stack->shape.axes - 2, (struct sb_range){0, stack->rows});
     for (int i = 0; i < sample.count; i++) {
         sb_read_sampled_frame(&sample, i, frame);
-        for (int64_t probe = 0; probe < probes; probe++)
-            sample.probed[probe][i] = frame[sb_probe_pixel(&sample, probe)];
+        for (int64_t probe = 0; probe < probes; probe++) {
+            double value = sample.probed[probe][i] = frame[sb_probe_pixel(&sample, probe)];
+            sample.one_count = value > floor(value) ? 0 : sample.one_count;
+        }
     }
     for (int64_t probe = 0; probe < probes; probe++)
         sample.rough_noise[probe] = rough_noise_of(&sample, probe);

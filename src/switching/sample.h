@@ -20,6 +20,7 @@ struct sb_sample {
     /* For each probe, the noise of one frame by the median of its differences. It is rough, but it
      * holds as long as half of the differences are noise. */
     double *rough_noise;
+    double one_count; /* 1 if the probes have only whole numbers, and otherwise 0. */
     /* Whether the whole frame jumps in this difference, as it does when the lamp changes. */
     bool is_common_jump[SB_MOST_SAMPLED];
 };
@@ -38,7 +39,7 @@ bool sb_shows_noise(const struct sb_sample *sample, int difference);
 bool sb_holds_step(const struct sb_sample *sample, int64_t pixel, int difference);
 
 /* The median, and the standard deviation that the median distance from `centre` stands for. Both
- * overwrite the values, and give 0 if there are none. */
+ * give 0 if there are no values. They leave the values, or the distances, in rising order. */
 double sb_median(double *values, int64_t count);
 double sb_robust_deviation(double *values, int64_t count, double centre);
 

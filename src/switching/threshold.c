@@ -165,13 +165,8 @@ static double moderated_freedom(const struct prior *prior, const struct sb_noise
     return prior->freedom + (prior->is_uniform ? 0 : noise->freedom);
 }
 
-double sb_one_count(const struct sb_switching *switching)
-{
-    return sb_elements[switching->stack.element].kind != 'f';
-}
-
 /* Of each pixel's largest differences, those that the noise explains go back into its variance. */
-static void judge_jumps(const struct sb_switching *switching, struct sb_noise *noise)
+static void judge_jumps(struct sb_noise *noise)
 {
     struct prior prior = choose_prior(noise, noise->sample.pixels);
     struct deviations one_difference = {
@@ -180,7 +175,7 @@ static void judge_jumps(const struct sb_switching *switching, struct sb_noise *n
 #pragma omp parallel for
     for (int64_t i = 0; i < noise->sample.pixels; i++) {
         struct sb_differences *own = &noise->differences[i];
-        double limit = sb_one_count(switching) + scale * sqrt(moderated_variance(&prior, noise, i));
+        double limit = noise->sample.one_count + scale * sqrt(moderated_variance(&prior, noise, i));
         while (own->jumps > 0 && own->largest[own->jumps - 1] <= limit)
             own->jumps--;
     }
@@ -193,8 +188,8 @@ static struct sb_threshold_scales set_thresholds(const struct sb_switching *swit
     struct sb_step_rule rule = switching->rule;
     int64_t pixels = switching->stack.rows * switching->stack.columns;
     struct prior prior = choose_prior(noise, pixels);
-    struct deviations deviations = list_deviations(
-        rule, switching->stack.frames, moderated_freedom(&prior, noise));
+    struct deviations deviations =
+        list_deviations(rule, switching->stack.frames, moderated_freedom(&prior, noise));
     int signs = rule.polarity == SB_EITHER_WAY ? 2 : 1;
     double change = solve(expected_passes, &deviations, SB_FALSE_SHARE / signs);
     deviations.freedom = AMPLE_FREEDOM;
@@ -204,22 +199,24 @@ static struct sb_threshold_scales set_thresholds(const struct sb_switching *swit
     double scale = change * noise->slow_factor / rule.half_width + 2 * noise->drift;
     /* Faint noise in whole numbers is rare jumps of one count, which no normal curve describes. */
     bool has_counts = prior.variance > 0 && rule.half_width > 1;
-    double jump = has_counts ? sb_one_count(switching) / rule.half_width : 0;
+    double jump = has_counts ? noise->sample.one_count / rule.half_width : 0;
     for (int64_t i = 0; i < pixels; i++) {
         double height = jump + scale * sqrt(moderated_variance(&prior, noise, i));
         thresholds[i] = isnan(noise->variances[i]) ? NAN : fmaxf((float)height, FLT_MIN);
     }
-    return (struct sb_threshold_scales){prior.variance > 0 ? change / known : 1, known / rule.half_width};
+    return (struct sb_threshold_scales){prior.variance > 0 ? change / known : 1,
+                                        known / rule.half_width};
 }
 
 struct sb_threshold_scales sb_find_thresholds(const struct sb_switching *switching,
                                               struct sb_noise *noise, float *thresholds)
 {
     for (int round = 0; round < JUMP_ROUNDS; round++)
-        judge_jumps(switching, noise);
+        judge_jumps(noise);
     sb_measure_slow_noise(noise);
     set_thresholds(switching, noise, thresholds);
-    /* Where a pixel's step turns out to be noise, leaving it out has made the variance too small. */
+    /* Where a pixel's step turns out to be noise, leaving it out has made the variance too small.
+     */
     for (int64_t i = 0; i < noise->sample.pixels; i++)
         noise->differences[i].is_step_noise = fabs(switching->map.heights[i]) < thresholds[i];
     sb_update_variances(noise);

@@ -20,7 +20,4 @@ struct sb_threshold_scales {
 struct sb_threshold_scales sb_find_thresholds(const struct sb_switching *switching,
                                               struct sb_noise *noise, float *thresholds);
 
-/* One count if the stack has whole numbers, and otherwise 0. */
-double sb_one_count(const struct sb_switching *switching);
-
 #endif
