@@ -112,3 +112,50 @@ def test_frames_without_a_pattern_are_left_alone(splitbox):
     assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
     rights = shifts + [(0, 0)] * len(changed)
     np.testing.assert_allclose(read_all("a.h5")["coefficients"], rights, 0, 0.2)
+
+
+def dense_cameras(rng):
+    """Their patterns cover the frame, and are stronger than the sample's texture."""
+    fringes = 120 * np.sin(0.5 * X + 0.3 * Y + 4e-4 * X**2)
+    layer = 3 * Speckle(SHAPE, 1.5, seed=7).still
+    gain, dust = rng.normal(1, 0.25, SHAPE).clip(0.1), specks(rng, 250, 3)
+    return {
+        "fringes": lambda frames: frames + fringes,
+        "a layer": lambda frames: frames + layer,
+        "gain": lambda frames: (frames + 200) * gain,
+        "dust": lambda frames: (frames + 200) * (1 - 0.6 * dust),
+    }
+
+
+def test_dense_patterns_give_no_wrong_shift(splitbox):
+    rng = np.random.default_rng(4)
+    turns = rng.uniform(0, 2 * np.pi, 5)
+    shifts = np.c_[np.cos(turns), np.sin(turns)] * np.c_[[0, 0, 5, 9, 20]]
+    frames = np.array([sample(1.5).moved(x=x, y=y) for x, y in shifts])
+    stacks = {name: see(frames) for name, see in dense_cameras(rng).items()}
+    cases = [(stack + rng.normal(0, 2, stack.shape), {}) for stack in stacks.values()]
+    for name, found in zip(stacks, splitbox.each("dic", cases, ranks=2)):
+        kept = found["converged"] == 1
+        assert kept[:2].all(), name
+        np.testing.assert_allclose(found["coefficients"][kept], shifts[kept], 0, 0.3, err_msg=name)
+
+
+def test_a_fit_that_is_partly_held_back_gets_a_warning(splitbox):
+    rng, layer = np.random.default_rng(5), Speckle(SHAPE, 4, seed=7).still
+    frames = np.array([sample(1.5).moved(x=x) + 1.5 * layer for x in (0, 0, 1.5)])
+    np.save("a.npy", frames + rng.normal(0, 1, frames.shape))
+    done = splitbox.attempt("dic", "a.npy", "-o", "a.h5", ranks=3)
+    assert done.returncode == 0
+    assert WARNING in done.stderr
+    assert "the fit of 1 frame" in done.stderr
+
+
+def test_periodic_and_masked_samples_at_rest_are_left_alone(splitbox):
+    rng = np.random.default_rng(6)
+    grid = 30 * (np.sin(0.5 * X + 0.2 * Y) + np.sin(0.5 * Y - 0.2 * X))
+    np.save("mask.npy", 1.0 * (RADIUS < 0.6) * (RADIUS > 0.2))
+    for image, options in (grid, []), (sample().still, ["--mask=mask.npy", "--smooth=3"]):
+        np.save("a.npy", image + rng.normal(0, 4, (12, *SHAPE)))
+        done = splitbox.attempt("dic", "a.npy", "-o", "a.h5", "--overwrite", *options)
+        assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
+        np.testing.assert_allclose(read_all("a.h5")["coefficients"], 0, 0, 0.1)

@@ -112,6 +112,77 @@ SB_POINT void multiply_conjugate_at(const struct multiply_conjugate *a, int64_t 
 }
 SB_GRID_KERNEL(multiply_conjugate)
 
+/* The grid is one piece of the window, and lies in the corner of each canvas. */
+struct fold {
+    struct sb_grid grid;
+    struct sb_level level;
+    struct sb_window window;
+    int top, left; /* Of the piece, in the window. */
+    const struct sb_warp *warps;
+    const struct sb_lighting *lightings;
+};
+
+/* It rises smoothly from 0 to 1 over the outer eighth on each side. */
+SB_POINT float fading(int place, int length)
+{
+    int inside = place < length - 1 - place ? place : length - 1 - place;
+    float t = ((float)inside + 0.5F) * (8 / (float)length);
+    t = t < 1 ? t : 1;
+    return t * t * (3 - 2 * t);
+}
+
+SB_POINT void fold_pixel(const struct fold *a, int64_t frame, int y, int x, bool has_customs)
+{
+    const struct sb_level *level = &a->level;
+    const struct sb_warp *warp = a->warps + frame;
+    const struct sb_lighting *lighting = a->lightings + frame;
+    int row = a->window.top + a->top + y, column = a->window.left + a->left + x;
+    struct sb_vector moved = has_customs ? sb_displacement_at(level, warp, column, row)
+                                         : sb_polynomial_at(warp, sb_scaled_place(level, column, row));
+    struct sb_pixel_match match =
+        sb_match_at(level, sb_frame(level, frame), column, row, moved, warp->offset);
+    float fade = fading(a->top + y, a->window.rows) * fading(a->left + x, a->window.columns);
+    float *to = (float *)a->grid.data + 2 * ((frame * a->grid.length[1] + y) * a->grid.pitch + x);
+    to[0] += fade * match.reference;
+    to[1] += fade * (match.reference - match.weight * lighting->bias - lighting->gain * match.frame);
+}
+
+/* A loop over custom fields would keep the CPU from vectorising the usual case. */
+SB_POINT void fold_at(const struct fold *a, int64_t frame, int y, int x)
+{
+    fold_pixel(a, frame, y, x, false);
+}
+SB_GRID_KERNEL(fold)
+
+SB_POINT void fold_customs_at(const struct fold *a, int64_t frame, int y, int x)
+{
+    fold_pixel(a, frame, y, x, true);
+}
+SB_GRID_KERNEL_OF(fold, fold_customs)
+
+struct compare_phases {
+    struct sb_grid grid;
+};
+
+/* The two spectra come from a frequency and its opposite, and the earlier of those sets both. */
+SB_POINT void compare_phases_at(const struct compare_phases *a, int64_t frame, int y, int x)
+{
+    float *at = (float *)a->grid.data + 2 * sb_grid_index(&a->grid, frame, y, x);
+    float *opposite = (float *)a->grid.data +
+                      2 * sb_grid_index(&a->grid, frame, y ? a->grid.count[1] - y : 0,
+                                        x ? a->grid.count[2] - x : 0);
+    if (opposite < at)
+        return;
+    const float f[2] = {at[0] + opposite[0], at[1] - opposite[1]};
+    const float r[2] = {at[1] + opposite[1], opposite[0] - at[0]};
+    float size = sqrtf((f[0] * f[0] + f[1] * f[1]) * (r[0] * r[0] + r[1] * r[1]));
+    float sine = size > 0 ? (r[0] * f[1] - r[1] * f[0]) / size : 0;
+    at[0] = opposite[0] = 0;
+    at[1] = sine;
+    opposite[1] = -sine;
+}
+SB_SCATTER_KERNEL(compare_phases)
+
 struct find_peaks {
     struct sb_canvas canvas;
     struct sb_peak *peaks;
@@ -121,9 +192,10 @@ SB_POINT void find_peaks_at(struct find_peaks a, int64_t i)
 {
     int64_t columns = a.canvas.columns;
     const float *column = a.canvas.data + 2 * (i / columns * a.canvas.rows * columns + i % columns);
-    struct sb_peak peak = {column[0], 0};
+    struct sb_peak peak = {column[0], column[0] * column[0], 0};
     for (int y = 1; y < a.canvas.rows; y++) {
         float height = column[2 * y * columns];
+        peak.squares += height * height;
         peak.row = height > peak.height ? y : peak.row;
         peak.height = height > peak.height ? height : peak.height;
     }

@@ -42,6 +42,29 @@ void sb_multiply_conjugate(const struct sb_device *device, struct sb_canvas canv
     multiply_conjugate(device, &(struct multiply_conjugate){grid, factors});
 }
 
+void sb_fold(const struct sb_device *device, const struct sb_level *level, struct sb_window window,
+             const struct sb_warp *warps, const struct sb_lighting *lightings,
+             struct sb_canvas canvas)
+{
+    struct fold task = {grid_of(canvas.data, canvas.count, canvas.rows, canvas.columns), *level,
+                        window, .warps = warps, lightings};
+    device->clear(SB_COMPUTE, canvas.data,
+                  2 * canvas.count * canvas.rows * canvas.columns * (int64_t)sizeof(float));
+    for (task.top = 0; task.top < window.rows; task.top += canvas.rows) {
+        for (task.left = 0; task.left < window.columns; task.left += canvas.columns) {
+            task.grid.count[1] = (int)sb_min(canvas.rows, window.rows - task.top);
+            task.grid.count[2] = (int)sb_min(canvas.columns, window.columns - task.left);
+            (level->customs > 0 ? fold_customs : fold)(device, &task);
+        }
+    }
+}
+
+void sb_compare_phases(const struct sb_device *device, struct sb_canvas canvas)
+{
+    struct sb_grid grid = grid_of(canvas.data, canvas.count, canvas.rows, canvas.columns);
+    compare_phases(device, &(struct compare_phases){grid});
+}
+
 void sb_find_peaks(const struct sb_device *device, struct sb_canvas canvas, struct sb_peak *peaks)
 {
     find_peaks(device, (struct find_peaks){canvas, peaks}, canvas.count * canvas.columns);

@@ -10,7 +10,7 @@
 
 _Static_assert((int)SB_DIC_LANES <= (int)SB_MOST_LANES, "a stream has too few lanes");
 
-static const struct sb_dic_failures NO_FAILURES = {.first_frame = INT64_MAX};
+static const struct sb_dic_failures NO_FAILURES = {.first_frame = INT64_MAX, .first_pulled_frame = INT64_MAX};
 
 static void release(void *context)
 {
@@ -30,6 +30,7 @@ struct sb_dic *sb_new_dic(struct sb_job *job, struct sb_stack stack)
     dic->own = dic->all = NO_FAILURES;
     dic->reference.cleaned = &dic->cleaned_reference;
     dic->fitter.reference = &dic->reference;
+    dic->check.has_room = true;
     return dic;
 }
 
@@ -55,7 +56,8 @@ static int64_t place(struct sb_dic *dic, const struct sb_device *device, void *s
     place_frames(&dic->reference, device, frames, &arena);
     sb_place_fitter(&dic->fitter, frames, &arena);
     sb_place_pattern_check(&dic->check, &dic->fitter, frames, &arena);
-    for (int i = 0; i < SB_LENGTH(dic->subsets); i++)
+    /* The last holds the plain subsets while cleaned ones are fitted. */
+    for (int i = 0; i < SB_LENGTH(dic->subsets) - !dic->check.has_room; i++)
         dic->subsets[i] = sb_take(&arena, frames * points_of(dic), sizeof(struct sb_subset));
     dic->tally = sb_take(&arena, 1, sizeof *dic->tally);
     return arena.bytes;
@@ -75,10 +77,16 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
     return (struct sb_scratch){place(dic, device, NULL), block.frames * host_bytes};
 }
 
+static int64_t reference_bytes(const struct sb_dic *dic)
+{
+    return dic->check.has_room ? dic->reference.arena.bytes : dic->reference.plain_bytes;
+}
+
 static void prepare(void *context, const struct sb_device *device, void *state)
 {
+    struct sb_dic *dic = context;
     if (!device->is_host)
-        sb_send_reference(&((struct sb_dic *)context)->reference, device, state);
+        sb_send_reference(&dic->reference, device, state, reference_bytes(dic));
 }
 
 static void send_lane(const struct sb_cargo *cargo, int lane, enum sb_element element, void *values)
@@ -102,6 +110,9 @@ static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const str
         znccs[i] = fits[i].found.zncc;
         converged[i] = !sb_is_flagged(dic, &fits[i]);
         dic->own.cleaned_frames += fits[i].is_cleaned;
+        dic->own.pulled_frames += fits[i].is_pulled;
+        if (fits[i].is_pulled)
+            dic->own.first_pulled_frame = sb_min(dic->own.first_pulled_frame, cargo->piece.frames.first + i);
         sb_coefficients_of(motions, fits[i].modes, own);
         sb_linear_part(motions, own, slopes);
         if (!converged[i]) {
@@ -163,11 +174,13 @@ static void merge_failures(void *context, const struct sb_device *device, void *
 {
     (void)device, (void)state;
     struct sb_dic *dic = context;
-    int64_t counts[] = {dic->own.frames, dic->own.subsets, dic->own.cleaned_frames};
+    int64_t counts[] = {dic->own.frames, dic->own.subsets, dic->own.cleaned_frames, dic->own.pulled_frames};
     sb_sum_over_all(counts, SB_LENGTH(counts));
     dic->all.frames += counts[0];
     dic->all.subsets += counts[1];
     dic->all.cleaned_frames += counts[2];
+    dic->all.pulled_frames += counts[3];
+    dic->all.first_pulled_frame = sb_min(dic->all.first_pulled_frame, sb_least_of_all(dic->own.first_pulled_frame));
     dic->all.first_frame = sb_min(dic->all.first_frame, sb_least_of_all(dic->own.first_frame));
     dic->own = NO_FAILURES;
 }
@@ -195,7 +208,7 @@ struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic)
                 [SB_CONVERGED_LANE] = {SB_UINT8, 1},
                 [SB_RESIDUAL_LANE] = {SB_FLOAT32, dic->has_residual ? pixels : 0},
             },
-        .state_bytes = job->resources.device->is_host ? 0 : dic->reference.arena.bytes,
+        .state_bytes = job->resources.device->is_host ? 0 : reference_bytes(dic),
         .scratch = scratch_for,
         .prepare = prepare,
         .block = correlate_block,

@@ -21,6 +21,7 @@ struct sb_dic_failures {
     int64_t frames, subsets;
     int64_t first_frame;
     int64_t cleaned_frames; /* Whether they are flagged or not. */
+    int64_t pulled_frames, first_pulled_frame; /* The same. */
 };
 
 struct sb_dic {

@@ -1,7 +1,8 @@
 /* A fixed pattern matches best at rest. So it pulls a fit there, and the correlation stays high.
  *
- * A frame whose fit leaves something unexplained is therefore fitted again, on images from which
- * the usual patterns have been cleaned. This file measures both fits, and verdict.c chooses. */
+ * So the residual of a fit that leaves something unexplained is searched for a second motion. If
+ * that gives a reason, the frame is fitted again, on images from which the usual patterns have been
+ * cleaned. This file takes the measurements, and verdict.c chooses. */
 #include "src/dic/fixed_pattern.h"
 
 #include <math.h>
@@ -26,6 +27,7 @@ struct inquiry {
     int coarse_level;
     struct sb_fit *fits[SB_CANDIDATES]; /* Those of a frame that is beyond doubt are idle. */
     struct sb_fit *probes;
+    struct sb_second_motion *seconds;
     struct sb_findings *findings;
 };
 
@@ -35,13 +37,20 @@ void sb_place_pattern_check(struct sb_pattern_check *check, const struct sb_fitt
     const struct sb_level *level = plain->reference->pyramid.levels;
     check->fitter = *plain;
     check->fitter.reference = plain->reference->cleaned;
-    check->cleaned = sb_take(arena, frames * level->rows * level->columns, sizeof(float));
+    check->cleaned = sb_take(arena, check->has_room * frames * level->rows * level->columns, sizeof(float));
     check->sums = sb_take(arena, frames * level->window.rows, sizeof *check->sums);
+}
+
+bool sb_prepare_cleaning(const struct sb_pattern_check *check, const struct sb_fitter *plain)
+{
+    if (check->has_room)
+        sb_clean_reference(plain->reference);
+    return check->has_room && !plain->reference->cleaned->is_blank;
 }
 
 int64_t sb_pattern_check_bytes(const struct sb_reference *reference)
 {
-    return (int64_t)((SB_CANDIDATES + 1) * sizeof(struct sb_fit) + sizeof(struct sb_findings) +
+    return (int64_t)((SB_CANDIDATES + 1) * sizeof(struct sb_fit) + sizeof(struct sb_findings) + sizeof(struct sb_second_motion) +
                      reference->pyramid.levels->window.rows * sizeof(struct sb_pattern_sums));
 }
 
@@ -132,6 +141,7 @@ static void fit_cleaned(const struct inquiry *inquiry, const float *frames)
     const struct sb_search *search = &fitter->reference->searches[reference->search_count - 1];
     for (int64_t i = 0; i < fitter->frames; i++) {
         const struct sb_fit *fit = &inquiry->fits[SB_CLEANED_FIT][i];
+        inquiry->findings[i].has_cleaned_fits = true;
         double shift[2];
         sb_mean_shift(reference, fit, shift);
         double length = sb_fit_distance(reference, fit, &inquiry->fits[SB_REST_FIT][i]);
@@ -145,6 +155,22 @@ static void fit_cleaned(const struct inquiry *inquiry, const float *frames)
     sb_refine_fits(fitter, inquiry->coarse_level, inquiry->fits[SB_COARSE_FIT]);
 }
 
+/* Takes the measurements that need only the plain frames, and cost little. */
+static void screen(const struct inquiry *inquiry)
+{
+    const struct sb_fitter *plain = inquiry->plain;
+    struct sb_fit *fits = inquiry->fits[SB_PLAIN_FIT];
+    sb_find_second_motions(plain, 0, fits, inquiry->seconds);
+    for (int64_t i = 0; i < plain->frames; i++) {
+        inquiry->findings[i].second = inquiry->seconds[i];
+        inquiry->findings[i].plain[SB_PLAIN_FIT][0].zncc = fits[i].found.zncc;
+        inquiry->fits[SB_PLAIN_COARSE_FIT][i] = fits[i];
+        inquiry->fits[SB_PLAIN_COARSE_FIT][i].is_idle = !inquiry->seconds[i].is_found;
+    }
+    sb_refine_fits(plain, inquiry->coarse_level, inquiry->fits[SB_PLAIN_COARSE_FIT]);
+    measure(inquiry, plain, SB_PLAIN_FIT, true);
+}
+
 /* Each step is taken only for the frames that the cheaper ones before it have left in doubt. */
 static void investigate(const struct inquiry *inquiry, const float *frames)
 {
@@ -152,6 +178,13 @@ static void investigate(const struct inquiry *inquiry, const float *frames)
     correlate(inquiry, plain, SB_REST_FIT, false);
     if (!acquit(inquiry, sb_explains_change))
         return;
+    screen(inquiry);
+    if (!acquit(inquiry, sb_leaves_no_sign))
+        return;
+    if (!sb_prepare_cleaning(inquiry->check, plain)) {
+        sb_build_pyramid(&plain->reference->pyramid, plain->device, frames, plain->frames);
+        return;
+    }
 
     fit_cleaned(inquiry, frames);
     acquit(inquiry, sb_is_confirmed);
@@ -159,16 +192,64 @@ static void investigate(const struct inquiry *inquiry, const float *frames)
     measure(inquiry, cleaned, SB_COARSE_FIT, false);
 
     sb_build_pyramid(&plain->reference->pyramid, plain->device, frames, plain->frames);
-    for (int is_coarse = 0; is_coarse < 2; is_coarse++) {
-        measure(inquiry, plain, SB_PLAIN_FIT, is_coarse);
+    for (int is_coarse = 0; is_coarse < 2; is_coarse++)
         measure(inquiry, plain, SB_SHORTENED_FIT, is_coarse);
+}
+
+/* A change of light, or a small thing that moves, can pull a fit a little from rest. That leaves a
+ * second motion in a frame that has not moved at all. So such a frame must show a motion everywhere
+ * in its residual at rest too. The finest detail of that residual is often only noise, and so the
+ * coarser levels are searched. */
+static void clear_frames_at_rest(const struct inquiry *inquiry, struct sb_fit *fits)
+{
+    const struct sb_fitter *plain = inquiry->plain;
+    struct sb_fit *rests = inquiry->probes;
+    int64_t left = 0;
+    for (int64_t i = 0; i < plain->frames; i++) {
+        rests[i] = (struct sb_fit){.offset = fits[i].offset, .found = fits[i].found};
+        rests[i].is_idle = !fits[i].is_pulled || !sb_may_be_at_rest(&inquiry->findings[i]);
+        fits[i].is_pulled &= rests[i].is_idle;
+        left += !rests[i].is_idle;
+    }
+    for (int level = inquiry->coarse_level > 0; level <= inquiry->coarse_level && left > 0; level++) {
+        sb_find_second_motions(plain, level, rests, inquiry->seconds);
+        sb_locate_second_motions(plain, level, rests, inquiry->seconds);
+        for (int64_t i = 0; i < plain->frames; i++) {
+            if (inquiry->seconds[i].is_found && inquiry->seconds[i].is_everywhere) {
+                fits[i].is_pulled = rests[i].is_idle = true;
+                left--;
+            }
+        }
+    }
+}
+
+/* Marks or unsettles each fit that keeps a second motion which cleaning has not dealt with. */
+static void judge_second_motions(const struct inquiry *inquiry, struct sb_fit *fits)
+{
+    const struct sb_fitter *plain = inquiry->plain;
+    bool has_any = false;
+    for (int64_t i = 0; i < plain->frames; i++) {
+        inquiry->probes[i] = fits[i];
+        inquiry->probes[i].is_idle = !fits[i].has_settled || fits[i].is_cleaned ||
+                                     sb_pull_on(&inquiry->findings[i]) == SB_NOT_PULLED;
+        has_any |= !inquiry->probes[i].is_idle;
+    }
+    if (!has_any)
+        return;
+    sb_locate_second_motions(plain, 0, inquiry->probes, inquiry->seconds);
+    for (int64_t i = 0; i < plain->frames; i++)
+        fits[i].is_pulled = inquiry->seconds[i].is_everywhere;
+    clear_frames_at_rest(inquiry, fits);
+    for (int64_t i = 0; i < plain->frames; i++) {
+        if (fits[i].is_pulled && sb_pull_on(&inquiry->findings[i]) == SB_PULLED)
+            fits[i].has_settled = false;
     }
 }
 
 static bool is_doubtful(const struct sb_reference *reference, const struct sb_fit *fit)
 {
     double residual = sqrt(1 - fit->found.zncc * fit->found.zncc);
-    return !reference->cleaned->is_blank && !isnan(fit->searched[0]) &&
+    return !isnan(fit->searched[0]) &&
            residual > HARMLESS_RESIDUAL * reference->texture;
 }
 
@@ -181,6 +262,7 @@ static struct inquiry open_inquiry(const struct sb_pattern_check *check,
         plain,
         (int)sb_min(COARSE_LEVEL, plain->reference->pyramid.count - 1),
         .probes = sb_allocate(fit_bytes),
+        .seconds = sb_allocate(plain->frames * (int64_t)sizeof(struct sb_second_motion)),
         .findings = sb_allocate(plain->frames * (int64_t)sizeof(struct sb_findings)),
     };
     for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
@@ -210,11 +292,13 @@ void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb
     struct inquiry inquiry = open_inquiry(check, plain, fits);
     investigate(&inquiry, frames);
     for (int64_t i = 0; i < plain->frames; i++) {
-        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle)
+        if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle && inquiry.findings[i].has_cleaned_fits)
             fits[i] = sb_verdict(&inquiry.findings[i]);
     }
+    judge_second_motions(&inquiry, fits);
     for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)
         free(inquiry.fits[candidate]);
     free(inquiry.probes);
+    free(inquiry.seconds);
     free(inquiry.findings);
 }

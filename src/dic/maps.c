@@ -142,7 +142,7 @@ static int64_t map_run(const struct sb_dic *dic, const struct sb_cargo *cargo,
     const float *images = (const float *)cargo->data[SB_SOURCE_LANE] +
                           frames.first * dic->stack.rows * dic->stack.columns;
     int64_t failures = fit_subsets(&run, reference, images);
-    if (trust_in(dic, run.fits) != TRUSTED)
+    if (trust_in(dic, run.fits) != TRUSTED && sb_prepare_cleaning(&dic->check, &dic->fitter))
         failures = check_subsets(&run, images);
 
     float *maps[SB_MAPS];

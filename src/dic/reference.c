@@ -66,8 +66,9 @@ static void place(struct sb_reference *reference, void *memory)
         level->weights = take_planes(&reference->arena, 1 + 2 * level->customs, level);
         reference->cleaned->pyramid.levels[i].weights = level->weights;
     }
-    reference->cleaned_image = take_planes(&reference->arena, 1, reference->pyramid.levels);
     place_version(reference, &reference->arena);
+    reference->plain_bytes = reference->arena.bytes;
+    reference->cleaned_image = take_planes(&reference->arena, 1, reference->pyramid.levels);
     place_version(reference->cleaned, &reference->arena);
 }
 
@@ -180,8 +181,12 @@ static int cleaning_halvings(const struct sb_pyramid *pyramid)
     return halvings;
 }
 
-static void describe_cleaned(struct sb_reference *reference, const float *image)
+void sb_clean_reference(struct sb_reference *reference)
 {
+    const float *image = reference->uncleaned_image;
+    if (!image)
+        return;
+    reference->uncleaned_image = NULL;
     float *room = reference->cleaned_image;
     struct sb_reference *cleaned = reference->cleaned;
     const struct sb_level *level = cleaned->pyramid.levels;
@@ -194,9 +199,6 @@ static void describe_cleaned(struct sb_reference *reference, const float *image)
     cleaned->is_blank = is_blank(cleaned, deviation);
     if (!cleaned->is_blank)
         describe_image(cleaned, room, deviation);
-    const struct sb_level *plain = reference->pyramid.levels;
-    reference->texture = median_slope(plain, true);
-    reference->has_specks = steepest_slope(plain) > STEEPEST_TEXTURE * median_slope(plain, false);
 }
 
 static double require_contrast(struct sb_reference *reference, const char *name)
@@ -273,12 +275,16 @@ void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
         read_customs(job, source.customs, pyramid, allocate(job, 2 * image_bytes));
     sb_find_modes(&reference->motions, pyramid->levels);
     describe_image(reference, source.image, require_contrast(reference, source.name));
-    describe_cleaned(reference, source.image);
+    reference->texture = median_slope(pyramid->levels, true);
+    reference->has_specks = steepest_slope(pyramid->levels) > STEEPEST_TEXTURE * median_slope(pyramid->levels, false);
+    reference->uncleaned_image = source.image;
+    if (!job->resources.device->is_host)
+        sb_clean_reference(reference);
     sb_agree();
 }
 
-void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to)
+void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to, int64_t bytes)
 {
-    sb_copy_now(device, to, reference->arena.memory, reference->arena.bytes);
+    sb_copy_now(device, to, reference->arena.memory, bytes);
     place(reference, to);
 }

@@ -21,10 +21,12 @@ struct sb_reference {
     double mean;                    /* In the input's units. */
     double weights[SB_MOST_LEVELS]; /* Of all the pixels in each window. */
     struct sb_arena arena;          /* Holds the levels' planes and the spectra. */
+    int64_t plain_bytes; /* The start of the arena, which is enough unless images are cleaned. */
 
     /* The same for the image that sb_clean_frames() leaves, in the same arena. It is owned by the
      * caller of sb_make_reference(), and has no cleaned version of its own. */
     struct sb_reference *cleaned;
+    const float *uncleaned_image; /* The source's, until sb_clean_reference() has been called. */
     float *cleaned_image; /* Before it is smoothed. */
     int cleaning_halvings;
     bool is_blank; /* Only a cleaned one can be. */
@@ -36,7 +38,7 @@ struct sb_reference {
 
 struct sb_reference_source {
     const char *name;
-    const float *image;
+    const float *image; /* It must last as long as the job. */
     struct sb_input *mask, *customs; /* Either may be NULL. */
     int most_levels;                 /* 0 for no limit. */
 };
@@ -46,7 +48,12 @@ struct sb_reference_source {
 void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
                        struct sb_reference_source source, struct sb_reference *reference);
 
-/* Copies the reference into a device's memory of `arena.bytes`, and from then on points there. */
-void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to);
+/* Makes the cleaned version, unless that has been done. Most runs on the CPU never need it; for a GPU
+ * it is made with the reference. It overwrites the first frame in the pyramid. */
+void sb_clean_reference(struct sb_reference *reference);
+
+/* Copies so many bytes of the arena into a device's memory, and from then on points there. */
+void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to,
+                       int64_t bytes);
 
 #endif

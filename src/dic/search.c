@@ -26,6 +26,14 @@ static int64_t image_floats(struct sb_canvas canvas)
     return 2 * (int64_t)canvas.rows * canvas.columns;
 }
 
+/* Where the real part for a shift lies in an image. */
+static int64_t place_of(const struct sb_canvas *canvas, int64_t x, int64_t y)
+{
+    y = (y % canvas->rows + canvas->rows) % canvas->rows;
+    x = (x % canvas->columns + canvas->columns) % canvas->columns;
+    return 2 * (y * canvas->columns + x);
+}
+
 static struct sb_fft_spec spec_of(struct sb_canvas canvas)
 {
     return (struct sb_fft_spec){SB_SINGLE, .dims = 2, .length = {canvas.rows, canvas.columns},
@@ -69,8 +77,8 @@ void sb_place_search(struct sb_search *search, struct sb_arena *arena)
 }
 
 /* A short block is transformed with what an earlier one left behind it, and needs no other plan. */
-static void correlate(struct sb_search *search, const struct sb_device *device,
-                      const struct sb_level *level, int64_t frames)
+static struct sb_canvas open_canvas(struct sb_search *search, const struct sb_device *device,
+                                    int64_t frames)
 {
     struct sb_canvas used = search->canvas;
     used.count = frames;
@@ -79,49 +87,79 @@ static void correlate(struct sb_search *search, const struct sb_device *device,
         device->clear(SB_COMPUTE, used.data,
                       search->canvas.count * sb_fft_bytes(&search->layout.fft));
     }
-    sb_find_directions(device, level, NULL, used);
-    sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
-    sb_multiply_conjugate(device, used, search->spectrum);
+    return used;
+}
+
+/* The canvas holds the spectra of correlations. The caller frees the result, whose shifts are in
+ * the canvas's pixels. */
+static struct sb_summit *find_summits(struct sb_search *search, const struct sb_device *device,
+                                      struct sb_canvas used)
+{
     sb_pass_run(search->pass, SB_INVERSE, (char *)used.data, search->canvas.count);
     sb_find_peaks(device, used, search->peaks);
+    int64_t bytes = used.count * used.columns * (int64_t)sizeof(struct sb_peak);
+    struct sb_peak *peaks = sb_allocate(bytes);
+    struct sb_summit *summits = sb_allocate(used.count * (int64_t)sizeof *summits);
+    sb_copy_now(device, peaks, search->peaks, bytes);
+    for (int64_t frame = 0; frame < used.count; frame++) {
+        const struct sb_peak *own = peaks + frame * used.columns;
+        int best = 0;
+        double squares = 0;
+        for (int x = 0; x < used.columns; x++) {
+            best = own[x].height > own[best].height ? x : best;
+            squares += own[x].squares;
+        }
+        double unit = isfinite(own[best].height) ? 1 : NAN;
+        summits[frame] = (struct sb_summit){
+            {unit * sb_wave_number(best, used.columns), unit * sb_wave_number(own[best].row, used.rows)},
+            squares > 0 ? own[best].height / sqrt(squares / used.rows / used.columns) : 0};
+    }
+    free(peaks);
+    return summits;
 }
 
 void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
                       const struct sb_pyramid *pyramid, int64_t frames, double (*shifts)[2])
 {
-    int columns = search->canvas.columns;
-    correlate(search, device, &pyramid->levels[search->level], frames);
-    int64_t bytes = frames * columns * (int64_t)sizeof(struct sb_peak);
-    struct sb_peak *peaks = sb_allocate(bytes);
-    sb_copy_now(device, peaks, search->peaks, bytes);
-    for (int64_t frame = 0; frame < frames; frame++) {
-        const struct sb_peak *own = peaks + frame * columns;
-        int best = 0;
-        for (int x = 1; x < columns; x++)
-            best = own[x].height > own[best].height ? x : best;
-        double size = isfinite(own[best].height) ? ldexp(1, search->level) : NAN;
-        shifts[frame][0] = size * sb_wave_number(best, columns);
-        shifts[frame][1] = size * sb_wave_number(own[best].row, search->canvas.rows);
-    }
-    free(peaks);
+    struct sb_canvas used = open_canvas(search, device, frames);
+    sb_find_directions(device, &pyramid->levels[search->level], NULL, used);
+    sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
+    sb_multiply_conjugate(device, used, search->spectrum);
+    struct sb_summit *summits = find_summits(search, device, used);
+    for (int64_t i = 0; i < 2 * frames; i++)
+        shifts[i / 2][i % 2] = ldexp(summits[i / 2].shift[i % 2], search->level);
+    free(summits);
+}
+
+struct sb_summit *sb_search_residuals(struct sb_search *search, const struct sb_device *device,
+                                      const struct sb_level *level, struct sb_window window,
+                                      const struct sb_warp *warps, const struct sb_lighting *lightings, int64_t frames)
+{
+    struct sb_canvas used = open_canvas(search, device, frames);
+    sb_fold(device, level, window, warps, lightings, used);
+    sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
+    sb_compare_phases(device, used);
+    return find_summits(search, device, used);
+}
+
+double sb_search_height(const struct sb_search *search, const struct sb_device *device,
+                        int64_t frame, int64_t x, int64_t y)
+{
+    const struct sb_canvas canvas = search->canvas;
+    float height = 0;
+    sb_copy_now(device, &height, canvas.data + frame * image_floats(canvas) + place_of(&canvas, x, y),
+                sizeof height);
+    return height;
 }
 
 /* The greatest correlation within a pixel of a shift. */
 static double height_near(const struct sb_search *search, const struct sb_device *device,
                           int64_t frame, const double *shift)
 {
-    const struct sb_canvas canvas = search->canvas;
+    int64_t x = lround(ldexp(shift[0], -search->level)), y = lround(ldexp(shift[1], -search->level));
     double most = 0;
-    for (int i = 0; i < 9; i++) {
-        int64_t x = (lround(ldexp(shift[0], -search->level)) + i % 3 - 1) % canvas.columns;
-        int64_t y = (lround(ldexp(shift[1], -search->level)) + i / 3 - 1) % canvas.rows;
-        int64_t at = (y + canvas.rows) % canvas.rows * canvas.columns +
-                     (x + canvas.columns) % canvas.columns;
-        float height = 0;
-        sb_copy_now(device, &height, canvas.data + frame * image_floats(canvas) + 2 * at,
-                    sizeof height);
-        most = fmax(most, height);
-    }
+    for (int i = 0; i < 9; i++)
+        most = fmax(most, sb_search_height(search, device, frame, x + i % 3 - 1, y + i / 3 - 1));
     return most;
 }
 
@@ -135,13 +173,6 @@ bool sb_search_rules_out(const struct sb_search *search, const struct sb_device 
     double peak = height_near(search, device, frame, found);
     return peak > CLEAR_PEAK * search->perfect &&
            height_near(search, device, frame, shift) < peak / 2;
-}
-
-static float height_at(const struct sb_canvas *canvas, int64_t x, int64_t y)
-{
-    y = (y % canvas->rows + canvas->rows) % canvas->rows;
-    x = (x % canvas->columns + canvas->columns) % canvas->columns;
-    return canvas->data[2 * (y * canvas->columns + x)];
 }
 
 double sb_search_asymmetry(const struct sb_search *search, const struct sb_device *device,
@@ -158,15 +189,15 @@ double sb_search_asymmetry(const struct sb_search *search, const struct sb_devic
     double most = 0, squares = 0, count = 0;
     for (int y = -map.rows / 3; y <= map.rows / 3; y++) {
         for (int x = -map.columns / 3; x <= map.columns / 3; x++) {
-            double height = height_at(&map, x, y), mirrored = 0;
+            double height = map.data[place_of(&map, x, y)], mirrored = 0;
             for (int i = 0; i < 4 && height > most; i++)
-                mirrored = fmax(mirrored, height_at(&map, left + i % 2 - x, top + i / 2 - y));
+                mirrored = fmax(mirrored, map.data[place_of(&map, left + i % 2 - x, top + i / 2 - y)]);
             most = fmax(most, height - mirrored);
             squares += height * height;
             count++;
         }
     }
-    double own = height_at(&map, lround(centre_x), lround(centre_y));
+    double own = map.data[place_of(&map, lround(centre_x), lround(centre_y))];
     free(map.data);
     return most > LEAST_SIGNIFICANCE * sqrt(squares / count) ? most / fmax(own, most) : 0;
 }

@@ -32,6 +32,22 @@ void sb_place_search(struct sb_search *search, struct sb_arena *arena);
 void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
                       const struct sb_pyramid *pyramid, int64_t frames, double (*shifts)[2]);
 
+/* The highest point of a correlation. */
+struct sb_summit {
+    double shift[2];
+    double significance; /* Its height over the correlation's root mean square. */
+};
+
+/* Finds the odd part of the phase correlation of each residual with the reference, in a window of
+ * the level. The shifts are known only modulo the canvas. The caller frees the result. */
+struct sb_summit *sb_search_residuals(struct sb_search *search, const struct sb_device *device,
+                                      const struct sb_level *level, struct sb_window window,
+                                      const struct sb_warp *warps, const struct sb_lighting *lightings, int64_t frames);
+
+/* A frame's last correlation, at a shift in the canvas's pixels. */
+double sb_search_height(const struct sb_search *search, const struct sb_device *device,
+                        int64_t frame, int64_t x, int64_t y);
+
 /* Whether the last search has shown a frame clearly at `found`, which is not rest, and clearly not
  * at `shift`. */
 bool sb_search_rules_out(const struct sb_search *search, const struct sb_device *device,

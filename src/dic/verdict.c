@@ -38,6 +38,9 @@ static const double LEAST_ASYMMETRY = 0.2;
  * leaves more than the second has found no motion. */
 static const double WELL_EXPLAINED = 0.2, UNMOVED_MISMATCH = 0.8;
 
+/* A second motion that is shorter may be a small fraction of a pixel. */
+static const double RESOLVED_SHIFT = 1.5;
+
 /* A fit that leaves less than this needs no second opinion. */
 static const double FULLY_EXPLAINED = 0.02;
 
@@ -56,7 +59,7 @@ static double coarseness(const struct sb_findings *own)
     const struct sb_match *plain = own->plain[SB_PLAIN_FIT];
     double finest = pow(own->reference->pyramid.sigma, 2) + 1.0 / 12;
     double kept = finest / (finest + 2 * (ldexp(1, 2 * own->coarse_level) - 1) / 3);
-    return plain[1].residual / (kept * plain[0].residual);
+    return plain[1].residual / (kept * 2 * (1 - plain[0].zncc));
 }
 
 /* The share of the mismatch at rest that the plain fit leaves. A pattern that holds a fit back by
@@ -64,6 +67,11 @@ static double coarseness(const struct sb_findings *own)
 static double unexplained(const struct sb_findings *own)
 {
     return (1 - own->plain[SB_PLAIN_FIT][0].zncc) / (1 - own->plain[SB_REST_FIT][0].zncc);
+}
+
+static bool leaves_noise(const struct sb_findings *own)
+{
+    return own->coarse_level > 0 && coarseness(own) > FINEST_NOISE && coarseness(own) < COARSEST_NOISE;
 }
 
 /* The share of the cleaned fit that the plain one reaches, in the direction in which they differ.
@@ -126,8 +134,7 @@ static bool cleaning_corrects(const struct sb_findings *own)
 
     /* At a shift of a pixel or so, noise hides the evidence. But if the residual is only noise, no
      * deformation can explain why the plain fit falls short. */
-    bool is_noise = own->coarse_level > 0 && grain > FINEST_NOISE && grain < COARSEST_NOISE;
-    return is_noise && differs && apart > DISAGREEMENT && reached < 0.7;
+    return leaves_noise(own) && differs && apart > DISAGREEMENT && reached < 0.7;
 }
 
 /* The plain images match at rest, and yet their textures differ: the sample has left the frame. A
@@ -135,9 +142,9 @@ static bool cleaning_corrects(const struct sb_findings *own)
 static bool only_a_pattern_matches(const struct sb_findings *own)
 {
     double cleaned = own->cleaned[SB_PLAIN_FIT][0].zncc;
-    bool is_pinned = distance(own, SB_PLAIN_FIT, SB_REST_FIT) < AGREEMENT &&
+    bool is_still = distance(own, SB_PLAIN_FIT, SB_REST_FIT) < AGREEMENT &&
                      1 - cleaned > PATTERNS_MISMATCH * (1 - own->plain[SB_PLAIN_FIT][0].zncc);
-    return cleaned < (is_pinned ? GOOD_MATCH : LEAST_MATCH) &&
+    return cleaned < (is_still ? GOOD_MATCH : LEAST_MATCH) &&
            unexplained(own) > UNMOVED_MISMATCH && coarseness(own) > COARSEST_NOISE;
 }
 
@@ -176,6 +183,64 @@ bool sb_explains_change(const struct sb_findings *own)
     const struct sb_fit *plain = own->fits[SB_PLAIN_FIT];
     return plain->has_settled &&
            1 - plain->found.zncc < FULLY_EXPLAINED * (1 - own->plain[SB_REST_FIT][0].zncc);
+}
+
+/* Whether the second motion leads back towards rest, as it does if a pattern is finer than the
+ * sample. Every sensor has a faint one. */
+static bool leads_back(const struct sb_findings *own)
+{
+    double fit[2];
+    sb_mean_shift(own->reference, own->fits[SB_PLAIN_FIT], fit);
+    return fit[0] * own->second.shift[0] + fit[1] * own->second.shift[1] < 0;
+}
+
+/* Whether the second motion ends at a place of its own, which is neither the fit nor rest. */
+static bool leads_elsewhere(const struct sb_findings *own)
+{
+    const double *second = own->second.shift;
+    double fit[2];
+    sb_mean_shift(own->reference, own->fits[SB_PLAIN_FIT], fit);
+    return fmin(hypot(second[0], second[1]), hypot(fit[0] + second[0], fit[1] + second[1])) >
+           RESOLVED_SHIFT;
+}
+
+/* Specks that outshine the sample hide its motion from the search, so they leave any fit at rest in
+ * doubt. A faint pattern that is finer than the sample pulls the coarse level less than level 0, and
+ * so does no harm if the two agree. */
+bool sb_leaves_no_sign(const struct sb_findings *own)
+{
+    if (!own->fits[SB_PLAIN_FIT]->has_settled)
+        return false;
+    bool is_only_noise = leaves_noise(own) && !own->reference->has_specks;
+    if (!own->second.is_found)
+        return is_only_noise || unexplained(own) < UNMOVED_MISMATCH;
+    return is_only_noise && leads_back(own) && !leads_elsewhere(own) &&
+           distance(own, SB_PLAIN_FIT, SB_PLAIN_COARSE_FIT) < AGREEMENT;
+}
+
+static bool is_pinned(const struct sb_findings *own)
+{
+    return unexplained(own) > UNMOVED_MISMATCH && distance(own, SB_PLAIN_FIT, SB_REST_FIT) < DISAGREEMENT;
+}
+
+bool sb_may_be_at_rest(const struct sb_findings *own)
+{
+    return is_pinned(own) && leads_back(own) && !leads_elsewhere(own);
+}
+
+/* A short second motion may be far too small to matter, and so the cleaned fits must show its size.
+ */
+enum sb_pull sb_pull_on(const struct sb_findings *own)
+{
+    if (!own->second.is_found || sb_leaves_no_sign(own))
+        return SB_NOT_PULLED;
+    if (leads_elsewhere(own) || (is_pinned(own) && !leads_back(own)))
+        return SB_PULLED;
+    double apart = !own->has_cleaned_fits ? INFINITY :
+        fmax(distance(own, SB_PLAIN_FIT, SB_CLEANED_FIT), distance(own, SB_PLAIN_FIT, SB_COARSE_FIT));
+    if (hypot(own->second.shift[0], own->second.shift[1]) > RESOLVED_SHIFT || apart < AGREEMENT)
+        return SB_NOT_PULLED;
+    return is_pinned(own) && apart > DISAGREEMENT ? SB_PULLED : SB_MAYBE_PULLED;
 }
 
 bool sb_is_confirmed(const struct sb_findings *own)

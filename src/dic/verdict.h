@@ -2,7 +2,7 @@
 #ifndef SB_DIC_VERDICT_H
 #define SB_DIC_VERDICT_H
 
-#include "src/dic/fit.h"
+#include "src/dic/second_motion.h"
 
 /* The fits that a frame's verdict rests on. */
 enum sb_candidate {
@@ -10,6 +10,7 @@ enum sb_candidate {
     SB_CLEANED_FIT,
     SB_SHORTENED_FIT, /* The cleaned one, pulled a little towards rest. */
     SB_COARSE_FIT,    /* The cleaned one, refined at the coarse level. */
+    SB_PLAIN_COARSE_FIT, /* The plain one, refined at the coarse level. */
     SB_REST_FIT,
     SB_CANDIDATES,
 };
@@ -27,6 +28,8 @@ struct sb_findings {
     int coarse_level;
     const struct sb_fit *fits[SB_CANDIDATES];
     struct sb_match plain[SB_CANDIDATES][2], cleaned[SB_CANDIDATES][2];
+    struct sb_second_motion second; /* In the plain fit's residual. */
+    bool has_cleaned_fits;
     double asymmetry; /* From sb_search_asymmetry(), if the cleaned fit is near rest. */
 };
 
@@ -34,11 +37,22 @@ struct sb_findings {
  * This needs only the plain fit and the match at rest. */
 bool sb_explains_change(const struct sb_findings *own);
 
+/* Whether the plain fit's residual gives no reason to clean the images. This needs only the plain
+ * images. */
+bool sb_leaves_no_sign(const struct sb_findings *own);
+
 /* Whether the cleaned fits confirm the plain one. This needs only the fits and the asymmetry. */
 bool sb_is_confirmed(const struct sb_findings *own);
 
 /* The fit to report. If a pattern has misled the plain one, the result has `is_cleaned`, and has
  * not settled unless cleaning has helped. */
 struct sb_fit sb_verdict(const struct sb_findings *own);
+
+/* Whether the second motion could be merely the way back from a fit that is slightly off rest. */
+bool sb_may_be_at_rest(const struct sb_findings *own);
+
+/* What a second motion means for the plain fit, if it turns out to be everywhere. */
+enum sb_pull { SB_NOT_PULLED, SB_MAYBE_PULLED, SB_PULLED };
+enum sb_pull sb_pull_on(const struct sb_findings *own);
 
 #endif
