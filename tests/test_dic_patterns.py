@@ -1,5 +1,6 @@
 """dic on frames with a pattern that does not move with the sample."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -127,17 +128,19 @@ def dense_cameras(rng):
     }
 
 
-def test_dense_patterns_give_no_wrong_shift(splitbox):
+def test_dense_patterns_give_no_wrong_shift_in_silence(splitbox):
     rng = np.random.default_rng(4)
     turns = rng.uniform(0, 2 * np.pi, 5)
     shifts = np.c_[np.cos(turns), np.sin(turns)] * np.c_[[0, 0, 5, 9, 20]]
     frames = np.array([sample(1.5).moved(x=x, y=y) for x, y in shifts])
-    stacks = {name: see(frames) for name, see in dense_cameras(rng).items()}
-    cases = [(stack + rng.normal(0, 2, stack.shape), {}) for stack in stacks.values()]
-    for name, found in zip(stacks, splitbox.each("dic", cases, ranks=2)):
-        kept = found["converged"] == 1
-        assert kept[:2].all(), name
-        np.testing.assert_allclose(found["coefficients"][kept], shifts[kept], 0, 0.3, err_msg=name)
+    for name, see in dense_cameras(rng).items():
+        np.save("a.npy", see(frames) + rng.normal(0, 2, frames.shape))
+        warnings = splitbox.attempt("dic", "a.npy", "-o", "a.h5", "--overwrite").stderr
+        errors = np.hypot(*(read_all("a.h5")["coefficients"] - shifts).T)
+        warned = sum(map(int, re.findall(r"the fit of (\d+) frame", warnings)))
+        assert errors[:2].max() < 0.05, name
+        assert np.sum(~(errors < 0.3)) <= warned <= 3, name
+        assert not np.any(errors > 1), name
 
 
 def test_a_fit_that_is_partly_held_back_gets_a_warning(splitbox):
@@ -159,3 +162,24 @@ def test_periodic_and_masked_samples_at_rest_are_left_alone(splitbox):
         done = splitbox.attempt("dic", "a.npy", "-o", "a.h5", "--overwrite", *options)
         assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
         np.testing.assert_allclose(read_all("a.h5")["coefficients"], 0, 0, 0.1)
+
+
+def test_a_motion_that_is_not_fitted_is_no_pattern(splitbox):
+    rng = np.random.default_rng(7)
+    frames = np.array([sample().moved(x=x, y=y) for x, y in [(0, 0), (0, 0.6), (2, -0.8), (0, 2)]])
+    np.save("a.npy", frames + rng.normal(0, 2, frames.shape))
+    done = splitbox.attempt("dic", "a.npy", "-o", "a.h5", "--motions=x")
+    assert (done.returncode, "warning" in done.stderr) == (0, False), done.stderr
+    np.testing.assert_allclose(read_all("a.h5")["coefficients"][:, 0], [0, 0, 2, 0], 0, 0.1)
+
+
+def test_too_little_memory_for_cleaning(splitbox):
+    """Cleaning would take another 4 MB for a frame, and the second motion needs none."""
+    rng = np.random.default_rng(8)
+    texture, layer = ndimage.gaussian_filter(rng.normal(size=(2, 1000, 1000)), (0, 2, 2))
+    frames = [texture + 3 * layer, np.roll(texture, 9, 1) + 3 * layer]
+    np.save("a.npy", np.float32([*frames, np.roll(frames[0], 5, 0)]))
+    done = splitbox.attempt("dic", "a.npy", "-o", "a.h5", "--device=cpu", "--memory=12M")
+    assert "warning: dic has too little memory" in done.stderr
+    rights = [(0, 0), (np.nan, np.nan), (0, 5)]
+    np.testing.assert_allclose(read_all("a.h5")["coefficients"], rights, 0, 0.01)

@@ -113,15 +113,16 @@ void sb_find_directions(const struct sb_device *device, const struct sb_level *l
 void sb_multiply_conjugate(const struct sb_device *device, struct sb_canvas canvas,
                            const float *factors);
 
-/* Wraps a window of the reference round the real part of each canvas, and that of a frame's residual
- * round the imaginary part, and adds up what overlaps. A shift of an image stays a shift. The pixels
- * are weighted, and fade towards the window's edge. */
+/* Wraps a window of the reference round the real part of each canvas, and that of a frame's
+ * residual round the imaginary part, and adds up what overlaps. A shift of an image stays a shift.
+ * The pixels are weighted, and fade towards the window's edge. */
 void sb_fold(const struct sb_device *device, const struct sb_level *level, struct sb_window window,
              const struct sb_warp *warps, const struct sb_lighting *lightings,
              struct sb_canvas canvas);
 
-/* Turns the spectrum of each such pair into that of the odd part of its phase correlation. */
-void sb_compare_phases(const struct sb_device *device, struct sb_canvas canvas);
+/* Turns the spectrum of each such pair into that of the odd part of its phase correlation. Higher
+ * frequencies than `band`, in cycles a pixel, are left out. */
+void sb_compare_phases(const struct sb_device *device, struct sb_canvas canvas, float band);
 
 struct sb_peak {
     float height;

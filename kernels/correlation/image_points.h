@@ -137,14 +137,16 @@ SB_POINT void fold_pixel(const struct fold *a, int64_t frame, int y, int x, bool
     const struct sb_warp *warp = a->warps + frame;
     const struct sb_lighting *lighting = a->lightings + frame;
     int row = a->window.top + a->top + y, column = a->window.left + a->left + x;
-    struct sb_vector moved = has_customs ? sb_displacement_at(level, warp, column, row)
-                                         : sb_polynomial_at(warp, sb_scaled_place(level, column, row));
+    struct sb_vector moved = has_customs
+                                 ? sb_displacement_at(level, warp, column, row)
+                                 : sb_polynomial_at(warp, sb_scaled_place(level, column, row));
     struct sb_pixel_match match =
         sb_match_at(level, sb_frame(level, frame), column, row, moved, warp->offset);
     float fade = fading(a->top + y, a->window.rows) * fading(a->left + x, a->window.columns);
     float *to = (float *)a->grid.data + 2 * ((frame * a->grid.length[1] + y) * a->grid.pitch + x);
     to[0] += fade * match.reference;
-    to[1] += fade * (match.reference - match.weight * lighting->bias - lighting->gain * match.frame);
+    to[1] +=
+        fade * (match.reference - match.weight * lighting->bias - lighting->gain * match.frame);
 }
 
 /* A loop over custom fields would keep the CPU from vectorising the usual case. */
@@ -162,21 +164,25 @@ SB_GRID_KERNEL_OF(fold, fold_customs)
 
 struct compare_phases {
     struct sb_grid grid;
+    float band;
 };
 
 /* The two spectra come from a frequency and its opposite, and the earlier of those sets both. */
 SB_POINT void compare_phases_at(const struct compare_phases *a, int64_t frame, int y, int x)
 {
     float *at = (float *)a->grid.data + 2 * sb_grid_index(&a->grid, frame, y, x);
-    float *opposite = (float *)a->grid.data +
-                      2 * sb_grid_index(&a->grid, frame, y ? a->grid.count[1] - y : 0,
-                                        x ? a->grid.count[2] - x : 0);
+    float *opposite =
+        (float *)a->grid.data + 2 * sb_grid_index(&a->grid, frame, y ? a->grid.count[1] - y : 0,
+                                                  x ? a->grid.count[2] - x : 0);
     if (opposite < at)
         return;
     const float f[2] = {at[0] + opposite[0], at[1] - opposite[1]};
     const float r[2] = {at[1] + opposite[1], opposite[0] - at[0]};
     float size = sqrtf((f[0] * f[0] + f[1] * f[1]) * (r[0] * r[0] + r[1] * r[1]));
-    float sine = size > 0 ? (r[0] * f[1] - r[1] * f[0]) / size : 0;
+    float down = (float)sb_wave_number(y, a->grid.count[1]) / (float)a->grid.count[1];
+    float across = (float)sb_wave_number(x, a->grid.count[2]) / (float)a->grid.count[2];
+    bool counts = size > 0 && down * down + across * across < a->band * a->band;
+    float sine = counts ? (r[0] * f[1] - r[1] * f[0]) / size : 0;
     at[0] = opposite[0] = 0;
     at[1] = sine;
     opposite[1] = -sine;

@@ -59,10 +59,10 @@ void sb_fold(const struct sb_device *device, const struct sb_level *level, struc
     }
 }
 
-void sb_compare_phases(const struct sb_device *device, struct sb_canvas canvas)
+void sb_compare_phases(const struct sb_device *device, struct sb_canvas canvas, float band)
 {
     struct sb_grid grid = grid_of(canvas.data, canvas.count, canvas.rows, canvas.columns);
-    compare_phases(device, &(struct compare_phases){grid});
+    compare_phases(device, &(struct compare_phases){grid, band});
 }
 
 void sb_find_peaks(const struct sb_device *device, struct sb_canvas canvas, struct sb_peak *peaks)

@@ -81,7 +81,9 @@ static void run(struct sb_job *job)
     if (!sb_stream_fits(job, &stream)) {
         dic->check.has_room = false;
         stream = sb_dic_stream(job, dic);
-        sb_warn(job, "dic has too little memory to filter out patterns that stay put, such as uneven light or hot pixels, and may miss them; raise --memory or --host-memory");
+        sb_warn(job,
+                "dic has too little memory to filter out patterns that stay put, such as uneven "
+                "light or hot pixels, and may miss them; raise --memory or --host-memory");
     }
     struct sb_dataset datasets[SB_DIC_LANES];
     int count = sb_list_dic_datasets(dic, &stream, datasets);

@@ -10,7 +10,8 @@
 
 _Static_assert((int)SB_DIC_LANES <= (int)SB_MOST_LANES, "a stream has too few lanes");
 
-static const struct sb_dic_failures NO_FAILURES = {.first_frame = INT64_MAX, .first_pulled_frame = INT64_MAX};
+static const struct sb_dic_failures NO_FAILURES = {.first_frame = INT64_MAX,
+                                                   .first_pulled_frame = INT64_MAX};
 
 static void release(void *context)
 {
@@ -39,21 +40,30 @@ static int64_t points_of(const struct sb_dic *dic)
     return (int64_t)dic->lattice.rows * dic->lattice.columns;
 }
 
-static void place_frames(struct sb_reference *reference, const struct sb_device *device,
-                         int64_t frames, struct sb_arena *arena)
+/* Plain and cleaned frames take turns in the same pyramid. The searches and the sums of the check
+ * take turns in the memory behind it. */
+static void place_images(struct sb_dic *dic, const struct sb_device *device, struct sb_arena *arena)
 {
-    sb_place_pyramid(&reference->pyramid, device, frames, arena);
-    for (int i = 0; i < reference->search_count; i++)
-        sb_place_search(&reference->searches[i], arena);
+    struct sb_reference *plain = &dic->reference, *cleaned = &dic->cleaned_reference;
+    sb_place_pyramid(&cleaned->pyramid, device, dic->block_frames,
+                     &(struct sb_arena){arena->memory});
+    sb_place_pyramid(&plain->pyramid, device, dic->block_frames, arena);
+    const struct sb_arena behind = *arena;
+    dic->check.sums = sb_take(arena, dic->block_frames * plain->pyramid.levels->window.rows,
+                              sizeof *dic->check.sums);
+    for (int i = 0; i < 2 * plain->search_count; i++) {
+        struct sb_arena turn = behind;
+        sb_place_search(&(i % 2 ? cleaned : plain)->searches[i / 2], &turn);
+        arena->bytes = sb_max(arena->bytes, turn.bytes);
+    }
 }
 
-/* Returns the size of the scratch. Plain and cleaned frames take turns in the same pyramid. */
+/* Returns the size of the scratch. */
 static int64_t place(struct sb_dic *dic, const struct sb_device *device, void *scratch)
 {
     struct sb_arena arena = {scratch};
     int64_t frames = dic->block_frames;
-    place_frames(&dic->cleaned_reference, device, frames, &(struct sb_arena){scratch});
-    place_frames(&dic->reference, device, frames, &arena);
+    place_images(dic, device, &arena);
     sb_place_fitter(&dic->fitter, frames, &arena);
     sb_place_pattern_check(&dic->check, &dic->fitter, frames, &arena);
     /* The last holds the plain subsets while cleaned ones are fitted. */
@@ -112,7 +122,8 @@ static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const str
         dic->own.cleaned_frames += fits[i].is_cleaned;
         dic->own.pulled_frames += fits[i].is_pulled;
         if (fits[i].is_pulled)
-            dic->own.first_pulled_frame = sb_min(dic->own.first_pulled_frame, cargo->piece.frames.first + i);
+            dic->own.first_pulled_frame =
+                sb_min(dic->own.first_pulled_frame, cargo->piece.frames.first + i);
         sb_coefficients_of(motions, fits[i].modes, own);
         sb_linear_part(motions, own, slopes);
         if (!converged[i]) {
@@ -174,13 +185,15 @@ static void merge_failures(void *context, const struct sb_device *device, void *
 {
     (void)device, (void)state;
     struct sb_dic *dic = context;
-    int64_t counts[] = {dic->own.frames, dic->own.subsets, dic->own.cleaned_frames, dic->own.pulled_frames};
+    int64_t counts[] = {dic->own.frames, dic->own.subsets, dic->own.cleaned_frames,
+                        dic->own.pulled_frames};
     sb_sum_over_all(counts, SB_LENGTH(counts));
     dic->all.frames += counts[0];
     dic->all.subsets += counts[1];
     dic->all.cleaned_frames += counts[2];
     dic->all.pulled_frames += counts[3];
-    dic->all.first_pulled_frame = sb_min(dic->all.first_pulled_frame, sb_least_of_all(dic->own.first_pulled_frame));
+    dic->all.first_pulled_frame =
+        sb_min(dic->all.first_pulled_frame, sb_least_of_all(dic->own.first_pulled_frame));
     dic->all.first_frame = sb_min(dic->all.first_frame, sb_least_of_all(dic->own.first_frame));
     dic->own = NO_FAILURES;
 }

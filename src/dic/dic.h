@@ -20,7 +20,7 @@ enum sb_dic_lane {
 struct sb_dic_failures {
     int64_t frames, subsets;
     int64_t first_frame;
-    int64_t cleaned_frames; /* Whether they are flagged or not. */
+    int64_t cleaned_frames;                    /* Whether they are flagged or not. */
     int64_t pulled_frames, first_pulled_frame; /* The same. */
 };
 

@@ -13,7 +13,7 @@ struct sb_fit {
     bool has_settled;
     bool is_cleaned; /* A fixed pattern misleads the plain frame, so the cleaned one is trusted. */
     bool is_doubted; /* It leaves so much unexplained that there may be a pattern. */
-    bool is_pulled; /* The whole of its residual shows a second motion. */
+    bool is_pulled;  /* The whole of its residual shows a second motion. */
     bool is_idle;    /* It is not to be refined. */
 };
 

@@ -37,8 +37,8 @@ void sb_place_pattern_check(struct sb_pattern_check *check, const struct sb_fitt
     const struct sb_level *level = plain->reference->pyramid.levels;
     check->fitter = *plain;
     check->fitter.reference = plain->reference->cleaned;
-    check->cleaned = sb_take(arena, check->has_room * frames * level->rows * level->columns, sizeof(float));
-    check->sums = sb_take(arena, frames * level->window.rows, sizeof *check->sums);
+    check->cleaned =
+        sb_take(arena, check->has_room * frames * level->rows * level->columns, sizeof(float));
 }
 
 bool sb_prepare_cleaning(const struct sb_pattern_check *check, const struct sb_fitter *plain)
@@ -50,7 +50,8 @@ bool sb_prepare_cleaning(const struct sb_pattern_check *check, const struct sb_f
 
 int64_t sb_pattern_check_bytes(const struct sb_reference *reference)
 {
-    return (int64_t)((SB_CANDIDATES + 1) * sizeof(struct sb_fit) + sizeof(struct sb_findings) + sizeof(struct sb_second_motion) +
+    return (int64_t)((SB_CANDIDATES + 1) * sizeof(struct sb_fit) + sizeof(struct sb_findings) +
+                     sizeof(struct sb_second_motion) +
                      reference->pyramid.levels->window.rows * sizeof(struct sb_pattern_sums));
 }
 
@@ -211,7 +212,8 @@ static void clear_frames_at_rest(const struct inquiry *inquiry, struct sb_fit *f
         fits[i].is_pulled &= rests[i].is_idle;
         left += !rests[i].is_idle;
     }
-    for (int level = inquiry->coarse_level > 0; level <= inquiry->coarse_level && left > 0; level++) {
+    for (int level = inquiry->coarse_level > 0; level <= inquiry->coarse_level && left > 0;
+         level++) {
         sb_find_second_motions(plain, level, rests, inquiry->seconds);
         sb_locate_second_motions(plain, level, rests, inquiry->seconds);
         for (int64_t i = 0; i < plain->frames; i++) {
@@ -249,8 +251,7 @@ static void judge_second_motions(const struct inquiry *inquiry, struct sb_fit *f
 static bool is_doubtful(const struct sb_reference *reference, const struct sb_fit *fit)
 {
     double residual = sqrt(1 - fit->found.zncc * fit->found.zncc);
-    return !isnan(fit->searched[0]) &&
-           residual > HARMLESS_RESIDUAL * reference->texture;
+    return !isnan(fit->searched[0]) && residual > HARMLESS_RESIDUAL * reference->texture;
 }
 
 static struct inquiry open_inquiry(const struct sb_pattern_check *check,

@@ -276,14 +276,16 @@ void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
     sb_find_modes(&reference->motions, pyramid->levels);
     describe_image(reference, source.image, require_contrast(reference, source.name));
     reference->texture = median_slope(pyramid->levels, true);
-    reference->has_specks = steepest_slope(pyramid->levels) > STEEPEST_TEXTURE * median_slope(pyramid->levels, false);
+    reference->has_specks =
+        steepest_slope(pyramid->levels) > STEEPEST_TEXTURE * median_slope(pyramid->levels, false);
     reference->uncleaned_image = source.image;
     if (!job->resources.device->is_host)
         sb_clean_reference(reference);
     sb_agree();
 }
 
-void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to, int64_t bytes)
+void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to,
+                       int64_t bytes)
 {
     sb_copy_now(device, to, reference->arena.memory, bytes);
     place(reference, to);

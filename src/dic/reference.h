@@ -27,7 +27,7 @@ struct sb_reference {
      * caller of sb_make_reference(), and has no cleaned version of its own. */
     struct sb_reference *cleaned;
     const float *uncleaned_image; /* The source's, until sb_clean_reference() has been called. */
-    float *cleaned_image; /* Before it is smoothed. */
+    float *cleaned_image;         /* Before it is smoothed. */
     int cleaning_halvings;
     bool is_blank; /* Only a cleaned one can be. */
     /* The median size of the image's derivative along both x and y, which shading, stripes and
@@ -38,7 +38,7 @@ struct sb_reference {
 
 struct sb_reference_source {
     const char *name;
-    const float *image; /* It must last as long as the job. */
+    const float *image;              /* It must last as long as the job. */
     struct sb_input *mask, *customs; /* Either may be NULL. */
     int most_levels;                 /* 0 for no limit. */
 };
@@ -48,8 +48,8 @@ struct sb_reference_source {
 void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
                        struct sb_reference_source source, struct sb_reference *reference);
 
-/* Makes the cleaned version, unless that has been done. Most runs on the CPU never need it; for a GPU
- * it is made with the reference. It overwrites the first frame in the pyramid. */
+/* Makes the cleaned version, unless that has been done. Most runs on the CPU never need it; for a
+ * GPU it is made with the reference. It overwrites the first frame in the pyramid. */
 void sb_clean_reference(struct sb_reference *reference);
 
 /* Copies so many bytes of the arena into a device's memory, and from then on points there. */

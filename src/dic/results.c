@@ -95,7 +95,8 @@ void sb_summarise_dic(struct sb_job *job, const struct sb_dic *dic)
         sb_warn(job,
                 "a pattern that stays put, or a change of light, has pulled the fit of %s, in "
                 "which dic sees a second motion; the first is frame %" PRId64
-                "; the true motion may be far larger, so divide the frames by a flat field",
+                "; the true motion may be far larger, in subsets too, so divide the frames by a "
+                "flat field",
                 sb_count_text(dic->all.pulled_frames, "frame").text, dic->all.first_pulled_frame);
     if (dic->all.frames > 0)
         sb_warn(job,

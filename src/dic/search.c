@@ -111,7 +111,8 @@ static struct sb_summit *find_summits(struct sb_search *search, const struct sb_
         }
         double unit = isfinite(own[best].height) ? 1 : NAN;
         summits[frame] = (struct sb_summit){
-            {unit * sb_wave_number(best, used.columns), unit * sb_wave_number(own[best].row, used.rows)},
+            {unit * sb_wave_number(best, used.columns),
+             unit * sb_wave_number(own[best].row, used.rows)},
             squares > 0 ? own[best].height / sqrt(squares / used.rows / used.columns) : 0};
     }
     free(peaks);
@@ -132,13 +133,13 @@ void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
 }
 
 struct sb_summit *sb_search_residuals(struct sb_search *search, const struct sb_device *device,
-                                      const struct sb_level *level, struct sb_window window,
-                                      const struct sb_warp *warps, const struct sb_lighting *lightings, int64_t frames)
+                                      const struct sb_residuals *residuals)
 {
-    struct sb_canvas used = open_canvas(search, device, frames);
-    sb_fold(device, level, window, warps, lightings, used);
+    struct sb_canvas used = open_canvas(search, device, residuals->frames);
+    sb_fold(device, residuals->level, residuals->window, residuals->warps, residuals->lightings,
+            used);
     sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
-    sb_compare_phases(device, used);
+    sb_compare_phases(device, used, residuals->band);
     return find_summits(search, device, used);
 }
 
@@ -147,7 +148,8 @@ double sb_search_height(const struct sb_search *search, const struct sb_device *
 {
     const struct sb_canvas canvas = search->canvas;
     float height = 0;
-    sb_copy_now(device, &height, canvas.data + frame * image_floats(canvas) + place_of(&canvas, x, y),
+    sb_copy_now(device, &height,
+                canvas.data + frame * image_floats(canvas) + place_of(&canvas, x, y),
                 sizeof height);
     return height;
 }
@@ -156,7 +158,8 @@ double sb_search_height(const struct sb_search *search, const struct sb_device *
 static double height_near(const struct sb_search *search, const struct sb_device *device,
                           int64_t frame, const double *shift)
 {
-    int64_t x = lround(ldexp(shift[0], -search->level)), y = lround(ldexp(shift[1], -search->level));
+    int64_t x = lround(ldexp(shift[0], -search->level)),
+            y = lround(ldexp(shift[1], -search->level));
     double most = 0;
     for (int i = 0; i < 9; i++)
         most = fmax(most, sb_search_height(search, device, frame, x + i % 3 - 1, y + i / 3 - 1));
@@ -191,7 +194,8 @@ double sb_search_asymmetry(const struct sb_search *search, const struct sb_devic
         for (int x = -map.columns / 3; x <= map.columns / 3; x++) {
             double height = map.data[place_of(&map, x, y)], mirrored = 0;
             for (int i = 0; i < 4 && height > most; i++)
-                mirrored = fmax(mirrored, map.data[place_of(&map, left + i % 2 - x, top + i / 2 - y)]);
+                mirrored =
+                    fmax(mirrored, map.data[place_of(&map, left + i % 2 - x, top + i / 2 - y)]);
             most = fmax(most, height - mirrored);
             squares += height * height;
             count++;

@@ -38,11 +38,20 @@ struct sb_summit {
     double significance; /* Its height over the correlation's root mean square. */
 };
 
-/* Finds the odd part of the phase correlation of each residual with the reference, in a window of
- * the level. The shifts are known only modulo the canvas. The caller frees the result. */
+/* A window of the residuals of a block's frames. */
+struct sb_residuals {
+    const struct sb_level *level;
+    struct sb_window window;
+    const struct sb_warp *warps; /* This and the next are on the device. */
+    const struct sb_lighting *lightings;
+    int64_t frames;
+    float band; /* The highest frequency that counts, in cycles a pixel. */
+};
+
+/* Finds the odd part of the phase correlation of each residual with the reference. The shifts are
+ * known only modulo the canvas. The caller frees the result. */
 struct sb_summit *sb_search_residuals(struct sb_search *search, const struct sb_device *device,
-                                      const struct sb_level *level, struct sb_window window,
-                                      const struct sb_warp *warps, const struct sb_lighting *lightings, int64_t frames);
+                                      const struct sb_residuals *residuals);
 
 /* A frame's last correlation, at a shift in the canvas's pixels. */
 double sb_search_height(const struct sb_search *search, const struct sb_device *device,

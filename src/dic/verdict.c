@@ -38,9 +38,6 @@ static const double LEAST_ASYMMETRY = 0.2;
  * leaves more than the second has found no motion. */
 static const double WELL_EXPLAINED = 0.2, UNMOVED_MISMATCH = 0.8;
 
-/* A second motion that is shorter may be a small fraction of a pixel. */
-static const double RESOLVED_SHIFT = 1.5;
-
 /* A fit that leaves less than this needs no second opinion. */
 static const double FULLY_EXPLAINED = 0.02;
 
@@ -71,7 +68,8 @@ static double unexplained(const struct sb_findings *own)
 
 static bool leaves_noise(const struct sb_findings *own)
 {
-    return own->coarse_level > 0 && coarseness(own) > FINEST_NOISE && coarseness(own) < COARSEST_NOISE;
+    return own->coarse_level > 0 && coarseness(own) > FINEST_NOISE &&
+           coarseness(own) < COARSEST_NOISE;
 }
 
 /* The share of the cleaned fit that the plain one reaches, in the direction in which they differ.
@@ -143,9 +141,9 @@ static bool only_a_pattern_matches(const struct sb_findings *own)
 {
     double cleaned = own->cleaned[SB_PLAIN_FIT][0].zncc;
     bool is_still = distance(own, SB_PLAIN_FIT, SB_REST_FIT) < AGREEMENT &&
-                     1 - cleaned > PATTERNS_MISMATCH * (1 - own->plain[SB_PLAIN_FIT][0].zncc);
-    return cleaned < (is_still ? GOOD_MATCH : LEAST_MATCH) &&
-           unexplained(own) > UNMOVED_MISMATCH && coarseness(own) > COARSEST_NOISE;
+                    1 - cleaned > PATTERNS_MISMATCH * (1 - own->plain[SB_PLAIN_FIT][0].zncc);
+    return cleaned < (is_still ? GOOD_MATCH : LEAST_MATCH) && unexplained(own) > UNMOVED_MISMATCH &&
+           coarseness(own) > COARSEST_NOISE;
 }
 
 static bool falls_short(const struct sb_findings *own, enum sb_candidate one, enum sb_candidate of)
@@ -164,6 +162,17 @@ static bool fine_pattern_holds(const struct sb_findings *own, enum sb_candidate 
            own->cleaned[SB_COARSE_FIT][0].evidence > 2 * WEAK_EVIDENCE;
 }
 
+/* A fit of x alone leaves any motion along y, and rightly so. */
+static bool can_be_followed(const struct sb_findings *own)
+{
+    const struct sb_motions *motions = &own->reference->motions;
+    const double *second = own->second.shift;
+    double squares = 0;
+    for (int k = 0; k < motions->count; k++)
+        squares += pow(motions->means[k][0] * second[0] + motions->means[k][1] * second[1], 2);
+    return sqrt(squares) > hypot(second[0], second[1]) - AGREEMENT;
+}
+
 static bool is_misled(const struct sb_findings *own, enum sb_candidate chosen)
 {
     bool is_at_rest = distance(own, chosen, SB_REST_FIT) < 0.5;
@@ -174,8 +183,8 @@ static bool is_misled(const struct sb_findings *own, enum sb_candidate chosen)
     if (unexplained(own) < WELL_EXPLAINED && chosen == SB_PLAIN_FIT)
         return false;
     return (agrees_with_plain && only_a_pattern_matches(own)) ||
-           (is_at_rest && own->asymmetry > LEAST_ASYMMETRY) || fine_pattern_holds(own, chosen) ||
-           halos_hold;
+           (is_at_rest && own->asymmetry > LEAST_ASYMMETRY && can_be_followed(own)) ||
+           fine_pattern_holds(own, chosen) || halos_hold;
 }
 
 bool sb_explains_change(const struct sb_findings *own)
@@ -194,6 +203,12 @@ static bool leads_back(const struct sb_findings *own)
     return fit[0] * own->second.shift[0] + fit[1] * own->second.shift[1] < 0;
 }
 
+/* A second motion that is shorter may be a small fraction of a pixel. */
+static double resolution(const struct sb_findings *own)
+{
+    return 1.5 * fmax(1, own->reference->pyramid.sigma);
+}
+
 /* Whether the second motion ends at a place of its own, which is neither the fit nor rest. */
 static bool leads_elsewhere(const struct sb_findings *own)
 {
@@ -201,12 +216,12 @@ static bool leads_elsewhere(const struct sb_findings *own)
     double fit[2];
     sb_mean_shift(own->reference, own->fits[SB_PLAIN_FIT], fit);
     return fmin(hypot(second[0], second[1]), hypot(fit[0] + second[0], fit[1] + second[1])) >
-           RESOLVED_SHIFT;
+           resolution(own);
 }
 
 /* Specks that outshine the sample hide its motion from the search, so they leave any fit at rest in
- * doubt. A faint pattern that is finer than the sample pulls the coarse level less than level 0, and
- * so does no harm if the two agree. */
+ * doubt. A faint pattern that is finer than the sample pulls the coarse level less than level 0,
+ * and so does no harm if the two agree. */
 bool sb_leaves_no_sign(const struct sb_findings *own)
 {
     if (!own->fits[SB_PLAIN_FIT]->has_settled)
@@ -220,7 +235,8 @@ bool sb_leaves_no_sign(const struct sb_findings *own)
 
 static bool is_pinned(const struct sb_findings *own)
 {
-    return unexplained(own) > UNMOVED_MISMATCH && distance(own, SB_PLAIN_FIT, SB_REST_FIT) < DISAGREEMENT;
+    return unexplained(own) > UNMOVED_MISMATCH &&
+           distance(own, SB_PLAIN_FIT, SB_REST_FIT) < DISAGREEMENT;
 }
 
 bool sb_may_be_at_rest(const struct sb_findings *own)
@@ -232,13 +248,14 @@ bool sb_may_be_at_rest(const struct sb_findings *own)
  */
 enum sb_pull sb_pull_on(const struct sb_findings *own)
 {
-    if (!own->second.is_found || sb_leaves_no_sign(own))
+    if (!own->second.is_found || !can_be_followed(own) || sb_leaves_no_sign(own))
         return SB_NOT_PULLED;
     if (leads_elsewhere(own) || (is_pinned(own) && !leads_back(own)))
         return SB_PULLED;
-    double apart = !own->has_cleaned_fits ? INFINITY :
-        fmax(distance(own, SB_PLAIN_FIT, SB_CLEANED_FIT), distance(own, SB_PLAIN_FIT, SB_COARSE_FIT));
-    if (hypot(own->second.shift[0], own->second.shift[1]) > RESOLVED_SHIFT || apart < AGREEMENT)
+    double apart = !own->has_cleaned_fits ? INFINITY
+                                          : fmax(distance(own, SB_PLAIN_FIT, SB_CLEANED_FIT),
+                                                 distance(own, SB_PLAIN_FIT, SB_COARSE_FIT));
+    if (hypot(own->second.shift[0], own->second.shift[1]) > resolution(own) || apart < AGREEMENT)
         return SB_NOT_PULLED;
     return is_pinned(own) && apart > DISAGREEMENT ? SB_PULLED : SB_MAYBE_PULLED;
 }

@@ -8,8 +8,8 @@
 enum sb_candidate {
     SB_PLAIN_FIT,
     SB_CLEANED_FIT,
-    SB_SHORTENED_FIT, /* The cleaned one, pulled a little towards rest. */
-    SB_COARSE_FIT,    /* The cleaned one, refined at the coarse level. */
+    SB_SHORTENED_FIT,    /* The cleaned one, pulled a little towards rest. */
+    SB_COARSE_FIT,       /* The cleaned one, refined at the coarse level. */
     SB_PLAIN_COARSE_FIT, /* The plain one, refined at the coarse level. */
     SB_REST_FIT,
     SB_CANDIDATES,
