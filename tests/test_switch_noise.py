@@ -212,3 +212,12 @@ def test_a_stack_that_hides_its_noise_is_warned_of(splitbox):
     short = splitbox.attempt(*line, "short.h5", "--select=:4")
     assert "needs 5 frames to measure the noise, so Otsu's" in short.stderr
     assert (blinking.returncode, short.returncode) == (0, 0)
+
+
+def test_single_photons_are_warned_of(splitbox):
+    rng = np.random.default_rng(7)
+    np.save("photons.npy", rng.poisson(0.05, (40, *SHAPE)).astype("u1"))
+    np.save("clean.npy", (5 - switching(rng, 40, 0.5)).astype("u1"))
+    line = ["--min-height=auto", "--half-width=1", "-o", "out.h5", "--overwrite"]
+    assert "single blips" in splitbox.attempt("switchtime", "photons.npy", *line).stderr
+    assert splitbox.attempt("switchtime", "clean.npy", *line).stderr == ""

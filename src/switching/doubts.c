@@ -93,6 +93,38 @@ static void warn_of_faint_steps(struct sb_job *job, const struct sb_sample *samp
                 kept);
 }
 
+static bool rises_and_falls(const struct sb_sample *sample, int64_t probe)
+{
+    const double *values = sample->probed[probe];
+    bool rises = false, falls = false;
+    for (int i = 1; i < sample->count; i++) {
+        rises |= values[i] > values[i - 1];
+        falls |= values[i] < values[i - 1];
+    }
+    return rises && falls;
+}
+
+/* Noise of less than one count is rare blips and not a bell curve, and a short window takes a blip
+ * for a step. */
+static void warn_of_blips(struct sb_job *job, const struct sb_sample *sample,
+                          const float *thresholds)
+{
+    int blips = 0;
+    for (int64_t probe = 0; probe < sample->probes; probe++) {
+        int64_t pixel = sb_probe_pixel(sample, probe);
+        double height = fabs(sample->switching->map.heights[pixel]);
+        blips += height >= thresholds[pixel] && height <= 2 * sample->one_count &&
+                 rises_and_falls(sample, probe);
+    }
+    double share = blips / (double)sample->probes;
+    if (sample->switching->rule.half_width <= 2 && share > MOST_DOUBTFUL_SHARE)
+        sb_warn(
+            job,
+            "--min-height auto: about %.3g%% of the pixels have a step of only one or two "
+            "counts, which may be single blips of noise; give a larger --half-width or a number",
+            100 * share);
+}
+
 /* Whether this difference reaches half the threshold in most of the probes that are not still. */
 static bool is_high(const struct sb_sample *sample, const float *thresholds, int difference)
 {
@@ -127,5 +159,6 @@ void sb_warn_of_doubts(struct sb_job *job, const struct sb_noise *noise, const f
     warn_of_few_frames(job, &noise->sample, thresholds, scales.caution);
     warn_of_raised_thresholds(job, noise, thresholds, scales.white);
     warn_of_faint_steps(job, &noise->sample, thresholds);
+    warn_of_blips(job, &noise->sample, thresholds);
     warn_of_common_jump(job, &noise->sample, thresholds);
 }
