@@ -159,7 +159,7 @@ static void blocks_come_back_in_order(void **state)
     go_round_in_all_ways((struct trip){FILLED});
 }
 
-static struct sb_input *open_numbers(void)
+static struct sb_input *open_numbers(struct sb_index *index)
 {
     char path[] = "numbers-XXXXXX.txt";
     FILE *file = fdopen(mkstemps(path, sizeof ".txt" - 1), "w");
@@ -167,8 +167,8 @@ static struct sb_input *open_numbers(void)
     for (int i = 0; i < ELEMENTS; i++)
         fprintf(file, "%d\n", i);
     assert_int_equal(fclose(file), 0);
-    struct sb_input *numbers =
-        sb_input_open(path, NULL, SB_NO_CHANNEL, &(struct sb_index){0}, SB_MIB);
+    sb_index_array_file(path, SB_NO_SERIES, index);
+    struct sb_input *numbers = sb_input_open(path, NULL, SB_NO_CHANNEL, index, SB_MIB);
     remove(path);
     return numbers;
 }
@@ -176,7 +176,8 @@ static struct sb_input *open_numbers(void)
 static void overlaps_are_carried_over(void **state)
 {
     (void)state;
-    struct sb_input *numbers = open_numbers();
+    struct sb_index index = {0};
+    struct sb_input *numbers = open_numbers(&index);
     for (int64_t margin = 0; margin < ELEMENTS; margin = 3 * margin + 1) {
         go_round_in_all_ways((struct trip){READ, numbers, margin});
         go_round_in_all_ways((struct trip){READ_ON_HOST, numbers, margin});
@@ -184,6 +185,7 @@ static void overlaps_are_carried_over(void **state)
     struct trip by_frames = {READ, numbers, .margin = 1, .block = {1, ROWS}, .slots = 2};
     assert_int_equal(go_round(by_frames), sizeof(double) * 2 * (FRAMES - 1));
     sb_input_close(numbers);
+    sb_free_index(&index);
 }
 
 int main(void)
