@@ -73,11 +73,6 @@ FORMS = {
 
 
 @pytest.fixture(scope="module")
-def program(request):
-    return (request.config.invocation_params.dir / request.config.getoption("splitbox")).resolve()
-
-
-@pytest.fixture(scope="module")
 def cluster(program):
     with tempfile.TemporaryDirectory(prefix="slurm") as folder:
         home = Path(folder)
