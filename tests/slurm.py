@@ -193,6 +193,8 @@ def start_cluster(home, programs):
     environment |= CROWDED | {
         "PATH": f"{programs}:{os.environ['PATH']}:/usr/sbin",
         "SLURM_CONF": str(home / "slurm.conf"),
+        # With Slurm 22.05's tree, a rank now and then leaves MPI_Init early and crashes another.
+        "SLURM_PMIX_FENCE": "ring",
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl_tcp_if_include": "lo",
         "OMPI_MCA_oob_tcp_if_include": "lo",
