@@ -192,7 +192,7 @@ SB_DEVICE_POINT struct sb_subset visit_subset(const struct sb_subset_pass *pass,
     bool seeds = pass->task == SB_SEED_SUBSETS;
     if (pass->task == SB_CHOOSE_SUBSETS)
         return choose(pass, index);
-    if (pass->before && seeds && !isnan(pass->before[index].zncc))
+    if (seeds && pass->before && !isnan(pass->before[index].zncc))
         return pass->before[index];
     struct sb_subset fit = seeds ? start_from_warp(pass, index / points, x, y)
                                  : start_from_neighbour(pass, index, row, column);
