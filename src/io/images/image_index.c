@@ -74,11 +74,11 @@ static void require_alike(const struct indexing *indexing, const struct sb_serie
 /* Each kind of warning is given once, for the first file that it is true of. */
 static void add_warnings(const struct indexing *indexing, int64_t planes, struct sb_index *index)
 {
-    bool has_told_look[SB_LOOKS] = {[SB_AS_STORED] = true}, has_told = false;
+    bool has_told_look[SB_LOOKS] = {false}, has_told = false;
     int64_t promised = 0, expected = 0;
     for (int64_t i = 0; i < indexing->files.named; i++) {
         const struct sb_series *part = &indexing->parts[i];
-        for (int look = 0; look < SB_LOOKS; look++) {
+        for (int look = SB_AS_STORED + 1; look < SB_LOOKS; look++) {
             if (part->has_look[look] && !has_told_look[look])
                 sb_add_warning(index, "%s: %s", indexing->paths[i], LOOKS[look]);
             has_told_look[look] |= part->has_look[look];
