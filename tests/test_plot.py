@@ -104,11 +104,11 @@ def test_colour_bars_show_what_they_clip(splitbox):
         panels("spectrum.h5", limits={"spectrum": (0, 1)})
 
 
-def test_labels_of_k_do_not_overprint():
+def test_labels_of_k_do_not_overprint(tmp_path):
     rng = np.random.default_rng(0)
     names = []
     for index, span in enumerate([1.2, 3, 9.9, 10.1, 11, 14, 30, 99, 101, 3000]):
-        names.append(f"{index}.h5")
+        names.append(tmp_path / f"{index}.h5")
         k = np.geomspace(1, span, 9) * 10 ** rng.uniform(-5, 3)
         with h5py.File(names[-1], "w") as file:
             file.update(k=k, power=k**-2, modes=np.ones(9))
