@@ -98,13 +98,14 @@ if(have_cuda)
   target_link_libraries(sb_kernels PRIVATE CUDA::cufft)
 endif()
 
-file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS mpi/*.c)
 add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
 
-file(GLOB app_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
-list(FILTER app_sources EXCLUDE REGEX "/(nifti_header|inflate)(_absent)?\\.c$|/cli/man_page\\.c$")
+file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER app_sources EXCLUDE REGEX "/(nifti_header|inflate)(_absent)?\\.c$|/src/main\\.c$|/cli/man_page\\.c$")
 add_library(sb_app STATIC ${app_sources})
+target_link_libraries(sb_mpi PUBLIC sb_app)
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(sb_app PUBLIC sb_mpi
   PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::IMAGES PkgConfig::TEXT Threads::Threads)

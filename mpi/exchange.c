@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernels/base/error.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 
 enum { SLOTS = 2 };
 
@@ -144,9 +144,11 @@ struct sb_exchange *sb_exchange_create(const struct sb_device *device,
         .copies = sb_allocate(ranks * (int64_t)sizeof(struct sb_copy)),
     };
     for (int slot = 0; slot < slots_in_use(layout, ranks); slot++) {
-        exchange->packed[slot] = (is_staged(exchange) ? device->allocate_pinned
-                                                      : device->allocate)(packed_bytes(layout));
-        exchange->mirror[slot] = device->allocate_pinned(mirror_bytes(layout, rank, ranks));
+        exchange->packed[slot] =
+            (is_staged(exchange) ? sb_device_allocate_pinned
+                                 : sb_device_allocate)(device, packed_bytes(layout));
+        exchange->mirror[slot] =
+            sb_device_allocate_pinned(device, mirror_bytes(layout, rank, ranks));
     }
     create_end(&exchange->slab_end, ranks, layout->line_bytes / 8, MPI_UINT64_T);
     create_end(&exchange->transposed_end, ranks, sb_max(1, rows_of(exchange, rank).count),
@@ -195,12 +197,13 @@ static struct sb_mark sort_chunk(struct sb_exchange *exchange, int64_t chunk, en
         if (queue == SB_INBOUND)
             copy = sb_reversed(copy);
         if (is_staged(exchange) && rank != exchange->rank)
-            exchange->device->transfer(queue, copy);
+            sb_device_transfer(exchange->device, queue, copy);
         else
             exchange->copies[count++] = copy;
     }
-    exchange->device->copy(queue, exchange->copies, count);
-    return exchange->device->mark(queue);
+    for (int i = 0; i < count; i++)
+        sb_device_transfer(exchange->device, queue, exchange->copies[i]);
+    return sb_device_mark(exchange->device, queue);
 }
 
 /* Where a rank's planes of a chunk start in the mirror, in planes. */
@@ -223,9 +226,10 @@ static struct sb_mark mirror_chunk(struct sb_exchange *exchange, int64_t chunk, 
             .height = 1,
         };
         if (rank != exchange->rank)
-            exchange->device->transfer(queue, queue == SB_OUTBOUND ? copy : sb_reversed(copy));
+            sb_device_transfer(exchange->device, queue,
+                               queue == SB_OUTBOUND ? copy : sb_reversed(copy));
     }
-    return exchange->device->mark(queue);
+    return sb_device_mark(exchange->device, queue);
 }
 
 static void all_to_all(struct sb_exchange *exchange, int64_t chunk, bool to_transposed)
@@ -273,7 +277,8 @@ static struct sb_mark send_off(struct sb_exchange *exchange, int64_t chunk,
                                struct sb_chunk_work before)
 {
     work_on_chunk(exchange, chunk, before);
-    exchange->device->queue_wait(SB_OUTBOUND, exchange->device->mark(SB_COMPUTE));
+    sb_device_queue_wait(exchange->device, SB_OUTBOUND,
+                         sb_device_mark(exchange->device, SB_COMPUTE));
     return sort_chunk(exchange, chunk, SB_OUTBOUND);
 }
 
@@ -281,7 +286,7 @@ static struct sb_mark take_in(struct sb_exchange *exchange, int64_t chunk,
                               struct sb_chunk_work after)
 {
     struct sb_mark unpacked = sort_chunk(exchange, chunk, SB_INBOUND);
-    exchange->device->queue_wait(SB_COMPUTE, unpacked);
+    sb_device_queue_wait(exchange->device, SB_COMPUTE, unpacked);
     work_on_chunk(exchange, chunk, after);
     return unpacked;
 }
@@ -293,7 +298,7 @@ static void run_with_peers(struct sb_exchange *exchange, bool to_transposed,
     meet_peers(exchange);
     for (int64_t chunk = 0; chunk < exchange->chunks; chunk++)
         (to_transposed ? send_off : take_in)(exchange, chunk, work);
-    exchange->device->finish();
+    sb_device_finish(exchange->device);
     meet_peers(exchange);
 }
 
@@ -310,19 +315,19 @@ static void run_with_mpi(struct sb_exchange *exchange, bool to_transposed,
         int64_t chunk = next - 1;
         if (chunk < 0)
             continue;
-        exchange->device->host_wait(filled[chunk % SLOTS]);
+        sb_device_host_wait(exchange->device, filled[chunk % SLOTS]);
         if (chunk >= SLOTS)
-            exchange->device->host_wait(emptied[chunk % SLOTS]);
+            sb_device_host_wait(exchange->device, emptied[chunk % SLOTS]);
         all_to_all(exchange, chunk, to_transposed);
         emptied[chunk % SLOTS] = to_transposed ? mirror_chunk(exchange, chunk, SB_INBOUND)
                                                : take_in(exchange, chunk, work);
     }
-    exchange->device->finish();
+    sb_device_finish(exchange->device);
 }
 
 static void run(struct sb_exchange *exchange, bool to_transposed, struct sb_chunk_work work)
 {
-    exchange->device->finish();
+    sb_device_finish(exchange->device);
     double start = sb_now(), seconds_before = exchange->seconds;
     (exchange->peers ? run_with_peers : run_with_mpi)(exchange, to_transposed, work);
     if (!work.run)
@@ -350,8 +355,9 @@ void sb_exchange_destroy(struct sb_exchange *exchange)
     if (exchange->peers)
         sb_close_peers(device, exchange->peers);
     for (int slot = 0; slot < SLOTS; slot++) {
-        (is_staged(exchange) ? device->release_pinned : device->release)(exchange->packed[slot]);
-        device->release_pinned(exchange->mirror[slot]);
+        (is_staged(exchange) ? sb_device_release_pinned
+                             : sb_device_release)(device, exchange->packed[slot]);
+        sb_device_release_pinned(device, exchange->mirror[slot]);
     }
     destroy_end(&exchange->transposed_end);
     destroy_end(&exchange->slab_end);

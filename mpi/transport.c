@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernels/base/error.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -28,7 +28,7 @@ char **sb_open_peers(const struct sb_device *device, void *memory)
         struct sb_memory_handle handle;
         bool has_memory;
     } mine = {.has_memory = memory != NULL};
-    if (!sb_true_on_all(!memory || device->export_memory(memory, &mine.handle)))
+    if (!sb_true_on_all(!memory || device->ops->export_memory(memory, &mine.handle)))
         return NULL;
 
     struct offer *offers = sb_allocate(world->ranks * (int64_t)sizeof *offers);
@@ -37,7 +37,8 @@ char **sb_open_peers(const struct sb_device *device, void *memory)
     bool opened = true;
     for (int rank = 0; opened && rank < world->ranks; rank++) {
         if (offers[rank].has_memory) {
-            peers[rank] = rank == world->rank ? memory : device->open_memory(&offers[rank].handle);
+            peers[rank] =
+                rank == world->rank ? memory : device->ops->open_memory(&offers[rank].handle);
             opened = peers[rank] != NULL;
         }
     }
@@ -53,7 +54,7 @@ void sb_close_peers(const struct sb_device *device, char **peers)
     const struct sb_world *world = sb_world();
     for (int rank = 0; rank < world->ranks; rank++) {
         if (rank != world->rank && peers[rank])
-            device->close_memory(peers[rank]);
+            device->ops->close_memory(device, peers[rank]);
     }
     free(peers);
     MPI_Barrier(world->all);
@@ -62,19 +63,19 @@ void sb_close_peers(const struct sb_device *device, char **peers)
 /* Why `peer` cannot work, or NULL. */
 static const char *obstacle_to_peer(const struct sb_device *device)
 {
-    if (!device->open_memory)
+    if (!device->ops->open_memory)
         return "it needs GPUs, and this run is on the CPU";
     if (sb_world()->nodes > 1)
         return "the ranks are on more than one node";
     if (sb_world()->ranks == 1)
         return NULL;
 
-    void *trial = device->allocate(1);
+    void *trial = sb_device_allocate(device, 1);
     char **peers = sb_open_peers(device, trial);
     bool reachable = peers != NULL;
     if (reachable)
         sb_close_peers(device, peers);
-    device->release(trial);
+    sb_device_release(device, trial);
     return reachable ? NULL
                      : "the ranks cannot open each other's GPU memory (under Slurm, ask for "
                        "--gpus-per-node and not --gpus-per-task)";

@@ -2,7 +2,7 @@
 #ifndef SB_TRANSPORT_H
 #define SB_TRANSPORT_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 enum sb_transport {
     SB_TRANSPORT_AUTO,
@@ -21,8 +21,9 @@ bool sb_mpi_is_cuda_aware(void);
 enum sb_transport sb_choose_transport(const struct sb_device *device, enum sb_transport wanted,
                                       bool hypothetical);
 
-/* Collective. The address here of every rank's `memory`, which comes from device->allocate() and
- * may be NULL. Returns NULL on all ranks if any of them cannot reach another. */
+/* Collective. The address here of every rank's `memory`, which comes from
+ * sb_device_allocate(device) and may be NULL. Returns NULL on all ranks if any of them cannot reach
+ * another. */
 char **sb_open_peers(const struct sb_device *device, void *memory);
 
 /* Collective. Afterwards each rank may release its memory. */

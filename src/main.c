@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpi/node.h"
-#include "mpi/stop.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/node.h"
+#include "src/base/stop.h"
+#include "src/base/world.h"
 #include "src/bench/bench.h"
 #include "src/cli/arguments.h"
 #include "src/cli/help.h"
@@ -14,7 +15,7 @@
 #include "src/cli/precheck.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
-#include "src/job/resume.h"
+#include "src/run/resume.h"
 
 static bool speaks(void)
 {

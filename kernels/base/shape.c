@@ -10,20 +10,20 @@ int64_t sb_product(const int64_t *lengths, int count)
     return product;
 }
 
-struct sb_region sb_leading_region(const struct sb_shape *shape, struct sb_range run)
+struct sb_subarray sb_leading_subarray(const struct sb_shape *shape, struct sb_range run)
 {
-    struct sb_region region = {.axes = shape->axes};
+    struct sb_subarray subarray = {.axes = shape->axes};
     int64_t position = run.first, room = run.count;
     for (int axis = shape->axes - 1; axis >= 0; axis--) {
         int64_t length = shape->length[axis];
-        region.start[axis] = position % length;
-        region.step[axis] = 1;
-        region.count[axis] = sb_min(room, length - region.start[axis]);
+        subarray.start[axis] = position % length;
+        subarray.step[axis] = 1;
+        subarray.count[axis] = sb_min(room, length - subarray.start[axis]);
         /* Only a whole axis lets the run go on along the one before it. */
-        room = region.count[axis] == length ? room / length : 1;
+        room = subarray.count[axis] == length ? room / length : 1;
         position /= length;
     }
-    return region;
+    return subarray;
 }
 
 bool sb_next_index(int64_t *index, const int64_t *lengths, int axes)

@@ -15,7 +15,7 @@ struct sb_shape {
 };
 
 /* A rectangular part of an array: on each axis, `count` indices from `start`, `step` apart. */
-struct sb_region {
+struct sb_subarray {
     int axes;
     int64_t start[SB_MAX_AXES], step[SB_MAX_AXES], count[SB_MAX_AXES];
 };
@@ -28,14 +28,14 @@ static inline int64_t sb_shape_size(const struct sb_shape *shape)
     return sb_product(shape->length, shape->axes);
 }
 
-static inline int64_t sb_region_size(const struct sb_region *region)
+static inline int64_t sb_subarray_size(const struct sb_subarray *subarray)
 {
-    return sb_product(region->count, region->axes);
+    return sb_product(subarray->count, subarray->axes);
 }
 
-/* The largest region that is a run of consecutive elements, starts at flat index `run.first` and
+/* The largest subarray that is a run of consecutive elements, starts at flat index `run.first` and
  * stays inside `run`. Any run is covered by at most 2 * axes - 1 of these. */
-struct sb_region sb_leading_region(const struct sb_shape *shape, struct sb_range run);
+struct sb_subarray sb_leading_subarray(const struct sb_shape *shape, struct sb_range run);
 
 /* Steps `index` to the next position in C order. False once it has wrapped round to zeros. */
 bool sb_next_index(int64_t *index, const int64_t *lengths, int axes);

@@ -16,13 +16,6 @@ void sb_append(struct sb_text *text, const char *format, ...)
     va_end(arguments);
 }
 
-void sb_extend_list(char **list, const char *part)
-{
-    char *longer = *list ? sb_format("%s,%s", *list, part) : sb_format("%s", part);
-    free(*list);
-    *list = longer;
-}
-
 struct sb_text sb_bytes_text(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -49,7 +42,7 @@ struct sb_text sb_shape_text(const struct sb_shape *shape)
 
 struct sb_text sb_position_text(const struct sb_shape *shape, int64_t flat_index)
 {
-    struct sb_region element = sb_leading_region(shape, (struct sb_range){flat_index, 1});
+    struct sb_subarray element = sb_leading_subarray(shape, (struct sb_range){flat_index, 1});
     struct sb_text result = {"["};
     for (int axis = 0; axis < shape->axes; axis++)
         sb_append(&result, "%s%" PRId64, axis ? ", " : "", element.start[axis]);

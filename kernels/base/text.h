@@ -2,10 +2,9 @@
 #ifndef SB_TEXT_H
 #define SB_TEXT_H
 
-#include "kernels/base/error.h"
 #include "kernels/base/shape.h"
 
-enum { SB_MESSAGE_BYTES = 8192 };
+#define SB_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 /* A short string by value, so that `f(x).text` can stand in an argument list. */
 struct sb_text {
@@ -14,9 +13,6 @@ struct sb_text {
 
 /* Appends as printf() would; what does not fit is cut. */
 SB_PRINTF(2, 3) void sb_append(struct sb_text *text, const char *format, ...);
-
-/* Adds a part to a comma-separated list on the heap, which starts as NULL. */
-void sb_extend_list(char **list, const char *part);
 
 /* "1.50 GiB" */
 struct sb_text sb_bytes_text(int64_t bytes);

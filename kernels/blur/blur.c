@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "kernels/cpu/tile.h"
-#include "kernels/frames/points.h"
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
+#include "kernels/stacks/frames_points.h"
 
 /* Floats in a row of a group, and between groups that would else share the sets of a cache. */
 enum { GROUP_FLOATS = 2 * SB_COLUMN_GROUP, SKEW = 16 };
@@ -226,7 +226,7 @@ void sb_blur(const struct sb_device *device, const struct sb_blurring *blurring,
              const float *source, float *result, int64_t frames, void *work)
 {
     if (device->kind == SB_GPU) {
-        SB_RUN_ON_GPU(sb_cuda_blur(blurring, source, result, frames, work));
+        SB_RUN_ON_GPU(sb_cuda_blur(device, blurring, source, result, frames, work));
         return;
     }
     const struct sb_tiling *down = &blurring->down, *across = &blurring->across;

@@ -6,7 +6,7 @@
 extern "C" {
 #include "kernels/blur/blur.h"
 }
-#include "kernels/frames/points.h"
+#include "kernels/stacks/frames_points.h"
 
 enum { WARPS = 4, THREADS = WARPS * SB_WARP, GROUPS = SB_GPU_TILE / SB_COLUMN_GROUP };
 enum { ROWS = 1, COLUMNS = SB_LINES };
@@ -260,16 +260,17 @@ static __global__ void __launch_bounds__(THREADS, 4)
     }
 }
 
-static void launch(void (*kernel)(task), const task &task, int64_t warps_for_a_strip)
+static void launch(const sb_device *device, void (*kernel)(task), const task &task,
+                   int64_t warps_for_a_strip)
 {
     unsigned blocks =
         sb_ceil_div(warps_for_a_strip * task.blurring.across.strips * task.frames, WARPS);
-    kernel<<<blocks, THREADS, 0, sb_cuda_stream(SB_COMPUTE)>>>(task);
-    sb_cuda_check(cudaGetLastError(), "launching a blur");
+    kernel<<<blocks, THREADS, 0, sb_cuda_stream(device, SB_COMPUTE)>>>(task);
+    sb_cuda_check(device, cudaGetLastError(), "launching a blur");
 }
 
-void sb_cuda_blur(const sb_blurring *blurring, const float *source, float *result, int64_t frames,
-                  void *work)
+void sb_cuda_blur(const sb_device *device, const sb_blurring *blurring, const float *source,
+                  float *result, int64_t frames, void *work)
 {
     const sb_tiling &down = blurring->down, &across = blurring->across;
     bool is_adjoint = blurring->is_adjoint;
@@ -279,7 +280,10 @@ void sb_cuda_blur(const sb_blurring *blurring, const float *source, float *resul
         (float2 *)((char *)work + sb_row_spectra_bytes(frames * before.count, down.sources)),
         is_adjoint ? across.terms : across.strips, sb_row_pitch(down.results)};
     task all = {*blurring, source, result, before, after, (int)frames};
-    launch(is_adjoint ? transform_rows<true> : transform_rows<false>, all, before.pitch / SB_LINES);
-    launch(is_adjoint ? correlate_columns : blur_columns, all, (int64_t)GROUPS * down.strips);
-    launch(is_adjoint ? return_rows<true> : return_rows<false>, all, after.pitch / SB_LINES);
+    launch(device, is_adjoint ? transform_rows<true> : transform_rows<false>, all,
+           before.pitch / SB_LINES);
+    launch(device, is_adjoint ? correlate_columns : blur_columns, all,
+           (int64_t)GROUPS * down.strips);
+    launch(device, is_adjoint ? return_rows<true> : return_rows<false>, all,
+           after.pitch / SB_LINES);
 }

@@ -6,7 +6,7 @@
 #ifndef SB_BLUR_H
 #define SB_BLUR_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 /* A GPU transforms tiles of this side only. A spectrum is stored as [x / group][y][x % group]. */
 enum { SB_GPU_TILE = 128, SB_COLUMN_GROUP = 4 };
@@ -46,8 +46,8 @@ __attribute__((nonnull)) void sb_blur(const struct sb_device *device,
 
 /* For the two functions above. A GPU keeps the spectra of a strip's rows, or of a term's, as
  * [x / group][pitch][x % group]. */
-void sb_cuda_blur(const struct sb_blurring *blurring, const float *source, float *result,
-                  int64_t frames, void *work);
+void sb_cuda_blur(const struct sb_device *device, const struct sb_blurring *blurring,
+                  const float *source, float *result, int64_t frames, void *work);
 
 static inline int sb_row_pitch(int rows)
 {

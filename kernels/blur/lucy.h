@@ -4,8 +4,8 @@
 #ifndef SB_LUCY_H
 #define SB_LUCY_H
 
-#include "kernels/device.h"
-#include "kernels/grid.h"
+#include "kernels/base/device.h"
+#include "kernels/base/grid.h"
 
 /* Crops images about their centres, or extends them by repeating their edges, and scales them.
  * Negative pixels become 0. */

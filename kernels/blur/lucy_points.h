@@ -1,5 +1,5 @@
-#include "kernels/frames/points.h"
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
+#include "kernels/stacks/frames_points.h"
 
 #define SB_SUFFIX
 

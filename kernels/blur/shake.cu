@@ -1,4 +1,4 @@
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 extern "C" {
 #include "kernels/blur/shake.h"

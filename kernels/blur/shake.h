@@ -2,8 +2,8 @@
 #ifndef SB_SHAKE_H
 #define SB_SHAKE_H
 
-#include "kernels/device.h"
-#include "kernels/grid.h"
+#include "kernels/base/device.h"
+#include "kernels/base/grid.h"
 
 /* One for each node. */
 struct sb_lenses {

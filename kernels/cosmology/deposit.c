@@ -1,7 +1,7 @@
 #include "kernels/cosmology/deposit.h"
 
 #define SB_SUFFIX
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 #include "kernels/cosmology/deposit_points.h"
 

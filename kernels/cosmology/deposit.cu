@@ -1,7 +1,7 @@
 /* Atomic additions to global memory would take most of the time. Neighbouring cells move alike, so
  * a block gathers the masses of a tile in shared memory, in a window round where its centre lands.
  * Only what falls outside goes straight to the grid. */
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 extern "C" {
 #include "kernels/cosmology/deposit.h"
@@ -94,13 +94,13 @@ static __global__ void __launch_bounds__(THREADS, 2) deposit_tiles(const sb_depo
     }
 }
 
-extern "C" void sb_cuda_sb_deposit(const sb_deposit *a)
+extern "C" void sb_cuda_sb_deposit(const sb_device *device, const sb_deposit *a)
 {
     const int *count = a->grid.count;
     dim3 tiles(sb_ceil_div(count[0], TILE_X), sb_ceil_div(count[1], TILE_Y),
                sb_ceil_div(count[2], TILE_Z));
     if (tiles.x > 0)
-        deposit_tiles<<<tiles.x * tiles.y * tiles.z, THREADS, 0, sb_cuda_stream(SB_COMPUTE)>>>(
-            *a, tiles);
-    sb_cuda_check(cudaGetLastError(), "launching the deposit");
+        deposit_tiles<<<tiles.x * tiles.y * tiles.z, THREADS, 0,
+                        sb_cuda_stream(device, SB_COMPUTE)>>>(*a, tiles);
+    sb_cuda_check(device, cudaGetLastError(), "launching the deposit");
 }

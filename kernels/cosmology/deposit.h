@@ -4,8 +4,8 @@
 #ifndef SB_DEPOSIT_H
 #define SB_DEPOSIT_H
 
-#include "kernels/device.h"
-#include "kernels/grid.h"
+#include "kernels/base/device.h"
+#include "kernels/base/grid.h"
 
 struct sb_deposit {
     struct sb_grid grid;    /* The coarse cells whose particles are held; `data` is not used. */

@@ -1,7 +1,7 @@
 #include "kernels/cosmology/fields.h"
 
 #define SB_SUFFIX
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 #include "kernels/cosmology/fields_points.h"
 

@@ -1,5 +1,5 @@
 #define SB_SUFFIX
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 extern "C" {
 #include "kernels/cosmology/fields.h"

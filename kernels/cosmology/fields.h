@@ -2,8 +2,8 @@
 #ifndef SB_FIELDS_H
 #define SB_FIELDS_H
 
-#include "kernels/device.h"
-#include "kernels/grid.h"
+#include "kernels/base/device.h"
+#include "kernels/base/grid.h"
 
 /* result = earlier + weight * field^2, all laid out like the field. `earlier` may be NULL, and
  * `result` may be either of the others. */

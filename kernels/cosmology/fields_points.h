@@ -1,5 +1,5 @@
 /* The kernels of fields.h. */
-#include "kernels/complex.h"
+#include "kernels/pointwise/complex.h"
 
 /* Two cells at a time, and the padding of the rows with them: wide, aligned accesses. */
 struct add_square {

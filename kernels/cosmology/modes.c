@@ -1,11 +1,11 @@
 #include "kernels/cosmology/modes.h"
 
 #define SB_SUFFIX
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 #include "kernels/cosmology/modes_points.h"
 
-void sb_cuda_sb_fold(const struct sb_fold *fold);
+void sb_cuda_sb_fold(const struct sb_device *device, const struct sb_fold *fold);
 
 void sb_make_modes(const struct sb_device *device, struct sb_grid modes,
                    const struct sb_mode_source *source, const struct sb_gain *gain)
@@ -47,7 +47,7 @@ SB_WIDE_LOOP static void fold_span(const struct sb_fold fold, int x, int y, int 
 void sb_fold_modes(const struct sb_device *device, const struct sb_fold *fold)
 {
     if (device->kind == SB_GPU) {
-        SB_RUN_ON_GPU(sb_cuda_sb_fold(fold));
+        SB_RUN_ON_GPU(sb_cuda_sb_fold(device, fold));
         return;
     }
 #pragma omp parallel for collapse(2)

@@ -4,8 +4,8 @@
 #ifndef SB_MODES_H
 #define SB_MODES_H
 
-#include "kernels/device.h"
-#include "kernels/grid.h"
+#include "kernels/base/device.h"
+#include "kernels/base/grid.h"
 
 /* A function of q, tabulated at the floats that have this many leading bits of mantissa. So its
  * nodes are the same at any resolution, and looking it up needs no logarithm. */

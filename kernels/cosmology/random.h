@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-#include "kernels/complex.h"
-#include "kernels/floats.h"
+#include "kernels/pointwise/complex.h"
+#include "kernels/pointwise/floats.h"
 
 struct sb_philox {
     uint32_t a, b, c, d;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/launch.h"
+#include "kernels/base/loops.h"
 
 /* Rows of the matrix are taken so many at a time, and fetched so far ahead: the processor does not
  * foresee runs that are pages apart. */

@@ -5,11 +5,11 @@
  * any alignment. */
 #include "kernels/cpu/fft.h"
 
+#include <inttypes.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/error.h"
 #include "kernels/cpu/columns.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/long_line.h"
@@ -34,13 +34,16 @@ struct axis {
     struct sb_long_line *long_line; /* If not NULL, it takes the place of the tile's plan. */
     int64_t matrices, lines;        /* For each item, and in each matrix. */
     int64_t pitch;                  /* Bytes from a row of a matrix to the next. */
+    int64_t in_pitch, out_pitch;    /* The same for rows, on each side of the transform. */
 };
 
-struct sb_fft {
+struct sb_local_fft {
     int dims, threads;
     struct axis axes[SB_MAX_DIMS]; /* In the order they are run. */
+    bool destroys_input;
     int64_t items, item_bytes;
-    int64_t buffer_bytes; /* Each thread has two buffers in the work area. */
+    int64_t in_bytes, out_bytes; /* Of an item; less than `item_bytes` for a dense real field. */
+    int64_t buffer_bytes;        /* Each thread has two buffers in the work area. */
     char *work;
 };
 
@@ -61,7 +64,9 @@ static struct axis describe_axis(const struct sb_fft_spec *spec, int index)
 
     if (!axis.columns) {
         axis.lines = lines;
-        axis.pitch = line_bytes;
+        axis.pitch = axis.in_pitch = axis.out_pitch = line_bytes;
+        *(spec->direction == SB_FORWARD ? &axis.in_pitch : &axis.out_pitch) =
+            sb_fft_field_bytes(spec) / lines;
         axis.tile.lines = sb_clamp(ROW_TILE_BYTES / line_bytes, 1, lines * spec->count);
         return axis;
     }
@@ -80,12 +85,15 @@ static int64_t tile_bytes(const struct sb_tile *tile)
     return tile->lines * sb_tile_pitch(tile);
 }
 
-static struct sb_fft describe(const struct sb_fft_spec *spec)
+static struct sb_local_fft describe(const struct sb_fft_spec *spec)
 {
-    struct sb_fft fft = {
+    struct sb_local_fft fft = {
         .dims = spec->dims,
         .items = spec->stride > 1 ? 1 : spec->count,
         .item_bytes = sb_fft_bytes(spec),
+        .destroys_input = spec->real && spec->direction == SB_INVERSE,
+        .in_bytes = (spec->direction == SB_FORWARD ? sb_fft_field_bytes : sb_fft_bytes)(spec),
+        .out_bytes = (spec->direction == SB_FORWARD ? sb_fft_bytes : sb_fft_field_bytes)(spec),
     };
     for (int i = 0; i < fft.dims; i++) {
         /* The real axis is the first to go forward and the last to come back. */
@@ -101,14 +109,14 @@ static struct sb_fft describe(const struct sb_fft_spec *spec)
     return fft;
 }
 
-static int64_t work_bytes(const struct sb_fft *fft)
+static int64_t work_bytes(const struct sb_local_fft *fft)
 {
     return 2 * fft->buffer_bytes * fft->threads;
 }
 
 /* FFTW's own tables and buffers, which matter only for long lines. They are counted as a part of
  * the work area that is never touched. */
-static int64_t fftw_bytes(const struct sb_fft *fft)
+static int64_t fftw_bytes(const struct sb_local_fft *fft)
 {
     int64_t bytes = 0;
     for (int i = 0; i < fft->dims; i++) {
@@ -120,15 +128,19 @@ static int64_t fftw_bytes(const struct sb_fft *fft)
     return bytes;
 }
 
-int64_t sb_cpu_fft_work_bytes(const struct sb_fft_spec *spec)
+int64_t sb_cpu_fft_work_bytes(const struct sb_device *device, const struct sb_fft_spec *spec)
 {
-    struct sb_fft fft = describe(spec);
+    (void)device;
+    struct sb_local_fft fft = describe(spec);
     return work_bytes(&fft) + fftw_bytes(&fft);
 }
 
-struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)
+struct sb_local_fft *sb_cpu_fft_create(const struct sb_device *device,
+                                       const struct sb_fft_spec *spec, void *work)
 {
-    struct sb_fft *fft = sb_allocate(sizeof *fft);
+    struct sb_local_fft *fft = sb_calloc(device->error, 1, sizeof *fft);
+    if (!fft)
+        return NULL;
     *fft = describe(spec);
     fft->work = work;
     bool measure = spec->workload / fft->threads >= WORKLOAD_WORTH_MEASURING &&
@@ -136,81 +148,102 @@ struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work)
     char *out = fft->work + fft->buffer_bytes;
     for (struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++) {
         axis->long_line = axis->columns ? NULL : sb_long_line_create(&axis->tile, out);
-        if (!axis->long_line)
-            sb_tile_plan(&axis->tile, measure, work, out);
+        if (!axis->long_line && !sb_tile_plan(&axis->tile, measure, work, out)) {
+            sb_set_error(device->error, SB_DEVICE_FAILED,
+                         "FFTW cannot plan a transform of length %" PRId64, axis->tile.length);
+            sb_cpu_fft_destroy(device, fft);
+            return NULL;
+        }
     }
     /* A partial tile is transformed whole, so its spare lines must hold something defined. */
     memset(work, 0, work_bytes(fft));
     return fft;
 }
 
-/* These two are called by every thread of the team, with its own buffers. */
+/* What one thread of the team does along an axis, with its own two buffers. */
+struct sweep {
+    char *from, *to;
+    int64_t items;
+    char *in, *out;
+};
 
-static void run_rows(const struct axis *axis, char *data, int64_t items, char *in, char *out)
+static void copy_rows(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
+                      int64_t rows)
 {
-    int64_t rows = items * axis->lines;
+    if (to_pitch == from_pitch) {
+        memcpy(to, from, rows * to_pitch);
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++)
+        memcpy(to + row * to_pitch, from + row * from_pitch, sb_min(to_pitch, from_pitch));
+}
+
+static void run_rows(const struct axis *axis, struct sweep sweep)
+{
+    int64_t rows = sweep.items * axis->lines;
 #pragma omp for schedule(static)
     for (int64_t row = 0; row < rows; row += axis->tile.lines) {
-        char *first = data + row * axis->pitch;
-        int64_t bytes = sb_min(axis->tile.lines, rows - row) * axis->pitch;
+        char *from = sweep.from + row * axis->in_pitch, *to = sweep.to + row * axis->out_pitch;
+        int64_t count = sb_min(axis->tile.lines, rows - row);
         if (axis->long_line) {
-            sb_long_line_run(axis->long_line, first, in, out);
+            if (to != from)
+                memcpy(to, from, axis->pitch);
+            sb_long_line_run(axis->long_line, to, sweep.in, sweep.out);
         } else {
-            sb_tile_run(&axis->tile, memcpy(in, first, bytes), out);
-            memcpy(first, out, bytes);
+            copy_rows(sweep.in, axis->pitch, from, axis->in_pitch, count);
+            sb_tile_run(&axis->tile, sweep.in, sweep.out);
+            copy_rows(to, axis->out_pitch, sweep.out, axis->pitch, count);
         }
     }
 }
 
-static void run_columns(const struct axis *axis, char *data, int64_t items, char *in, char *out)
+static void run_columns(const struct axis *axis, struct sweep sweep)
 {
     const struct sb_tile *tile = &axis->tile;
     int64_t element = sb_complex_bytes(tile->precision);
 #pragma omp for collapse(2) schedule(static)
-    for (int64_t matrix = 0; matrix < items * axis->matrices; matrix++) {
+    for (int64_t matrix = 0; matrix < sweep.items * axis->matrices; matrix++) {
         for (int64_t column = 0; column < axis->lines; column += tile->lines) {
-            struct sb_column_strip strip = {data + matrix * tile->length * axis->pitch +
-                                                column * element,
-                                            axis->pitch, sb_min(tile->lines, axis->lines - column)};
-            sb_gather_columns(tile, strip, in);
-            sb_tile_run(tile, in, out);
-            sb_scatter_columns(tile, strip, out);
+            int64_t offset = matrix * tile->length * axis->pitch + column * element;
+            struct sb_column_strip strip = {sweep.from + offset, axis->pitch,
+                                            sb_min(tile->lines, axis->lines - column)};
+            sb_gather_columns(tile, strip, sweep.in);
+            sb_tile_run(tile, sweep.in, sweep.out);
+            strip.first = sweep.to + offset;
+            sb_scatter_columns(tile, strip, sweep.out);
         }
     }
 }
 
-void sb_cpu_fft_run(struct sb_fft *fft, void *data)
+void sb_cpu_fft_run(const struct sb_device *device, struct sb_local_fft *fft, void *in, void *out)
 {
+    (void)device;
     int64_t group = fft->items;
     if (fft->dims > 1)
         group = fft->threads * sb_max(1, GROUP_BYTES / fft->item_bytes);
+    /* One axis takes the data across. Those before it work in `in`, and those after it in `out`. */
+    int crossing = fft->destroys_input ? fft->dims - 1 : 0;
 
 #pragma omp parallel num_threads(fft->threads)
     for (int64_t item = 0; item < fft->items; item += group) {
-        char *in = fft->work + 2 * fft->buffer_bytes * omp_get_thread_num();
-        for (const struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++)
-            (axis->columns ? run_columns : run_rows)(axis, (char *)data + item * fft->item_bytes,
-                                                     sb_min(group, fft->items - item), in,
-                                                     in + fft->buffer_bytes);
+        char *buffers = fft->work + 2 * fft->buffer_bytes * omp_get_thread_num();
+        char *source = (char *)in + item * fft->in_bytes;
+        char *result = (char *)out + item * fft->out_bytes;
+        for (int i = 0; i < fft->dims; i++) {
+            struct sweep sweep = {i <= crossing ? source : result, i < crossing ? source : result,
+                                  sb_min(group, fft->items - item), buffers,
+                                  buffers + fft->buffer_bytes};
+            (fft->axes[i].columns ? run_columns : run_rows)(&fft->axes[i], sweep);
+        }
     }
 }
 
-void sb_cpu_fft_destroy(struct sb_fft *fft)
+void sb_cpu_fft_destroy(const struct sb_device *device, struct sb_local_fft *fft)
 {
+    (void)device;
     for (struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++) {
-        if (axis->long_line)
-            sb_long_line_destroy(axis->long_line);
-        else
-            sb_tile_destroy(&axis->tile);
+        sb_long_line_destroy(axis->long_line);
+        sb_tile_destroy(&axis->tile);
     }
     free(fft);
-}
-
-void sb_cpu_transform(const struct sb_fft_spec *spec, void *data)
-{
-    void *work = sb_cpu.allocate(sb_cpu_fft_work_bytes(spec));
-    struct sb_fft *fft = sb_cpu_fft_create(spec, work);
-    sb_cpu_fft_run(fft, data);
-    sb_cpu_fft_destroy(fft);
-    sb_cpu.release(work);
 }

@@ -1,12 +1,13 @@
-/* The FFT entries of sb_cpu. */
+/* The FFT entries of the CPU back end. */
 #ifndef SB_CPU_FFT_H
 #define SB_CPU_FFT_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
-int64_t sb_cpu_fft_work_bytes(const struct sb_fft_spec *spec);
-struct sb_fft *sb_cpu_fft_create(const struct sb_fft_spec *spec, void *work);
-void sb_cpu_fft_run(struct sb_fft *fft, void *data);
-void sb_cpu_fft_destroy(struct sb_fft *fft);
+int64_t sb_cpu_fft_work_bytes(const struct sb_device *device, const struct sb_fft_spec *spec);
+struct sb_local_fft *sb_cpu_fft_create(const struct sb_device *device,
+                                       const struct sb_fft_spec *spec, void *work);
+void sb_cpu_fft_run(const struct sb_device *device, struct sb_local_fft *fft, void *in, void *out);
+void sb_cpu_fft_destroy(const struct sb_device *device, struct sb_local_fft *fft);
 
 #endif

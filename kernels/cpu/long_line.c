@@ -3,9 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/base/error.h"
+#include "kernels/base/loops.h"
 #include "kernels/cpu/columns.h"
-#include "kernels/launch.h"
 
 /* Both sides of the matrix are multiples of LANES. */
 enum { LANES = 16, LONGEST_IN_CACHE = SB_MIB };
@@ -22,8 +21,8 @@ struct sb_long_line {
 
 static struct root *tabulate(int64_t count, int64_t period, enum sb_direction direction)
 {
-    struct root *roots = sb_allocate(count * (int64_t)sizeof *roots);
-    for (int64_t i = 0; i < count; i++) {
+    struct root *roots = calloc(count, sizeof *roots);
+    for (int64_t i = 0; roots && i < count; i++) {
         double angle = (direction == SB_FORWARD ? -2 : 2) * M_PI * (double)i / (double)period;
         roots[i] = (struct root){cos(angle), sin(angle)};
     }
@@ -41,17 +40,22 @@ struct sb_long_line *sb_long_line_create(const struct sb_tile *whole, char *tile
     if (down < LANES / 2)
         return NULL;
 
-    struct sb_long_line *line = sb_allocate(sizeof *line);
+    struct sb_long_line *line = calloc(1, sizeof *line);
+    if (!line)
+        return NULL;
     line->down = line->across =
         (struct sb_tile){whole->precision, whole->direction, .length = down * LANES, .lines = LANES,
                          .gap = SB_TILE_GAP};
     line->across.length = squares / down * LANES;
     line->tile_bytes = LANES * sb_tile_pitch(&line->across);
-    sb_tile_plan(&line->down, false, tiles, tiles + line->tile_bytes);
-    sb_tile_plan(&line->across, false, tiles, tiles + line->tile_bytes);
     line->coarse = tabulate(line->down.length, line->down.length, whole->direction);
     line->fine = tabulate(line->across.length, whole->length, whole->direction);
-    return line;
+    if (line->coarse && line->fine &&
+        sb_tile_plan(&line->down, false, tiles, tiles + line->tile_bytes) &&
+        sb_tile_plan(&line->across, false, tiles, tiles + line->tile_bytes))
+        return line;
+    sb_long_line_destroy(line);
+    return NULL;
 }
 
 SB_POINT struct root times(struct root a, struct root b)
@@ -125,6 +129,8 @@ void sb_long_line_run(const struct sb_long_line *line, char *data, char *spare, 
 
 void sb_long_line_destroy(struct sb_long_line *line)
 {
+    if (!line)
+        return;
     sb_tile_destroy(&line->down);
     sb_tile_destroy(&line->across);
     free(line->coarse);

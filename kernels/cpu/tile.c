@@ -1,9 +1,7 @@
 #include "kernels/cpu/tile.h"
 
 #include <fftw3.h>
-#include <inttypes.h>
 
-#include "kernels/base/error.h"
 #include "kernels/cpu/cpu.h"
 
 const char *sb_fftw_version(void)
@@ -11,7 +9,7 @@ const char *sb_fftw_version(void)
     return fftw_version;
 }
 
-void sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out)
+static void make_plan(struct sb_tile *tile, bool measure, void *in, void *out)
 {
     unsigned flags = (measure ? FFTW_MEASURE : FFTW_ESTIMATE) | FFTW_DESTROY_INPUT;
     bool forward = tile->direction == SB_FORWARD;
@@ -35,8 +33,14 @@ void sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out)
         tile->plan = single ? (void *)fftwf_plan_guru64_dft_c2r(1, &line, 1, &batch, in, out, flags)
                             : (void *)fftw_plan_guru64_dft_c2r(1, &line, 1, &batch, in, out, flags);
     }
-    if (!tile->plan)
-        sb_fault("FFTW cannot plan a transform of length %" PRId64, tile->length);
+}
+
+/* FFTW's planner is not thread-safe, and callers may have a context for each thread. */
+bool sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out)
+{
+#pragma omp critical(sb_fftw_planner)
+    make_plan(tile, measure, in, out);
+    return tile->plan != NULL;
 }
 
 void sb_tile_run(const struct sb_tile *tile, void *in, void *out)
@@ -61,6 +65,9 @@ void sb_tile_run(const struct sb_tile *tile, void *in, void *out)
 
 void sb_tile_destroy(struct sb_tile *tile)
 {
+    if (!tile->plan)
+        return;
+#pragma omp critical(sb_fftw_planner)
     if (tile->precision == SB_SINGLE)
         fftwf_destroy_plan(tile->plan);
     else

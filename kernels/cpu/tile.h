@@ -2,7 +2,7 @@
 #ifndef SB_CPU_TILE_H
 #define SB_CPU_TILE_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 struct sb_tile {
     enum sb_precision precision;
@@ -26,8 +26,8 @@ static inline int64_t sb_tile_pitch(const struct sb_tile *tile)
     return sb_tile_line_bytes(tile) + tile->gap;
 }
 
-/* Sets `plan`. Measuring overwrites both buffers. */
-void sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out);
+/* Sets `plan`, or returns false. Measuring overwrites both buffers. */
+bool sb_tile_plan(struct sb_tile *tile, bool measure, void *in, void *out);
 
 /* The buffers must be aligned as those of sb_tile_plan(). `in` is destroyed. Thread-safe. */
 void sb_tile_run(const struct sb_tile *tile, void *in, void *out);

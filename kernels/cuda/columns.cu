@@ -66,11 +66,11 @@ static __device__ __forceinline__ void run_stages(float2 (&values)[HELD], float2
 }
 
 /* A tile may go on into the next matrix. The inverse, with a `sign` of -1, is the conjugate of the
- * conjugate's transform. */
+ * conjugate's transform. The result lies `to_result` elements from the data. */
 template <int LENGTH>
 static __global__ void __launch_bounds__(tile<LENGTH>::THREADS,
                                          MOST_THREADS / tile<LENGTH>::THREADS)
-    transform_columns(float2 *data, sb_columns columns, float sign)
+    transform_columns(float2 *data, int64_t to_result, sb_columns columns, float sign)
 {
     using own = tile<LENGTH>;
     extern __shared__ float2 exchange[];
@@ -91,6 +91,7 @@ static __global__ void __launch_bounds__(tile<LENGTH>::THREADS,
 
     /* Else the compiler keeps the addresses of the loads, and runs out of registers. */
     asm volatile("" : "+l"(step));
+    data += to_result;
 #pragma unroll
     for (int i = 0; i < HELD && exists; i++)
         data[i * step] = {values[i].x, sign * values[i].y};
@@ -98,7 +99,7 @@ static __global__ void __launch_bounds__(tile<LENGTH>::THREADS,
 
 struct variant {
     int length, width, threads, shared_bytes;
-    void (*kernel)(float2 *, sb_columns, float);
+    void (*kernel)(float2 *, int64_t, sb_columns, float);
 };
 
 template <int LENGTH> static variant variant_of(void)
@@ -119,28 +120,32 @@ static const variant *variant_for(int64_t length)
     return NULL;
 }
 
-bool sb_cuda_takes_columns(enum sb_precision precision, sb_columns columns)
+bool sb_cuda_takes_columns(const struct sb_device *device, enum sb_precision precision,
+                           sb_columns columns)
 {
     const variant *own = variant_for(columns.length);
     return precision == SB_SINGLE && own && columns.width >= own->width &&
-           own->shared_bytes <= sb_cuda_most_shared_bytes();
+           own->shared_bytes <= (int)sb_card_of(device)->properties.sharedMemPerBlockOptin;
 }
 
-void sb_cuda_prepare_columns(sb_columns columns)
+void sb_cuda_prepare_columns(const struct sb_device *device, sb_columns columns)
 {
     const variant *own = variant_for(columns.length);
-    sb_cuda_check(cudaFuncSetAttribute(own->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    sb_cuda_check(device,
+                  cudaFuncSetAttribute(own->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                        own->shared_bytes),
                   "preparing a transform");
-    tabulate_roots<<<LONGEST / MOST_THREADS, MOST_THREADS, 0, sb_cuda_stream(SB_COMPUTE)>>>();
-    sb_cuda_check(cudaGetLastError(), "preparing a transform");
+    tabulate_roots<<<LONGEST / MOST_THREADS, MOST_THREADS, 0,
+                     sb_cuda_stream(device, SB_COMPUTE)>>>();
+    sb_cuda_check(device, cudaGetLastError(), "preparing a transform");
 }
 
-void sb_cuda_transform_columns(sb_columns columns, enum sb_direction direction, void *data)
+void sb_cuda_transform_columns(const struct sb_device *device, sb_columns columns,
+                               enum sb_direction direction, void *in, void *out)
 {
     const variant *own = variant_for(columns.length);
     unsigned blocks = sb_ceil_div(columns.matrices * columns.width, own->width);
-    own->kernel<<<blocks, own->threads, own->shared_bytes, sb_cuda_stream(SB_COMPUTE)>>>(
-        (float2 *)data, columns, direction == SB_FORWARD ? 1 : -1);
-    sb_cuda_check(cudaGetLastError(), "launching a transform");
+    own->kernel<<<blocks, own->threads, own->shared_bytes, sb_cuda_stream(device, SB_COMPUTE)>>>(
+        (float2 *)in, (float2 *)out - (float2 *)in, columns, direction == SB_FORWARD ? 1 : -1);
+    sb_cuda_check(device, cudaGetLastError(), "launching a transform");
 }

@@ -10,12 +10,14 @@ struct sb_columns {
     int64_t matrices, length, width, stride;
 };
 
-bool sb_cuda_takes_columns(enum sb_precision precision, sb_columns columns);
+bool sb_cuda_takes_columns(const struct sb_device *device, enum sb_precision precision,
+                           sb_columns columns);
 
 /* Comes before the first transform of such columns. */
-void sb_cuda_prepare_columns(sb_columns columns);
+void sb_cuda_prepare_columns(const struct sb_device *device, sb_columns columns);
 
-/* In place and unscaled, in SB_COMPUTE. */
-void sb_cuda_transform_columns(sb_columns columns, enum sb_direction direction, void *data);
+/* Unscaled, in SB_COMPUTE. `out` is laid out as `in`, and may be the same. */
+void sb_cuda_transform_columns(const struct sb_device *device, sb_columns columns,
+                               enum sb_direction direction, void *in, void *out);
 
 #endif

@@ -11,12 +11,13 @@ struct division {
     sb_fft_spec rest; /* For cuFFT; it may have no axes left. */
 };
 
-struct sb_fft {
+struct sb_local_fft {
     division axes;
+    bool has_plan;
     cufftHandle plan;
 };
 
-static division divide(const sb_fft_spec *spec)
+static division divide(const struct sb_device *device, const sb_fft_spec *spec)
 {
     division axes = {0, {}, *spec};
     for (sb_fft_spec &rest = axes.rest; rest.dims > 1 || (rest.dims == 1 && rest.stride > 1);) {
@@ -24,7 +25,7 @@ static division divide(const sb_fft_spec *spec)
         int64_t width = sb_fft_bytes(&rest) / sb_complex_bytes(rest.precision) / length;
         sb_columns columns = rest.stride > 1 ? sb_columns{1, length, rest.count, rest.stride}
                                              : sb_columns{rest.count, length, width, width};
-        if (!sb_cuda_takes_columns(rest.precision, columns))
+        if (!sb_cuda_takes_columns(device, rest.precision, columns))
             break;
         axes.leading[axes.leading_axes++] = columns;
         rest.count *= length;
@@ -35,10 +36,14 @@ static division divide(const sb_fft_spec *spec)
     return axes;
 }
 
-static void check(cufftResult status, const char *doing)
+static bool check(const struct sb_device *device, cufftResult status, const char *doing)
 {
-    if (status != CUFFT_SUCCESS)
-        sb_fault("cuFFT failed while %s, with error %d", doing, (int)status);
+    if (status == CUFFT_SUCCESS)
+        return true;
+    cudaGetLastError();
+    sb_set_error(device->error, status == CUFFT_ALLOC_FAILED ? SB_NO_MEMORY : SB_DEVICE_FAILED,
+                 "cuFFT failed while %s, with error %d", doing, (int)status);
+    return false;
 }
 
 static cufftType transform_type(const struct sb_fft_spec *spec)
@@ -60,7 +65,7 @@ static struct side describe_side(const struct sb_fft_spec *spec, bool is_real)
 {
     struct side side = {{}, 1};
     for (int axis = 0; axis < spec->dims; axis++) {
-        bool last = axis == spec->dims - 1;
+        bool last = axis == spec->dims - 1 && !(is_real && spec->is_dense);
         side.embed[axis] = last ? sb_fft_row(spec) * (is_real ? 2 : 1) : spec->length[axis];
         side.distance *= side.embed[axis];
     }
@@ -69,11 +74,11 @@ static struct side describe_side(const struct sb_fft_spec *spec, bool is_real)
     return side;
 }
 
-/* The plan is to be destroyed whatever the result. */
-static cufftResult make_plan(const struct sb_fft_spec *spec, cufftHandle *plan, size_t *work_bytes)
+static cufftResult make_plan(const struct sb_fft_spec *spec, cufftHandle plan, size_t *work_bytes)
 {
-    check(cufftCreate(plan), "creating a plan");
-    check(cufftSetAutoAllocation(*plan, 0), "creating a plan");
+    cufftResult status = cufftSetAutoAllocation(plan, 0);
+    if (status != CUFFT_SUCCESS)
+        return status;
 
     long long length[SB_MAX_DIMS];
     for (int axis = 0; axis < spec->dims; axis++)
@@ -81,19 +86,21 @@ static cufftResult make_plan(const struct sb_fft_spec *spec, cufftHandle *plan, 
     /* The embeddings are never NULL, for then cuFFT would ignore the strides. */
     struct side in = describe_side(spec, spec->real && spec->direction == SB_FORWARD);
     struct side out = describe_side(spec, spec->real && spec->direction == SB_INVERSE);
-    return cufftMakePlanMany64(*plan, spec->dims, length, in.embed, spec->stride, in.distance,
+    return cufftMakePlanMany64(plan, spec->dims, length, in.embed, spec->stride, in.distance,
                                out.embed, spec->stride, out.distance, transform_type(spec),
                                spec->count, work_bytes);
 }
 
-int64_t sb_cuda_fft_work_bytes(const struct sb_fft_spec *spec)
+int64_t sb_cuda_fft_work_bytes(const struct sb_device *device, const struct sb_fft_spec *spec)
 {
-    sb_fft_spec rest = divide(spec).rest;
+    sb_fft_spec rest = divide(device, spec).rest;
     if (rest.dims == 0)
         return 0;
     cufftHandle plan;
+    if (!check(device, cufftCreate(&plan), "creating a plan"))
+        return SB_CANNOT_PLAN;
     size_t bytes = 0;
-    cufftResult status = make_plan(&rest, &plan, &bytes);
+    cufftResult status = make_plan(&rest, plan, &bytes);
     cufftDestroy(plan);
     if (status == CUFFT_SUCCESS)
         return (int64_t)bytes;
@@ -102,62 +109,74 @@ int64_t sb_cuda_fft_work_bytes(const struct sb_fft_spec *spec)
     return SB_CANNOT_PLAN;
 }
 
-struct sb_fft *sb_cuda_fft_create(const struct sb_fft_spec *spec, void *work)
+static bool plan_rest(const struct sb_device *device, struct sb_local_fft *fft, void *work)
 {
-    struct sb_fft *fft = (struct sb_fft *)sb_allocate(sizeof *fft);
-    fft->axes = divide(spec);
-    for (int axis = 0; axis < fft->axes.leading_axes; axis++)
-        sb_cuda_prepare_columns(fft->axes.leading[axis]);
-    if (fft->axes.rest.dims == 0)
-        return fft;
-
     size_t work_bytes = 0;
-    check(make_plan(&fft->axes.rest, &fft->plan, &work_bytes), "planning");
-    if (work_bytes)
-        check(cufftSetWorkArea(fft->plan, work), "taking its work area");
-    /* Planning sends its tables through the default stream, for which ours do not wait. */
-    sb_cuda_check(cudaStreamSynchronize(cudaStreamLegacy), "planning a transform");
-    check(cufftSetStream(fft->plan, sb_cuda_stream(SB_COMPUTE)), "taking its stream");
-    return fft;
+    fft->has_plan = check(device, cufftCreate(&fft->plan), "creating a plan");
+    return fft->has_plan &&
+           check(device, make_plan(&fft->axes.rest, fft->plan, &work_bytes), "planning") &&
+           (!work_bytes ||
+            check(device, cufftSetWorkArea(fft->plan, work), "taking its work area")) &&
+           /* Planning sends its tables through the default stream, for which ours do not wait. */
+           sb_cuda_check(device, cudaStreamSynchronize(cudaStreamLegacy), "planning a transform") &&
+           check(device, cufftSetStream(fft->plan, sb_cuda_stream(device, SB_COMPUTE)),
+                 "taking its stream");
 }
 
-static cufftResult execute(const struct sb_fft *fft, void *data)
+struct sb_local_fft *sb_cuda_fft_create(const struct sb_device *device,
+                                        const struct sb_fft_spec *spec, void *work)
 {
-    cufftComplex *singles = (cufftComplex *)data;
-    cufftDoubleComplex *doubles = (cufftDoubleComplex *)data;
+    sb_local_fft *fft = (sb_local_fft *)sb_calloc(device->error, 1, sizeof *fft);
+    if (!fft)
+        return NULL;
+    fft->axes = divide(device, spec);
+    for (int axis = 0; axis < fft->axes.leading_axes; axis++)
+        sb_cuda_prepare_columns(device, fft->axes.leading[axis]);
+    if (fft->axes.rest.dims == 0 || plan_rest(device, fft, work))
+        return fft;
+    sb_cuda_fft_destroy(device, fft);
+    return NULL;
+}
+
+static cufftResult execute(const struct sb_local_fft *fft, void *in, void *out)
+{
     int sign = fft->axes.rest.direction == SB_FORWARD ? CUFFT_FORWARD : CUFFT_INVERSE;
     switch (transform_type(&fft->axes.rest)) {
     case CUFFT_C2C:
-        return cufftExecC2C(fft->plan, singles, singles, sign);
+        return cufftExecC2C(fft->plan, (float2 *)in, (float2 *)out, sign);
     case CUFFT_R2C:
-        return cufftExecR2C(fft->plan, (float *)data, singles);
+        return cufftExecR2C(fft->plan, (float *)in, (float2 *)out);
     case CUFFT_C2R:
-        return cufftExecC2R(fft->plan, singles, (float *)data);
+        return cufftExecC2R(fft->plan, (float2 *)in, (float *)out);
     case CUFFT_Z2Z:
-        return cufftExecZ2Z(fft->plan, doubles, doubles, sign);
+        return cufftExecZ2Z(fft->plan, (double2 *)in, (double2 *)out, sign);
     case CUFFT_D2Z:
-        return cufftExecD2Z(fft->plan, (double *)data, doubles);
+        return cufftExecD2Z(fft->plan, (double *)in, (double2 *)out);
     case CUFFT_Z2D:
-        return cufftExecZ2D(fft->plan, doubles, (double *)data);
+        return cufftExecZ2D(fft->plan, (double2 *)in, (double *)out);
     }
     return CUFFT_INVALID_TYPE;
 }
 
 /* The last axis, which may be real, is the first to go forward and the last to come back. */
-void sb_cuda_fft_run(struct sb_fft *fft, void *data)
+void sb_cuda_fft_run(const struct sb_device *device, struct sb_local_fft *fft, void *in, void *out)
 {
     const division &axes = fft->axes;
-    if (axes.rest.dims > 0 && axes.rest.direction == SB_FORWARD)
-        check(execute(fft, data), "transforming");
-    for (int axis = 0; axis < axes.leading_axes; axis++)
-        sb_cuda_transform_columns(axes.leading[axis], axes.rest.direction, data);
-    if (axes.rest.dims > 0 && axes.rest.direction == SB_INVERSE)
-        check(execute(fft, data), "transforming");
+    bool is_forward = axes.rest.direction == SB_FORWARD;
+    if (fft->has_plan && is_forward) {
+        check(device, execute(fft, in, out), "transforming");
+        in = out;
+    }
+    void *spectrum = axes.rest.real ? in : out;
+    for (int axis = 0; axis < axes.leading_axes; axis++, in = spectrum)
+        sb_cuda_transform_columns(device, axes.leading[axis], axes.rest.direction, in, spectrum);
+    if (fft->has_plan && !is_forward)
+        check(device, execute(fft, in, out), "transforming");
 }
 
-void sb_cuda_fft_destroy(struct sb_fft *fft)
+void sb_cuda_fft_destroy(const struct sb_device *device, struct sb_local_fft *fft)
 {
-    if (fft->axes.rest.dims > 0)
-        check(cufftDestroy(fft->plan), "destroying a plan");
+    if (fft->has_plan)
+        check(device, cufftDestroy(fft->plan), "destroying a plan");
     free(fft);
 }

@@ -5,25 +5,57 @@
 #include <cuda_runtime.h>
 
 extern "C" {
-#include "kernels/gpu.h"
+#include "kernels/cuda/gpu.h"
 }
 
-/* A fault unless `status` is success. `doing` completes "the GPU failed while ...". */
-void sb_cuda_check(cudaError_t status, const char *doing);
+/* Each queue reuses its own ring of events, so a stale mark stands for a later point of the same
+ * queue. */
+enum { SB_CUDA_MARKS = 16 };
 
-cudaStream_t sb_cuda_stream(enum sb_queue queue);
+/* The `state` of a device. */
+struct sb_card {
+    struct sb_device device;
+    int ordinal;
+    cudaDeviceProp properties;
+    cudaStream_t streams[SB_QUEUES];
+    cudaEvent_t events[SB_QUEUES][SB_CUDA_MARKS];
+    int next_mark[SB_QUEUES];
+    cudaEvent_t handover; /* Between a caller's stream and SB_COMPUTE. */
+};
+
+extern const struct sb_device_ops sb_cuda_ops;
+
+static inline sb_card *sb_card_of(const struct sb_device *device)
+{
+    return (sb_card *)device->state;
+}
+
+static inline cudaStream_t sb_cuda_stream(const struct sb_device *device, enum sb_queue queue)
+{
+    return sb_card_of(device)->streams[queue];
+}
 
 /* Blocks for a grid-stride loop over `tasks` blocks' worth of work. */
-unsigned sb_cuda_blocks(int64_t tasks);
+static inline unsigned sb_cuda_blocks(const struct sb_device *device, int64_t tasks)
+{
+    return (unsigned)sb_clamp(tasks, 1,
+                              INT64_C(256) * sb_card_of(device)->properties.multiProcessorCount);
+}
 
-/* That a block can ask for. */
-int64_t sb_cuda_most_shared_bytes(void);
+/* Whether `status` is success. A failure is forgotten, so that the next launch does not report it.
+ */
+bool sb_cuda_succeeded(cudaError_t status);
 
-void sb_cuda_copy(enum sb_queue queue, const struct sb_copy *copies, int count);
+/* The same, and records a failure. `doing` completes "the GPU failed while ...". */
+bool sb_cuda_check(const struct sb_device *device, cudaError_t status, const char *doing);
 
-int64_t sb_cuda_fft_work_bytes(const struct sb_fft_spec *spec);
-struct sb_fft *sb_cuda_fft_create(const struct sb_fft_spec *spec, void *work);
-void sb_cuda_fft_run(struct sb_fft *fft, void *data);
-void sb_cuda_fft_destroy(struct sb_fft *fft);
+void sb_cuda_copy(const struct sb_device *device, enum sb_queue queue,
+                  const struct sb_strided_copy *copies, int count);
+
+int64_t sb_cuda_fft_work_bytes(const struct sb_device *device, const struct sb_fft_spec *spec);
+struct sb_local_fft *sb_cuda_fft_create(const struct sb_device *device,
+                                        const struct sb_fft_spec *spec, void *work);
+void sb_cuda_fft_run(const struct sb_device *device, struct sb_local_fft *fft, void *in, void *out);
+void sb_cuda_fft_destroy(const struct sb_device *device, struct sb_local_fft *fft);
 
 #endif

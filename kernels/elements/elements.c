@@ -5,12 +5,12 @@
 enum { TILE = 8, VECTOR_BYTES = 32 };
 
 #define SB_POINTS "kernels/elements/tiles.h"
-#include "kernels/both_precisions.h"
+#include "kernels/pointwise/both_precisions.h"
 
 void sb_apply_to_elements(const struct sb_device *device, const struct sb_element_operator *op)
 {
     if (device->kind == SB_GPU) {
-        SB_RUN_ON_GPU(sb_cuda_apply_to_elements(op));
+        SB_RUN_ON_GPU(sb_cuda_apply_to_elements(device, op));
         return;
     }
 #pragma omp parallel for

@@ -113,20 +113,19 @@ static __global__ void __launch_bounds__(THREADS)
                   [&](int e, int i) { result[e * op.outputs + i] = tile[e * pitch + i]; });
 }
 
-template <typename Real> static void launch(const sb_element_operator &op)
+template <typename Real> static void launch(const sb_device *device, const sb_element_operator &op)
 {
     constexpr int TILE = PACK_BYTES / sizeof(Real) * WARP;
     int inputs = (int)sb_min(op.inputs, MOST_INPUTS);
     int widest = (int)sb_max(inputs, sb_min(op.outputs, SB_MATRIX_PADDING));
     size_t bytes = (inputs * SB_MATRIX_PADDING + TILE * pitch_for(widest)) * sizeof(Real);
     unsigned strips = op.pitch / SB_MATRIX_PADDING;
-    apply<Real>
-        <<<sb_ceil_div(op.elements, TILE) * strips, THREADS, bytes, sb_cuda_stream(SB_COMPUTE)>>>(
-            op, strips);
-    sb_cuda_check(cudaGetLastError(), "launching elementop");
+    apply<Real><<<sb_ceil_div(op.elements, TILE) * strips, THREADS, bytes,
+                  sb_cuda_stream(device, SB_COMPUTE)>>>(op, strips);
+    sb_cuda_check(device, cudaGetLastError(), "launching elementop");
 }
 
-void sb_cuda_apply_to_elements(const sb_element_operator *op)
+void sb_cuda_apply_to_elements(const sb_device *device, const sb_element_operator *op)
 {
-    (op->precision == SB_SINGLE ? launch<float> : launch<double>)(*op);
+    (op->precision == SB_SINGLE ? launch<float> : launch<double>)(device, *op);
 }

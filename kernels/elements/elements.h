@@ -2,7 +2,7 @@
 #ifndef SB_ELEMENTS_H
 #define SB_ELEMENTS_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 /* A stored row of the matrix has zeros up to a multiple of this. */
 enum { SB_MATRIX_PADDING = 48 };
@@ -21,6 +21,7 @@ struct sb_element_operator {
 
 /* Runs in SB_COMPUTE. */
 void sb_apply_to_elements(const struct sb_device *device, const struct sb_element_operator *op);
-void sb_cuda_apply_to_elements(const struct sb_element_operator *op);
+void sb_cuda_apply_to_elements(const struct sb_device *device,
+                               const struct sb_element_operator *op);
 
 #endif

@@ -109,7 +109,7 @@ void sb_compare(const struct sb_device *device, const struct sb_comparison *comp
                 const struct sb_query_tile *tile)
 {
     if (device->kind == SB_GPU) {
-        SB_RUN_ON_GPU(sb_cuda_compare(comparison, tile));
+        SB_RUN_ON_GPU(sb_cuda_compare(device, comparison, tile));
         return;
     }
 #pragma omp parallel for schedule(guided)

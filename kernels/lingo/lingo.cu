@@ -1,6 +1,6 @@
 /* A warp takes one reference through the tile, a sweep at a time. */
 #include "kernels/cuda/pack.cuh"
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 extern "C" {
 #include "kernels/lingo/lingo.h"
@@ -138,17 +138,19 @@ static __global__ void __launch_bounds__(THREADS)
 }
 
 template <bool IN_ORDER>
-static void launch(const sb_comparison &comparison, const sb_query_tile &tile)
+static void launch(const sb_device *device, const sb_comparison &comparison,
+                   const sb_query_tile &tile)
 {
     unsigned blocks = sb_ceil_div(comparison.count, WARPS);
-    cudaStream_t stream = sb_cuda_stream(SB_COMPUTE);
+    cudaStream_t stream = sb_cuda_stream(device, SB_COMPUTE);
     compare<FEW_PLANES, IN_ORDER><<<blocks, THREADS, 0, stream>>>(comparison, tile);
     compare<ALL_PLANES, IN_ORDER><<<blocks, THREADS, 0, stream>>>(comparison, tile);
-    sb_cuda_check(cudaGetLastError(), "comparing molecules");
+    sb_cuda_check(device, cudaGetLastError(), "comparing molecules");
 }
 
-void sb_cuda_compare(const sb_comparison *comparison, const sb_query_tile *tile)
+void sb_cuda_compare(const sb_device *device, const sb_comparison *comparison,
+                     const sb_query_tile *tile)
 {
     bool in_order = comparison->histogram || comparison->matrix || comparison->neighbours;
-    (in_order ? launch<true> : launch<false>)(*comparison, *tile);
+    (in_order ? launch<true> : launch<false>)(device, *comparison, *tile);
 }

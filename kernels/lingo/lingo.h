@@ -6,7 +6,7 @@
 #ifndef SB_LINGO_H
 #define SB_LINGO_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 enum {
     SB_LINGO_BINS = 101,
@@ -65,6 +65,7 @@ void sb_compare(const struct sb_device *device, const struct sb_comparison *comp
                 const struct sb_query_tile *tile);
 void sb_sort_best(const struct sb_device *device, const struct sb_comparison *comparison);
 
-void sb_cuda_compare(const struct sb_comparison *comparison, const struct sb_query_tile *tile);
+void sb_cuda_compare(const struct sb_device *device, const struct sb_comparison *comparison,
+                     const struct sb_query_tile *tile);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SB_LINGO_POINTS_H
 #define SB_LINGO_POINTS_H
 
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 /* In a sweep, query q has bit q / 32 of the 128 that belong to lane q % 32. A warp that takes the
  * same bit of each lane then has consecutive queries. */

@@ -2,7 +2,7 @@
 #ifndef SB_SIGNAL_POINTS_H
 #define SB_SIGNAL_POINTS_H
 
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 #define SB_SUFFIX
 

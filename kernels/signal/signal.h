@@ -2,8 +2,8 @@
 #ifndef SB_SIGNAL_H
 #define SB_SIGNAL_H
 
-#include "kernels/complex.h"
-#include "kernels/device.h"
+#include "kernels/base/device.h"
+#include "kernels/pointwise/complex.h"
 
 /* Spectra of real signals, `pitch` apart.
  *

@@ -1,7 +1,7 @@
 #include "kernels/spectral/spectral.h"
 
 #define SB_POINTS "kernels/spectral/points.h"
-#include "kernels/both_precisions.h"
+#include "kernels/pointwise/both_precisions.h"
 
 void sb_scale(const struct sb_device *device, enum sb_precision precision, void *reals,
               int64_t count, double factor)

@@ -1,2 +1,2 @@
 #define SB_POINTS "kernels/spectral/points.h"
-#include "kernels/both_precisions.h"
+#include "kernels/pointwise/both_precisions.h"

@@ -2,7 +2,7 @@
 #ifndef SB_SPECTRAL_H
 #define SB_SPECTRAL_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 void sb_scale(const struct sb_device *device, enum sb_precision precision, void *reals,
               int64_t count, double factor);

@@ -3,7 +3,7 @@
 #ifndef SB_FOREST_H
 #define SB_FOREST_H
 
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 /* Threads race only to put one ancestor in place of another, so any order will do. */
 SB_DEVICE_POINT int32_t sb_peek(const int32_t *place)

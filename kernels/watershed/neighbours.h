@@ -2,7 +2,7 @@
 #ifndef SB_NEIGHBOURS_H
 #define SB_NEIGHBOURS_H
 
-#include "kernels/grid.h"
+#include "kernels/base/grid.h"
 #include "kernels/watershed/watershed.h"
 
 /* The order that breaks ties. */

@@ -107,6 +107,6 @@ SB_SCATTER_KERNEL_OF(stage, rename_label)
 #undef SB_SUFFIX
 
 #define SB_POINTS "kernels/watershed/level_points.h"
-#include "kernels/both_precisions.h"
+#include "kernels/pointwise/both_precisions.h"
 
 #endif

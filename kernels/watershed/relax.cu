@@ -159,39 +159,43 @@ static __global__ void __launch_bounds__(THREADS)
     call_neighbours(plan, blockIdx.x, row, column, round);
 }
 
-template <typename Rule> static void run_rounds(const sb_relief &relief, bool again)
+template <typename Rule>
+static void run_rounds(const sb_device *device, const sb_relief &relief, bool again)
 {
-    cudaStream_t stream = sb_cuda_stream(SB_COMPUTE);
+    cudaStream_t stream = sb_cuda_stream(device, SB_COMPUTE);
     calendar plan = {(int32_t *)relief.work, (int32_t *)relief.work + 1,
                      (int)sb_ceil_div(relief.columns, SIDE),
                      (int)sb_ceil_div(relief.own.count, SIDE)};
     unsigned tiles = relief.frames * plan.down * plan.across;
-    sb_cuda_check(cudaMemsetAsync(relief.work, 0, (1 + tiles) * sizeof(int32_t), stream),
+    sb_cuda_check(device, cudaMemsetAsync(relief.work, 0, (1 + tiles) * sizeof(int32_t), stream),
                   "relaxing");
 
     /* Asking whether to go on takes longer than a round with little to do. */
     for (int round = 0, last_due = 0; round <= last_due;) {
         for (int64_t batch = sb_clamp(round, 1, LONGEST_BATCH); batch > 0; batch--)
             relax<Rule><<<tiles, THREADS, 0, stream>>>(relief, plan, round++, again);
-        sb_cuda_check(cudaGetLastError(), "relaxing");
-        sb_cuda_check(cudaMemcpyAsync(&last_due, plan.last_due, sizeof last_due,
+        sb_cuda_check(device, cudaGetLastError(), "relaxing");
+        sb_cuda_check(device,
+                      cudaMemcpyAsync(&last_due, plan.last_due, sizeof last_due,
                                       cudaMemcpyDeviceToHost, stream),
                       "relaxing");
-        sb_cuda_check(cudaStreamSynchronize(stream), "relaxing");
+        sb_cuda_check(device, cudaStreamSynchronize(stream), "relaxing");
     }
 }
 
 template <typename Real>
-static void relax_in(const sb_relief &relief, sb_relaxation relaxation, bool again)
+static void relax_in(const sb_device *device, const sb_relief &relief, sb_relaxation relaxation,
+                     bool again)
 {
     if (relaxation == SB_LOWER_LEVELS)
-        run_rounds<lower_levels<Real>>(relief, again);
+        run_rounds<lower_levels<Real>>(device, relief, again);
     else
-        run_rounds<shorten_distances<Real>>(relief, again);
+        run_rounds<shorten_distances<Real>>(device, relief, again);
 }
 
-void sb_cuda_relax(const sb_relief *relief, sb_relaxation relaxation, bool again)
+void sb_cuda_relax(const sb_device *device, const sb_relief *relief, sb_relaxation relaxation,
+                   bool again)
 {
-    (relief->precision == SB_SINGLE ? relax_in<float> : relax_in<double>)(*relief, relaxation,
-                                                                          again);
+    (relief->precision == SB_SINGLE ? relax_in<float> : relax_in<double>)(device, *relief,
+                                                                          relaxation, again);
 }

@@ -28,7 +28,7 @@ void sb_relax(const struct sb_device *device, const struct sb_relief *relief,
     if (relief->frames == 0)
         return;
     if (device->kind == SB_GPU)
-        SB_RUN_ON_GPU(sb_cuda_relax(relief, relaxation, again));
+        SB_RUN_ON_GPU(sb_cuda_relax(device, relief, relaxation, again));
     else
         sb_cpu_relax(relief, relaxation, again);
 }
@@ -49,7 +49,7 @@ void sb_find_slopes(const struct sb_device *device, const struct sb_relief *reli
 static void flatten(const struct sb_device *device, const struct stage *stage)
 {
     for (int32_t unfinished = 1; unfinished;) {
-        device->clear(SB_COMPUTE, stage->relief.work, sizeof(int64_t));
+        sb_device_clear(device, SB_COMPUTE, stage->relief.work, sizeof(int64_t));
         climb(device, stage);
         sb_copy_now(device, &unfinished, stage->relief.work, sizeof unfinished);
     }
@@ -70,7 +70,7 @@ static void number_roots(const struct sb_device *device, const struct sb_relief 
                          int32_t *by_row, bool only_count)
 {
     if (device->kind == SB_GPU) {
-        SB_RUN_ON_GPU(sb_cuda_number_roots(relief, by_row, only_count));
+        SB_RUN_ON_GPU(sb_cuda_number_roots(device, relief, by_row, only_count));
         return;
     }
 #pragma omp parallel for
@@ -110,7 +110,7 @@ void sb_measure_basins(const struct sb_device *device, const struct sb_relief *r
 {
     struct stage stage = stage_of(relief, 0);
     stage.top = top;
-    device->clear(SB_COMPUTE, relief->work, count * (int64_t)sizeof *basins);
+    sb_device_clear(device, SB_COMPUTE, relief->work, count * (int64_t)sizeof *basins);
     measure(device, &stage);
     sb_copy_now(device, basins, relief->work, count * (int64_t)sizeof *basins);
 }

@@ -1,4 +1,4 @@
-#include "kernels/launch.h"
+#include "kernels/pointwise/launch.h"
 
 extern "C" {
 #include "kernels/watershed/watershed.h"
@@ -37,9 +37,11 @@ static __global__ void __launch_bounds__(THREADS)
         by_row[row] = count;
 }
 
-void sb_cuda_number_roots(const sb_relief *relief, int32_t *by_row, bool only_count)
+void sb_cuda_number_roots(const sb_device *device, const sb_relief *relief, int32_t *by_row,
+                          bool only_count)
 {
     unsigned blocks = sb_ceil_div((int64_t)relief->frames * relief->rows * WARP, THREADS);
-    number_roots<<<blocks, THREADS, 0, sb_cuda_stream(SB_COMPUTE)>>>(*relief, by_row, only_count);
-    sb_cuda_check(cudaGetLastError(), "numbering basins");
+    number_roots<<<blocks, THREADS, 0, sb_cuda_stream(device, SB_COMPUTE)>>>(*relief, by_row,
+                                                                             only_count);
+    sb_cuda_check(device, cudaGetLastError(), "numbering basins");
 }

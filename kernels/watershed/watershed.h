@@ -2,7 +2,7 @@
 #ifndef SB_WATERSHED_H
 #define SB_WATERSHED_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 /* The distance of a pixel that has no way down. */
 #define SB_NO_WAY INT32_MAX
@@ -43,7 +43,8 @@ enum sb_relaxation { SB_LOWER_LEVELS, SB_SHORTEN_DISTANCES };
 void sb_relax(const struct sb_device *device, const struct sb_relief *relief,
               enum sb_relaxation relaxation, bool again);
 void sb_cpu_relax(const struct sb_relief *relief, enum sb_relaxation relaxation, bool again);
-void sb_cuda_relax(const struct sb_relief *relief, enum sb_relaxation relaxation, bool again);
+void sb_cuda_relax(const struct sb_device *device, const struct sb_relief *relief,
+                   enum sb_relaxation relaxation, bool again);
 
 void sb_leave_out_below(const struct sb_device *device, const struct sb_relief *relief,
                         double least);
@@ -59,7 +60,8 @@ void sb_grow_forest(const struct sb_device *device, const struct sb_relief *reli
  * host, and gets the number of roots before each row of each frame, and then their total. */
 void sb_number_trees(const struct sb_device *device, const struct sb_relief *relief,
                      int32_t *before);
-void sb_cuda_number_roots(const struct sb_relief *relief, int32_t *by_row, bool only_count);
+void sb_cuda_number_roots(const struct sb_device *device, const struct sb_relief *relief,
+                          int32_t *by_row, bool only_count);
 
 /* Sums the own rows for labels 1 to `count`, into host memory. y is counted from `top`. */
 void sb_measure_basins(const struct sb_device *device, const struct sb_relief *relief, int64_t top,

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/bench/stream.h"
 
 enum { NEIGHBOURS = 8 };

@@ -2,7 +2,7 @@
 #ifndef SB_BENCH_BASINS_H
 #define SB_BENCH_BASINS_H
 
-#include "src/watershed/flood.h"
+#include "src/methods/watershed/flood.h"
 
 /* 0 if the own rows of a frame of floats are right, and else 1. The whole frame should have `count`
  * basins. Halos must have their owners' levels and labels. */

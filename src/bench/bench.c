@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/commands/command.h"
-#include "src/job/report.h"
+#include "src/run/report.h"
 
 #define FIELD(name) offsetof(struct sb_bench, name)
 

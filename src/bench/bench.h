@@ -2,7 +2,7 @@
 #ifndef SB_BENCH_H
 #define SB_BENCH_H
 
-#include "src/job/job.h"
+#include "src/run/job.h"
 
 /* A speed to report beside the time. */
 struct sb_rate {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/cpu.h"
+#include "src/base/host.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
 

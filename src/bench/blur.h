@@ -3,8 +3,8 @@
 #define SB_BENCH_BLUR_H
 
 #include "src/bench/stacks.h"
-#include "src/blur/blur.h"
-#include "src/blur/shake.h"
+#include "src/methods/blur/blur.h"
+#include "src/methods/blur/shake.h"
 
 /* With a sharp lens. */
 void sb_bench_basis(struct sb_job *job, struct sb_bench *bench, struct sb_shake *shake);

@@ -3,7 +3,7 @@
 #define SB_BENCH_COSMOLOGY_H
 
 #include "src/bench/bench.h"
-#include "src/cosmology/perturb.h"
+#include "src/methods/cosmology/perturb.h"
 
 /* Checks every field against the definition of its modes. */
 void sb_bench_ics(struct sb_job *job, struct sb_bench *bench, const struct sb_ics_recipe *recipe,

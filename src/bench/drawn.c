@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "kernels/cosmology/random.h"
-#include "kernels/cpu/cpu.h"
-#include "mpi/world.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
 
 enum { NODES = 1 << 15 };
 

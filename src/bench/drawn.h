@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-#include "src/cosmology/ics.h"
+#include "src/methods/cosmology/ics.h"
 
 /* A radial function, tabulated in equal steps of log k. */
 struct sb_fine_table {

@@ -1,5 +1,5 @@
 #include "src/bench/separable.h"
-#include "src/job/boxes.h"
+#include "src/run/array/boxes.h"
 
 void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
                   enum sb_transport transport)

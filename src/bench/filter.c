@@ -1,6 +1,6 @@
 #include "src/bench/fourier.h"
 #include "src/bench/separable.h"
-#include "src/job/boxes.h"
+#include "src/run/array/boxes.h"
 
 void sb_bench_filter(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
                      struct sb_filter filter, enum sb_transport transport)

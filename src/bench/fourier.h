@@ -3,7 +3,7 @@
 #define SB_BENCH_FOURIER_H
 
 #include "src/bench/bench.h"
-#include "src/fourier/filtering.h"
+#include "src/methods/fourier/filtering.h"
 
 /* Of the filter, only a Gaussian can be checked. */
 void sb_bench_filter(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,

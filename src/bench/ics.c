@@ -5,8 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/cpu.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
 #include "src/bench/cosmology.h"
 #include "src/bench/drawn.h"
 #include "src/bench/projection.h"

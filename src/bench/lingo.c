@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/bench/smiles.h"
 #include "src/bench/stream.h"
 #include "src/bench/tables.h"

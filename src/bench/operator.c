@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
 #include "src/bench/tables.h"

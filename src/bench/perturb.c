@@ -1,7 +1,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/bench/cosmology.h"
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"

@@ -1,10 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/bench/fourier.h"
 #include "src/bench/separable.h"
-#include "src/fourier/measurement.h"
+#include "src/methods/fourier/measurement.h"
 
 /* A half rounds up, even if rounding has made it slightly less. */
 static const double JUST_OVER_ONE = 1 + 1e-14;

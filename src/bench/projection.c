@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "mpi/world.h"
+#include "src/base/world.h"
 
 struct sb_projection sb_project(struct sb_box *box, const int64_t cells[3],
                                 double complex *const weights[3])

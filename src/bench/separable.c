@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/error.h"
-#include "kernels/cpu/cpu.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
 
 enum { BATCH = 512, ITEM_STREAM = SB_MAX_DIMS };
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/cpu.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
 

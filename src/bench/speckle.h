@@ -3,7 +3,7 @@
 #define SB_BENCH_SPECKLE_H
 
 #include "src/bench/stacks.h"
-#include "src/dic/dic.h"
+#include "src/methods/dic/dic.h"
 
 /* Collective. The motions must have been chosen. The error is in pixels: the worst of the whole
  * frames at their corners, or else the root mean square of the subsets. */

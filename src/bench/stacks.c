@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/bench/stream.h"
 
 enum { SAMPLES = 2000 };

@@ -3,10 +3,10 @@
 #define SB_BENCH_STACKS_H
 
 #include "src/bench/bench.h"
-#include "src/stacks/convolution.h"
-#include "src/stacks/patching.h"
-#include "src/switching/search.h"
-#include "src/watershed/flood.h"
+#include "src/methods/stacks/convolution.h"
+#include "src/methods/stacks/patching.h"
+#include "src/methods/switching/search.h"
+#include "src/methods/watershed/flood.h"
 
 /* The stack to use. The standard one has frames of 1024 x 1024: `gpu_frames` on a GPU, and an
  * eighth of that on the CPU. */

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/cpu/cpu.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
 #include "src/bench/separable.h"
-#include "src/stream/blocks.h"
+#include "src/run/stream/blocks.h"
 
 enum { VALUE_STREAM, SAMPLE_STREAM };
 enum { POISON = 0x6b, CHUNK_BYTES = 1 << 24 };
@@ -110,7 +111,7 @@ void sb_bench_elements(struct sb_job *job, struct sb_bench *bench, enum sb_eleme
     bench->write_seconds = sb_most_of_all(sb_now() - started);
 
     int64_t bytes = elements.count * sb_elements[element].bytes;
-    sb_cpu.clear(SB_COMPUTE, data, bytes);
+    sb_device_clear(&sb_cpu, SB_COMPUTE, data, bytes);
     started = sb_now();
     sb_input_read(sb_open_array(job, file.path, NULL), elements, elements.first + elements.count,
                   element, data);

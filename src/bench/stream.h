@@ -3,7 +3,7 @@
 #define SB_BENCH_STREAM_H
 
 #include "src/bench/bench.h"
-#include "src/stream/stream.h"
+#include "src/run/stream/stream.h"
 
 struct sb_trial {
     /* Makes elements of the input, which is the first lane, in host memory. If NULL, they are

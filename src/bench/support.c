@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/bench/bench.h"
-#include "src/job/boxes.h"
+#include "src/run/array/boxes.h"
 
 const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench *bench,
                                       int64_t gpu_side)
@@ -24,7 +25,7 @@ bool sb_bench_next(struct sb_bench *bench)
 
 void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
 {
-    job->resources.device->finish();
+    sb_device_finish(job->resources.device);
     MPI_Barrier(sb_world()->all);
     bench->exchanged = sb_exchanged_seconds(job);
     bench->started = sb_now();
@@ -32,7 +33,7 @@ void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
 
 void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench)
 {
-    job->resources.device->finish();
+    sb_device_finish(job->resources.device);
     double seconds = sb_now() - bench->started;
     int64_t timed = bench->runs_begun - 2;
     if (timed < 0)

@@ -3,9 +3,9 @@
 #define SB_BENCH_TABLES_H
 
 #include "src/bench/bench.h"
-#include "src/elements/operator.h"
-#include "src/lingo/search.h"
-#include "src/signal/resampler.h"
+#include "src/methods/elements/operator.h"
+#include "src/methods/lingo/search.h"
+#include "src/methods/signal/resampler.h"
 
 /* It makes the matrix and the scales. */
 void sb_bench_operator(struct sb_job *job, struct sb_bench *bench, struct sb_operator op);

@@ -1,12 +1,13 @@
 /* The watershed of smoothed noise. */
 #include <stdlib.h>
 
-#include "kernels/cpu/cpu.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
 #include "src/bench/basins.h"
 #include "src/bench/stacks.h"
 #include "src/bench/stream.h"
-#include "src/watershed/frames.h"
-#include "src/watershed/slabs.h"
+#include "src/methods/watershed/frames.h"
+#include "src/methods/watershed/slabs.h"
 
 static const double SIGMA = 4;
 

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/cli/nearest.h"
 #include "src/cli/step.h"
 

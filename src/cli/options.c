@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "src/base/error.h"
+
 void sb_settings_add(struct sb_settings *settings, const struct sb_option *table, void *fields)
 {
     for (const struct sb_option *option = table; option->name; option++) {

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/cli/nearest.h"
 #include "src/commands/command.h"
 

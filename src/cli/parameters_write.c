@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <yaml.h>
 
+#include "src/base/error.h"
 #include "src/commands/command.h"
 
 /* Users' text is quoted, or a file called "1e3" or "no" would come back as something else. */

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels/cpu/tasks.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
+#include "src/base/world.h"
 #include "src/cli/help.h"
 #include "src/cli/indexes.h"
 #include "src/commands/command.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/cli/indexes.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "src/base/error.h"
 #include "src/cli/options.h"
 #include "src/io/selection.h"
 

@@ -1,6 +1,7 @@
 /* The values of options, as text. */
 #include <inttypes.h>
 
+#include "src/base/error.h"
 #include "src/cli/options.h"
 
 static char *size_text(int64_t bytes)

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "kernels/cpu/cpu.h"
-#include "kernels/gpu.h"
+#include "kernels/cuda/gpu.h"
 #include "mpi/transport.h"
+#include "src/base/host.h"
 #include "src/cli/help.h"
 #include "src/io/images/plane.h"
 #include "src/io/inflate.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/cli/help.h"
 #include "src/cli/nearest.h"
 

@@ -1,11 +1,12 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
+#include "src/base/error.h"
 #include "src/commands/command.h"
-#include "src/fourier/transform.h"
 #include "src/io/framing.h"
-#include "src/job/attributes.h"
-#include "src/job/idle.h"
-#include "src/stacks/phase.h"
-#include "src/stream/stream.h"
+#include "src/methods/fourier/transform.h"
+#include "src/methods/stacks/phase.h"
+#include "src/run/attributes.h"
+#include "src/run/idle.h"
+#include "src/run/stream/stream.h"
 
 struct options {
     struct sb_reals axes, phase_range;

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/bench/speckle.h"
 #include "src/commands/command.h"
-#include "src/dic/request.h"
-#include "src/dic/results.h"
-#include "src/job/resume.h"
+#include "src/methods/dic/request.h"
+#include "src/methods/dic/results.h"
+#include "src/run/resume.h"
 
 #define FIELD(name) offsetof(struct sb_dic_request, name)
 

@@ -1,7 +1,8 @@
 /* splitbox elementop: one small matrix applied to every element of a field. */
+#include "src/base/error.h"
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
-#include "src/elements/operands.h"
+#include "src/methods/elements/operands.h"
 
 struct options {
     const char *matrix, *element_scale;

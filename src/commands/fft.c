@@ -1,8 +1,9 @@
 /* splitbox fft: NumPy's fftn, ifftn, rfftn and irfftn, from file to file. */
+#include "src/base/error.h"
 #include "src/bench/bench.h"
 #include "src/commands/command.h"
-#include "src/fourier/transform.h"
-#include "src/job/boxes.h"
+#include "src/methods/fourier/transform.h"
+#include "src/run/array/boxes.h"
 
 struct options {
     bool inverse, real;

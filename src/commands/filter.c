@@ -1,11 +1,12 @@
 /* splitbox filter: forward, multiply, inverse, with the spectrum never leaving the ranks. */
 #include <math.h>
 
+#include "src/base/error.h"
 #include "src/bench/fourier.h"
 #include "src/commands/command.h"
-#include "src/fourier/filtering.h"
-#include "src/job/boxes.h"
-#include "src/job/idle.h"
+#include "src/methods/fourier/filtering.h"
+#include "src/run/array/boxes.h"
+#include "src/run/idle.h"
 
 struct options {
     double gaussian, lowpass, highpass;

@@ -1,12 +1,13 @@
 /* splitbox ics: Gaussian initial conditions, as 21cmFAST defines them. */
 #include <math.h>
 
+#include "src/base/error.h"
 #include "src/bench/cosmology.h"
 #include "src/commands/command.h"
-#include "src/cosmology/ics_output.h"
-#include "src/cosmology/recipe.h"
-#include "src/job/boxes.h"
-#include "src/job/idle.h"
+#include "src/methods/cosmology/ics_output.h"
+#include "src/methods/cosmology/recipe.h"
+#include "src/run/array/boxes.h"
+#include "src/run/idle.h"
 
 enum power_units { PER_H, IN_MPC };
 

@@ -2,10 +2,11 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "src/base/error.h"
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
-#include "src/lingo/best_of_few.h"
-#include "src/stream/lane_datasets.h"
+#include "src/methods/lingo/best_of_few.h"
+#include "src/run/stream/lane_datasets.h"
 
 struct options {
     int64_t top;

@@ -1,7 +1,8 @@
 /* splitbox patches: training patches from multi-echo complex images. */
+#include "src/base/error.h"
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
-#include "src/job/idle.h"
+#include "src/run/idle.h"
 
 enum border { FILL, DROP };
 

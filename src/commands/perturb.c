@@ -1,12 +1,13 @@
 /* splitbox perturb: the density and velocity at a redshift, from initial conditions. */
 #include <inttypes.h>
 
+#include "src/base/error.h"
 #include "src/bench/cosmology.h"
 #include "src/commands/command.h"
-#include "src/cosmology/ics_input.h"
-#include "src/cosmology/universe.h"
-#include "src/job/attributes.h"
-#include "src/job/boxes.h"
+#include "src/methods/cosmology/ics_input.h"
+#include "src/methods/cosmology/universe.h"
+#include "src/run/array/boxes.h"
+#include "src/run/attributes.h"
 
 struct options {
     struct sb_reals redshift;

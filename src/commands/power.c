@@ -1,8 +1,9 @@
 /* splitbox power: the binned power spectrum of a real field. */
+#include "src/base/error.h"
 #include "src/bench/fourier.h"
 #include "src/commands/command.h"
-#include "src/fourier/power_output.h"
-#include "src/job/boxes.h"
+#include "src/methods/fourier/power_output.h"
+#include "src/run/array/boxes.h"
 
 struct options {
     double box_len;

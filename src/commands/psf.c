@@ -1,8 +1,9 @@
 /* splitbox psf: the blur of camera shake and a lens, at each node of a grid. */
+#include "src/base/error.h"
 #include "src/bench/blur.h"
-#include "src/blur/psf_output.h"
 #include "src/commands/command.h"
-#include "src/job/idle.h"
+#include "src/methods/blur/psf_output.h"
+#include "src/run/idle.h"
 
 struct options {
     struct sb_shape image_shape, size, grid, lens_grid;

@@ -1,9 +1,10 @@
 /* splitbox resample: a correlator's spectra, or a time series, at another clock. */
 #include <inttypes.h>
 
+#include "src/base/error.h"
 #include "src/bench/tables.h"
 #include "src/commands/command.h"
-#include "src/signal/request.h"
+#include "src/methods/signal/request.h"
 
 #define FIELD(name) offsetof(struct sb_resampling_request, name)
 

@@ -1,10 +1,11 @@
 /* splitbox shift: moves each frame by any fraction of a pixel. */
 #include <math.h>
 
+#include "src/base/error.h"
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
-#include "src/job/tables.h"
-#include "src/stacks/drift.h"
+#include "src/methods/stacks/drift.h"
+#include "src/run/tables.h"
 
 struct options {
     double by[2]; /* dx and dy */

@@ -1,7 +1,7 @@
 /* splitbox smooth: SciPy's gaussian_filter of each frame. */
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
-#include "src/job/idle.h"
+#include "src/run/idle.h"
 
 struct options {
     double sigma;

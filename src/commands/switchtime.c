@@ -1,10 +1,11 @@
 /* splitbox switchtime: the frame at which each pixel steps. */
 #include <inttypes.h>
 
+#include "src/base/error.h"
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
-#include "src/switching/noise.h"
-#include "src/switching/results.h"
+#include "src/methods/switching/noise.h"
+#include "src/methods/switching/results.h"
 
 /* The words of --min-height. */
 enum { BY_NOISE = 1, BY_OTSU };

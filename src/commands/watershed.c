@@ -3,9 +3,9 @@
 
 #include "src/bench/stacks.h"
 #include "src/commands/command.h"
-#include "src/job/resume.h"
-#include "src/watershed/frames.h"
-#include "src/watershed/slabs.h"
+#include "src/methods/watershed/frames.h"
+#include "src/methods/watershed/slabs.h"
+#include "src/run/resume.h"
 
 struct options {
     bool invert;

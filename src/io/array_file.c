@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "src/base/error.h"
 #include "src/io/foreign.h"
 #include "src/io/raw.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/cpu/cpu.h"
+#include "src/base/host.h"
 #include "src/io/element.h"
 
 /* Numbers go by way of double, this many at a time, in the first-level cache. */

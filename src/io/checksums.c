@@ -7,8 +7,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "mpi/stop.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/stop.h"
+#include "src/base/world.h"
 #include "src/io/inflate.h"
 
 /* Stretches are joined only up to this size, so that many ranks can share in checking them. */

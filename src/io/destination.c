@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/io/shared_file.h"
 
 #define WRITE_BACK_BYTES (16 * SB_MIB)

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "kernels/cpu/cpu.h"
+#include "src/base/host.h"
 
 enum { BATCH = 1024 };
 

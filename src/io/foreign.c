@@ -1,6 +1,7 @@
 #include "src/io/foreign.h"
 
 #include "kernels/base/types.h"
+#include "src/base/error.h"
 
 #define MAGIC(offset, text) offset, sizeof(text) - 1, text
 #define TO_ARRAY "; save its array as HDF5 or npy"

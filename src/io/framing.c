@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "src/base/error.h"
+
 void sb_frame_npy(FILE *file, const struct sb_dataset *array)
 {
     static const char start[] = "\x93NUMPY\x01\x00";

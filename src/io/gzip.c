@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 enum { BUFFER_BYTES = 128 * 1024 };
 

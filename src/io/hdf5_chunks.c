@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "kernels/cpu/tasks.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
 #include "src/io/errand.h"
 #include "src/io/inflate.h"
 #include "src/io/slice.h"
@@ -20,7 +21,7 @@ struct sb_stored_chunk {
 struct reading {
     struct sb_inflater *inflater;
     const struct sb_array_file *file;
-    const struct sb_region *region;
+    const struct sb_subarray *region;
     char *elements;
     int64_t chunk_bytes;
     int64_t touched[SB_MAX_AXES], chunks; /* Along each axis, and in all. */
@@ -96,7 +97,7 @@ static void fetch_batch(void *context)
 {
     struct reading *reading = context;
     int64_t region_bytes =
-        sb_region_size(reading->region) * sb_elements[reading->file->element].bytes;
+        sb_subarray_size(reading->region) * sb_elements[reading->file->element].bytes;
     int64_t bytes = 0, most_bytes = sb_min(BATCH_BYTES, region_bytes) - reading->chunk_bytes;
     reading->in_batch = 0;
     while (reading->fetched < reading->chunks && reading->in_batch < BATCH_CHUNKS &&
@@ -148,7 +149,7 @@ static void pick_row(const struct reading *reading, const char *chunk, struct sb
 
 static void pick_part(const struct reading *reading, const struct place *place, const char *chunk)
 {
-    const struct sb_region *region = reading->region;
+    const struct sb_subarray *region = reading->region;
     int last = region->axes - 1;
     int64_t counts[SB_MAX_AXES] = {0}, index[SB_MAX_AXES] = {0};
     for (int axis = 0; axis <= last; axis++)
@@ -183,7 +184,8 @@ static void run_decoder(void *context, int64_t decoder)
     }
 }
 
-void sb_inflate_region(struct sb_inflater *inflater, const struct sb_region *region, void *elements)
+void sb_inflate_region(struct sb_inflater *inflater, const struct sb_subarray *region,
+                       void *elements)
 {
     const struct sb_array_file *file = inflater->array.file;
     struct reading reading = {inflater, file, region, elements,

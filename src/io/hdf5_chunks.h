@@ -21,7 +21,7 @@ struct sb_inflater {
 bool sb_suits_inflater(hid_t creation, int64_t element_bytes, bool *shuffled);
 
 /* Does what `file->read` promises, on `file->decoders` threads. HDF5 is called through errands. */
-void sb_inflate_region(struct sb_inflater *inflater, const struct sb_region *region,
+void sb_inflate_region(struct sb_inflater *inflater, const struct sb_subarray *region,
                        void *elements);
 
 /* It may be used again. */

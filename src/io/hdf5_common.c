@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
+
 /* Some cluster file systems refuse HDF5's locks, and a source that a writer has locked would be
  * read as zeros. An access list can turn them off too, but does not reach such a source. This runs
  * before HDF5 or any thread has started. */
@@ -122,7 +124,7 @@ struct sb_shape sb_hdf5_shape(hid_t space)
     return shape;
 }
 
-void sb_hdf5_select(hid_t space, const struct sb_region *region)
+void sb_hdf5_select(hid_t space, const struct sb_subarray *region)
 {
     hsize_t start[SB_MAX_AXES], step[SB_MAX_AXES], count[SB_MAX_AXES];
     for (int axis = 0; axis < region->axes; axis++) {
@@ -135,7 +137,7 @@ void sb_hdf5_select(hid_t space, const struct sb_region *region)
         sb_fault("HDF5 cannot select a region (%s)", sb_hdf5_cause().text);
 }
 
-hid_t sb_hdf5_dense_space(const struct sb_region *region)
+hid_t sb_hdf5_dense_space(const struct sb_subarray *region)
 {
     hsize_t count[SB_MAX_AXES];
     for (int axis = 0; axis < region->axes; axis++)
@@ -143,10 +145,10 @@ hid_t sb_hdf5_dense_space(const struct sb_region *region)
     return H5Screate_simple(region->axes, count, NULL);
 }
 
-void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_region *region,
+void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_subarray *region,
                        const struct sb_range *part, void *elements)
 {
-    struct sb_region from = *region, to = *region;
+    struct sb_subarray from = *region, to = *region;
     for (int axis = 0; axis < region->axes; axis++) {
         from.start[axis] += part[axis].first * region->step[axis];
         to.start[axis] = part[axis].first;

@@ -35,11 +35,11 @@ void sb_hdf5_visit(hid_t file, void (*visit)(hid_t object, const char *path, voi
 
 struct sb_shape sb_hdf5_shape(hid_t space);
 
-void sb_hdf5_select(hid_t space, const struct sb_region *region);
+void sb_hdf5_select(hid_t space, const struct sb_subarray *region);
 
 /* A region's space in memory, to be closed. With any other shape, HDF5 would map chunks to it
  * element by element. */
-hid_t sb_hdf5_dense_space(const struct sb_region *region);
+hid_t sb_hdf5_dense_space(const struct sb_subarray *region);
 
 /* A dataset that is being read, and the type of its elements in memory. */
 struct sb_hdf5_array {
@@ -49,7 +49,7 @@ struct sb_hdf5_array {
 
 /* Has the library fill a part of a region's elements, or refuses. `part` has a range for each axis,
  * counted in the region. */
-void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_region *region,
+void sb_hdf5_read_part(const struct sb_hdf5_array *array, const struct sb_subarray *region,
                        const struct sb_range *part, void *elements);
 
 /* Text or numbers as one string to be freed; NULL if there is no such attribute. `path` leads from

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/base/error.h"
+
 char *sb_hdf5_holder(hid_t object)
 {
     ssize_t length = H5Fget_name(object, NULL, 0);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/io/hdf5_common.h"
 #include "src/io/hdf5_types.h"
 

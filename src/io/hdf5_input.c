@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/hdf5_dataset.h"
 #include "src/io/hdf5_packing.h"
 #include "src/io/hdf5_read.h"
@@ -169,7 +170,8 @@ static void index_file(struct sb_location location, struct sb_index *index)
     }
 }
 
-static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
+static void read_region(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements)
 {
     const struct hdf5_input *input = (struct hdf5_input *)file;
     if (input->pieces)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
+
 int64_t sb_comb_count_below(struct sb_comb comb, int64_t limit)
 {
     int64_t span = sb_max(0, limit - comb.start);
@@ -109,10 +111,10 @@ char *sb_source_name(const char *pattern, int64_t block)
 }
 
 /* Also gives the lengths that are not 1. */
-static bool as_region(const struct sb_hyperslab *slab, struct sb_region *region,
+static bool as_region(const struct sb_hyperslab *slab, struct sb_subarray *region,
                       struct sb_shape *lengths)
 {
-    *region = (struct sb_region){.axes = slab->axes};
+    *region = (struct sb_subarray){.axes = slab->axes};
     for (int axis = 0; axis < slab->axes; axis++) {
         struct sb_comb comb = slab->combs[axis];
         bool is_dense = comb.length <= comb.block || comb.stride == comb.block;
@@ -127,7 +129,8 @@ static bool as_region(const struct sb_hyperslab *slab, struct sb_region *region,
     return !slab->scattered;
 }
 
-bool sb_pair_regions(const struct sb_mapping *mapping, struct sb_region *to, struct sb_region *from)
+bool sb_pair_regions(const struct sb_mapping *mapping, struct sb_subarray *to,
+                     struct sb_subarray *from)
 {
     struct sb_shape a = {0}, b = {0};
     return as_region(&mapping->to, to, &a) && as_region(&mapping->from, from, &b) &&

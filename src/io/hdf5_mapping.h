@@ -45,7 +45,7 @@ void sb_free_mapping(struct sb_mapping *mapping);
 char *sb_source_name(const char *pattern, int64_t block);
 
 /* Whether both are regions with the same lengths, but for axes of length 1. If so, sets them. */
-bool sb_pair_regions(const struct sb_mapping *mapping, struct sb_region *to,
-                     struct sb_region *from);
+bool sb_pair_regions(const struct sb_mapping *mapping, struct sb_subarray *to,
+                     struct sb_subarray *from);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/base/error.h"
 #include "src/io/hdf5_chunks.h"
 #include "src/io/raw.h"
 
@@ -18,7 +19,7 @@ struct sb_hdf5_reader {
 };
 
 /* Cuts a region into parts of `size` that touch few enough chunks; `parts` along each axis. */
-static void cut_region(const struct sb_array_file *file, const struct sb_region *region,
+static void cut_region(const struct sb_array_file *file, const struct sb_subarray *region,
                        int64_t *size, int64_t *parts)
 {
     int64_t chunks_left = CHUNKS_IN_ONE_READ;
@@ -32,7 +33,7 @@ static void cut_region(const struct sb_array_file *file, const struct sb_region 
     }
 }
 
-static void read_by_library(const struct sb_hdf5_array *array, const struct sb_region *region,
+static void read_by_library(const struct sb_hdf5_array *array, const struct sb_subarray *region,
                             void *elements)
 {
     int64_t size[SB_MAX_AXES] = {0}, parts[SB_MAX_AXES], index[SB_MAX_AXES] = {0};
@@ -47,7 +48,7 @@ static void read_by_library(const struct sb_hdf5_array *array, const struct sb_r
     } while (sb_next_index(index, parts, region->axes));
 }
 
-void sb_hdf5_read(struct sb_hdf5_reader *reader, const struct sb_region *region, void *elements)
+void sb_hdf5_read(struct sb_hdf5_reader *reader, const struct sb_subarray *region, void *elements)
 {
     if (reader->way == IN_ONE_PIECE)
         sb_raw_read(&reader->raw, reader->array.file, region, elements);

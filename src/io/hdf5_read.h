@@ -15,6 +15,6 @@ void sb_hdf5_reader_close(struct sb_hdf5_reader *reader);
 void sb_hdf5_reader_rest(struct sb_hdf5_reader *reader);
 
 /* Does what `file->read` promises. */
-void sb_hdf5_read(struct sb_hdf5_reader *reader, const struct sb_region *region, void *elements);
+void sb_hdf5_read(struct sb_hdf5_reader *reader, const struct sb_subarray *region, void *elements);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/base/error.h"
 #include "src/io/hdf5_dataset.h"
 #include "src/io/hdf5_mapping.h"
 #include "src/io/hdf5_virtual.h"
@@ -207,7 +208,7 @@ static void add_piece(struct visit *visit, const struct sb_mapping *mapping, con
                       const struct source *source)
 {
     struct sb_hdf5_survey *survey = visit->survey;
-    struct sb_region to, from;
+    struct sb_subarray to, from;
     survey->has_pieces = survey->has_pieces && sb_pair_regions(mapping, &to, &from);
     if (!survey->has_pieces)
         return;

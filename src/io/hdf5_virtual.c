@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/hdf5_dataset.h"
 #include "src/io/hdf5_read.h"
 #include "src/io/raw.h"
@@ -31,7 +32,7 @@ struct sb_virtual_reader {
     struct source sources[OPEN_SOURCES], *last;
 };
 
-static void pack_region(struct sb_pack *pack, const struct sb_region *region)
+static void pack_region(struct sb_pack *pack, const struct sb_subarray *region)
 {
     for (int axis = 0; axis < region->axes; axis++) {
         struct sb_slice slice = sb_slice_of(region, axis);
@@ -40,7 +41,7 @@ static void pack_region(struct sb_pack *pack, const struct sb_region *region)
 }
 
 void sb_pack_piece(struct sb_pack *pieces, const char *path, const char *dataset,
-                   const struct sb_region *to, const struct sb_region *from)
+                   const struct sb_subarray *to, const struct sb_subarray *from)
 {
     sb_pack_text(pieces, path);
     sb_pack_text(pieces, dataset);
@@ -59,8 +60,8 @@ static struct piece unpack_piece(struct sb_cursor *pieces, int axes)
     return piece;
 }
 
-void sb_map_lengths(const struct sb_region *from, const int64_t *lengths,
-                    const struct sb_region *to, int64_t *mapped)
+void sb_map_lengths(const struct sb_subarray *from, const int64_t *lengths,
+                    const struct sb_subarray *to, int64_t *mapped)
 {
     for (int axis = 0, other = 0; axis < to->axes; axis++) {
         while (other < from->axes && from->count[other] == 1)
@@ -167,14 +168,14 @@ static bool intersect(struct sb_slice a, struct sb_slice b, struct sb_slice *in_
 /* What a piece and a region have in common, by its places in each. */
 struct overlap {
     const struct piece *piece;
-    const struct sb_region *region;
+    const struct sb_subarray *region;
     struct sb_slice in_region[SB_MAX_AXES], in_piece[SB_MAX_AXES];
 };
 
-static struct sb_region region_in_source(const struct overlap *overlap)
+static struct sb_subarray region_in_source(const struct overlap *overlap)
 {
     const struct piece *piece = overlap->piece;
-    struct sb_region region = {.axes = (int)piece->source_axes};
+    struct sb_subarray region = {.axes = (int)piece->source_axes};
     for (int axis = 0, other = 0; axis < region.axes; axis++) {
         struct sb_slice from = piece->from[axis], places = {0, 1, 1};
         while (from.count > 1 && piece->to[other].count == 1)
@@ -248,7 +249,7 @@ static void read_overlap(struct sb_virtual_reader *reader, struct overlap *overl
         return;
     }
     struct source *source = source_of(reader, overlap->piece);
-    struct sb_region from = region_in_source(overlap);
+    struct sb_subarray from = region_in_source(overlap);
     bool fits = from.axes == source->file.shape.axes;
     for (int axis = 0; fits && axis < from.axes; axis++)
         fits = sb_slice_at(sb_slice_of(&from, axis), from.count[axis] - 1) <
@@ -271,10 +272,10 @@ static void fill(const struct sb_virtual_reader *reader, int64_t count, char *el
         memcpy(elements + done, elements, sb_min(sb_min(done, SB_MIB), bytes - done));
 }
 
-void sb_virtual_read(struct sb_virtual_reader *reader, const struct sb_region *region,
+void sb_virtual_read(struct sb_virtual_reader *reader, const struct sb_subarray *region,
                      void *elements)
 {
-    fill(reader, sb_region_size(region), elements);
+    fill(reader, sb_subarray_size(region), elements);
     struct overlap overlap = {.region = region};
     for (int64_t i = 0; i < reader->piece_count; i++) {
         overlap.piece = &reader->pieces[i];

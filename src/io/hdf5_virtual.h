@@ -9,11 +9,11 @@
 
 /* The two regions of a piece have the same counts, but for those of 1. */
 void sb_pack_piece(struct sb_pack *pieces, const char *path, const char *dataset,
-                   const struct sb_region *to, const struct sb_region *from);
+                   const struct sb_subarray *to, const struct sb_subarray *from);
 
 /* Carries one length for each axis of one such region over to the axes of the other. */
-void sb_map_lengths(const struct sb_region *from, const int64_t *lengths,
-                    const struct sb_region *to, int64_t *mapped);
+void sb_map_lengths(const struct sb_subarray *from, const int64_t *lengths,
+                    const struct sb_subarray *to, int64_t *mapped);
 
 struct sb_virtual_reader;
 
@@ -23,7 +23,7 @@ struct sb_virtual_reader *sb_virtual_reader_new(const struct sb_array_file *file
 void sb_virtual_reader_close(struct sb_virtual_reader *reader);
 
 /* Does what `file->read` promises, on the main thread. */
-void sb_virtual_read(struct sb_virtual_reader *reader, const struct sb_region *region,
+void sb_virtual_read(struct sb_virtual_reader *reader, const struct sb_subarray *region,
                      void *elements);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/base/error.h"
 #include "src/io/slice.h"
 
 enum { ALIGNMENT = 8 };
@@ -64,7 +65,7 @@ void sb_add_gap(struct sb_index *index, struct sb_range indices, const char *cau
     sb_pack_text(&index->parts[SB_GAPS], cause);
 }
 
-const char *sb_find_gap(const struct sb_index *index, const struct sb_region *region)
+const char *sb_find_gap(const struct sb_index *index, const struct sb_subarray *region)
 {
     for (struct sb_cursor gaps = sb_cursor_of(&index->parts[SB_GAPS]); sb_has_more(&gaps);) {
         const struct sb_range *indices = sb_unpack(&gaps, sizeof *indices);

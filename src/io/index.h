@@ -3,8 +3,8 @@
 #ifndef SB_INDEX_H
 #define SB_INDEX_H
 
-#include "kernels/base/error.h"
 #include "kernels/base/shape.h"
+#include "src/base/error.h"
 
 /* Items that are taken out in the order in which they were put in. It starts zeroed. */
 struct sb_pack {
@@ -56,6 +56,6 @@ SB_PRINTF(2, 3) void sb_add_warning(struct sb_index *index, const char *format, 
 void sb_add_gap(struct sb_index *index, struct sb_range indices, const char *cause);
 
 /* The cause of the first gap that `region` touches, or NULL. A NULL region is the whole array. */
-const char *sb_find_gap(const struct sb_index *index, const struct sb_region *region);
+const char *sb_find_gap(const struct sb_index *index, const struct sb_subarray *region);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <libdeflate.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t bytes)
 {

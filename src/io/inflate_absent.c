@@ -1,7 +1,7 @@
 /* In place of inflate.c, in a build without libdeflate. */
 #include <zlib.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 #include "src/io/inflate.h"
 
 bool sb_inflate(const void *stored, int64_t stored_bytes, void *to, int64_t bytes)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/io/input_state.h"
 #include "src/io/slice.h"
 #include "src/io/tables/table.h"
@@ -23,7 +24,7 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
     if (file->table)
         sb_prepare_selection(file->table, slices);
     input->selection = sb_select(slices, &file->shape, file->name);
-    struct sb_region stored = sb_ascending(input->selection.region);
+    struct sb_subarray stored = sb_ascending(input->selection.region);
     const char *gap = sb_find_gap(index, &stored);
     if (gap)
         sb_refuse("%s", gap);
@@ -82,7 +83,7 @@ int64_t sb_input_named_frames(const struct sb_input *input)
 
 const char *sb_input_frame_name(const struct sb_input *input, int64_t frame)
 {
-    const struct sb_region *region = &input->selection.region;
+    const struct sb_subarray *region = &input->selection.region;
     return input->file->frame_names[region->start[0] + frame * region->step[0]];
 }
 
@@ -123,7 +124,7 @@ static int place_of(const struct sb_input *input, int axis)
 void sb_input_crop(struct sb_input *input, int axis, struct sb_range part)
 {
     int in_file = input->order[place_of(input, axis)];
-    struct sb_region *region = &input->selection.region;
+    struct sb_subarray *region = &input->selection.region;
     region->start[in_file] = input->uncropped.start[in_file] + part.first * region->step[in_file];
     region->count[in_file] = input->shape.length[axis] = part.count;
     input->windowed.count = 0;
@@ -144,7 +145,7 @@ void sb_input_select_alike(struct sb_input *input, const struct sb_input *model,
         axes = (struct sb_range){own->length[0] == 1, 1};
     if (!ends_with(other, spare, own->length + axes.first, (int)axes.count))
         return;
-    struct sb_region *region = &input->selection.region;
+    struct sb_subarray *region = &input->selection.region;
     for (int64_t i = axes.first, j = other->axes - spare - axes.count; j < other->axes - spare;
          i++, j++) {
         region->start[i] = model->selection.region.start[j];

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 #include "src/io/input_state.h"
 #include "src/io/tables/table.h"
 
@@ -33,7 +33,7 @@ double sb_input_real(const struct sb_input *input, const char *name)
 double sb_input_selected_real(const struct sb_input *input, const char *name)
 {
     const struct sb_shape *shape = &input->file->shape;
-    const struct sb_region *region = &input->selection.region;
+    const struct sb_subarray *region = &input->selection.region;
     double value = sb_input_real(input, name);
     if (!isnan(value) || shape->axes != SB_MAX_DIMS + 1 || region->count[0] != 1)
         return value;
@@ -58,7 +58,7 @@ double sb_input_positive(const struct sb_input *input, const char *name)
 double sb_input_cell_size(const struct sb_input *input)
 {
     const struct sb_shape *shape = &input->file->shape;
-    const struct sb_region *region = &input->selection.region;
+    const struct sb_subarray *region = &input->selection.region;
     int first = (int)sb_max(0, shape->axes - SB_MAX_DIMS);
     double cell = sb_input_positive(input, "box_len") / (double)sb_max(1, shape->length[first]);
     int64_t step = 0;

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/input_state.h"
 #include "src/io/reorder.h"
 #include "src/io/slice.h"
@@ -132,14 +133,14 @@ int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element e
 }
 
 /* The region of the file that holds the longest leading part of `elements`. */
-static struct sb_region region_in_file(const struct sb_input *input, struct sb_range elements)
+static struct sb_subarray region_in_file(const struct sb_input *input, struct sb_range elements)
 {
-    const struct sb_region *selected = &input->selection.region;
+    const struct sb_subarray *selected = &input->selection.region;
     struct sb_shape undropped = {.axes = selected->axes};
     for (int place = 0; place < selected->axes; place++)
         undropped.length[place] = count_at(input, place);
 
-    struct sb_region seen = sb_leading_region(&undropped, elements), region = *selected;
+    struct sb_subarray seen = sb_leading_subarray(&undropped, elements), region = *selected;
     for (int place = 0; place < region.axes; place++) {
         int axis = input->order[place];
         region.start[axis] += seen.start[place] * region.step[axis];
@@ -153,13 +154,13 @@ static void read_elements(struct sb_input *input, struct sb_range elements, char
     struct sb_array_file *file = input->file;
     bool reorders = needs_reordering(input);
     while (elements.count > 0) {
-        struct sb_region region = region_in_file(input, elements), stored = sb_ascending(region);
+        struct sb_subarray region = region_in_file(input, elements), stored = sb_ascending(region);
         file->read(file, &stored, reorders ? input->unordered : to);
         if (reorders)
             sb_reorder(&region, input->order, file->fortran_order, input->element_bytes,
                        input->unordered, to);
 
-        int64_t count = sb_region_size(&region);
+        int64_t count = sb_subarray_size(&region);
         elements = (struct sb_range){elements.first + count, elements.count - count};
         to += count * input->element_bytes;
     }

@@ -9,7 +9,7 @@
 struct sb_input {
     struct sb_array_file *file;
     struct sb_selection selection;
-    struct sb_region uncropped;
+    struct sb_subarray uncropped;
     int order[SB_MAX_AXES]; /* The file's axes, dropped ones too, as the commands see them. */
     struct sb_shape shape;
     int64_t element_bytes, host_bytes, expected;

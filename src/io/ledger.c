@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernels/base/error.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/io/inflate.h"
 #include "src/io/shared_file.h"
 

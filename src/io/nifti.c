@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/gzip.h"
 #include "src/io/raw.h"
 #include "src/io/scaling.h"
@@ -49,7 +50,8 @@ static void check_stream(struct sb_array_file *file)
     sb_raw_check_length(&nifti->raw, &file->shape, gztell(nifti->gzip));
 }
 
-static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
+static void read_region(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements)
 {
     sb_raw_read(&((struct nifti *)file)->raw, file, region, elements);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "src/base/error.h"
 #include "src/io/nifti.h"
 
 _Static_assert(sizeof(nifti_1_header) == SB_NIFTI_1_BYTES, "the header must be packed");

@@ -1,4 +1,5 @@
 /* Stands in for nifti_header.c in a build without nifticlib. */
+#include "src/base/error.h"
 #include "src/io/nifti.h"
 
 struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes, int64_t count)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/base/error.h"
 #include "src/io/raw.h"
 
 static const char MAGIC[] = "\x93NUMPY";
@@ -104,7 +105,8 @@ static void parse_header(struct npy *npy)
     free(header);
 }
 
-static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
+static void read_region(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements)
 {
     sb_raw_read(&((struct npy *)file)->raw, file, region, elements);
 }

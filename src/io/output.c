@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/io/destination.h"
 #include "src/io/hdf5_common.h"
 #include "src/io/hdf5_types.h"
@@ -186,13 +187,13 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
     for (int64_t done = 0; done < elements.count;) {
         struct sb_range rest = {elements.first + done,
                                 sb_min(elements.count - done, LARGEST_WRITE / element_bytes)};
-        struct sb_region region = sb_leading_region(&target->description.shape, rest);
+        struct sb_subarray region = sb_leading_subarray(&target->description.shape, rest);
         hid_t memory = check(output, sb_hdf5_dense_space(&region));
         sb_hdf5_select(space, &region);
         check(output, H5Dwrite(target->handle, target->type, memory, space, H5P_DEFAULT,
                                (const char *)data + done * element_bytes));
         H5Sclose(memory);
-        done += sb_region_size(&region);
+        done += sb_subarray_size(&region);
     }
     H5Sclose(space);
     sb_note_written(output->destination, elements.count * element_bytes);

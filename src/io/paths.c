@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
+#include "src/base/error.h"
 
 static const char *const endings[SB_SIDE_FILES + 1] = {
     [SB_PROGRESS] = ".progress", [SB_NEXT_PROGRESS] = ".progress.new",

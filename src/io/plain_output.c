@@ -4,7 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/io/framing.h"
 #include "src/io/shared_file.h"
 

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
-#include "kernels/cpu/tasks.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
 
 enum {
     TASK_BYTES = SB_MIB, /* Still in the cache when its bytes are swapped. */
@@ -86,7 +87,7 @@ struct runs {
 };
 
 static struct runs find_runs(const struct sb_raw_array *raw, const struct sb_array_file *file,
-                             const struct sb_region *region)
+                             const struct sb_subarray *region)
 {
     struct runs runs = {raw->offset, sb_elements[raw->element].bytes, region->axes};
     int64_t stride = runs.bytes;
@@ -184,10 +185,10 @@ static int64_t blocks_from_disk(void)
 /* Threads speed up copying from the page cache, but upset the reading ahead of a local disk. So
  * does asking where the bytes are, which is not done again while reads keep going to the disk. */
 void sb_raw_read(struct sb_raw_array *raw, const struct sb_array_file *file,
-                 const struct sb_region *region, void *elements)
+                 const struct sb_subarray *region, void *elements)
 {
     struct reading reading = {raw, find_runs(raw, file, region), elements,
-                              sb_region_size(region) * sb_elements[raw->element].bytes};
+                              sb_subarray_size(region) * sb_elements[raw->element].bytes};
     struct sb_range all = {0, reading.bytes};
     if (raw->stream) {
         read_part(&reading, all);

@@ -3,6 +3,7 @@
 #ifndef SB_RAW_H
 #define SB_RAW_H
 
+#include "src/base/error.h"
 #include "src/io/array_file.h"
 
 /* Deflate makes nothing smaller than this many times. */
@@ -46,6 +47,6 @@ void sb_raw_check_length(const struct sb_raw_array *raw, const struct sb_shape *
 
 /* Does what `file->read` promises, with a team of threads if the region is large. */
 void sb_raw_read(struct sb_raw_array *raw, const struct sb_array_file *file,
-                 const struct sb_region *region, void *elements);
+                 const struct sb_subarray *region, void *elements);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/cpu/cpu.h"
+#include "src/base/host.h"
 
 /* Square tiles over the fastest axis of each side keep both sides in the cache. */
 enum { TILE = 32 };
@@ -42,7 +42,7 @@ static void copy_any_strip(struct axis rows, struct axis columns, const char *fr
 
 /* Lists the axes that are longer than 1, the result's fastest first, and moves `*from` to the
  * result's first element. */
-static int list_axes(const struct sb_region *region, const int *order, bool fortran_order,
+static int list_axes(const struct sb_subarray *region, const int *order, bool fortran_order,
                      int64_t element_bytes, const char **from, struct axis *axes)
 {
     int count = 0;
@@ -62,7 +62,7 @@ static int list_axes(const struct sb_region *region, const int *order, bool fort
     return count;
 }
 
-void sb_reorder(const struct sb_region *region, const int *order, bool fortran_order,
+void sb_reorder(const struct sb_subarray *region, const int *order, bool fortran_order,
                 int64_t element_bytes, const char *from, char *to)
 {
     struct axis axes[SB_MAX_AXES] = {{1, 0, element_bytes}, {1, 0, 0}};
@@ -75,7 +75,7 @@ void sb_reorder(const struct sb_region *region, const int *order, bool fortran_o
         }
     }
 
-    int64_t size = sb_region_size(region), strips = sb_ceil_div(axes[1].count, TILE);
+    int64_t size = sb_subarray_size(region), strips = sb_ceil_div(axes[1].count, TILE);
     int64_t sheets = size / (axes[0].count * axes[1].count);
 #pragma omp parallel for if (size * element_bytes >= SB_PARALLEL_BYTES)
     for (int64_t task = 0; task < sheets * strips; task++) {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
+
 enum { BATCH = 1024 };
 
 struct scaled {
@@ -42,10 +44,11 @@ static void blank_marks(const struct sb_scaling *scaling, float *values, int64_t
     }
 }
 
-static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
+static void read_region(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements)
 {
     const struct scaled *scaled = (struct scaled *)file;
-    int64_t count = sb_region_size(region), bytes = sb_elements[file->element].bytes;
+    int64_t count = sb_subarray_size(region), bytes = sb_elements[file->element].bytes;
     int64_t stored_bytes = sb_elements[scaled->stored->element].bytes;
     /* Narrower elements wait at the end, where the scaled ones never overtake them. */
     char *stored = (char *)elements + count * (bytes - stored_bytes);

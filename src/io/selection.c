@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/base/error.h"
 
 enum { START, STOP, STEP, PARTS };
 
@@ -86,7 +87,7 @@ static int64_t bound(const struct term *term, int part, int64_t length, bool bac
     return sb_clamp(value < 0 ? value + length : value, low, high);
 }
 
-static void apply_slice(const struct term *term, struct sb_region *region, int axis)
+static void apply_slice(const struct term *term, struct sb_subarray *region, int axis)
 {
     int64_t length = region->count[axis], step = term->given[STEP] ? term->value[STEP] : 1;
     int64_t start = bound(term, START, length, step < 0),
@@ -100,7 +101,7 @@ static void apply_slice(const struct term *term, struct sb_region *region, int a
 struct sb_selection sb_select(const char *text, const struct sb_shape *shape, const char *name)
 {
     struct sb_selection selection = {.region.axes = shape->axes};
-    struct sb_region *region = &selection.region;
+    struct sb_subarray *region = &selection.region;
     for (int axis = 0; axis < shape->axes; axis++) {
         region->step[axis] = 1;
         region->count[axis] = shape->length[axis];

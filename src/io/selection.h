@@ -5,7 +5,7 @@
 #include "kernels/base/shape.h"
 
 struct sb_selection {
-    struct sb_region region; /* Over all the array's axes. Steps may be negative. */
+    struct sb_subarray region; /* Over all the array's axes. Steps may be negative. */
     bool dropped[SB_MAX_AXES];
 };
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "mpi/world.h"
+#include "src/base/world.h"
 
 /* A failure means a file system without locks. sb_claim_destination() provides for that. */
 static void set_lock(int descriptor, short type, int64_t bytes, int64_t offset)

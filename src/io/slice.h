@@ -10,7 +10,7 @@ struct sb_slice {
 };
 
 /* The same elements, with positive steps. */
-static inline struct sb_region sb_ascending(struct sb_region region)
+static inline struct sb_subarray sb_ascending(struct sb_subarray region)
 {
     for (int axis = 0; axis < region.axes; axis++) {
         if (region.step[axis] < 0) {
@@ -21,7 +21,7 @@ static inline struct sb_region sb_ascending(struct sb_region region)
     return region;
 }
 
-static inline struct sb_slice sb_slice_of(const struct sb_region *region, int axis)
+static inline struct sb_slice sb_slice_of(const struct sb_subarray *region, int axis)
 {
     return (struct sb_slice){region->start[axis], region->step[axis], region->count[axis]};
 }

@@ -12,7 +12,7 @@ list(FILTER sources EXCLUDE REGEX "_absent")
 foreach(name cast element gzip index npy raw selection)
   list(APPEND sources ${root}/src/io/${name}.c)
 endforeach()
-add_library(parsers STATIC fuzz.c ${root}/kernels/cpu/tasks.c ${sources})
+add_library(parsers STATIC fuzz.c ${root}/src/base/error.c ${root}/src/base/tasks.c ${sources})
 target_include_directories(parsers PUBLIC ${root})
 target_compile_definitions(parsers PUBLIC _GNU_SOURCE)
 target_compile_options(parsers PUBLIC

@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "kernels/base/failure.h"
+#include "src/base/error.h"
+#include "src/base/failure.h"
 
 void fuzz_format(const struct sb_format *format, const struct fuzz_input *input, int channel)
 {
@@ -16,14 +17,14 @@ void fuzz_format(const struct sb_format *format, const struct fuzz_input *input,
     struct sb_array_file *file = format->open(location);
     if (file->check)
         file->check(file);
-    struct sb_region corner = {.axes = file->shape.axes};
+    struct sb_subarray corner = {.axes = file->shape.axes};
     for (int axis = 0; axis < corner.axes; axis++) {
         corner.count[axis] = sb_min(file->shape.length[axis], axis < 3 ? 5 : 1);
         corner.start[axis] = file->shape.length[axis] - corner.count[axis];
         corner.step[axis] = 1;
     }
-    void *elements = sb_allocate(sb_region_size(&corner) * sb_elements[file->element].bytes);
-    if (sb_region_size(&corner) > 0)
+    void *elements = sb_allocate(sb_subarray_size(&corner) * sb_elements[file->element].bytes);
+    if (sb_subarray_size(&corner) > 0)
         file->read(file, &corner, elements);
     free(elements);
     file->close(file);

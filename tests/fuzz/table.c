@@ -1,19 +1,20 @@
 /* Text tables. Whatever the survey accepts must be readable, also by the names of its columns. */
 #include <stdlib.h>
 
-#include "kernels/base/failure.h"
+#include "src/base/error.h"
+#include "src/base/failure.h"
 #include "src/io/tables/table.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_all(void *context)
 {
     struct sb_array_file *file = context;
-    struct sb_region all = {.axes = 2};
+    struct sb_subarray all = {.axes = 2};
     for (int axis = 0; axis < all.axes; axis++) {
         all.count[axis] = file->shape.length[axis];
         all.step[axis] = 1;
     }
-    double *values = sb_allocate(sb_region_size(&all) * (int64_t)sizeof *values);
+    double *values = sb_allocate(sb_subarray_size(&all) * (int64_t)sizeof *values);
     file->read(file, &all, values);
     free(values);
 }

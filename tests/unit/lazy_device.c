@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/error.h"
-#include "kernels/cpu/cpu.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
 
 struct task {
-    enum { WAIT, COPY, TRANSFORM } kind;
+    enum { WAIT, COPY, STRIDED_COPY, TRANSFORM } kind;
     struct sb_mark mark;
     struct sb_copy copy;
-    struct sb_fft *fft;
-    void *data;
+    struct sb_strided_copy strided;
+    struct sb_local_fft *fft;
+    void *in, *out;
 };
 
 static struct queue {
@@ -22,89 +23,97 @@ static struct queue {
 static bool is_lazy;
 static int64_t held_bytes, peak_bytes;
 
-static void host_wait(struct sb_mark mark) // NOLINT(misc-no-recursion): queues wait for each other
+// NOLINTNEXTLINE(misc-no-recursion): queues wait for each other
+static void host_wait(const struct sb_device *device, struct sb_mark mark)
 {
     for (struct queue *queue = &queues[mark.queue]; queue->done < mark.slot;) {
         const struct task *task = &queue->tasks[queue->done++];
         if (task->kind == WAIT)
-            host_wait(task->mark);
+            host_wait(device, task->mark);
         else if (task->kind == COPY)
             sb_cpu_copy(task->copy);
+        else if (task->kind == STRIDED_COPY)
+            sb_device_copy(&sb_cpu, SB_COMPUTE, &task->strided, 1);
         else
-            sb_cpu.fft_run(task->fft, task->data);
+            sb_local_fft_run(&sb_cpu, task->fft, task->in, task->out);
     }
 }
 
-static struct sb_mark mark(enum sb_queue queue)
+static struct sb_mark mark(const struct sb_device *device, enum sb_queue queue)
 {
+    (void)device;
     return (struct sb_mark){queue, queues[queue].queued};
 }
 
 /* Copies first, which is the worst order for one that should have waited for a transform. */
-static void finish(void)
+static void finish(const struct sb_device *device)
 {
-    host_wait(mark(SB_OUTBOUND));
-    host_wait(mark(SB_COMPUTE));
-    host_wait(mark(SB_INBOUND));
+    host_wait(device, mark(device, SB_OUTBOUND));
+    host_wait(device, mark(device, SB_COMPUTE));
+    host_wait(device, mark(device, SB_INBOUND));
 }
 
-static void enqueue(enum sb_queue index, struct task task)
+static void enqueue(const struct sb_device *device, enum sb_queue index, struct task task)
 {
     struct queue *queue = &queues[index];
     queue->tasks = sb_reallocate(queue->tasks, (queue->queued + 1) * (int64_t)sizeof task);
     queue->tasks[queue->queued++] = task;
     if (!is_lazy)
-        finish();
+        finish(device);
 }
 
-static void queue_wait(enum sb_queue queue, struct sb_mark reached)
+static void queue_wait(const struct sb_device *device, enum sb_queue queue, struct sb_mark reached)
 {
-    enqueue(queue, (struct task){WAIT, .mark = reached});
+    enqueue(device, queue, (struct task){WAIT, .mark = reached});
 }
 
-static void transfer(enum sb_queue queue, struct sb_copy copy)
+static void transfer(const struct sb_device *device, enum sb_queue queue, struct sb_copy copy)
 {
-    enqueue(queue, (struct task){COPY, .copy = copy});
+    enqueue(device, queue, (struct task){COPY, .copy = copy});
 }
 
-static void copy_all(enum sb_queue queue, const struct sb_copy *copies, int count)
+static void copy_all(const struct sb_device *device, enum sb_queue queue,
+                     const struct sb_strided_copy *copies, int count)
 {
     for (int i = 0; i < count; i++)
-        transfer(queue, copies[i]);
+        enqueue(device, queue, (struct task){STRIDED_COPY, .strided = copies[i]});
 }
 
-static void clear(enum sb_queue queue, void *memory, int64_t bytes)
+static void clear(const struct sb_device *device, enum sb_queue queue, void *memory, int64_t bytes)
 {
     static char zeros[8];
-    transfer(queue, (struct sb_copy){memory, 8, zeros, 0, 8, bytes / 8});
+    transfer(device, queue, (struct sb_copy){memory, 8, zeros, 0, 8, bytes / 8});
 }
 
-static void fft_run(struct sb_fft *fft, void *data)
+static void fft_run(const struct sb_device *device, struct sb_local_fft *fft, void *in, void *out)
 {
-    enqueue(SB_COMPUTE, (struct task){TRANSFORM, .fft = fft, .data = data});
+    enqueue(device, SB_COMPUTE, (struct task){TRANSFORM, .fft = fft, .in = in, .out = out});
 }
 
 /* The size is kept in front of the memory. */
 enum { HEADER_BYTES = 64 };
 
-static void *allocate(int64_t bytes)
+static void *allocate(const struct sb_device *device, int64_t bytes)
 {
+    (void)device;
     if (bytes == 0)
         return NULL;
-    char *memory = memset(sb_cpu.allocate(HEADER_BYTES + bytes), 0xff, HEADER_BYTES + bytes);
+    char *memory =
+        memset(sb_device_allocate(&sb_cpu, HEADER_BYTES + bytes), 0xff, HEADER_BYTES + bytes);
     memcpy(memory, &bytes, sizeof bytes);
     held_bytes += bytes;
     peak_bytes = sb_max(peak_bytes, held_bytes);
     return memory + HEADER_BYTES;
 }
 
-static void release(void *memory)
+static void release(const struct sb_device *device, void *memory)
 {
+    (void)device;
     if (!memory)
         return;
     int64_t *header = (int64_t *)memory - HEADER_BYTES / sizeof(int64_t);
     held_bytes -= *header;
-    sb_cpu.release(header);
+    sb_device_release(&sb_cpu, header);
 }
 
 const struct sb_device *lazy_device(bool lazy)
@@ -119,16 +128,19 @@ const struct sb_device *lazy_device(bool lazy)
     static struct sb_device device;
     device = sb_cpu;
     device.is_host = false;
-    device.allocate = allocate;
-    device.release = release;
-    device.clear = clear;
-    device.transfer = transfer;
-    device.copy = copy_all;
-    device.mark = mark;
-    device.queue_wait = queue_wait;
-    device.host_wait = host_wait;
-    device.finish = finish;
-    device.fft_run = fft_run;
+    static struct sb_device_ops ops;
+    device.ops = &ops;
+    ops = sb_cpu_ops;
+    ops.allocate = allocate;
+    ops.release = release;
+    ops.clear = clear;
+    ops.transfer = transfer;
+    ops.copy = copy_all;
+    ops.mark = mark;
+    ops.queue_wait = queue_wait;
+    ops.host_wait = host_wait;
+    ops.finish = finish;
+    ops.fft_run = fft_run;
     return &device;
 }
 

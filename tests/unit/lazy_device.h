@@ -5,7 +5,7 @@
 #ifndef SB_LAZY_DEVICE_H
 #define SB_LAZY_DEVICE_H
 
-#include "kernels/device.h"
+#include "kernels/base/device.h"
 
 /* Pointwise kernels cannot be put off, so a real inverse needs a device that is not `lazy`. */
 const struct sb_device *lazy_device(bool lazy);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 enum { MOST_WORDS = 256 };
 

@@ -1,5 +1,5 @@
-/* splitbox with one kernel that shirks, for tests/test_bench.py. The linker's --wrap puts these
- * functions in place of the real ones, so the product needs no hook.
+/* splitbox with one kernel that shirks, for tests/system/test_bench.py. The linker's --wrap puts
+ * these functions in place of the real ones, so the product needs no hook.
  *
  * With SHIRK=sb_name, that function does nothing. With SHIRK=sb_name/2 it does half of its work.
  * Either way it works properly in a benchmark's first run, and so leaves right results behind. */
@@ -8,22 +8,22 @@
 
 #include "kernels/blur/lucy.h"
 #include "kernels/blur/shake.h"
-#include "kernels/correlation/subsets.h"
 #include "kernels/cosmology/deposit.h"
 #include "kernels/cosmology/fields.h"
 #include "kernels/cosmology/modes.h"
+#include "kernels/dic/subsets.h"
 #include "kernels/elements/elements.h"
-#include "kernels/filter/filter.h"
+#include "kernels/fourier/filter.h"
+#include "kernels/fourier/shells.h"
 #include "kernels/lingo/lingo.h"
-#include "kernels/patches/patches.h"
-#include "kernels/shells/shells.h"
 #include "kernels/signal/signal.h"
-#include "kernels/steps/steps.h"
+#include "kernels/stacks/patches.h"
+#include "kernels/switching/steps.h"
 #include "kernels/watershed/watershed.h"
 #include "src/bench/bench.h"
-#include "src/blur/operator.h"
-#include "src/dic/pyramid.h"
-#include "src/stacks/stack.h"
+#include "src/methods/blur/operator.h"
+#include "src/methods/dic/pyramid.h"
+#include "src/methods/stacks/stack.h"
 
 static bool is_timed;
 

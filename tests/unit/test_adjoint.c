@@ -2,10 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/cpu.h"
-#include "kernels/gpu.h"
+#include "kernels/cuda/gpu.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
 #include "src/bench/separable.h"
-#include "src/blur/operator.h"
+#include "src/methods/blur/operator.h"
 #include "tests/unit/unit.h"
 
 enum { FRAMES = 2 };
@@ -30,7 +31,8 @@ static struct product product_with(const struct sb_blur_operator *blur, bool is_
     const struct sb_device *device = blur->device;
     int64_t source_bytes = sources * (int64_t)sizeof(float);
     int64_t result_bytes = results * (int64_t)sizeof(float);
-    float *from = device->allocate(source_bytes), *to = device->allocate(result_bytes);
+    float *from = sb_device_allocate(device, source_bytes),
+          *to = sb_device_allocate(device, result_bytes);
     float *result = noise(9, results);
     sb_copy_now(device, from, source, source_bytes);
     sb_copy_now(device, to, result, result_bytes);
@@ -41,8 +43,8 @@ static struct product product_with(const struct sb_blur_operator *blur, bool is_
         product.value += (double)result[i] * other[i];
         product.scale = hypot(product.scale, (double)result[i] * other[i]);
     }
-    device->release(from);
-    device->release(to);
+    sb_device_release(device, from);
+    sb_device_release(device, to);
     free(result);
     return product;
 }
@@ -57,8 +59,8 @@ static void check(const struct sb_device *device, struct sb_blur_axis down,
     float *x = noise(1, sharp), *y = noise(2, blurred);
     struct sb_blur_operator blur;
     sb_plan_blur(&blur, device, (struct sb_psf){down, across, kernels}, true);
-    void *tables = device->allocate(blur.table_bytes);
-    void *work = device->allocate(sb_size_blur(&blur, FRAMES));
+    void *tables = sb_device_allocate(device, blur.table_bytes);
+    void *work = sb_device_allocate(device, sb_size_blur(&blur, FRAMES));
     sb_load_blur(&blur, tables);
 
     struct product forward = product_with(&blur, false, work, x, sharp, y, blurred);
@@ -66,8 +68,8 @@ static void check(const struct sb_device *device, struct sb_blur_axis down,
     assert_true(forward.scale > 0);
     assert_true(fabs(forward.value - adjoint.value) < 1e-5 * forward.scale);
 
-    device->release(work);
-    device->release(tables);
+    sb_device_release(device, work);
+    sb_device_release(device, tables);
     sb_end_blur(&blur);
     free(kernels);
     free(x);
@@ -91,7 +93,7 @@ static void on_the_cpu(void **state)
 static void on_a_gpu(void **state)
 {
     (void)state;
-    struct sb_gpu gpu = sb_gpu_open(0);
+    struct sb_gpu gpu = sb_gpu_open(0, &sb_library_error);
     if (gpu.device)
         check_all(gpu.device);
     else

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/base/error.h"
-#include "mpi/box.h"
-#include "mpi/plan.h"
-#include "mpi/world.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
+#include "src/run/array/box.h"
+#include "src/run/array/plan.h"
 #include "tests/unit/lazy_device.h"
 #include "tests/unit/unit.h"
 

@@ -22,7 +22,7 @@ static void shares_cover_everything_once(void **state)
 }
 
 /* Checks that the region's elements, in C order, are `first` and those after it. */
-static void assert_consecutive(const struct sb_shape *shape, const struct sb_region *region,
+static void assert_consecutive(const struct sb_shape *shape, const struct sb_subarray *region,
                                int64_t first)
 {
     int64_t index[SB_MAX_AXES] = {0};
@@ -49,10 +49,10 @@ static void few_regions_cover_any_run(void **state)
 
         int regions = 0;
         for (; run.count > 0; regions++) {
-            struct sb_region region = sb_leading_region(&shape, run);
+            struct sb_subarray region = sb_leading_subarray(&shape, run);
             assert_consecutive(&shape, &region, run.first);
-            run.first += sb_region_size(&region);
-            run.count -= sb_region_size(&region);
+            run.first += sb_subarray_size(&region);
+            run.count -= sb_subarray_size(&region);
         }
         assert_int_equal(run.count, 0);
         assert_true(regions >= 1 && regions <= 2 * shape.axes - 1);

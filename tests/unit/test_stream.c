@@ -2,8 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/array_file.h"
-#include "src/stream/stages.h"
+#include "src/run/stream/stages.h"
 #include "tests/unit/lazy_device.h"
 #include "tests/unit/unit.h"
 
@@ -64,10 +65,10 @@ static void copy_through_state(void *context, const struct sb_cargo *cargo)
 {
     (void)context;
     int64_t bytes = cargo->elements[SOURCE_LANE].count * (int64_t)sizeof(double);
-    cargo->device->transfer(
-        SB_COMPUTE, (struct sb_copy){cargo->state, 0, cargo->data[SOURCE_LANE], 0, bytes, 1});
-    cargo->device->transfer(
-        SB_COMPUTE, (struct sb_copy){cargo->data[RESULT_LANE], 0, cargo->state, 0, bytes, 1});
+    sb_device_transfer(cargo->device, SB_COMPUTE,
+                       (struct sb_copy){cargo->state, 0, cargo->data[SOURCE_LANE], 0, bytes, 1});
+    sb_device_transfer(cargo->device, SB_COMPUTE,
+                       (struct sb_copy){cargo->data[RESULT_LANE], 0, cargo->state, 0, bytes, 1});
 }
 
 static struct sb_stream describe(struct trip *trip)
@@ -121,7 +122,7 @@ static int64_t go_round(struct trip trip)
                           sb_block_piece(&stream, blocks - 1));
             sb_compute_stage(&ring, started);
             if (trip.uploads_at_once)
-                device->host_wait(device->mark(SB_INBOUND));
+                sb_device_host_wait(device, sb_device_mark(device, SB_INBOUND));
         }
         sb_await_block(&ring, turn);
         const struct sb_slot *slot = &ring.slots[turn % stream.plan.slots];

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
+
 enum { BATCH = 512 };
 
 static bool is_alpha(const struct sb_frame_type *type, int64_t channel)

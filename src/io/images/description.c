@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "src/base/error.h"
+
 struct sb_hyperstack sb_parse_description(const struct sb_described *file)
 {
     const char *text = file->description;

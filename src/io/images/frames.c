@@ -1,7 +1,8 @@
 /* An image, or a folder of them, as an array of [frames, y, x] or of [y, x]. */
 #include <stdlib.h>
 
-#include "kernels/cpu/tasks.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
 #include "src/io/images/channels.h"
 #include "src/io/images/listing.h"
 #include "src/io/images/scan.h"
@@ -56,7 +57,8 @@ static void read_slices(const struct frames *frames, struct sb_slice indices, st
     sb_run_tasks(indices.count * bands.count, read_band, &reading);
 }
 
-static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
+static void read_region(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements)
 {
     int y = region->axes - 2;
     struct sb_slice indices = y > 0 ? sb_slice_of(region, 0) : (struct sb_slice){0, 1, 1};

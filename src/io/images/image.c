@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "src/base/error.h"
+
 struct sb_image sb_open_image(const struct sb_index *index)
 {
     struct sb_cursor cursor = sb_cursor_of(&index->parts[SB_LAYOUT]);

@@ -3,7 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/tasks.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
 #include "src/io/images/listing.h"
 #include "src/io/images/series.h"
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/images/description.h"
 
 /* `key` starts with the line break before it. */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 static const char DIGITS[] = "0123456789";
 static const char *const IMAGE_ENDINGS[] = {".tif", ".tiff", ".png", NULL};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/images/ome_set.h"
 
 struct found {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/base/error.h"
+
 enum { LARGEST_COMPANION = SB_GIB };
 
 static char *beside(const char *path, const char *name)

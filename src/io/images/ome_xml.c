@@ -4,6 +4,8 @@
 #include <expat.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
+
 struct parsing {
     XML_Parser parser;
     struct sb_ome ome;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/io/images/scan.h"
 
 static const char SIGNATURE[] = "\x89PNG\r\n\x1a\n";

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/images/lsm.h"
 
 enum { MOST_CHANNELS = 1 << 16, SERIES_TO_LIST = 12, MOST_PAGE_TYPES = 1024 };

@@ -1,6 +1,7 @@
 /* From the strips or tiles of a page to a crop of its pixels. */
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/images/tiff_page.h"
 
 /* No codec shrinks a large block further. A header that says otherwise gets no memory. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <tiff.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 enum { MOST_ENTRIES = 4096 };
 

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
+
 /* libtiff's handlers are global, and not every message comes with its handle. */
 static _Thread_local char last_error[200];
 

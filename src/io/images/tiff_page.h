@@ -4,6 +4,7 @@
 
 #include <tiffio.h>
 
+#include "src/base/error.h"
 #include "src/io/images/lsm.h"
 
 /* A page is stored in blocks, which are strips or tiles: [planes, down, across]. */

@@ -1,7 +1,8 @@
 /* Visits every page of a TIFF file. */
 #include <stdlib.h>
 
-#include "kernels/cpu/tasks.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
 #include "src/io/images/lsm.h"
 #include "src/io/images/ome_xml.h"
 #include "src/io/images/tiff_chain.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/base/error.h"
 #include "src/io/foreign.h"
 #include "src/io/images/description.h"
 

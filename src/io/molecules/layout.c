@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 enum { SAMPLE_LINES = 50, MOST_COMMENTS = 50, MOST_COLUMNS = 1000 };
 

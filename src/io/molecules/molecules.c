@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/base/error.h"
 #include "src/io/molecules/layout.h"
 #include "src/io/raw.h"
 

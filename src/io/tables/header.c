@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "src/base/error.h"
 #include "src/io/tables/labels.h"
 #include "src/io/tables/survey.h"
 #include "src/io/text/fields.h"

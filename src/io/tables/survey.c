@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/base/error.h"
 #include "src/io/tables/line.h"
 #include "src/io/tables/survey.h"
 

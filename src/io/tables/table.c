@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/io/raw.h"
 #include "src/io/selection.h"
 
@@ -61,7 +62,8 @@ static void read_chosen(struct sb_table *table, int64_t row, double *values)
     }
 }
 
-static void read_region(struct sb_array_file *file, const struct sb_region *region, void *elements)
+static void read_region(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements)
 {
     struct sb_table *table = file->table;
     double *to = elements, chosen[SB_MOST_WANTED_COLUMNS] = {0};

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 
 void sb_clear_fields(struct sb_fields *fields)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/error.h"
+#include "src/base/error.h"
 #include "src/io/gzip.h"
 #include "src/io/raw.h"
 

@@ -1,0 +1,201 @@
+/* One device, whichever back end drives it. A call that fails records that in the device's
+ * `error`, and returns. */
+#ifndef SB_DEVICE_H
+#define SB_DEVICE_H
+
+#include "kernels/base/copy.h"
+#include "kernels/base/fft_spec.h"
+#include "kernels/base/status.h"
+
+enum sb_device_kind { SB_CPU, SB_GPU };
+
+/* Work in one queue runs in order; queues overlap. Kernels and FFTs go to SB_COMPUTE. The CPU does
+ * everything at once, before the call returns. */
+enum sb_queue { SB_COMPUTE, SB_OUTBOUND, SB_INBOUND, SB_QUEUES };
+
+/* A point in a queue. Waiting for an old or a zeroed mark is safe: at worst it waits too long. */
+struct sb_mark {
+    enum sb_queue queue;
+    int slot;
+};
+
+struct sb_local_fft;
+
+/* Names device memory to another process on the same node. */
+struct sb_memory_handle {
+    char bytes[64];
+};
+
+struct sb_device {
+    const struct sb_device_ops *ops;
+    enum sb_device_kind kind;
+    const char *name;
+    bool is_host; /* Its memory is the host's. */
+    bool
+        is_estimated; /* It only estimates work areas, for a dry run. Nothing else can be called. */
+    struct sb_error *error;
+    void *state; /* The back end's own. */
+};
+
+/* A back end. The functions below say what each entry does. */
+struct sb_device_ops {
+    void (*attach)(const struct sb_device *device);
+    void *(*allocate)(const struct sb_device *device, int64_t bytes);
+    void (*release)(const struct sb_device *device, void *memory);
+    void *(*allocate_pinned)(const struct sb_device *device, int64_t bytes);
+    void (*release_pinned)(const struct sb_device *device, void *memory);
+    void (*clear)(const struct sb_device *device, enum sb_queue queue, void *memory, int64_t bytes);
+    void (*transfer)(const struct sb_device *device, enum sb_queue queue, struct sb_copy copy);
+    void (*copy)(const struct sb_device *device, enum sb_queue queue,
+                 const struct sb_strided_copy *copies, int count);
+    struct sb_mark (*mark)(const struct sb_device *device, enum sb_queue queue);
+    void (*queue_wait)(const struct sb_device *device, enum sb_queue queue, struct sb_mark mark);
+    void (*host_wait)(const struct sb_device *device, struct sb_mark mark);
+    void (*finish)(const struct sb_device *device);
+    int64_t (*fft_work_bytes)(const struct sb_device *device, const struct sb_fft_spec *spec);
+    struct sb_local_fft *(*fft_create)(const struct sb_device *device,
+                                       const struct sb_fft_spec *spec, void *work);
+    void (*fft_run)(const struct sb_device *device, struct sb_local_fft *fft, void *in, void *out);
+    void (*fft_destroy)(const struct sb_device *device, struct sb_local_fft *fft);
+
+    /* NULL where there are no peers. The first two report failure only by false and NULL. */
+    bool (*export_memory)(void *memory, struct sb_memory_handle *handle);
+    void *(*open_memory)(const struct sb_memory_handle *handle);
+    void (*close_memory)(const struct sb_device *device, void *memory);
+};
+
+/* A thread other than the one that opened the device calls this first. One thread at a time may
+ * fill the queues, while others wait for marks. */
+static inline void sb_device_attach(const struct sb_device *device)
+{
+    device->ops->attach(device);
+}
+
+/* Memory is aligned for any kernel and not cleared. Zero bytes, or a failure, give NULL. */
+static inline void *sb_device_allocate(const struct sb_device *device, int64_t bytes)
+{
+    return device->ops->allocate(device, bytes);
+}
+
+static inline void sb_device_release(const struct sb_device *device, void *memory)
+{
+    device->ops->release(device, memory);
+}
+
+static inline void *sb_device_allocate_pinned(const struct sb_device *device, int64_t bytes)
+{
+    return device->ops->allocate_pinned(device, bytes);
+}
+
+static inline void sb_device_release_pinned(const struct sb_device *device, void *memory)
+{
+    device->ops->release_pinned(device, memory);
+}
+
+static inline void sb_device_clear(const struct sb_device *device, enum sb_queue queue,
+                                   void *memory, int64_t bytes)
+{
+    device->ops->clear(device, queue, memory, bytes);
+}
+
+/* Between the host and the device, either way, or within the device, at any alignment. Only pinned
+ * memory lets it overlap. */
+static inline void sb_device_transfer(const struct sb_device *device, enum sb_queue queue,
+                                      struct sb_copy copy)
+{
+    device->ops->transfer(device, queue, copy);
+}
+
+/* Among the device, its peers and pinned memory. Addresses, widths and steps are multiples of 4. */
+static inline void sb_device_copy(const struct sb_device *device, enum sb_queue queue,
+                                  const struct sb_strided_copy *copies, int count)
+{
+    device->ops->copy(device, queue, copies, count);
+}
+
+static inline struct sb_mark sb_device_mark(const struct sb_device *device, enum sb_queue queue)
+{
+    return device->ops->mark(device, queue);
+}
+
+static inline void sb_device_queue_wait(const struct sb_device *device, enum sb_queue queue,
+                                        struct sb_mark mark)
+{
+    device->ops->queue_wait(device, queue, mark);
+}
+
+static inline void sb_device_host_wait(const struct sb_device *device, struct sb_mark mark)
+{
+    device->ops->host_wait(device, mark);
+}
+
+/* The host waits for all queues. */
+static inline void sb_device_finish(const struct sb_device *device)
+{
+    device->ops->finish(device);
+}
+
+/* The work area that a plan will need, or SB_CANNOT_PLAN. */
+static inline int64_t sb_local_fft_work_bytes(const struct sb_device *device,
+                                              const struct sb_fft_spec *spec)
+{
+    return device->ops->fft_work_bytes(device, spec);
+}
+
+/* Plans that never run at the same time may share their work area. A failure gives NULL. */
+static inline struct sb_local_fft *sb_local_fft_create(const struct sb_device *device,
+                                                       const struct sb_fft_spec *spec, void *work)
+{
+    return device->ops->fft_create(device, spec, work);
+}
+
+/* `in` and `out` are the same, or do not overlap. Both are aligned as a complex number. */
+static inline void sb_local_fft_run(const struct sb_device *device, struct sb_local_fft *fft,
+                                    void *in, void *out)
+{
+    device->ops->fft_run(device, fft, in, out);
+}
+
+static inline void sb_local_fft_destroy(const struct sb_device *device, struct sb_local_fft *fft)
+{
+    device->ops->fft_destroy(device, fft);
+}
+
+/* Rounds up, so that what follows in the same allocation is aligned for any kernel too. */
+static inline int64_t sb_aligned(int64_t bytes)
+{
+    return sb_round_up(bytes, 256);
+}
+
+/* Deals out the parts of one allocation. With no memory, it only adds up their sizes. */
+struct sb_arena {
+    char *memory;
+    int64_t bytes;
+};
+
+static inline void *sb_take(struct sb_arena *arena, int64_t count, int64_t bytes_each)
+{
+    char *part = arena->memory ? arena->memory + arena->bytes : arena->memory;
+    arena->bytes += sb_aligned(count * bytes_each);
+    return part;
+}
+
+/* A work area that no budget covers. */
+#define SB_CANNOT_PLAN (INT64_C(1) << 60)
+
+static inline const char *sb_device_kind_name(const struct sb_device *device)
+{
+    return device->kind == SB_GPU ? "gpu" : "cpu";
+}
+
+/* Between any host memory and the device, either way, after all queued work; done on return. */
+static inline void sb_copy_now(const struct sb_device *device, void *to, const void *from,
+                               int64_t bytes)
+{
+    struct sb_copy copy = {(char *)to, 0, (char *)from, 0, bytes, 1};
+    sb_device_finish(device);
+    sb_device_transfer(device, SB_COMPUTE, copy);
+    sb_device_finish(device);
+}
+
+#endif

@@ -1,2 +1,0 @@
-#define SB_POINTS "kernels/filter/points.h"
-#include "kernels/both_precisions.h"

@@ -1,0 +1,2 @@
+#define SB_POINTS "kernels/fourier/filter_points.h"
+#include "kernels/pointwise/both_precisions.h"

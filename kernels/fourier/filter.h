@@ -1,0 +1,24 @@
+/* Periodic filters. All of it runs in SB_COMPUTE. */
+#ifndef SB_FILTER_H
+#define SB_FILTER_H
+
+#include "kernels/base/device.h"
+#include "kernels/base/grid.h"
+
+/* With f in cycles a cell, the product of these factors. */
+struct sb_filter {
+    double scale;
+    double sigma;         /* exp(-2 pi^2 sigma^2 f^2) */
+    double above, upto;   /* 1 where above < |f| <= upto */
+    const void *response; /* The held modes of one item, or NULL. */
+};
+
+void sb_filter_modes(const struct sb_device *device, enum sb_precision precision,
+                     struct sb_grid modes, const struct sb_filter *filter);
+
+/* Writes a dense array of `length`, no larger than the field, into the field's first item. Its
+ * element length / 2 goes to the origin, and it wraps round. */
+void sb_place_at_origin(const struct sb_device *device, enum sb_precision precision,
+                        struct sb_grid field, void *array, const int length[3]);
+
+#endif

@@ -1,0 +1,39 @@
+/* Functions of floats without branches or library calls, so that loops over them vectorise. */
+#ifndef SB_FLOATS_H
+#define SB_FLOATS_H
+
+#include <string.h>
+
+#include "kernels/base/grid.h"
+
+SB_POINT int32_t sb_float_bits(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+SB_POINT float sb_float_from_bits(int32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* exp(x) for x <= 0, to an absolute 2e-7. It is 0 below 1e-38. */
+SB_POINT float sb_decay(float x)
+{
+    /* Clamped by its bits, for GCC would branch on a comparison of floats. */
+    uint32_t bits = (uint32_t)sb_float_bits(x * 1.44269504F), most = (uint32_t)sb_float_bits(-127);
+    float twos = sb_float_from_bits((int32_t)(bits < most ? bits : most));
+    int32_t whole = (int32_t)(twos - 0.5F);
+    float r = (twos - (float)whole) * 0.69314718F;
+    float series =
+        1 +
+        r * (1 + r * (0.5F + r * (1.0F / 6 +
+                                  r * (1.0F / 24 +
+                                       r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040)))))));
+    return series * sb_float_from_bits((whole + 127) * (1 << 23));
+}
+
+#endif

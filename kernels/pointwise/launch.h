@@ -1,0 +1,143 @@
+/* One source for a pointwise kernel on both devices and in both precisions.
+ *
+ * A subject keeps its kernels in one file, in the common subset of C and C++:
+ *
+ *     SB_POINT void SB_NAME(scale_at)(struct scale a, int64_t i) { ... }
+ *     SB_KERNEL(scale)
+ *
+ * Its .c file and its .cu file each name that file in SB_POINTS and include both_precisions.h. The
+ * .c file then has scale_single() and scale_double(), which take (device, arguments, count) and run
+ * the kernel in SB_COMPUTE for every index below the count. Indices must not depend on each other.
+ *
+ * SB_GRID_KERNEL(name) does the same for name_at(a, plane, y, z) over all that `a.grid` holds, and
+ * its launcher takes (device, arguments). SB_SCATTER_KERNEL is for such a kernel whose points add
+ * into shared places, and so is not vectorised. Their forms with _OF name the struct of arguments
+ * too, for kernels that share one. A file for one precision defines SB_SUFFIX as empty.
+ */
+#ifndef SB_LAUNCH_H
+#define SB_LAUNCH_H
+
+#include "kernels/base/grid.h"
+
+#define SB_PASTE(a, b) a##b
+#define SB_JOIN(a, b) SB_PASTE(a, b)
+#define SB_NAME(name) SB_JOIN(name, SB_SUFFIX)
+
+#ifdef __CUDACC__
+
+#include "kernels/cuda/runtime.cuh"
+
+enum { SB_ON_GPU = 1, SB_POINT_THREADS = 256 };
+
+#define SB_KERNEL(name)                                                                            \
+    static __global__ void SB_NAME(name)(struct name a, int64_t count)                             \
+    {                                                                                              \
+        int64_t step = (int64_t)gridDim.x * blockDim.x;                                            \
+        for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += step)     \
+            SB_NAME(name##_at)(a, i);                                                              \
+    }                                                                                              \
+    extern "C" void SB_NAME(sb_cuda_##name)(const struct sb_device *device, struct name a,         \
+                                            int64_t count)                                         \
+    {                                                                                              \
+        unsigned blocks = sb_cuda_blocks(device, sb_ceil_div(count, SB_POINT_THREADS));            \
+        SB_NAME(name)<<<blocks, SB_POINT_THREADS, 0, sb_cuda_stream(device, SB_COMPUTE)>>>(a,      \
+                                                                                           count); \
+        sb_cuda_check(device, cudaGetLastError(), "launching " #name);                             \
+    }
+
+/* A thread keeps its place in the plane, so it divides once, and walks through the planes. */
+#define SB_SCATTER_KERNEL_OF(type, name)                                                           \
+    static __global__ void __launch_bounds__(SB_POINT_THREADS) SB_NAME(name)(const struct type a)  \
+    {                                                                                              \
+        int64_t place = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
+        if (place >= (int64_t)a.grid.count[1] * a.grid.count[2])                                   \
+            return;                                                                                \
+        int y = (int)(place / a.grid.count[2]), z = (int)(place % a.grid.count[2]);                \
+        for (int64_t plane = blockIdx.y; plane < a.grid.items * a.grid.count[0];                   \
+             plane += gridDim.y)                                                                   \
+            SB_NAME(name##_at)(&a, plane, y, z);                                                   \
+    }                                                                                              \
+    extern "C" void SB_NAME(sb_cuda_##name)(const struct sb_device *device, const struct type *a)  \
+    {                                                                                              \
+        dim3 blocks = sb_cuda_grid_blocks(device, &a->grid);                                       \
+        if (blocks.x > 0 && blocks.y > 0)                                                          \
+            SB_NAME(name)<<<blocks, SB_POINT_THREADS, 0, sb_cuda_stream(device, SB_COMPUTE)>>>(    \
+                *a);                                                                               \
+        sb_cuda_check(device, cudaGetLastError(), "launching " #name);                             \
+    }
+
+#define SB_GRID_KERNEL_OF(type, name) SB_SCATTER_KERNEL_OF(type, name)
+
+static inline dim3 sb_cuda_grid_blocks(const struct sb_device *device, const struct sb_grid *grid)
+{
+    int64_t across = sb_ceil_div((int64_t)grid->count[1] * grid->count[2], SB_POINT_THREADS);
+    int64_t deep = sb_ceil_div(sb_cuda_blocks(device, INT64_MAX), sb_max(1, across));
+    return dim3((unsigned)across,
+                (unsigned)sb_min(sb_min(deep, UINT16_MAX), grid->items * grid->count[0]));
+}
+
+#else
+
+#include "kernels/base/device.h"
+
+enum { SB_ON_GPU = 0, SB_PARALLEL_POINTS = 32768 };
+
+#if SB_HAVE_CUDA
+#define SB_RUN_ON_GPU(call) call
+#else
+#define SB_RUN_ON_GPU(call) __builtin_unreachable()
+#endif
+
+// clang-format off
+#define SB_KERNEL(name)                                                                            \
+    void SB_NAME(sb_cuda_##name)(const struct sb_device *device, struct name a, int64_t count);    \
+    static void SB_NAME(name)(const struct sb_device *device, struct name a, int64_t count)        \
+    {                                                                                              \
+        if (device->kind == SB_GPU) {                                                              \
+            SB_RUN_ON_GPU(SB_NAME(sb_cuda_##name)(device, a, count));                              \
+            return;                                                                                \
+        }                                                                                          \
+        _Pragma("omp parallel for simd firstprivate(a) if(parallel: count >= SB_PARALLEL_POINTS)") \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            SB_NAME(name##_at)(a, i);                                                              \
+    }
+
+#define SB_ROW_KERNEL(type, name, loop_pragma)                                                     \
+    void SB_NAME(sb_cuda_##name)(const struct sb_device *device, const struct type *a);            \
+    SB_WIDE_LOOP static void SB_NAME(name##_row)(const struct type a, int64_t plane, int y)        \
+    {                                                                                              \
+        loop_pragma /* NOLINT(bugprone-macro-parentheses) */                                       \
+        for (int z = 0; z < a.grid.count[2]; z++)                                                  \
+            SB_NAME(name##_at)(&a, plane, y, z);                                                   \
+    }                                                                                              \
+    static void SB_NAME(name)(const struct sb_device *device, const struct type *a)                \
+    {                                                                                              \
+        if (device->kind == SB_GPU) {                                                              \
+            SB_RUN_ON_GPU(SB_NAME(sb_cuda_##name)(device, a));                                     \
+            return;                                                                                \
+        }                                                                                          \
+        _Pragma("omp parallel for collapse(2)")                                                    \
+        for (int64_t plane = 0; plane < a->grid.items * a->grid.count[0]; plane++)                 \
+            for (int y = 0; y < a->grid.count[1]; y++)                                             \
+                SB_NAME(name##_row)(*a, plane, y);                                                 \
+    }
+
+#define SB_GRID_KERNEL_OF(type, name) SB_ROW_KERNEL(type, name, SB_INDEPENDENT)
+#define SB_SCATTER_KERNEL_OF(type, name) SB_ROW_KERNEL(type, name, )
+// clang-format on
+
+#endif
+
+#define SB_GRID_KERNEL(name) SB_GRID_KERNEL_OF(name, name)
+#define SB_SCATTER_KERNEL(name) SB_SCATTER_KERNEL_OF(name, name)
+
+SB_DEVICE_POINT void sb_add_atomically(int64_t *sum, int64_t term)
+{
+#ifdef __CUDACC__
+    atomicAdd((unsigned long long *)sum, (unsigned long long)term);
+#else
+    __atomic_fetch_add(sum, term, __ATOMIC_RELAXED);
+#endif
+}
+
+#endif

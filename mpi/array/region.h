@@ -1,0 +1,34 @@
+/* Rectangular parts of an array that has three axes. Nothing here is collective. */
+#ifndef SB_REGION_H
+#define SB_REGION_H
+
+#include "kernels/base/types.h"
+
+enum { SB_AXES = 3 };
+
+/* Element (i, j, k) lies at the sum of (index - first) * stride, counted in elements. */
+struct sb_region {
+    int64_t first[SB_AXES], count[SB_AXES], stride[SB_AXES];
+};
+
+static inline int64_t sb_region_size(const struct sb_region *region)
+{
+    return region->count[0] * region->count[1] * region->count[2];
+}
+
+/* Stored without gaps, in C order. */
+struct sb_region sb_dense_region(struct sb_range x, struct sb_range y, struct sb_range z);
+
+/* The part of `region` that `other` covers too, with the strides of `region`. It may be empty. */
+struct sb_region sb_intersect(struct sb_region region, const struct sb_region *other);
+
+/* How many elements from the start of `region` a part of it starts. */
+int64_t sb_region_offset(const struct sb_region *region, const struct sb_region *part);
+
+/* Elements from the first of a region to its last, the gaps included. */
+int64_t sb_region_span(const struct sb_region *region);
+
+/* The axes, from the one with the largest stride to the one with the smallest. */
+void sb_order_axes(const struct sb_region *region, int order[SB_AXES]);
+
+#endif

@@ -1,0 +1,214 @@
+#include "mpi/fft/pass.h"
+
+#include <stdlib.h>
+
+#include "kernels/spectral/spectral.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
+
+/* Pieces of this size run at full speed, and cuFFT needs no work area for them at smooth lengths.
+ */
+#define LARGEST_PIECE (4 * SB_GIB)
+/* A work area above this is traded for smaller pieces, at a cost of a percent or so. */
+#define MODEST_WORK_AREA (512 * SB_MIB)
+#define PAGE_BYTES (32 * SB_MIB)
+
+/* Each direction has a whole piece and, for each of the two plane counts, a remainder. */
+enum { MOST_PLANS = 2 * 3 };
+
+struct plan {
+    struct sb_fft_spec spec;
+    struct sb_local_fft *fft;
+};
+
+struct sb_pass {
+    const struct sb_device *device;
+    struct sb_pass_layout layout;
+    struct sb_pass_memory memory;
+    struct plan plans[MOST_PLANS];
+    int plan_count;
+};
+
+static bool is_strided(const struct sb_pass_layout *layout)
+{
+    return layout->fft.stride > 1;
+}
+
+/* The transforms that can be cut into pieces together: columns never join across planes. */
+static int64_t batch_size(const struct sb_pass_layout *layout, int64_t planes)
+{
+    return layout->per_plane * (is_strided(layout) ? sb_min(planes, 1) : planes);
+}
+
+static struct sb_fft_spec piece_spec(const struct sb_pass_layout *layout, bool paged,
+                                     enum sb_direction direction, int64_t count)
+{
+    struct sb_fft_spec spec = layout->fft;
+    spec.direction = direction;
+    spec.count = count;
+    if (paged && is_strided(layout))
+        spec.stride = count;
+    return spec;
+}
+
+static int64_t work_for_count(const struct sb_pass_layout *layout,
+                              const struct sb_pass_demand *demand, int64_t count)
+{
+    const bool wanted[] = {[SB_FORWARD] = demand->forward, [SB_INVERSE] = demand->inverse};
+    int64_t most = 0;
+    for (enum sb_direction direction = SB_FORWARD; direction <= SB_INVERSE; direction++) {
+        struct sb_fft_spec spec = piece_spec(layout, demand->paged, direction, count);
+        if (count > 0 && wanted[direction])
+            most = sb_max(most, sb_local_fft_work_bytes(demand->device, &spec));
+    }
+    return most;
+}
+
+/* A remainder has a plan of its own, whose work area may be the larger. */
+static int64_t work_for_piece(const struct sb_pass_layout *layout,
+                              const struct sb_pass_demand *demand, int64_t piece)
+{
+    int64_t most = work_for_count(layout, demand, piece);
+    for (int i = 0; i < SB_LENGTH(demand->planes); i++) {
+        int64_t remainder = batch_size(layout, demand->planes[i]) % piece;
+        most = sb_max(most, work_for_count(layout, demand, remainder));
+    }
+    return most;
+}
+
+void sb_pass_fit(struct sb_pass_layout *layout, const struct sb_pass_demand *demand)
+{
+    int64_t batch = batch_size(layout, sb_max(demand->planes[0], demand->planes[1]));
+    layout->fft.count = 1;
+    layout->work_bytes = layout->page_bytes = 0;
+    if (batch == 0)
+        return;
+
+    int64_t each = sb_fft_bytes(&layout->fft);
+    int64_t piece = batch;
+    if (demand->paged)
+        piece = sb_clamp(sb_min(PAGE_BYTES, demand->bytes) / each, 1, batch);
+    else if (!is_strided(layout))
+        piece = sb_clamp(LARGEST_PIECE / each, 1, batch);
+
+    for (;; piece = sb_ceil_div(piece, 2)) {
+        layout->fft.count = piece;
+        layout->page_bytes = demand->paged ? sb_aligned(piece * each) : 0;
+        layout->work_bytes = work_for_piece(layout, demand, piece);
+        bool fits = layout->work_bytes + layout->page_bytes <= demand->bytes;
+        if (piece == 1 || (fits && layout->work_bytes <= MODEST_WORK_AREA))
+            return;
+    }
+}
+
+struct sb_pass *sb_pass_create(const struct sb_device *device, const struct sb_pass_layout *layout,
+                               const struct sb_pass_memory *memory)
+{
+    struct sb_pass *pass = sb_allocate(sizeof *pass);
+    *pass = (struct sb_pass){.device = device, .layout = *layout, .memory = *memory};
+    return pass;
+}
+
+static const struct plan *plan_for(struct sb_pass *pass, enum sb_direction direction, int64_t count)
+{
+    for (int i = 0; i < pass->plan_count; i++) {
+        if (pass->plans[i].spec.direction == direction && pass->plans[i].spec.count == count)
+            return &pass->plans[i];
+    }
+    if (pass->plan_count == MOST_PLANS)
+        sb_fault("a pass was run with a plane count that it was not sized for");
+    struct plan *plan = &pass->plans[pass->plan_count++];
+    plan->spec = piece_spec(&pass->layout, pass->layout.page_bytes > 0, direction, count);
+    char *work = pass->layout.work_bytes ? pass->memory.scratch + pass->layout.page_bytes : NULL;
+    plan->fft = sb_local_fft_create(pass->device, &plan->spec, work);
+    return plan;
+}
+
+static void transform(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t count)
+{
+    const struct plan *plan = plan_for(pass, direction, count);
+    if (plan->spec.real && direction == SB_INVERSE)
+        sb_make_hermitian(pass->device, &plan->spec, data);
+    sb_local_fft_run(pass->device, plan->fft, data, data);
+}
+
+struct piece {
+    int64_t count;
+    struct sb_copy gather; /* From the data, to a dense buffer that is not set. */
+};
+
+static struct piece piece_at(const struct sb_pass_layout *layout, char *data, int64_t batch,
+                             int64_t index)
+{
+    int64_t pieces_in_batch = sb_ceil_div(batch, layout->fft.count);
+    int64_t first = index % pieces_in_batch * layout->fft.count;
+    int64_t each = sb_fft_bytes(&layout->fft);
+    int64_t height = is_strided(layout) ? layout->fft.length[0] : 1;
+    int64_t step = each / height;
+
+    struct piece piece = {.count = sb_min(layout->fft.count, batch - first)};
+    piece.gather = (struct sb_copy){
+        .to_pitch = piece.count * step,
+        .from = data + index / pieces_in_batch * batch * each + first * step,
+        .from_pitch = batch * step,
+        .width = piece.count * step,
+        .height = height,
+    };
+    return piece;
+}
+
+/* While the device has one piece, the host puts back the one before and gathers the one after. */
+static void run_paged(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t batch,
+                      int64_t pieces)
+{
+    const struct sb_device *device = pass->device;
+    struct piece in_flight[2];
+    struct sb_mark returned[2];
+
+    for (int64_t i = 0; i <= pieces; i++) {
+        if (i < pieces) {
+            struct piece *piece = &in_flight[i % 2];
+            *piece = piece_at(&pass->layout, data, batch, i);
+            piece->gather.to = pass->memory.pinned[i % 2];
+            sb_cpu_copy(piece->gather);
+
+            struct sb_copy upload = {.to = pass->memory.scratch,
+                                     .from = piece->gather.to,
+                                     .width = piece->gather.width * piece->gather.height,
+                                     .height = 1};
+            sb_device_transfer(device, SB_COMPUTE, upload);
+            transform(pass, direction, pass->memory.scratch, piece->count);
+            sb_device_transfer(device, SB_COMPUTE, sb_reversed(upload));
+            returned[i % 2] = sb_device_mark(device, SB_COMPUTE);
+        }
+        if (i > 0) {
+            sb_device_host_wait(device, returned[(i - 1) % 2]);
+            sb_cpu_copy(sb_reversed(in_flight[(i - 1) % 2].gather));
+        }
+    }
+}
+
+void sb_pass_run(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t planes)
+{
+    const struct sb_pass_layout *layout = &pass->layout;
+    int64_t batch = batch_size(layout, planes);
+    if (batch == 0)
+        return;
+    int64_t pieces = sb_ceil_div(batch, layout->fft.count) * (is_strided(layout) ? planes : 1);
+
+    if (layout->page_bytes > 0) {
+        run_paged(pass, direction, data, batch, pieces);
+        return;
+    }
+    for (int64_t i = 0; i < pieces; i++) {
+        struct piece piece = piece_at(layout, data, batch, i);
+        transform(pass, direction, piece.gather.from, piece.count);
+    }
+}
+
+void sb_pass_destroy(struct sb_pass *pass)
+{
+    for (int i = 0; i < pass->plan_count; i++)
+        sb_local_fft_destroy(pass->device, pass->plans[i].fft);
+    free(pass);
+}

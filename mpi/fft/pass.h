@@ -1,0 +1,49 @@
+/* A pass: one batched transform over the planes of a rank, done a piece at a time.
+ *
+ * Pieces keep work areas small, and let data that waits in host memory visit the device. Nothing
+ * here is collective. */
+#ifndef SB_PASS_H
+#define SB_PASS_H
+
+#include "kernels/base/device.h"
+
+struct sb_pass_layout {
+    /* `count` is the transforms in a piece. `direction` is chosen when the pass runs. */
+    struct sb_fft_spec fft;
+    /* Transforms in a plane: consecutive ones, or with a stride, all the plane's columns. */
+    int64_t per_plane;
+    int64_t work_bytes;
+    int64_t page_bytes; /* Room on the device for a visiting piece; 0 unless paged. */
+};
+
+/* How a pass will be used, and in how much memory. */
+struct sb_pass_demand {
+    const struct sb_device *device;
+    bool forward, inverse;
+    bool paged;
+    int64_t planes[2]; /* Every call will have one of these plane counts. */
+    int64_t bytes;     /* For the work area and, if paged, the piece. */
+};
+
+/* Sets the piece and the sizes in `layout`. If not even one transform fits, the sizes are those
+ * that one would need. */
+void sb_pass_fit(struct sb_pass_layout *layout, const struct sb_pass_demand *demand);
+
+/* Memory that all passes of a box share. */
+struct sb_pass_memory {
+    char *scratch;   /* On the device: room for the page and, behind it, the work area. */
+    char *pinned[2]; /* Each as large as the page. */
+};
+
+struct sb_pass;
+
+struct sb_pass *sb_pass_create(const struct sb_device *device, const struct sb_pass_layout *layout,
+                               const struct sb_pass_memory *memory);
+
+/* Transforms `planes` planes in place. A paged pass has finished when this returns; any other has
+ * been put in SB_COMPUTE. Plans are made at first use. */
+void sb_pass_run(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t planes);
+
+void sb_pass_destroy(struct sb_pass *pass);
+
+#endif

@@ -1,0 +1,108 @@
+#include "src/base/error.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/base/failure.h"
+
+static struct sb_error_handlers installed;
+
+/* The innermost sb_try() of a thread. */
+static _Thread_local struct trap {
+    jmp_buf place;
+    struct sb_failure *failure;
+} * trap;
+
+void sb_set_error_handlers(struct sb_error_handlers handlers)
+{
+    installed = handlers;
+}
+
+bool sb_try(void (*work)(void *context), void *context, struct sb_failure *failure)
+{
+    struct trap inner = {.failure = failure}, *outer = trap;
+    trap = &inner;
+    if (setjmp(inner.place) != 0) {
+        trap = outer;
+        return false;
+    }
+    work(context);
+    trap = outer;
+    return true;
+}
+
+void sb_fail(const struct sb_failure *failure)
+{
+    if (trap) {
+        *trap->failure = *failure;
+        longjmp(trap->place, 1);
+    }
+    if (failure->is_fault && installed.local)
+        installed.local(failure->message);
+    if (!failure->is_fault && installed.agreed)
+        installed.agreed(failure->status, failure->message);
+    fprintf(stderr, "splitbox: %s\n", failure->message);
+    exit(failure->status);
+}
+
+void sb_fail_with(enum sb_exit_status status, bool is_fault, const char *format, ...)
+{
+    struct sb_failure failure = {is_fault, status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure.message, sizeof failure.message, format, arguments);
+    va_end(arguments);
+    sb_fail(&failure);
+}
+
+static void fault_unless_asked_wrongly(enum sb_status status, const char *message)
+{
+    if (status != SB_BAD_ARGUMENT && status != SB_UNAVAILABLE)
+        sb_fault("%s", message);
+}
+
+struct sb_error sb_library_error = {.handler = fault_unless_asked_wrongly};
+
+static void *require_memory(void *memory, int64_t bytes)
+{
+    if (!memory)
+        sb_fault("out of host memory, asking for %s", sb_bytes_text(bytes).text);
+    return memory;
+}
+
+void *sb_allocate(int64_t bytes)
+{
+    return require_memory(calloc(sb_max(bytes, 1), 1), bytes);
+}
+
+void *sb_reallocate(void *memory, int64_t bytes)
+{
+    return require_memory(realloc(memory, sb_max(bytes, 1)), bytes);
+}
+
+void *sb_grow(void *list, int64_t count, int64_t bytes_each)
+{
+    bool is_full = (count & (count - 1)) == 0;
+    return list && !is_full ? list : sb_reallocate(list, sb_max(1, 2 * count) * bytes_each);
+}
+
+char *sb_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        sb_fault("out of host memory");
+    return text;
+}
+
+void sb_extend_list(char **list, const char *part)
+{
+    char *longer = *list ? sb_format("%s,%s", *list, part) : sb_format("%s", part);
+    free(*list);
+    *list = longer;
+}

@@ -1,0 +1,58 @@
+/* The ways a run can fail, and allocation that cannot fail quietly. */
+#ifndef SB_ERROR_H
+#define SB_ERROR_H
+
+#include "kernels/base/status.h"
+
+#define SB_NORETURN __attribute__((noreturn))
+
+enum { SB_MESSAGE_BYTES = 8192 };
+
+enum sb_exit_status { SB_EXIT_FAILED = 1, SB_EXIT_BAD_INPUT = 2, SB_EXIT_STOPPED = 75 };
+
+/* Neither handler may return. Without handlers, the message is printed and the process exits. */
+struct sb_error_handlers {
+    void (*agreed)(enum sb_exit_status status, const char *message);
+    void (*local)(const char *message);
+};
+
+void sb_set_error_handlers(struct sb_error_handlers handlers);
+
+/* Behind the next four, which take a message as printf() does. */
+SB_NORETURN SB_PRINTF(3, 4) void sb_fail_with(enum sb_exit_status status, bool is_fault,
+                                              const char *format, ...);
+
+/* Ends the run in order, because of what the user gave it. Ranks that see nothing wrong must reach
+ * sb_agree() before any other collective call. */
+#define sb_refuse(...) sb_fail_with(SB_EXIT_BAD_INPUT, false, __VA_ARGS__)
+
+/* As sb_refuse(), when the machine is to blame. */
+#define sb_give_up(...) sb_fail_with(SB_EXIT_FAILED, false, __VA_ARGS__)
+
+/* As sb_refuse(), when a signal has asked for it. */
+#define sb_stop(...) sb_fail_with(SB_EXIT_STOPPED, false, __VA_ARGS__)
+
+/* Aborts the whole job from this rank alone, at any point, with no clean-up. */
+#define sb_fault(...) sb_fail_with(SB_EXIT_FAILED, true, __VA_ARGS__)
+
+/* Where the program's devices and plans record their failures. A failure of memory, of a device or
+ * of MPI is a fault at once, so the program checks only for what it has asked wrongly. */
+extern struct sb_error sb_library_error;
+
+/* Zeroed memory, to be released with free(). */
+__attribute__((returns_nonnull)) void *sb_allocate(int64_t bytes);
+
+/* As realloc(). */
+__attribute__((returns_nonnull)) void *sb_reallocate(void *memory, int64_t bytes);
+
+/* Makes room for one more item in a list of `count`, which started as NULL and has only grown by
+ * this function. */
+__attribute__((returns_nonnull)) void *sb_grow(void *list, int64_t count, int64_t bytes_each);
+
+/* A new string, to be released with free(). */
+__attribute__((returns_nonnull)) SB_PRINTF(1, 2) char *sb_format(const char *format, ...);
+
+/* Adds a part to a comma-separated list on the heap, which starts as NULL. */
+void sb_extend_list(char **list, const char *part);
+
+#endif

@@ -1,0 +1,37 @@
+/* A rank's share of its node: cores, host memory and a GPU. */
+#ifndef SB_NODE_H
+#define SB_NODE_H
+
+#include "kernels/cuda/gpu.h"
+
+/* Collective. Sizes OpenMP teams to the cores that this rank has to itself, unless OMP_NUM_THREADS
+ * is set. */
+void sb_share_cores(void);
+
+/* What is left of some memory after a margin for what no layout counts: the program, MPI, and the
+ * libraries' code and tables. */
+int64_t sb_usable_bytes(int64_t bytes);
+
+/* Collective. The smallest usable share that any rank has of its node's memory, or of its cgroup's.
+ */
+int64_t sb_share_host_memory(void);
+
+struct sb_gpu_share {
+    const struct sb_device *device; /* NULL unless every rank has opened a GPU. */
+    const char *problem;            /* NULL on a rank that has. */
+    bool passed_over;               /* There is no device, though this rank has a driver. */
+    int64_t bytes;                  /* The smallest share of free memory that any rank has. */
+};
+
+/* Collective. Deals a node's visible cards to its ranks in turn. */
+struct sb_gpu_share sb_share_gpu(void);
+
+/* The tightest memory limit on this process's control groups and their ancestors, or INT64_MAX.
+ * `membership` is /proc/self/cgroup and `root` is /sys/fs/cgroup. */
+int64_t sb_cgroup_memory_limit(const char *membership, const char *root);
+
+/* Collective. Which of its node's visible cards each of the first ranks takes, as "0, 1, 0, 1".
+ * Empty unless CUDA_VISIBLE_DEVICES lists some on every rank. */
+struct sb_text sb_cards_text(void);
+
+#endif

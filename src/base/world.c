@@ -1,0 +1,191 @@
+#include "src/base/world.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernels/base/text.h"
+#include "src/base/error.h"
+
+enum { FAULT_MICROSECONDS = 500000, LAST_TO_SPEAK = 8 };
+
+static struct sb_world world;
+
+/* Votes have a communicator of their own, so that a refusal can never be matched with another
+ * collective call. */
+static MPI_Comm ballot;
+
+static void (*clean_up_job)(enum sb_exit_status status);
+
+const struct sb_world *sb_world(void)
+{
+    return &world;
+}
+
+/* `status` is 0 on a rank that has no objection. */
+static void vote(int status, const char *message)
+{
+    int objector = status ? world.rank : world.ranks;
+    MPI_Allreduce(MPI_IN_PLACE, &objector, 1, MPI_INT, MPI_MIN, ballot);
+    if (objector == world.ranks)
+        return;
+
+    struct {
+        int status;
+        char message[SB_MESSAGE_BYTES];
+    } verdict = {.status = status};
+    snprintf(verdict.message, sizeof verdict.message, "%s", message);
+    MPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, objector, ballot);
+
+    clean_up_job(verdict.status);
+    if (world.rank == 0) {
+        fflush(stdout);
+        fprintf(stderr, "splitbox: %s\n", verdict.message);
+    }
+    sb_world_stop();
+    exit(verdict.status);
+}
+
+void sb_agree(void)
+{
+    vote(0, "");
+}
+
+static void object(enum sb_exit_status status, const char *message)
+{
+    vote((int)status, message);
+}
+
+/* Skips all finalisers: after a failed write, those of HDF5 crash. */
+static void abort_job(const char *message)
+{
+    fflush(stdout);
+    if (world.ranks == 1) {
+        fprintf(stderr, "splitbox: %s\n", message);
+    } else {
+        /* A full disk stops many ranks at once. The lowest speaks first, and ends the others. */
+        signal(SIGTERM, SIG_DFL);
+        usleep((useconds_t)(FAULT_MICROSECONDS * sb_min(world.rank, LAST_TO_SPEAK)));
+        fprintf(stderr, "splitbox: rank %d: %s\n", world.rank, message);
+        MPI_Abort(MPI_COMM_WORLD, SB_EXIT_FAILED);
+    }
+    _Exit(SB_EXIT_FAILED);
+}
+
+static int64_t number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
+/* How many processes the launcher has started with this one, or 0 if there is no launcher. mpirun
+ * may itself run within a step of Slurm, so it is asked first. SLURM_NTASKS would not do, since a
+ * batch script has it too. */
+static int64_t launched_processes(void)
+{
+    static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                         "SLURM_STEP_NUM_TASKS"};
+    /* Of the tasks of `srun --pty bash`, only one has a user who types commands. */
+    if (getenv("SLURM_PTY_PORT") && number_in("SLURM_TASK_PID") != getpid())
+        return 0;
+    for (int i = 0; i < SB_LENGTH(counts); i++) {
+        if (getenv(counts[i]))
+            return number_in(counts[i]);
+    }
+    return 0;
+}
+
+/* An MPI that does not speak the launcher's PMI takes each process for a whole job. */
+static void refuse_split_launch(void)
+{
+    int64_t launched = launched_processes();
+    if (world.ranks == 1 && launched > 1 && number_in("SPLITBOX_INDEPENDENT") != 1)
+        sb_refuse(
+            "%" PRId64 " processes were launched, but MPI sees this one alone; use the mpirun "
+            "of splitbox's MPI, or give srun the plug-in that suits it (see srun --mpi=list). "
+            "If each is meant to be a job of its own, set SPLITBOX_INDEPENDENT=1",
+            launched);
+}
+
+void sb_world_start(void (*clean_up)(enum sb_exit_status status))
+{
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+
+    world.all = MPI_COMM_WORLD;
+    MPI_Comm_rank(world.all, &world.rank);
+    MPI_Comm_size(world.all, &world.ranks);
+    MPI_Comm_split_type(world.all, MPI_COMM_TYPE_SHARED, world.rank, MPI_INFO_NULL, &world.node);
+    MPI_Comm_rank(world.node, &world.node_rank);
+    MPI_Comm_size(world.node, &world.node_ranks);
+    world.nodes = world.node_rank == 0;
+    MPI_Allreduce(MPI_IN_PLACE, &world.nodes, 1, MPI_INT, MPI_SUM, world.all);
+
+    MPI_Comm_dup(world.all, &ballot);
+    clean_up_job = clean_up;
+    sb_set_error_handlers((struct sb_error_handlers){.agreed = object, .local = abort_job});
+    refuse_split_launch();
+}
+
+void sb_world_stop(void)
+{
+    sb_set_error_handlers((struct sb_error_handlers){0});
+    /* A launcher kills the rest once one rank has left with an error, so none leaves early. */
+    MPI_Barrier(ballot);
+    MPI_Comm_free(&ballot);
+    MPI_Comm_free(&world.node);
+    MPI_Finalize();
+}
+
+bool sb_true_on_all(bool value)
+{
+    return sb_least_of_all(value) != 0;
+}
+
+int64_t sb_least_of_all(int64_t value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, world.all);
+    return value;
+}
+
+double sb_most_of_all(double value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, world.all);
+    return value;
+}
+
+void sb_sum_over_all(int64_t *values, int64_t count)
+{
+    enum { AT_ONCE = 1 << 20 };
+    for (int64_t done = 0; done < count; done += AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, values + done, (int)sb_min(AT_ONCE, count - done), MPI_INT64_T,
+                      MPI_SUM, world.all);
+}
+
+void sb_broadcast(void *data, int64_t bytes)
+{
+    for (int64_t done = 0; done < bytes; done += SB_GIB)
+        MPI_Bcast((char *)data + done, (int)sb_min(SB_GIB, bytes - done), MPI_BYTE, 0, world.all);
+}
+
+void *sb_append_all(void *list, int64_t *total, const void *items, int64_t count, int bytes_each)
+{
+    int own = (int)count, *counts = sb_allocate((2 * world.ranks + 1) * (int64_t)sizeof *counts);
+    int *starts = counts + world.ranks;
+    MPI_Allgather(&own, 1, MPI_INT, counts, 1, MPI_INT, world.all);
+    for (int rank = 0; rank < world.ranks; rank++)
+        starts[rank + 1] = starts[rank] + counts[rank];
+    list = sb_reallocate(list, (*total + starts[world.ranks]) * bytes_each);
+
+    MPI_Datatype item;
+    MPI_Type_contiguous(bytes_each, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Allgatherv(items, own, item, (char *)list + *total * bytes_each, counts, starts, item,
+                   world.all);
+    MPI_Type_free(&item);
+    *total += starts[world.ranks];
+    free(counts);
+    return list;
+}

@@ -1,0 +1,52 @@
+/* The ranks of the job, and how they agree to stop. A failed MPI call aborts the job. */
+#ifndef SB_WORLD_H
+#define SB_WORLD_H
+
+#include <mpi.h>
+
+#include "kernels/base/types.h"
+#include "src/base/error.h"
+
+struct sb_world {
+    MPI_Comm all, node;
+    int rank, ranks;
+    int node_rank, node_ranks, nodes;
+};
+
+/* Valid between sb_world_start() and sb_world_stop(). */
+const struct sb_world *sb_world(void);
+
+/* Collective. Starts MPI and takes over sb_refuse() and sb_fault(). After a refusal every rank
+ * calls `clean_up`, which may therefore be collective. Refuses a launch of several processes that
+ * MPI has not joined into one job. */
+void sb_world_start(void (*clean_up)(enum sb_exit_status status));
+
+/* Collective. */
+void sb_world_stop(void);
+
+/* Collective. Returns only if no rank has refused; otherwise the lowest such rank's message is
+ * printed and all exit. */
+void sb_agree(void);
+
+/* Collective, all three. */
+bool sb_true_on_all(bool value);
+int64_t sb_least_of_all(int64_t value);
+double sb_most_of_all(double value);
+
+/* Collective. Replaces each value by its sum over the ranks. */
+void sb_sum_over_all(int64_t *values, int64_t count);
+
+/* Collective. From rank 0. */
+void sb_broadcast(void *data, int64_t bytes);
+
+/* Collective. Appends every rank's items, in the order of the ranks, to a list on the heap that has
+ * `*total` of them. Returns the list. */
+void *sb_append_all(void *list, int64_t *total, const void *items, int64_t count, int bytes_each);
+
+/* Seconds on a steady clock. */
+static inline double sb_now(void)
+{
+    return MPI_Wtime();
+}
+
+#endif

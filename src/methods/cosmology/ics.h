@@ -1,0 +1,64 @@
+/* Initial conditions as 21cmFAST defines them. Every function that takes a job is collective. */
+#ifndef SB_ICS_H
+#define SB_ICS_H
+
+#include "src/methods/cosmology/radial.h"
+
+enum { SB_LONGEST_BOX_SIDE = 65536 };
+
+/* The three components of a displacement follow each other. */
+enum sb_ics_field {
+    SB_HIRES_DENSITY,
+    SB_LOWRES_DENSITY,
+    SB_FIRST_ORDER,
+    SB_SECOND_ORDER = SB_FIRST_ORDER + 3,
+    SB_DELTAK = SB_SECOND_ORDER + 3,
+    SB_ICS_FIELDS,
+};
+
+/* Sets of fields. */
+enum {
+    SB_LINEAR_LOWRES = 15U << SB_LOWRES_DENSITY,
+    SB_SECOND_ORDER_LOWRES = 7U << SB_SECOND_ORDER,
+    SB_ALL_LOWRES = SB_LINEAR_LOWRES | SB_SECOND_ORDER_LOWRES,
+};
+
+/* The datasets' names; then "lowres", for all of that resolution, and NULL. */
+extern const char *const sb_ics_field_names[];
+
+struct sb_ics_recipe {
+    int64_t hires[3], lowres[3]; /* In one ratio on all axes. */
+    double box_len;              /* Along x. */
+    enum sb_window window;
+    unsigned fields; /* Bit i is field i. */
+    bool paired;
+
+    /* The density is read, or if that is NULL, drawn. */
+    struct sb_input *density;
+    struct sb_spectrum spectrum;
+    uint64_t seed;
+    bool fixed;
+};
+
+/* What the modes of a field are made with, for a given or a drawn density. */
+struct sb_radial_function sb_ics_radial(const struct sb_ics_recipe *recipe, bool drawn,
+                                        bool filtered);
+
+/* Is handed each field in a box, in natural order. It must leave the box as it is. */
+struct sb_ics_receiver {
+    void (*receive)(void *context, enum sb_ics_field field, struct sb_box *box);
+    void *context;
+};
+
+struct sb_ics;
+
+/* Sizes the work and allocates nothing. `repeats` is for a benchmark. The job owns the result. */
+struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recipe,
+                           enum sb_transport transport, int64_t repeats);
+
+void sb_make_ics(struct sb_ics *ics, struct sb_ics_receiver receiver);
+
+/* While a second-order field is handed over, this box holds the unscaled modes of its source. */
+struct sb_box *sb_second_order_source(const struct sb_ics *ics);
+
+#endif

@@ -1,0 +1,35 @@
+/* 21cmFAST's perturbed field: particles moved by Lagrangian perturbation theory and deposited on
+ * the low-resolution grid. Every function is collective. */
+#ifndef SB_PERTURB_H
+#define SB_PERTURB_H
+
+#include "src/methods/cosmology/ics.h"
+
+struct sb_particles {
+    int64_t hires[3], lowres[3];
+    double box_len;
+    struct sb_cosmology cosmology;
+    bool second_order;
+};
+
+/* Fills a block of floats from a field. Its rank's part ends at `horizon`. It may refuse. */
+struct sb_particle_source {
+    void (*fill)(void *context, enum sb_ics_field field, struct sb_block block, int64_t horizon);
+    void *context;
+};
+
+struct sb_perturb;
+
+/* Sizes the work and allocates nothing. The job owns the result. */
+struct sb_perturb *sb_plan_perturb(struct sb_job *job, const struct sb_particles *particles,
+                                   enum sb_transport transport);
+
+void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source source);
+
+/* Leaves the density contrast in the box that it returns. */
+struct sb_box *sb_perturb_density(struct sb_perturb *perturb, double redshift);
+
+/* Replaces that density by the velocity along z, in Mpc/s. */
+void sb_perturb_velocity(struct sb_perturb *perturb, double redshift);
+
+#endif

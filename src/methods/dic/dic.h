@@ -1,0 +1,56 @@
+/* The stream of dic: from frames to their fits, residuals and maps. */
+#ifndef SB_DIC_H
+#define SB_DIC_H
+
+#include "kernels/dic/subsets.h"
+#include "src/methods/dic/fixed_pattern.h"
+
+/* Those that the job has no use for stay empty. */
+enum sb_dic_lane {
+    SB_COEFFICIENTS_LANE = SB_SOURCE_LANE + 1,
+    SB_ROTATION_LANE,
+    SB_STRAIN_LANE,
+    SB_ZNCC_LANE,
+    SB_CONVERGED_LANE,
+    SB_RESIDUAL_LANE,
+    SB_MAP_LANES,
+    SB_DIC_LANES = SB_MAP_LANES + SB_MAPS,
+};
+
+struct sb_dic_failures {
+    int64_t frames, subsets;
+    int64_t first_frame;
+    int64_t cleaned_frames;                    /* Whether they are flagged or not. */
+    int64_t pulled_frames, first_pulled_frame; /* The same. */
+};
+
+struct sb_dic {
+    struct sb_stack stack;
+    struct sb_reference reference, cleaned_reference;
+    double least_zncc, least_subset_zncc;
+    bool has_residual;
+    struct sb_lattice lattice; /* Zeroed without subsets. */
+    int strain_window;
+
+    struct sb_dic_failures own; /* This rank's, since they were last merged. */
+    struct sb_dic_failures all; /* On rank 0. */
+
+    int64_t block_frames;
+    struct sb_fitter fitter;
+    struct sb_pattern_check check;
+    struct sb_subset *subsets[3];
+    struct sb_subset_tally *tally;
+};
+
+/* One that the job owns. */
+struct sb_dic *sb_new_dic(struct sb_job *job, struct sb_stack stack);
+
+static inline bool sb_is_flagged(const struct sb_dic *dic, const struct sb_fit *fit)
+{
+    return !(fit->has_settled && fit->found.zncc >= dic->least_zncc);
+}
+
+/* The reference must have been made. */
+struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic);
+
+#endif

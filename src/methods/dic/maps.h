@@ -1,0 +1,12 @@
+/* From the fits of a block's whole frames to their maps of displacement and strain. */
+#ifndef SB_DIC_MAPS_H
+#define SB_DIC_MAPS_H
+
+#include "src/methods/dic/dic.h"
+
+/* Fills the lanes of the maps, and returns how many subsets have failed. It overwrites the pyramid.
+ */
+int64_t sb_map_subsets(const struct sb_dic *dic, const struct sb_cargo *cargo,
+                       const struct sb_fit *fits);
+
+#endif

@@ -1,0 +1,25 @@
+/* How alike the fields of a displacement are, over the pixels that count. */
+#ifndef SB_MOMENTS_H
+#define SB_MOMENTS_H
+
+#include "kernels/dic/correlation.h"
+
+/* As sb_gram_index(), on either side of the diagonal. */
+static inline int sb_symmetric_index(int i, int j)
+{
+    return i > j ? sb_gram_index(i, j) : sb_gram_index(j, i);
+}
+
+/* The weighted mean of the scalar product of each two fields. */
+struct sb_moments {
+    int fields;
+    double means[SB_MOST_FIELDS][SB_MOST_FIELDS];
+};
+
+/* Of a reference in host memory. */
+void sb_find_moments(const struct sb_level *level, struct sb_moments *moments);
+
+/* The same for two mixes of the fields. */
+double sb_mean_product(const struct sb_moments *moments, const double *one, const double *other);
+
+#endif

@@ -1,0 +1,22 @@
+/* Which pixels of a reference count, and so how deep its pyramid can be. */
+#ifndef SB_WEIGHTS_H
+#define SB_WEIGHTS_H
+
+#include "src/methods/dic/pyramid.h"
+#include "src/methods/stacks/stack.h"
+
+/* The mask at each level, from 0 to 1, in host memory. */
+struct sb_masks {
+    float *levels[SB_MOST_LEVELS];
+};
+
+/* Collective. Reads the mask, which may be NULL, and refuses one that is negative or leaves too
+ * little. Sets the pyramid's count, and the size, window and margin of its levels. */
+struct sb_masks sb_shape_pyramid(struct sb_job *job, const struct sb_stack *stack,
+                                 struct sb_input *mask, int most_levels,
+                                 struct sb_pyramid *pyramid);
+
+/* Sets the weight plane of level `index`, and returns the weight of its window. */
+double sb_weigh_level(const struct sb_pyramid *pyramid, int index, const struct sb_masks *masks);
+
+#endif

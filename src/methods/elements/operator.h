@@ -1,0 +1,25 @@
+/* A matrix applied to a field [..., elements, nodes], as a stream. */
+#ifndef SB_OPERATOR_H
+#define SB_OPERATOR_H
+
+#include "src/run/stream/stream.h"
+
+struct sb_operator {
+    struct sb_number number;
+    int64_t fields, elements, inputs, outputs;
+    const double *matrix; /* [outputs][inputs] */
+    struct sb_input *field;
+
+    bool is_scaled, scales_repeat; /* From one field to the next. */
+    struct sb_input *scales;
+};
+
+enum { SB_FIELD_LANE, SB_PRODUCT_LANE, SB_SCALES_LANE };
+
+/* The sizes, from a field's shape. */
+struct sb_operator sb_operator_for(const struct sb_shape *field, int64_t outputs,
+                                   enum sb_precision precision);
+
+struct sb_stream sb_operator_stream(struct sb_operator *op);
+
+#endif

@@ -1,0 +1,82 @@
+#include "src/methods/fourier/measurement.h"
+
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
+#include "src/run/array/boxes.h"
+
+static int64_t shell_bytes(const struct sb_measurement *measurement)
+{
+    return measurement->shells * (int64_t)sizeof(struct sb_shell);
+}
+
+static int64_t copies_bytes(const struct sb_measurement *measurement)
+{
+    return measurement->copies * shell_bytes(measurement);
+}
+
+static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
+{
+    (void)layouts;
+    (void)ranks;
+    const struct sb_measurement *measurement = context;
+    return (struct sb_extra){copies_bytes(measurement),
+                             copies_bytes(measurement) + shell_bytes(measurement)};
+}
+
+void sb_plan_measurement(struct sb_job *job, struct sb_measurement *measurement,
+                         const struct sb_shape *shape, enum sb_precision precision,
+                         const char *name, enum sb_transport transport)
+{
+    if (shape->axes != 2 && shape->axes != 3)
+        sb_refuse(
+            "%s: is %s, and power needs a 2-D or 3-D field; --select can take one from a stack",
+            name, sb_shape_text(shape).text);
+    int64_t dims = shape->axes;
+    struct sb_problem *problem = &measurement->problem;
+    *problem = sb_problem_for(shape, &dims, name);
+    problem->precision = precision;
+    problem->real = problem->forward = problem->keeps_axes = true;
+    sb_require_grid(problem, name);
+
+    for (int axis = 0; axis < shape->axes; axis++)
+        measurement->longest = sb_max(measurement->longest, shape->length[axis]);
+    measurement->shells = measurement->longest / 2;
+    if (measurement->shells == 0)
+        sb_refuse("%s: is a single cell, which has no spectrum", name);
+    measurement->copies =
+        (int)sb_max(sb_shell_copies(job->resources.device), sb_shell_copies(&sb_cpu));
+    measurement->plan = sb_plan_boxes(
+        job, &(struct sb_demand){1, {*problem}, extra_memory, measurement}, transport);
+}
+
+struct sb_box *sb_open_measured_box(struct sb_job *job, struct sb_measurement *measurement)
+{
+    struct sb_box *box = sb_open_box(job, &measurement->plan.layouts[0]);
+    sb_box_next_round(box);
+    measurement->partial = sb_job_allocate(job, sb_box_home(box), copies_bytes(measurement));
+    measurement->fetched = sb_job_allocate(job, &sb_cpu, copies_bytes(measurement));
+    measurement->sums = sb_job_allocate(job, &sb_cpu, shell_bytes(measurement));
+    return box;
+}
+
+void sb_measure_shells(struct sb_box *box, const struct sb_measurement *measurement)
+{
+    const struct sb_device *home = sb_box_home(box);
+    struct sb_shell *sums = measurement->sums;
+    int64_t shells = measurement->shells;
+    sb_box_forward(box);
+    sb_device_clear(home, SB_COMPUTE, measurement->partial, copies_bytes(measurement));
+    sb_sum_shells(home, measurement->problem.precision, sb_box_modes(box), measurement->partial,
+                  shells);
+    double *fetched = measurement->fetched;
+    sb_copy_now(home, fetched, measurement->partial, copies_bytes(measurement));
+
+    for (int64_t copy = 1; copy < measurement->copies; copy++) {
+        for (int64_t i = 0; i < 3 * shells; i++)
+            fetched[i] += fetched[copy * 3 * shells + i];
+    }
+    for (int64_t j = 0; j < shells; j++)
+        sums[j] = (struct sb_shell){fetched[j], fetched[shells + j], fetched[2 * shells + j]};
+    MPI_Allreduce(MPI_IN_PLACE, sums, (int)(3 * shells), MPI_DOUBLE, MPI_SUM, sb_world()->all);
+}

@@ -1,0 +1,46 @@
+/* All pairs, as a stream of the references. Each block meets the queries tile by tile. */
+#ifndef SB_LINGO_SEARCH_H
+#define SB_LINGO_SEARCH_H
+
+#include "kernels/lingo/lingo.h"
+#include "src/methods/lingo/library.h"
+#include "src/run/stream/spool.h"
+#include "src/run/stream/stream.h"
+
+struct sb_lingo {
+    int64_t top;
+    bool lists_neighbours, has_histogram, has_matrix;
+    float least;
+    struct sb_library *references;
+    struct sb_queries *queries;
+
+    /* With `lists_neighbours`, unless it is a benchmark. */
+    struct sb_spool *offsets, *neighbours;
+
+    /* Set by sb_lingo_stream(). */
+    int tile_width;
+    int64_t tile_features, neighbour_room, typical_words, spare_words;
+};
+
+enum {
+    SB_REFERENCES_LANE,
+    SB_TOP_SIMILARITY_LANE,
+    SB_TOP_INDEX_LANE,
+    SB_HISTOGRAM_LANE,
+    SB_MATRIX_LANE,
+};
+
+/* The lanes that are written are left without their datasets. */
+struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resources *resources);
+
+/* The stream's `block`, whose context is `lingo`. */
+void sb_compare_block(void *context, const struct sb_cargo *cargo);
+
+/* Collective. Says what they will take, or refuses if that is known to be too much. */
+void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
+
+/* Both collective, before and after the stream. The second returns the number of pairs. */
+void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo);
+int64_t sb_write_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
+
+#endif

@@ -1,0 +1,26 @@
+/* A batch of small transforms as a stream. */
+#ifndef SB_BATCH_H
+#define SB_BATCH_H
+
+#include "mpi/fft/pass.h"
+#include "src/run/stream/stream.h"
+
+struct sb_batch {
+    struct sb_problem problem; /* In one direction. */
+    struct sb_input *input;    /* A real inverse's rows may be too short; zeros follow them. */
+    double scale;
+
+    /* The rest starts zeroed. */
+    struct sb_stream stream;
+    struct sb_pass_layout layout;
+    struct sb_pass *pass;
+    int64_t work_limit;
+};
+
+/* Collective. Plans the stream, unless the batch is better off as boxes. */
+bool sb_plan_batch(struct sb_job *job, struct sb_batch *batch);
+
+/* Collective. Writes the first dataset. */
+void sb_run_batch(struct sb_job *job, struct sb_batch *batch);
+
+#endif

@@ -1,0 +1,28 @@
+/* Patches as a stream, whose frames are the slices and whose rows are the rows of centres. */
+#ifndef SB_PATCHING_H
+#define SB_PATCHING_H
+
+#include "src/methods/stacks/stack.h"
+
+struct sb_patching {
+    struct sb_stack slices; /* Its shape leaves out the echoes. */
+    int64_t echoes;
+    int64_t radius, spacing, stride;
+    bool drops;            /* The centres too near an edge. */
+    struct sb_input *mask; /* May be NULL. */
+
+    /* The centres before each row of centres, and then their total: in the slices that differ. */
+    int64_t *before;
+    int64_t different_slices, fullest_row;
+};
+
+enum { SB_ECHOES_LANE, SB_PATCHES_LANE, SB_MASK_LANE, SB_CENTRES_LANE, SB_VALID_LANE };
+enum { SB_PATCHES_DATASET, SB_CENTRES_DATASET, SB_VALID_DATASET };
+
+/* Collective. Goes through the mask, and returns the number of patches. */
+int64_t sb_count_patches(struct sb_job *job, struct sb_patching *patching);
+
+/* After they have been counted. */
+struct sb_stream sb_patching_stream(struct sb_patching *patching);
+
+#endif

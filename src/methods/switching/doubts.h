@@ -1,0 +1,12 @@
+/* The warnings of --min-height auto. */
+#ifndef SB_SWITCHING_DOUBTS_H
+#define SB_SWITCHING_DOUBTS_H
+
+#include "src/methods/switching/threshold.h"
+
+/* Warns where the thresholds may drop real steps, or keep false ones. For the rank that has the
+ * map, before any step is dropped. */
+void sb_warn_of_doubts(struct sb_job *job, const struct sb_noise *noise, const float *thresholds,
+                       struct sb_threshold_scales scales);
+
+#endif

@@ -1,0 +1,134 @@
+#include "src/methods/switching/map.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/base/error.h"
+
+enum { BINS = 256 };
+
+/* With the edges of numpy.histogram. */
+static void count_heights(const struct sb_switch_map *map, double low, double width, double *counts)
+{
+    for (int64_t i = 0; i < map->rows * map->columns; i++) {
+        double height = fabs(map->heights[i]);
+        if (isnan(height))
+            continue;
+        int bin = (int)fmin((height - low) / width, BINS - 1);
+        bin -= height < low + bin * width;
+        bin += bin < BINS - 1 && height >= low + (bin + 1) * width;
+        counts[bin]++;
+    }
+}
+
+double sb_otsu_height(const struct sb_switch_map *map)
+{
+    double low = INFINITY, high = 0;
+    for (int64_t i = 0; i < map->rows * map->columns; i++) {
+        low = fmin(low, fabs(map->heights[i]));
+        high = fmax(high, fabs(map->heights[i]));
+    }
+    double width = (high - low) / BINS, counts[BINS] = {0};
+    if (!(width > 0))
+        return high;
+    count_heights(map, low, width, counts);
+
+    double all = 0, all_sum = 0, below = 0, below_sum = 0, most = -1;
+    int best = 0;
+    for (int bin = 0; bin < BINS; bin++) {
+        all += counts[bin];
+        all_sum += counts[bin] * bin;
+    }
+    for (int bin = 0; bin < BINS - 1; bin++) {
+        below += counts[bin];
+        below_sum += counts[bin] * bin;
+        double apart = (all_sum - below_sum) / (all - below) - below_sum / below;
+        double variance = below * (all - below) * apart * apart;
+        best = variance > most ? bin : best;
+        most = fmax(most, variance);
+    }
+    return low + (best + 0.5) * width;
+}
+
+void sb_drop_low_steps(struct sb_switch_map *map, double least)
+{
+    for (int64_t i = 0; i < map->rows * map->columns; i++) {
+        if (fabs(map->heights[i]) < least)
+            map->frames[i] = -1;
+    }
+}
+
+int64_t sb_count_switches(const struct sb_switch_map *map, int64_t *areas)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < map->rows * map->columns; i++) {
+        if (map->frames[i] >= 0) {
+            areas[map->frames[i]]++;
+            count++;
+        }
+    }
+    return count;
+}
+
+struct avalanche {
+    int64_t frame, area;
+    double y, x;
+    uint8_t touches_edge;
+};
+
+static const struct sb_column avalanche_columns[] = {
+    {"avalanches/frame", SB_INT64, offsetof(struct avalanche, frame)},
+    {"avalanches/area", SB_INT64, offsetof(struct avalanche, area), "px^2"},
+    {"avalanches/y", SB_FLOAT64, offsetof(struct avalanche, y), "px"},
+    {"avalanches/x", SB_FLOAT64, offsetof(struct avalanche, x), "px"},
+    {"avalanches/touches_edge", SB_UINT8, offsetof(struct avalanche, touches_edge)},
+    {0},
+};
+
+struct sb_spool *sb_open_avalanches(struct sb_job *job)
+{
+    return sb_open_spool(job, avalanche_columns, sizeof(struct avalanche));
+}
+
+/* Visits the pixels that are connected to `first` and not yet `seen`. `stack` has room for all. */
+static struct avalanche trace(const struct sb_switch_map *map, int64_t first, bool *seen,
+                              int32_t *stack)
+{
+    struct avalanche avalanche = {.frame = map->frames[first]};
+    int64_t depth = 0, sum_y = 0, sum_x = 0;
+    seen[first] = true;
+    for (stack[depth++] = (int32_t)first; depth > 0; avalanche.area++) {
+        int64_t pixel = stack[--depth], y = pixel / map->columns, x = pixel % map->columns;
+        sum_y += y;
+        sum_x += x;
+        avalanche.touches_edge |= y == 0 || x == 0 || y == map->rows - 1 || x == map->columns - 1;
+        for (int64_t row = sb_max(y - 1, 0); row < sb_min(y + 2, map->rows); row++) {
+            for (int64_t column = sb_max(x - 1, 0); column < sb_min(x + 2, map->columns);
+                 column++) {
+                int64_t other = row * map->columns + column;
+                if (!seen[other] && map->frames[other] == avalanche.frame) {
+                    seen[other] = true;
+                    stack[depth++] = (int32_t)other;
+                }
+            }
+        }
+    }
+    avalanche.y = (double)sum_y / (double)avalanche.area;
+    avalanche.x = (double)sum_x / (double)avalanche.area;
+    return avalanche;
+}
+
+void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table)
+{
+    int64_t pixels = map->rows * map->columns;
+    bool *seen = sb_allocate(pixels);
+    int32_t *stack = sb_allocate(pixels * (int64_t)sizeof *stack);
+    for (int64_t pixel = 0; pixel < pixels; pixel++) {
+        if (seen[pixel] || map->frames[pixel] < 0)
+            continue;
+        struct avalanche avalanche = trace(map, pixel, seen, stack);
+        sb_spool_rows(table, 0, &avalanche, 1);
+    }
+    free(stack);
+    free(seen);
+}

@@ -1,0 +1,23 @@
+/* What is made of a map of switch frames. For the rank that has it. */
+#ifndef SB_SWITCHING_MAP_H
+#define SB_SWITCHING_MAP_H
+
+#include "src/methods/switching/search.h"
+#include "src/run/stream/spool.h"
+
+/* Otsu's threshold on the magnitudes of the heights, as scikit-image finds it. */
+double sb_otsu_height(const struct sb_switch_map *map);
+
+/* Sets the frame to -1 where the height's magnitude is under `least`. */
+void sb_drop_low_steps(struct sb_switch_map *map, double least);
+
+/* Adds each pixel to the area of its frame, and returns how many have one. */
+int64_t sb_count_switches(const struct sb_switch_map *map, int64_t *areas);
+
+/* Collective. The table of avalanches. */
+struct sb_spool *sb_open_avalanches(struct sb_job *job);
+
+/* Adds each 8-connected set of pixels with the same frame, in the order of their first pixels. */
+void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table);
+
+#endif

@@ -1,0 +1,39 @@
+/* The search for each pixel's step, as a stream along time. Every function is collective unless it
+ * says otherwise. */
+#ifndef SB_SWITCHING_SEARCH_H
+#define SB_SWITCHING_SEARCH_H
+
+#include "kernels/switching/steps.h"
+#include "src/methods/stacks/stack.h"
+
+/* The result, for all pixels, on rank 0. Where a pixel is not finite, they are -1 and NaN. */
+struct sb_switch_map {
+    int64_t rows, columns;
+    int32_t *frames;
+    double *heights;
+};
+
+struct sb_switching {
+    struct sb_stack stack;
+    struct sb_step_rule rule;
+    /* If the frames of a window do not fit in memory, the stack is gone through once for each band
+     * of rows. */
+    int64_t band_rows;
+    struct sb_range band;
+    struct sb_best_step *best; /* Of all pixels so far, on rank 0. */
+    struct sb_switch_map map;
+};
+
+/* The stream of the present band. Not collective. */
+struct sb_stream sb_switching_stream(struct sb_switching *switching);
+
+/* Chooses the bands and describes them in the job, or refuses. */
+void sb_plan_switching(struct sb_job *job, struct sb_switching *switching);
+
+/* Fills in the map, which the job owns. */
+void sb_find_switches(struct sb_job *job, struct sb_switching *switching);
+
+/* The change that a score stands for. Not collective. */
+double sb_change_of(struct sb_best_step step);
+
+#endif

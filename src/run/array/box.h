@@ -1,0 +1,60 @@
+/* The distributed FFT.
+ *
+ * A box holds one round of a batch. Its data is either in natural order, where files are read and
+ * written, or transposed, where a forward transform leaves it and an inverse takes it from. Every
+ * function is collective unless it says otherwise, and has finished its work when it returns. */
+#ifndef SB_BOX_H
+#define SB_BOX_H
+
+#include "kernels/base/grid.h"
+#include "src/run/array/layout.h"
+#include "src/run/array/transfer.h"
+
+struct sb_box;
+
+struct sb_box *sb_box_create(const struct sb_device *device, const struct sb_layout *layout);
+void sb_box_destroy(struct sb_box *box);
+
+/* Moves to the next round, at first to the first. False after the last. Not collective, but all
+ * ranks have the same number of rounds. */
+bool sb_box_next_round(struct sb_box *box);
+
+/* Unscaled. Forward goes from natural to transposed order, and inverse back. */
+void sb_box_forward(struct sb_box *box);
+void sb_box_inverse(struct sb_box *box);
+
+/* The inverse of a box whose first axis samples a longer one, at sb_sampled_cell(). The long
+ * spectrum never exists: `fill` makes a strip of it at a time, in the SB_COMPUTE of the box's home,
+ * and only the planes that are sampled go on. */
+void sb_box_inverse_pruned(struct sb_box *box, void (*fill)(void *context, struct sb_grid strip),
+                           void *context);
+
+/* Where the data is, and so where kernels on it run: the device, or the CPU if it is paged. The
+ * functions here wait for work that the caller has put in that SB_COMPUTE. Not collective. */
+const struct sb_device *sb_box_home(const struct sb_box *box);
+
+/* This rank's part of a real field in natural order, and of its spectrum when transposed. No axis
+ * may exceed SB_LONGEST_GRID_AXIS. Not collective. */
+struct sb_grid sb_box_field(const struct sb_box *box);
+struct sb_grid sb_box_modes(const struct sb_box *box);
+
+/* Change the order alone. */
+void sb_box_to_transposed(struct sb_box *box);
+void sb_box_to_natural(struct sb_box *box);
+
+/* Multiplies data in natural order. Not collective. */
+void sb_box_scale(struct sb_box *box, double factor);
+
+/* Start moving this rank's part of the round, in natural order, from or to an array that has
+ * elements of type `number`, `row` of them along its last axis. That is the field's row or the
+ * spectrum's; a shorter row is loaded with zeros behind it. Not collective. */
+struct sb_transfer sb_box_load(struct sb_box *box, struct sb_number number, int64_t row);
+struct sb_transfer sb_box_store(struct sb_box *box, struct sb_number number, int64_t row);
+
+/* The fraction of the whole batch that passes through this rank. Not collective. */
+double sb_box_share(const struct sb_box *box);
+
+/* See sb_exchange_seconds(). Not collective. */
+double sb_box_exchange_seconds(const struct sb_box *box);
+
+#endif

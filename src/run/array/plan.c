@@ -1,0 +1,156 @@
+#include "src/run/array/plan.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#include "kernels/base/text.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
+
+/* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
+ * then columns are as fast and need far less. In 2-D its own plan is always the faster. */
+#define SMALL_VOLUME (256 * SB_MIB)
+
+/* The longest axis that MPI's counts can describe, in the 8-byte words of a line. */
+#define LONGEST_SPLIT_AXIS (INT_MAX / 2)
+
+/* Fastest first. */
+static const struct sb_strategy strategies[] = {
+    {.split = false},
+    {.split = true},
+    {.split = true, .by_axis = true},
+    {.split = true, .paged = true},
+    {.split = true, .paged = true, .by_axis = true},
+};
+
+static void add_up(struct sb_plan *plan, const struct sb_demand *demand,
+                   const struct sb_resources *resources)
+{
+    struct sb_extra sum = {0};
+    if (demand->extra)
+        sum = demand->extra(demand->context, plan->layouts, resources->ranks);
+    plan->scratch_bytes = 0;
+    for (int i = 0; i < demand->count; i++) {
+        sum.home_bytes += plan->layouts[i].home_bytes;
+        sum.host_bytes += plan->layouts[i].host_bytes;
+        plan->scratch_bytes += plan->layouts[i].scratch_bytes;
+    }
+    bool is_host = resources->device->is_host, at_host = is_host || plan->layouts[0].paged;
+    plan->device_bytes = plan->scratch_bytes + (at_host ? 0 : sum.home_bytes);
+    plan->host_bytes = resources->host_bytes_taken + sum.host_bytes +
+                       (at_host ? sum.home_bytes : 0) + (is_host ? plan->scratch_bytes : 0);
+}
+
+static bool fits(const struct sb_plan *plan, const struct sb_resources *resources)
+{
+    return plan->device_bytes <= resources->device_bytes &&
+           plan->host_bytes <= resources->host_bytes;
+}
+
+static bool is_wasteful(const struct sb_layout *layout, const struct sb_device *device)
+{
+    return !layout->split && layout->problem.items == 1 && !device->is_host &&
+           layout->item.dims == 3 && layout->scratch_bytes > 0 &&
+           layout->plane_bytes > SMALL_VOLUME;
+}
+
+/* Whether the plan is acceptable; it is filled in either way. */
+static bool try_strategy(struct sb_plan *plan, struct sb_strategy strategy,
+                         const struct sb_demand *demand, const struct sb_resources *resources)
+{
+    /* Buffers that adapt to the limits see an equal share of them. */
+    struct sb_resources share = *resources;
+    share.device_bytes /= demand->count;
+    share.host_bytes /= demand->count;
+    for (int i = 0; i < demand->count; i++)
+        plan->layouts[i] = sb_lay_out(&demand->problems[i], strategy, &share);
+    add_up(plan, demand, resources);
+    /* Asking about work areas takes time, and for absurd sizes, memory. */
+    if (!fits(plan, resources))
+        return false;
+
+    int64_t left = resources->device_bytes - plan->device_bytes;
+    bool wasteful = false;
+    for (int i = 0; i < demand->count; i++) {
+        sb_fit_passes(&plan->layouts[i], resources->device, left / (demand->count - i));
+        left = sb_max(0, left - plan->layouts[i].scratch_bytes);
+        wasteful |= is_wasteful(&plan->layouts[i], resources->device);
+    }
+    add_up(plan, demand, resources);
+    return fits(plan, resources) && !wasteful;
+}
+
+/* With `together`, all ranks must accept. On failure `plan` is the most frugal one. */
+static bool find_plan(struct sb_plan *plan, const struct sb_demand *demand,
+                      const struct sb_resources *resources, bool together)
+{
+    for (int i = 0; i < SB_LENGTH(strategies); i++) {
+        if (!sb_strategy_applies(strategies[i], &demand->problems[0], resources))
+            continue;
+        bool accepted = try_strategy(plan, strategies[i], demand, resources);
+        if (together ? sb_true_on_all(accepted) : accepted)
+            return true;
+    }
+    return false;
+}
+
+/* The fewest ranks above the present number on which the demand fits, or 0. */
+static int ranks_that_would_do(const struct sb_demand *demand, struct sb_resources resources)
+{
+    enum { MOST_RANKS = 1 << 20 };
+    struct sb_plan plan;
+    int too_few = resources.ranks, enough = MOST_RANKS + 1;
+    resources.rank = 0;
+    /* Double until it fits, then bisect. */
+    while (too_few + 1 < enough) {
+        resources.ranks = (int)sb_min(2 * (int64_t)too_few, (too_few + enough) / 2);
+        if (find_plan(&plan, demand, &resources, false))
+            enough = resources.ranks;
+        else
+            too_few = resources.ranks;
+    }
+    return enough > MOST_RANKS ? 0 : enough;
+}
+
+static void explain_refusal(const struct sb_plan *plan, const struct sb_demand *demand,
+                            const struct sb_resources *resources)
+{
+    if (plan->scratch_bytes >= SB_CANNOT_PLAN)
+        sb_refuse("--device: cuFFT cannot plan a transform this long; give --device cpu");
+    if (plan->device_bytes > resources->device_bytes)
+        sb_refuse("--memory: a single 1-D transform needs %s%s on the device, and a rank has %s",
+                  plan->scratch_bytes ? "" : "at least ", sb_bytes_text(plan->device_bytes).text,
+                  sb_bytes_text(resources->device_bytes).text);
+    if (plan->host_bytes <= resources->host_bytes)
+        return;
+
+    int ranks = ranks_that_would_do(demand, *resources);
+    struct sb_text cure = {""};
+    if (ranks)
+        sb_append(&cure, "%d ranks with that much each would do", ranks);
+    else
+        sb_append(&cure, "more ranks would not help");
+    sb_refuse(
+        "--host-memory: on %s the job needs at least %s of host memory a rank, and a rank has "
+        "%s; %s",
+        sb_count_text(resources->ranks, "rank").text, sb_bytes_text(plan->host_bytes).text,
+        sb_bytes_text(resources->host_bytes).text, cure.text);
+}
+
+struct sb_plan sb_make_plan(const struct sb_demand *demand, const struct sb_resources *resources)
+{
+    struct sb_plan plan = {0};
+    if (!find_plan(&plan, demand, resources, true))
+        explain_refusal(&plan, demand, resources);
+    sb_agree();
+
+    const struct sb_layout *first = &plan.layouts[0];
+    for (int axis = 0; first->exchanges && axis < first->item.dims; axis++) {
+        if (first->item.length[axis] > LONGEST_SPLIT_AXIS)
+            sb_refuse("%s: an axis of %" PRId64
+                      " cannot be split, and the limit is %d; use one rank",
+                      sb_count_text(resources->ranks, "rank").text, first->item.length[axis],
+                      LONGEST_SPLIT_AXIS);
+    }
+    return plan;
+}

@@ -1,0 +1,19 @@
+/* What an output says of its origin, and takes over from its input. Every function is collective.
+ */
+#ifndef SB_JOB_ATTRIBUTES_H
+#define SB_JOB_ATTRIBUTES_H
+
+#include "src/run/job.h"
+
+/* Records what has made the output. Of the first input it passes on the names of the frames, the
+ * seed, the redshift and the cosmology, and the grid if the command keeps that. */
+void sb_label_output(struct sb_job *job, const char *main_name, const char *parameters);
+
+/* The input's seed, if it is a whole number. */
+void sb_carry_seed(struct sb_job *job, const struct sb_input *input);
+
+/* box_len, length_unit and sample_rate of the first input, as far as they hold for its selection.
+ */
+void sb_carry_grid(struct sb_job *job);
+
+#endif

@@ -1,0 +1,159 @@
+/* The inputs of a job. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/error.h"
+#include "src/base/world.h"
+#include "src/cli/indexes.h"
+#include "src/commands/command.h"
+#include "src/io/array_file.h"
+#include "src/run/job.h"
+#include "src/run/report.h"
+#include "src/run/tables.h"
+
+static void close_input(void *input)
+{
+    sb_input_close(input);
+}
+
+struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices)
+{
+    struct sb_input *input =
+        sb_input_open(location, slices, sb_step_channel(job->step),
+                      sb_share_index(job->step, location), job->resources.host_bytes);
+    sb_job_own(job, input, close_input);
+    sb_agree();
+
+    uint64_t digest = sb_input_element(input);
+    for (int axis = 0; axis < sb_input_shape(input)->axes; axis++)
+        digest = digest * 1000003 + (uint64_t)sb_input_shape(input)->length[axis];
+    if (!sb_true_on_all(sb_least_of_all((int64_t)digest) == (int64_t)digest))
+        sb_refuse("%s: is not the same array on all ranks; use a shared file system", location);
+    return input;
+}
+
+/* The readers pass over a choice that does not apply, as they must for a mask. So do later steps
+ * of a parameter file, whose inputs have come from the chosen channel and series. */
+static void check_choice(const struct sb_input *input, const char *noun, int choice, int count)
+{
+    if (sb_input_says(input, "splitbox_version", NULL))
+        return;
+    if (count == 0)
+        sb_refuse("--%s: %s is not a TIFF or PNG image; take a part of it with --select", noun,
+                  sb_input_name(input));
+    if (choice >= count)
+        sb_refuse("--%s %d: %s has only one %s", noun, choice, sb_input_name(input), noun);
+}
+
+struct sb_input *sb_open_input(struct sb_job *job, int index)
+{
+    struct sb_input *input = sb_open_named_input(job, job->step->inputs[index],
+                                                 index == 0 ? job->step->common.select : NULL);
+    if (index > 0)
+        return input;
+    int channel = sb_step_channel(job->step), series = sb_step_series(job->step);
+    if (channel != SB_NO_CHANNEL)
+        check_choice(input, "channel", channel, sb_input_channels(input));
+    if (series != SB_NO_SERIES)
+        check_choice(input, "series", series, sb_input_series(input));
+    job->first_input = input;
+    return input;
+}
+
+static void pass_on_warnings(struct sb_job *job, const char *location)
+{
+    const struct sb_index *index = sb_index_of(job->step, location);
+    for (struct sb_cursor texts = sb_cursor_of(&index->parts[SB_WARNINGS]); sb_has_more(&texts);)
+        sb_warn(job, "%s", sb_unpack_text(&texts));
+    if (index->peak_bytes > job->resources.host_bytes)
+        sb_warn(job,
+                "%s: HDF5 took about %s on the first rank to list its sources, which is more than "
+                "--host-memory; that memory has been given back",
+                location, sb_bytes_text(index->peak_bytes).text);
+}
+
+struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input)
+{
+    pass_on_warnings(job, location);
+    const struct sb_shape *shape = sb_input_shape(input);
+    sb_list_array(&job->inputs, sb_input_name(input), shape,
+                  sb_elements[sb_input_element(input)].name);
+    job->input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
+    job->resources.host_bytes_taken += sb_input_buffer_bytes(input, job->resources.ranks);
+    sb_warn_of_table(job, input);
+    return input;
+}
+
+struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices)
+{
+    return sb_list_input(job, location, sb_open_array(job, location, slices));
+}
+
+struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
+                                   const struct sb_input *first, int spare, int least)
+{
+    struct sb_input *input = sb_open_array(job, location, NULL);
+    sb_require_real(job, input);
+    sb_input_select_alike(input, first, spare);
+
+    struct sb_shape wanted = *sb_input_shape(first);
+    const struct sb_shape *shape = sb_input_shape(input);
+    wanted.axes -= spare;
+    int skipped = wanted.axes - shape->axes;
+    if (skipped < 0 || (skipped > 0 && shape->axes != least) ||
+        memcmp(shape->length, wanted.length + skipped, shape->axes * sizeof *shape->length) != 0)
+        sb_refuse("%s: %s is %s, and to go with %s it must be %s%s", option, sb_input_name(input),
+                  sb_shape_text(shape).text, sb_input_name(first), sb_shape_text(&wanted).text,
+                  sb_shape_size(shape) == sb_shape_size(&wanted)
+                      ? "; 'splitbox convert --axes' reorders it"
+                      : "");
+    return sb_list_input(job, location, input);
+}
+
+void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
+                     const char *option)
+{
+    struct sb_setting *setting = sb_settings_find(&job->step->settings, option);
+    char *value = setting->given ? NULL : sb_input_attribute(input, attribute);
+    if (!value)
+        return;
+    sb_job_own(job, value, free);
+    struct sb_text origin = {""};
+    sb_append(&origin, "%s: attribute %s, the default of --%s", sb_input_name(input), attribute,
+              option);
+    sb_setting_parse(setting, value, origin.text);
+}
+
+void sb_require_real(const struct sb_job *job, const struct sb_input *input)
+{
+    if (sb_elements[sb_input_element(input)].kind == 'c')
+        sb_refuse("%s: is complex, and %s needs real numbers", sb_input_name(input),
+                  job->step->command->name);
+}
+
+void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block block,
+                    int64_t horizon, struct sb_number number, double share)
+{
+    sb_input_read(input, block.elements, horizon, sb_element_of(number), block.data);
+    sb_input_require_finite(input, block.elements, number, block.data);
+    /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
+    int64_t bytes = block.elements.count * sb_elements[sb_input_element(input)].bytes;
+    sb_progress_add(&job->progress, (double)bytes / share, sb_now());
+}
+
+void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number)
+{
+    int64_t size = sb_shape_size(sb_input_shape(input));
+    struct sb_block all = {sb_allocate(size * sb_number_bytes(number)), {0, size}};
+    sb_job_own(job, all.data, free);
+    sb_read_finite(job, input, all, size, number, 1);
+    sb_agree();
+    return all.data;
+}
+
+void sb_count_early_reading(struct sb_job *job, double started)
+{
+    if (job->working_since == 0)
+        job->working_since = started;
+    job->seconds[SB_READING] += sb_now() - started;
+}

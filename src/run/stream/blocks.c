@@ -1,0 +1,79 @@
+#include "src/run/stream/blocks.h"
+
+enum { LONGEST_RUN = 8 };
+
+static int64_t bands(const struct sb_stream *stream, struct sb_extent block)
+{
+    return sb_ceil_div(stream->rows, block.rows);
+}
+
+struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_extent block,
+                                     int slots, const struct sb_resources *resources)
+{
+    struct sb_scratch scratch = {0};
+    if (stream->scratch)
+        scratch = stream->scratch(stream->context, resources->device, block);
+    struct sb_stream_plan plan = {
+        .block = block,
+        .blocks = sb_ceil_div(stream->frames, block.frames) * bands(stream, block),
+        .scratch_bytes = scratch.device_bytes,
+    };
+    plan.slots = (int)sb_min(slots, sb_ceil_div(plan.blocks, resources->ranks));
+    plan.device_bytes = plan.scratch_bytes + stream->state_bytes;
+    plan.host_bytes = resources->host_bytes_taken + stream->host_bytes + scratch.host_bytes +
+                      (resources->device->is_host ? plan.device_bytes : 0);
+
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &stream->lanes[i];
+        int64_t elements = sb_lane_size(lane, block.frames, block.rows) + lane->overlap;
+        plan.lane_bytes[i] = sb_aligned(elements * sb_elements[lane->element].bytes);
+        plan.host_bytes += plan.slots * plan.lane_bytes[i];
+        plan.device_bytes += lane->stays_on_host ? 0 : plan.slots * plan.lane_bytes[i];
+        if (lane->input)
+            plan.host_bytes += sb_input_expect(lane->input, elements, lane->element);
+    }
+    return plan;
+}
+
+struct sb_piece sb_block_piece(const struct sb_stream *stream, int64_t block)
+{
+    struct sb_extent size = stream->plan.block;
+    int64_t frame = block / bands(stream, size) * size.frames;
+    int64_t row = block % bands(stream, size) * size.rows;
+    return (struct sb_piece){{frame, sb_min(size.frames, stream->frames - frame)},
+                             {row, sb_min(size.rows, stream->rows - row)}};
+}
+
+int64_t sb_block_at(const struct sb_stream *stream, int64_t row)
+{
+    struct sb_extent size = stream->plan.block;
+    return row / stream->rows / size.frames * bands(stream, size) + row % stream->rows / size.rows;
+}
+
+struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane, struct sb_piece piece)
+{
+    const struct sb_lane *it = &stream->lanes[lane];
+    if (it->locate)
+        return it->locate(stream->context, piece);
+    int64_t first_row = piece.frames.first * stream->rows + piece.rows.first;
+    return (struct sb_range){piece.frames.first * it->per_frame + first_row * it->per_row,
+                             sb_lane_size(it, piece.frames.count, piece.rows.count)};
+}
+
+int64_t sb_stream_rounds(int64_t blocks, int ranks)
+{
+    return sb_ceil_div(blocks, (int64_t)LONGEST_RUN * ranks);
+}
+
+struct sb_range sb_stream_run(int64_t blocks, int64_t round, int rank, int ranks)
+{
+    return sb_share(blocks, round * ranks + rank, sb_stream_rounds(blocks, ranks) * ranks);
+}
+
+int64_t sb_stream_turns(int64_t blocks, int rank, int ranks)
+{
+    int64_t turns = 0;
+    for (int64_t round = 0; round < sb_stream_rounds(blocks, ranks); round++)
+        turns += sb_stream_run(blocks, round, rank, ranks).count;
+    return turns;
+}

@@ -1,0 +1,37 @@
+/* The arithmetic of a stream's blocks: their sizes, their places and their owners. */
+#ifndef SB_BLOCKS_H
+#define SB_BLOCKS_H
+
+#include "src/run/stream/stream.h"
+
+static inline bool sb_lane_comes_in(const struct sb_lane *lane)
+{
+    return lane->input || lane->fill;
+}
+
+/* A lane's elements in so many frames of so many rows, without the overlap. */
+static inline int64_t sb_lane_size(const struct sb_lane *lane, int64_t frames, int64_t rows)
+{
+    return frames * (lane->per_frame + rows * lane->per_row);
+}
+
+/* Everything in a plan that follows from the size of a block and the number of slots. */
+struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_extent block,
+                                     int slots, const struct sb_resources *resources);
+
+struct sb_piece sb_block_piece(const struct sb_stream *stream, int64_t block);
+
+/* The block that has a row, counted through all frames. */
+int64_t sb_block_at(const struct sb_stream *stream, int64_t row);
+
+struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane, struct sb_piece piece);
+
+/* Blocks are dealt in rounds. In each, a rank gets a run of consecutive ones, so that an overlap is
+ * seldom read twice. */
+int64_t sb_stream_rounds(int64_t blocks, int ranks);
+struct sb_range sb_stream_run(int64_t blocks, int64_t round, int rank, int ranks);
+
+/* How many a rank gets in all. */
+int64_t sb_stream_turns(int64_t blocks, int rank, int ranks);
+
+#endif

@@ -1,0 +1,176 @@
+/* Takes a stream through its rounds. After each the ranks agree whether to fail, to save their
+ * progress, or to stop. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/stop.h"
+#include "src/base/world.h"
+#include "src/run/resume.h"
+#include "src/run/stream/blocks.h"
+#include "src/run/stream/pipeline.h"
+#include "src/run/stream/spool.h"
+
+/* Between two saves a stream works so many times as long as the first of them took. */
+static const double WORK_FOR_A_SAVE = 30;
+
+struct driver {
+    struct sb_job *job;
+    const struct sb_stream *stream;
+    struct sb_pipeline *pipeline;
+    int64_t written;          /* Of this rank's blocks. */
+    struct sb_range *unsaved; /* Their rows, since the last save. */
+    int64_t unsaved_count;
+    double outside_seconds; /* Spent on agreeing and saving. */
+};
+
+static void destroy(void *driver)
+{
+    free(((struct driver *)driver)->unsaved);
+    free(driver);
+}
+
+static void write_block(struct driver *driver)
+{
+    struct sb_range rows = sb_rows_of(driver->stream, sb_write_next(driver->pipeline));
+    driver->written++;
+    if (driver->stream->is_unsaved)
+        return;
+    driver->unsaved =
+        sb_reallocate(driver->unsaved, (driver->unsaved_count + 1) * (int64_t)sizeof rows);
+    driver->unsaved[driver->unsaved_count++] = rows;
+}
+
+static void merge(const struct driver *driver)
+{
+    const struct sb_stream *stream = driver->stream;
+    if (stream->merge)
+        stream->merge(stream->context, driver->job->resources.device,
+                      sb_pipeline_state(driver->pipeline));
+}
+
+static void drain(struct driver *driver)
+{
+    for (int64_t begun = sb_hold_pipeline(driver->pipeline); driver->written < begun;)
+        write_block(driver);
+}
+
+/* The pipelines of all ranks have been drained. */
+static void save(struct driver *driver)
+{
+    struct sb_job *job = driver->job;
+    double started = sb_now();
+    merge(driver);
+    sb_fix_structure(job);
+    sb_save_spools(job);
+    sb_enter_rows(&job->ledger, driver->unsaved, driver->unsaved_count);
+    driver->unsaved_count = 0;
+    sb_save_progress(job);
+    job->seconds[SB_WRITING] += sb_now() - started;
+    driver->outside_seconds += sb_now() - started;
+}
+
+static double share_done(const struct driver *driver)
+{
+    const struct sb_ledger *ledger = &driver->job->ledger;
+    double rows = 0;
+    for (int64_t i = 0; i < ledger->head.ranges; i++)
+        rows += (double)ledger->done[i].count;
+    return rows / (double)(driver->stream->frames * driver->stream->rows);
+}
+
+/* Returns whether all ranks have written their `turns`. */
+static bool end_round(struct driver *driver, int64_t turns)
+{
+    struct sb_job *job = driver->job;
+    double started = sb_now();
+    if (sb_is_asked_to_stop())
+        drain(driver);
+    double waiting_since = sb_now();
+    sb_agree();
+    job->seconds[SB_EXCHANGING] += sb_now() - waiting_since;
+    driver->outside_seconds += sb_now() - waiting_since;
+    bool is_complete = sb_true_on_all(driver->written == turns);
+    if (is_complete && driver->stream->part.count == 0)
+        return true;
+    if (driver->stream->is_unsaved) {
+        sb_heed_stop();
+        return false;
+    }
+
+    const char *signal = sb_stop_signal();
+    if (!signal && !sb_true_on_all(started >= job->next_save))
+        return is_complete;
+    started = sb_now();
+    drain(driver);
+    sb_agree();
+    save(driver);
+    if (signal)
+        sb_stop("%s: stopped by %s, with %.0f%% of %s saved; --resume goes on from there, if you "
+                "add it to the same command",
+                job->step->common.output, signal, floor(100 * share_done(driver)),
+                driver->stream->part.count ? "this band" : "it");
+    sb_release_pipeline(driver->pipeline);
+    job->next_save = sb_now() + WORK_FOR_A_SAVE * (sb_now() - started);
+    return is_complete;
+}
+
+/* What an earlier run has done counts only if it was on the same part. */
+static struct sb_agenda take_up(struct driver *driver)
+{
+    struct sb_job *job = driver->job;
+    const struct sb_stream *stream = driver->stream;
+    struct sb_ledger_head *head = &job->ledger.head;
+    if (stream->is_unsaved)
+        return sb_make_agenda(stream, NULL, 0);
+    if (head->part.first != stream->part.first || head->part.count != stream->part.count)
+        head->ranges = 0;
+    head->part = stream->part;
+    if (job->ledger.destination->is_resumed && !*job->resumed.text)
+        sb_append(&job->resumed, "resumed with %.0f%% of %s done", floor(100 * share_done(driver)),
+                  stream->part.count ? "a band" : "it");
+    job->progress.total_bytes *= stream->part.count ? 1 : 1 - share_done(driver);
+    return sb_make_agenda(stream, job->ledger.done, head->ranges);
+}
+
+void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
+{
+    struct driver *driver = sb_allocate(sizeof *driver);
+    *driver = (struct driver){job, stream};
+    sb_job_own(job, driver, destroy);
+    struct sb_agenda agenda = take_up(driver);
+    int rank = job->resources.rank, ranks = job->resources.ranks;
+    int64_t turns = sb_stream_turns(agenda.blocks, rank, ranks);
+    driver->pipeline = sb_start_pipeline(job, agenda);
+
+    double started = sb_now();
+    int64_t due = 0;
+    for (int64_t round = 0; agenda.blocks > 0; round++) {
+        due += sb_stream_run(agenda.blocks, round, rank, ranks).count;
+        /* Each run does at least one block, however early it is asked to stop. */
+        while (driver->written < due && (driver->written == 0 || !sb_is_asked_to_stop()))
+            write_block(driver);
+        if (end_round(driver, turns))
+            break;
+    }
+    double elapsed = sb_now() - started - driver->outside_seconds;
+    merge(driver);
+    sb_end_pipeline(driver->pipeline, elapsed);
+}
+
+void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
+{
+    const struct sb_job before = *job;
+    job->resources.device = &sb_cpu;
+    job->resources.rank = sb_world()->rank;
+    job->resources.ranks = sb_world()->ranks;
+    if (job->working_since == 0)
+        job->working_since = sb_now();
+    stream->is_unsaved = true;
+    sb_plan_stream(job, stream);
+    sb_run_stream(job, stream);
+    job->resources = before.resources;
+    job->arrangement = before.arrangement;
+    job->device_bytes = before.device_bytes;
+}

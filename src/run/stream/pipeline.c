@@ -1,0 +1,286 @@
+#include "src/run/stream/pipeline.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/error.h"
+#include "src/base/failure.h"
+#include "src/io/errand.h"
+#include "src/run/stream/stages.h"
+
+struct worker {
+    struct sb_pipeline *pipeline;
+    void (*work)(void *pipeline);
+    pthread_t thread;
+};
+
+struct sb_pipeline {
+    struct sb_ring ring;
+    struct sb_agenda agenda;
+    int64_t turns;
+    bool main_reads; /* No other thread may. */
+    int team;        /* OpenMP's setting is not inherited by a new thread. */
+    struct worker workers[2];
+    int working;
+
+    /* The reader's place. */
+    int64_t round, block;
+    struct sb_range run;
+    double seconds[SB_STAGES], awaited_seconds;
+
+    pthread_mutex_t mutex; /* For the rest. */
+    pthread_cond_t changed;
+    int64_t done[SB_STAGES];
+    int64_t begun; /* Blocks that have been let into the compute stage. */
+    bool is_held, stopped, is_ending;
+    struct sb_errand errand; /* That the reader is waiting for, if it has work. */
+    double errand_started;
+    struct sb_failure failure;
+};
+
+static struct sb_range own_run(const struct sb_pipeline *pipeline, int64_t round)
+{
+    const struct sb_resources *resources = &pipeline->ring.job->resources;
+    return sb_stream_run(pipeline->agenda.blocks, round, resources->rank, resources->ranks);
+}
+
+/* The reader waits even if the stream has been stopped, since the errand may be using its stack. */
+static void send_errand(void *context, struct sb_errand errand)
+{
+    struct sb_pipeline *pipeline = context;
+    double sent = omp_get_wtime();
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->errand = errand;
+    pthread_cond_broadcast(&pipeline->changed);
+    while (pipeline->errand.work && !pipeline->is_ending)
+        pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+    bool was_run = !pipeline->errand.work;
+    pthread_mutex_unlock(&pipeline->mutex);
+    if (!was_run)
+        sb_stop("the stream has ended"); /* Only to leave the thread: the run has failed already. */
+    pipeline->seconds[SB_READ_STAGE] -= pipeline->errand_started - sent;
+}
+
+/* For the main thread, which holds the mutex. False if there is no errand. */
+static bool run_errand(struct sb_pipeline *pipeline)
+{
+    struct sb_errand errand = pipeline->errand;
+    if (!errand.work)
+        return false;
+    pipeline->errand_started = omp_get_wtime();
+    pthread_mutex_unlock(&pipeline->mutex);
+    errand.work(errand.context);
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->errand.work = NULL;
+    pthread_cond_broadcast(&pipeline->changed);
+    return true;
+}
+
+/* Waits until `stage` may take its next turn. False if the stream has been stopped instead. */
+static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
+{
+    int64_t lead = stage == SB_READ_STAGE ? pipeline->ring.stream->plan.slots : 0;
+    const int64_t *before = &pipeline->done[(stage + SB_STAGES - 1) % SB_STAGES];
+    pthread_mutex_lock(&pipeline->mutex);
+    bool computes = stage == SB_COMPUTE_STAGE;
+    while (!pipeline->stopped &&
+           (pipeline->done[stage] >= *before + lead || (computes && pipeline->is_held))) {
+        if (stage != SB_WRITE_STAGE || !run_errand(pipeline))
+            pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+    }
+    pipeline->begun += computes;
+    bool goes_on = !pipeline->stopped;
+    pthread_mutex_unlock(&pipeline->mutex);
+    return goes_on;
+}
+
+/* Before the main thread gets busy, so that the reader has something to decode meanwhile. */
+static void serve_reader(struct sb_pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+    run_errand(pipeline);
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+static void end_turn(struct sb_pipeline *pipeline, enum sb_stage stage, double started)
+{
+    pipeline->seconds[stage] += omp_get_wtime() - started;
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->done[stage]++;
+    pthread_cond_broadcast(&pipeline->changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+/* The first failure counts. Without one, it is the main thread that ends the stream. */
+static void stop(struct sb_pipeline *pipeline, const struct sb_failure *failure)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+    if (failure && !pipeline->stopped)
+        pipeline->failure = *failure;
+    pipeline->stopped = true;
+    pipeline->is_ending |= !failure;
+    pthread_cond_broadcast(&pipeline->changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+static void read_next(struct sb_pipeline *pipeline)
+{
+    double started = omp_get_wtime();
+    if (pipeline->block == pipeline->run.first + pipeline->run.count) {
+        pipeline->run = own_run(pipeline, pipeline->round++);
+        pipeline->block = pipeline->run.first;
+    }
+    const struct sb_agenda *agenda = &pipeline->agenda;
+    bool is_alone = pipeline->ring.job->resources.ranks == 1;
+    int64_t end = is_alone ? agenda->blocks : pipeline->run.first + pipeline->run.count;
+    sb_read_stage(&pipeline->ring, pipeline->done[SB_READ_STAGE],
+                  sb_agenda_piece(agenda, pipeline->block++), sb_agenda_piece(agenda, end - 1));
+    end_turn(pipeline, SB_READ_STAGE, started);
+}
+
+static void read_all(void *context)
+{
+    struct sb_pipeline *pipeline = context;
+    sb_send_errands(send_errand, pipeline);
+    for (int64_t turn = 0; turn < pipeline->turns && await_turn(pipeline, SB_READ_STAGE); turn++)
+        read_next(pipeline);
+}
+
+static void compute_all(void *context)
+{
+    struct sb_pipeline *pipeline = context;
+    sb_device_attach(pipeline->ring.job->resources.device);
+    for (int64_t turn = 0; turn < pipeline->turns && await_turn(pipeline, SB_COMPUTE_STAGE);
+         turn++) {
+        double started = omp_get_wtime();
+        sb_compute_stage(&pipeline->ring, turn);
+        end_turn(pipeline, SB_COMPUTE_STAGE, started);
+    }
+}
+
+/* With no thread to read, the main one fills the ring between its writes. */
+struct sb_piece sb_write_next(struct sb_pipeline *pipeline)
+{
+    int64_t turn = pipeline->done[SB_WRITE_STAGE], room = turn + pipeline->ring.stream->plan.slots;
+    while (pipeline->main_reads && pipeline->done[SB_READ_STAGE] < sb_min(room, pipeline->turns))
+        read_next(pipeline);
+    if (!await_turn(pipeline, SB_WRITE_STAGE))
+        sb_fail(&pipeline->failure);
+    serve_reader(pipeline);
+    double queued = omp_get_wtime();
+    sb_await_block(&pipeline->ring, turn);
+    pipeline->awaited_seconds += omp_get_wtime() - queued;
+    serve_reader(pipeline);
+    double started = omp_get_wtime();
+    struct sb_piece piece = sb_write_stage(&pipeline->ring, turn);
+    end_turn(pipeline, SB_WRITE_STAGE, started);
+    return piece;
+}
+
+static int64_t set_hold(struct sb_pipeline *pipeline, bool is_held)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->is_held = is_held;
+    int64_t begun = pipeline->begun;
+    pthread_cond_broadcast(&pipeline->changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+    return begun;
+}
+
+int64_t sb_hold_pipeline(struct sb_pipeline *pipeline)
+{
+    return set_hold(pipeline, true);
+}
+
+void sb_release_pipeline(struct sb_pipeline *pipeline)
+{
+    set_hold(pipeline, false);
+}
+
+void *sb_pipeline_state(const struct sb_pipeline *pipeline)
+{
+    return pipeline->ring.state;
+}
+
+static void *run_worker(void *context)
+{
+    struct worker *worker = context;
+    struct sb_failure failure;
+    omp_set_num_threads(worker->pipeline->team);
+    if (!sb_try(worker->work, worker->pipeline, &failure))
+        stop(worker->pipeline, &failure);
+    return NULL;
+}
+
+static void start_worker(struct sb_pipeline *pipeline, void (*work)(void *pipeline))
+{
+    struct worker *worker = &pipeline->workers[pipeline->working];
+    *worker = (struct worker){pipeline, work};
+    int error = pthread_create(&worker->thread, NULL, run_worker, worker);
+    if (error)
+        sb_fault("cannot start a thread: %s", strerror(error));
+    pipeline->working++;
+}
+
+static void join_workers(struct sb_pipeline *pipeline)
+{
+    stop(pipeline, NULL);
+    while (pipeline->working > 0)
+        pthread_join(pipeline->workers[--pipeline->working].thread, NULL);
+}
+
+/* After a refusal, the workers may still be using the inputs, which the job closes after this. */
+static void destroy(void *context)
+{
+    struct sb_pipeline *pipeline = context;
+    join_workers(pipeline);
+    sb_ring_release(&pipeline->ring);
+    sb_free_agenda(&pipeline->agenda);
+    pthread_cond_destroy(&pipeline->changed);
+    pthread_mutex_destroy(&pipeline->mutex);
+    free(pipeline);
+}
+
+static bool suits_any_thread(const struct sb_stream *stream)
+{
+    bool suits = true;
+    for (const struct sb_lane *lane = stream->lanes; lane < stream->lanes + SB_MOST_LANES; lane++)
+        suits &= !lane->input || sb_input_suits_any_thread(lane->input);
+    return suits;
+}
+
+struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_agenda agenda)
+{
+    const struct sb_stream *stream = agenda.stream;
+    struct sb_pipeline *pipeline = sb_allocate(sizeof *pipeline);
+    pipeline->ring = (struct sb_ring){job, stream};
+    pipeline->agenda = agenda;
+    pipeline->turns = sb_stream_turns(agenda.blocks, job->resources.rank, job->resources.ranks);
+    pipeline->main_reads = !suits_any_thread(stream);
+    pipeline->team = omp_get_max_threads();
+    pthread_mutex_init(&pipeline->mutex, NULL);
+    pthread_cond_init(&pipeline->changed, NULL);
+    sb_job_own(job, pipeline, destroy);
+    sb_ring_allocate(&pipeline->ring);
+    if (stream->prepare)
+        stream->prepare(stream->context, job->resources.device, pipeline->ring.state);
+
+    if (!pipeline->main_reads)
+        start_worker(pipeline, read_all);
+    start_worker(pipeline, compute_all);
+    return pipeline;
+}
+
+void sb_end_pipeline(struct sb_pipeline *pipeline, double elapsed)
+{
+    join_workers(pipeline);
+    sb_ring_release(&pipeline->ring);
+    struct sb_job *job = pipeline->ring.job;
+    const double *seconds = pipeline->seconds;
+    job->seconds[SB_READING] += seconds[SB_READ_STAGE];
+    job->seconds[SB_WRITING] += seconds[SB_WRITE_STAGE];
+    job->overlapped_seconds += seconds[SB_READ_STAGE] + seconds[SB_COMPUTE_STAGE] +
+                               pipeline->awaited_seconds + seconds[SB_WRITE_STAGE] - elapsed;
+}

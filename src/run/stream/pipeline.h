@@ -1,0 +1,29 @@
+/* A rank's stages side by side: a thread reads, another feeds the device, and the main one, which
+ * alone may call MPI and HDF5, writes and runs the reader's errands. Nothing here is collective,
+ * and any call may refuse. */
+#ifndef SB_PIPELINE_H
+#define SB_PIPELINE_H
+
+#include "src/run/stream/agenda.h"
+
+struct sb_pipeline;
+
+/* Prepares the state, and starts on this rank's blocks of the agenda, which it takes over. The job
+ * owns the pipeline. */
+struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_agenda agenda);
+
+/* Writes this rank's next block, and returns where it lies. */
+struct sb_piece sb_write_next(struct sb_pipeline *pipeline);
+
+/* Lets no further block be computed, and returns how many have been begun in all. Once those are
+ * written, the state and the spools have them and no others, and stay as they are. */
+int64_t sb_hold_pipeline(struct sb_pipeline *pipeline);
+void sb_release_pipeline(struct sb_pipeline *pipeline);
+
+void *sb_pipeline_state(const struct sb_pipeline *pipeline);
+
+/* Ends the threads, frees the memory, and adds its times to the job's. `elapsed` leaves out what
+ * the main thread has spent on other things. */
+void sb_end_pipeline(struct sb_pipeline *pipeline, double elapsed);
+
+#endif

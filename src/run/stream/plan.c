@@ -1,0 +1,95 @@
+/* Chooses the size of a stream's blocks. */
+#include <math.h>
+#include <omp.h>
+
+#include "src/base/error.h"
+#include "src/base/world.h"
+#include "src/commands/command.h"
+#include "src/run/stream/blocks.h"
+
+#define BLOCK_BYTES (64 * SB_MIB)
+
+/* One block is read while another is computed and a third is written. */
+enum { SLOTS = 3 };
+
+/* A stop waits for the blocks that have been begun, so a block should take about half a second. */
+static const double BLOCK_NANOSECONDS = 5e8;
+
+/* A GPU works as fast as about this many cores. */
+enum { CORES_OF_A_GPU = 1000 };
+
+/* Whole frames, or even bands, of at most so many rows. */
+static struct sb_extent block_of(const struct sb_stream *stream, int64_t rows)
+{
+    if (rows >= stream->rows)
+        return (struct sb_extent){rows / stream->rows, stream->rows};
+    return (struct sb_extent){1, sb_ceil_div(stream->rows, sb_ceil_div(stream->rows, rows))};
+}
+
+static int64_t preferred_rows(const struct sb_stream *stream, int ranks)
+{
+    int64_t row_bytes = 0;
+    for (const struct sb_lane *lane = stream->lanes; lane < stream->lanes + SB_MOST_LANES; lane++)
+        row_bytes += (lane->per_row + sb_ceil_div(lane->per_frame, stream->rows)) *
+                     sb_elements[lane->element].bytes;
+    int64_t rows = sb_max(BLOCK_BYTES / sb_max(1, row_bytes), stream->least_frames * stream->rows);
+    return sb_clamp(rows, 1, sb_ceil_div(stream->frames * stream->rows, ranks));
+}
+
+/* Collective, since the ranks must agree on the blocks even if their threads differ. */
+static double rows_in_time(const struct sb_stream *stream, const struct sb_device *device)
+{
+    if (stream->row_work == 0)
+        return INFINITY;
+    int64_t cores =
+        sb_least_of_all(device->kind == SB_GPU ? CORES_OF_A_GPU : omp_get_max_threads());
+    return BLOCK_NANOSECONDS * (double)cores / stream->row_work;
+}
+
+static bool try_plan(struct sb_stream *stream, int64_t rows, int slots,
+                     const struct sb_resources *resources)
+{
+    stream->plan = sb_size_stream(stream, block_of(stream, rows), slots, resources);
+    return sb_true_on_all(stream->plan.device_bytes <= resources->device_bytes &&
+                          stream->plan.host_bytes <= resources->host_bytes);
+}
+
+bool sb_stream_fits(struct sb_job *job, struct sb_stream *stream)
+{
+    double most = fmin((double)preferred_rows(stream, job->resources.ranks),
+                       rows_in_time(stream, job->resources.device));
+    for (int64_t rows = (int64_t)most; rows > 1; rows /= 2) {
+        if (try_plan(stream, rows, SLOTS, &job->resources))
+            return true;
+    }
+    for (int slots = SLOTS; slots > 0; slots--) {
+        if (try_plan(stream, 1, slots, &job->resources))
+            return true;
+    }
+    return false;
+}
+
+static void refuse_limit(const struct sb_job *job, const char *option, int64_t need, int64_t limit)
+{
+    if (need > limit)
+        sb_refuse("%s: the smallest block of %s needs %s, and a rank has %s", option,
+                  job->step->command->name, sb_bytes_text(need).text, sb_bytes_text(limit).text);
+}
+
+void sb_plan_stream(struct sb_job *job, struct sb_stream *stream)
+{
+    const struct sb_stream_plan *plan = &stream->plan;
+    if (!sb_stream_fits(job, stream)) {
+        refuse_limit(job, "--memory", plan->device_bytes, job->resources.device_bytes);
+        refuse_limit(job, "--host-memory", plan->host_bytes, job->resources.host_bytes);
+    }
+    sb_agree();
+
+    struct sb_text size = plan->block.rows < stream->rows
+                              ? sb_count_text(plan->block.rows, stream->row)
+                              : sb_count_text(plan->block.frames, stream->item);
+    job->arrangement = sb_count_text(plan->blocks, "block");
+    sb_append(&job->arrangement, " of %s%s", plan->blocks > 1 ? "up to " : "", size.text);
+    job->device_bytes = sb_max(job->device_bytes, plan->device_bytes);
+    job->host_bytes = sb_max(job->host_bytes, plan->host_bytes);
+}

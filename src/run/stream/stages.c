@@ -1,0 +1,191 @@
+#include "src/run/stream/stages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
+#include "src/run/resume.h"
+
+void sb_ring_allocate(struct sb_ring *ring)
+{
+    const struct sb_stream *stream = ring->stream;
+    const struct sb_device *device = ring->job->resources.device;
+    ring->scratch = sb_device_allocate(device, stream->plan.scratch_bytes);
+    ring->state = sb_device_allocate(device, stream->state_bytes);
+    ring->slots = sb_allocate(stream->plan.slots * (int64_t)sizeof *ring->slots);
+    for (struct sb_slot *slot = ring->slots; slot < ring->slots + stream->plan.slots; slot++) {
+        slot->cargo = (struct sb_cargo){device, .scratch = ring->scratch, .state = ring->state};
+        for (int i = 0; i < SB_MOST_LANES; i++) {
+            int64_t bytes = stream->plan.lane_bytes[i];
+            slot->host[i] = sb_device_allocate_pinned(device, bytes);
+            if (device->is_host)
+                slot->cargo.data[i] = slot->host[i];
+            else if (!stream->lanes[i].stays_on_host)
+                slot->cargo.data[i] = sb_device_allocate(device, bytes);
+        }
+    }
+}
+
+void sb_ring_release(struct sb_ring *ring)
+{
+    if (!ring->slots)
+        return;
+    const struct sb_device *device = ring->job->resources.device;
+    sb_device_finish(device);
+    for (struct sb_slot *slot = ring->slots; slot < ring->slots + ring->stream->plan.slots;
+         slot++) {
+        for (int i = 0; i < SB_MOST_LANES; i++) {
+            sb_device_release_pinned(device, slot->host[i]);
+            if (!device->is_host)
+                sb_device_release(device, slot->cargo.data[i]);
+        }
+    }
+    sb_device_release(device, ring->scratch);
+    sb_device_release(device, ring->state);
+    free(ring->slots);
+    ring->slots = NULL;
+}
+
+static struct sb_slot *slot_at(const struct sb_ring *ring, int64_t turn)
+{
+    return &ring->slots[turn % ring->stream->plan.slots];
+}
+
+static int64_t end_of(struct sb_range range)
+{
+    return range.first + range.count;
+}
+
+/* Takes over the start of a lane from the slot before, which had the elements `held`, and returns
+ * how many that is. Those that only the device needs are copied there, by send_lanes(). */
+static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_slot *before,
+                          struct sb_range held, struct sb_slot *slot)
+{
+    struct sb_range wanted = slot->cargo.elements[i];
+    int64_t count = sb_min(end_of(held), end_of(wanted)) - wanted.first;
+    slot->carried[i] = (struct sb_copy){0};
+    if (wanted.first < held.first || count <= 0)
+        return 0;
+
+    int64_t size = sb_elements[lanes[i].element].bytes;
+    int64_t skipped = (wanted.first - held.first) * size, bytes = count * size;
+    char *on_host = before->host[i], *on_device = before->cargo.data[i];
+    if (slot == before)
+        memmove(on_host, on_host + skipped, bytes);
+    else if (slot->cargo.device->is_host || lanes[i].stays_on_host || lanes[i].is_written)
+        sb_cpu_copy((struct sb_copy){slot->host[i], 0, on_host + skipped, 0, bytes, 1});
+    else
+        slot->carried[i] =
+            (struct sb_copy){slot->cargo.data[i], 0, on_device + skipped, 0, bytes, 1};
+    return count;
+}
+
+static void read_lane(const struct sb_lane *lane, struct sb_range elements, int64_t horizon,
+                      void *to)
+{
+    if (elements.count == 0)
+        return;
+    sb_input_read(lane->input, elements, sb_max(horizon, end_of(elements)), lane->element, to);
+    if (lane->must_be_finite)
+        sb_input_require_finite(lane->input, elements, sb_number_of(lane->element), to);
+}
+
+void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, struct sb_piece last)
+{
+    const struct sb_stream *stream = ring->stream;
+    struct sb_slot *slot = slot_at(ring, turn), *before = slot_at(ring, sb_max(0, turn - 1));
+    slot->cargo.piece = piece;
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &stream->lanes[i];
+        struct sb_range held = before->cargo.elements[i];
+        struct sb_range wanted = sb_lane_elements(stream, i, slot->cargo.piece);
+        slot->cargo.elements[i] = wanted;
+        if (lane->fill) {
+            lane->fill(stream->context, slot->cargo.piece, slot->host, slot->host[i]);
+        } else if (lane->input) {
+            int64_t bytes = sb_elements[lane->element].bytes;
+            int64_t carried = carry_over(stream->lanes, i, before, held, slot);
+            read_lane(lane, (struct sb_range){wanted.first + carried, wanted.count - carried},
+                      end_of(sb_lane_elements(stream, i, last)),
+                      (char *)slot->host[i] + carried * bytes);
+        }
+    }
+}
+
+/* A lane from the host to the device, but for what is carried. */
+static struct sb_copy crossing_of(const struct sb_lane *lanes, int i, const struct sb_slot *slot)
+{
+    int64_t bytes = slot->cargo.elements[i].count * sb_elements[lanes[i].element].bytes;
+    int64_t skipped = slot->carried[i].width;
+    char *on_host = slot->host[i], *on_device = slot->cargo.data[i];
+    return (struct sb_copy){on_device + skipped, 0, on_host + skipped, 0, bytes - skipped, 1};
+}
+
+/* The slot before is filled in the same queue, so it is whole, and stays so during the copy. */
+static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
+{
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host)
+            continue;
+        sb_device_transfer(slot->cargo.device, SB_INBOUND, crossing_of(lanes, i, slot));
+        sb_device_transfer(slot->cargo.device, SB_INBOUND, slot->carried[i]);
+    }
+}
+
+static void fetch_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
+{
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written)
+            sb_device_transfer(slot->cargo.device, SB_OUTBOUND,
+                               sb_reversed(crossing_of(lanes, i, slot)));
+    }
+}
+
+void sb_compute_stage(struct sb_ring *ring, int64_t turn)
+{
+    const struct sb_stream *stream = ring->stream;
+    struct sb_slot *slot = slot_at(ring, turn);
+    const struct sb_device *device = slot->cargo.device;
+    if (!device->is_host)
+        send_lanes(stream->lanes, slot);
+    sb_device_queue_wait(device, SB_COMPUTE, sb_device_mark(device, SB_INBOUND));
+    if (stream->block)
+        stream->block(stream->context, &slot->cargo);
+    sb_device_queue_wait(device, SB_OUTBOUND, sb_device_mark(device, SB_COMPUTE));
+    if (!device->is_host)
+        fetch_lanes(stream->lanes, slot);
+    slot->returned = sb_device_mark(device, SB_OUTBOUND);
+}
+
+void sb_await_block(struct sb_ring *ring, int64_t turn)
+{
+    const struct sb_slot *slot = slot_at(ring, turn);
+    sb_device_host_wait(slot->cargo.device, slot->returned);
+}
+
+struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
+{
+    const struct sb_slot *slot = slot_at(ring, turn);
+    const struct sb_piece *piece = &slot->cargo.piece;
+    int64_t bytes = 0;
+    for (int i = 0; i < SB_MOST_LANES; i++) {
+        const struct sb_lane *lane = &ring->stream->lanes[i];
+        struct sb_range elements = slot->cargo.elements[i];
+        if (lane->input)
+            bytes += sb_lane_size(lane, piece->frames.count, piece->rows.count) *
+                     sb_elements[sb_input_element(lane->input)].bytes;
+        if (!lane->is_written)
+            continue;
+        if (lane->must_be_finite)
+            sb_require_no_overflow(ring->job, sb_number_of(lane->element), slot->host[i],
+                                   elements.count);
+        (ring->stream->is_unsaved ? sb_write_elements : sb_write_resumably)(
+            ring->job, lane->dataset, elements, slot->host[i]);
+        bytes += elements.count * sb_elements[lane->element].bytes;
+    }
+    /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
+    sb_progress_add(&ring->job->progress, (double)bytes * ring->job->resources.ranks, sb_now());
+    return *piece;
+}

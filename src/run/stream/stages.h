@@ -1,0 +1,40 @@
+/* A rank's ring of buffers, and the three stages that each block passes in it. Each stage may run
+ * in a thread of its own, and may refuse. Nothing here is collective. */
+#ifndef SB_STAGES_H
+#define SB_STAGES_H
+
+#include "src/run/stream/blocks.h"
+
+enum sb_stage { SB_READ_STAGE, SB_COMPUTE_STAGE, SB_WRITE_STAGE, SB_STAGES };
+
+struct sb_slot {
+    struct sb_cargo cargo;
+    void *host[SB_MOST_LANES]; /* Pinned. On the CPU, the same memory as the cargo's. */
+    /* A lane's start, if the device takes it from the slot before. `host` then lacks it. */
+    struct sb_copy carried[SB_MOST_LANES];
+    struct sb_mark returned;
+};
+
+struct sb_ring {
+    struct sb_job *job;
+    const struct sb_stream *stream;
+    struct sb_slot *slots;
+    void *scratch, *state;
+};
+
+/* The ring is zeroed but for its job and its stream. */
+void sb_ring_allocate(struct sb_ring *ring);
+void sb_ring_release(struct sb_ring *ring);
+
+/* `turn` counts a rank's blocks, and chooses the slot. `last` is the last piece that the rank will
+ * read before it leaves a gap. */
+void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, struct sb_piece last);
+
+/* Queues the way to the device, the command's work and the way back. */
+void sb_compute_stage(struct sb_ring *ring, int64_t turn);
+void sb_await_block(struct sb_ring *ring, int64_t turn);
+
+/* For the main thread, after sb_await_block(). Returns where the block lies. */
+struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn);
+
+#endif

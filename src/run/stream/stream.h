@@ -1,0 +1,117 @@
+/* A stream: work on a stack of any length, a block at a time, in memory that does not grow with it.
+ *
+ * A command describes its stream. The driver cuts it into blocks, deals them to the ranks, and
+ * overlaps their reading, copying, computing and writing. Every function here is collective. */
+#ifndef SB_STREAM_H
+#define SB_STREAM_H
+
+#include "src/run/job.h"
+
+/* Where a block lies: either whole frames, or a band of the rows of one. */
+struct sb_piece {
+    struct sb_range frames, rows;
+};
+
+/* One array that flows through the stream, with a buffer in every block.
+ *
+ * It comes from `input` or from `fill`, or else the block makes it. Either kind may be written. */
+struct sb_lane {
+    enum sb_element element;
+    /* Elements for each frame or for each row, and the most that a block has beyond those. */
+    int64_t per_frame, per_row, overlap;
+    /* A block's elements in the whole array. If NULL, those of its frames or rows. */
+    struct sb_range (*locate)(const void *context, struct sb_piece piece);
+
+    struct sb_input *input;
+    /* Runs in the reading thread, on host memory. It may look at the lanes before this one that
+     * stay on the host. */
+    void (*fill)(const void *context, struct sb_piece piece, void *const *lanes, void *elements);
+    bool stays_on_host; /* It is only for a later `fill`. */
+
+    bool is_written;
+    int dataset;
+
+    bool must_be_finite; /* As it is read, or else as it is written. */
+};
+
+enum { SB_MOST_LANES = 13 };
+
+/* A block as its command sees it. The memory is the device's. */
+struct sb_cargo {
+    const struct sb_device *device;
+    struct sb_piece piece;
+    void *data[SB_MOST_LANES];
+    struct sb_range elements[SB_MOST_LANES];
+    void *scratch; /* Shared by all blocks, which compute one after the other. */
+    void *state;   /* Likewise, and kept from one to the next. */
+};
+
+/* The size of a block. */
+struct sb_extent {
+    int64_t frames, rows;
+};
+
+struct sb_scratch {
+    int64_t device_bytes; /* The cargo's. */
+    int64_t host_bytes;   /* What `block` allocates for itself. */
+};
+
+struct sb_stream_plan {
+    struct sb_extent block;
+    int64_t blocks;
+    int slots; /* Blocks that a rank has under way at once. */
+    int64_t lane_bytes[SB_MOST_LANES], scratch_bytes;
+    int64_t device_bytes, host_bytes; /* All that a rank takes. */
+};
+
+struct sb_stream {
+    int64_t frames, rows;   /* A frame that cannot be cut counts as one row. */
+    const char *item, *row; /* What the summary calls a frame and a row. */
+    int64_t least_frames;   /* Smaller blocks would be mostly overlap or overhead. */
+    /* About how many nanoseconds one core computes on a row. Blocks are kept short in time too,
+     * since a stop waits for them. It may be 0 if the work is light beside the bytes. */
+    double row_work;
+    struct sb_lane lanes[SB_MOST_LANES];
+
+    /* Its blocks add to a spool or a memo, so that no frame may be done twice. It has one row. */
+    bool tallies;
+    /* It is short, and a resumed step does all of it again. */
+    bool is_unsaved;
+    /* Tells the streams of one step apart. Only the progress of the latest is saved. */
+    struct sb_range part;
+
+    int64_t state_bytes;
+    int64_t host_bytes; /* What the command takes beside the stream. */
+    /* What computing a block of this size takes. Its last call is for the size that is chosen. May
+     * be NULL. */
+    struct sb_scratch (*scratch)(void *context, const struct sb_device *device,
+                                 struct sb_extent block);
+    /* Sets up the state before the first block. May be NULL. */
+    void (*prepare)(void *context, const struct sb_device *device, void *state);
+    /* Puts a block's work into SB_COMPUTE. It runs in a thread of its own, so it calls neither MPI
+     * nor HDF5. It leaves alone any input that the next block shares. May be NULL. */
+    void (*block)(void *context, const struct sb_cargo *cargo);
+    /* Gets the state on every rank, after the last block and whenever progress is saved, and takes
+     * what it has found into the job's memo. The result must not depend on which rank has had which
+     * blocks. May be NULL. */
+    void (*merge)(void *context, const struct sb_device *device, void *state);
+    void *context;
+
+    struct sb_stream_plan plan;
+};
+
+/* Sets the plan, and tells whether it fits in the ranks' memory. It allocates nothing. */
+bool sb_stream_fits(struct sb_job *job, struct sb_stream *stream);
+
+/* Sets the plan and describes it in the job, or refuses. */
+void sb_plan_stream(struct sb_job *job, struct sb_stream *stream);
+
+/* Takes every block that an earlier run has not done through a planned stream, and releases its
+ * memory. */
+void sb_run_stream(struct sb_job *job, const struct sb_stream *stream);
+
+/* Plans and runs a stream that only reads, to learn something before the output is begun. It
+ * runs on the CPU, and in a dry run too. */
+void sb_run_survey(struct sb_job *job, struct sb_stream *stream);
+
+#endif
