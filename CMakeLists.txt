@@ -103,7 +103,7 @@ add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER app_sources EXCLUDE REGEX "/(nifti_header|inflate)(_absent)?\\.c$|/src/main\\.c$|/cli/man_page\\.c$")
+list(FILTER app_sources EXCLUDE REGEX "/(nifti/header|inflate)(_absent)?\\.c$|/src/main\\.c$|/cli/man_page\\.c$")
 add_library(sb_app STATIC ${app_sources})
 target_link_libraries(sb_mpi PUBLIC sb_app)
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
@@ -127,8 +127,8 @@ function(use_optional name header library source)
 endfunction()
 
 # Not find_package(NIFTI): Debian's configuration file names libraries that are not there.
-use_optional(NIFTI nifti2_io.h nifti2 src/io/nifti_header)
-use_optional(DEFLATE libdeflate.h deflate src/io/inflate)
+use_optional(NIFTI nifti2_io.h nifti2 src/io/nifti/header)
+use_optional(DEFLATE libdeflate.h deflate src/io/base/inflate)
 
 add_executable(splitbox src/main.c)
 target_link_libraries(splitbox PRIVATE sb_app)

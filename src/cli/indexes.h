@@ -3,7 +3,7 @@
 #define SB_INDEXES_H
 
 #include "src/cli/step.h"
-#include "src/io/index.h"
+#include "src/io/base/index.h"
 
 /* For rank 0, or for any rank once the index has been shared. It may refuse. */
 const struct sb_index *sb_index_of(struct sb_step *step, const char *input);

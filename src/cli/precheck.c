@@ -10,7 +10,7 @@
 #include "src/cli/indexes.h"
 #include "src/commands/command.h"
 #include "src/io/array_file.h"
-#include "src/io/paths.h"
+#include "src/io/base/paths.h"
 
 static void check_settings(const struct sb_step *step)
 {

@@ -9,7 +9,7 @@
 
 #include "src/base/error.h"
 #include "src/cli/options.h"
-#include "src/io/selection.h"
+#include "src/io/base/selection.h"
 
 static bool parse_flag(const char *text, const char *origin)
 {

@@ -10,10 +10,10 @@
 #include "mpi/transport.h"
 #include "src/base/host.h"
 #include "src/cli/help.h"
+#include "src/io/base/inflate.h"
+#include "src/io/hdf5/format.h"
 #include "src/io/images/plane.h"
-#include "src/io/inflate.h"
-#include "src/io/nifti.h"
-#include "src/io/output.h"
+#include "src/io/nifti/header.h"
 
 void sb_print_version(void)
 {

@@ -1,7 +1,6 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
 #include "src/base/error.h"
 #include "src/commands/command.h"
-#include "src/io/framing.h"
 #include "src/methods/fourier/transform.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"
@@ -95,8 +94,7 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
     if (sb_elements[sb_input_element(input)].kind == 'c' && sb_elements[result.element].kind != 'c')
         sb_refuse("--dtype %s: %s is complex, and would lose its imaginary part",
                   dtypes[opt->dtype], sb_input_name(input));
-    if (is_tiff)
-        sb_check_tiff_array(step->common.output, &result);
+    sb_check_dataset(step->common.output, &result);
     return result;
 }
 
@@ -132,11 +130,10 @@ static void run(struct sb_job *job)
     if (!sb_begin_output(job, &result, 1))
         return;
 
-    if (job->output)
-        sb_copy_attribute(job, input, result.name, "units");
-    if (job->output && opt->axes.count == 0)
+    sb_copy_attribute(job, input, result.name, "units");
+    if (opt->axes.count == 0)
         sb_carry_grid(job);
-    if (job->output && opt->axes.count == 0 && !job->step->common.select)
+    if (opt->axes.count == 0 && !job->step->common.select)
         sb_carry_transform(job, input, result.name);
     sb_run_stream(job, &stream);
 }

@@ -5,8 +5,13 @@
 #include <sys/stat.h>
 
 #include "src/base/error.h"
-#include "src/io/foreign.h"
-#include "src/io/raw.h"
+#include "src/io/base/foreign.h"
+#include "src/io/base/raw.h"
+#include "src/io/hdf5/format.h"
+#include "src/io/images/format.h"
+#include "src/io/nifti/format.h"
+#include "src/io/npy/format.h"
+#include "src/io/tables/format.h"
 
 static const struct sb_format *const binary_formats[] = {&sb_npy_format, &sb_image_format,
                                                          &sb_hdf5_format, &sb_nifti_format};
@@ -109,12 +114,4 @@ bool sb_file_has_array(const char *path, const char *name)
 {
     const struct sb_format *format = format_of(path);
     return format->has_array && format->has_array(path, name);
-}
-
-struct sb_text sb_index_text(const struct sb_array_file *file, const int64_t *index)
-{
-    int64_t flat = 0;
-    for (int axis = 0; axis < file->shape.axes; axis++)
-        flat = flat * file->shape.length[axis] + index[axis];
-    return sb_position_text(&file->shape, flat);
 }

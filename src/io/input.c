@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/io/base/slice.h"
 #include "src/io/input_state.h"
-#include "src/io/slice.h"
 #include "src/io/tables/table.h"
 
 struct sb_input *sb_input_open(const char *location, const char *slices, int channel,

@@ -4,7 +4,7 @@
 #define SB_INPUT_H
 
 #include "kernels/base/text.h"
-#include "src/io/element.h"
+#include "src/io/base/element.h"
 
 struct sb_index;
 struct sb_input;
@@ -33,7 +33,7 @@ const char *sb_input_frame_name(const struct sb_input *input, int64_t frame);
 /* Whether the frames of a folder or a pattern are still the first axis. */
 bool sb_input_is_folder(const struct sb_input *input);
 
-/* Whether a thread that sends the main one its errands may read it too, one at a time. */
+/* Whether other threads may read it, one at a time, after sb_route_main_thread_calls(). */
 bool sb_input_suits_any_thread(const struct sb_input *input);
 
 /* An attribute of the array as text to be freed, or NULL. */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/io/base/slice.h"
 #include "src/io/input_state.h"
 #include "src/io/reorder.h"
-#include "src/io/slice.h"
 
 #define SMALLEST_WINDOW (4 * SB_MIB)
 #define LARGEST_WINDOW SB_GIB

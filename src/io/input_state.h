@@ -3,8 +3,8 @@
 #define SB_INPUT_STATE_H
 
 #include "src/io/array_file.h"
+#include "src/io/base/selection.h"
 #include "src/io/input.h"
-#include "src/io/selection.h"
 
 struct sb_input {
     struct sb_array_file *file;

@@ -1,26 +1,23 @@
-/* One HDF5 file, written by all ranks, that is either complete or absent. Every function is
- * collective, with the same arguments on all ranks, unless it says otherwise. */
+/* An output, written by all ranks, that is either complete or absent. The end of its name chooses
+ * the format. Every function is collective, with the same arguments on all ranks, unless it says
+ * otherwise. */
 #ifndef SB_OUTPUT_H
 #define SB_OUTPUT_H
 
 #include "kernels/base/text.h"
-#include "src/io/destination.h"
-#include "src/io/element.h"
+#include "src/io/base/writer.h"
 
 enum { SB_FORMAT_VERSION = 1 };
-
-struct sb_dataset {
-    const char *name; /* With a slash, it lies in a group. */
-    struct sb_shape shape;
-    enum sb_element element;
-    const char *units;  /* May be NULL. */
-    int64_t text_bytes; /* If not 0, its elements are strings of this size, NUL included. */
-};
 
 /* Not collective. */
 int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count);
 
-struct sb_output;
+/* Refuses a dataset that an output of this name cannot hold. Not collective. */
+void sb_check_dataset(const char *path, const struct sb_dataset *dataset);
+
+/* Whether an output of this name has attributes and named datasets. If not, it holds one bare
+ * array, and the attributes that are set on it are dropped. Not collective. */
+bool sb_holds_attributes(const char *path);
 
 /* Two steps, so that the caller has something to close if the second one refuses. The datasets are
  * known afterwards by their index. If the destination has been adopted, the file and whatever it
@@ -44,7 +41,12 @@ void sb_output_set_numbers(struct sb_output *output, const char *object, const c
 /* Not collective. */
 const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int dataset);
 
-/* Writes consecutive elements of a dataset. Not collective. */
+/* Writes some or all of a region whose steps are 1. `elements` are counted through the region in C
+ * order. If they form a rectangle, they are written in one call of the writer. Not collective. */
+void sb_output_write_region(struct sb_output *output, int dataset, const struct sb_subarray *region,
+                            struct sb_range elements, const void *data);
+
+/* The same, where the region is the whole dataset. Not collective. */
 void sb_output_write(struct sb_output *output, int dataset, struct sb_range elements,
                      const void *data);
 
@@ -54,15 +56,13 @@ int64_t sb_output_offset(const struct sb_output *output, int dataset);
 /* Flushes the file, and lists where the elements of its datasets lie in it. To be freed. */
 struct sb_range *sb_output_extents(struct sb_output *output, int *count);
 
-/* Gets the file onto the disk and gives it its name. */
-void sb_output_commit(struct sb_output *output);
+/* Gets the file onto the disk and gives it its name. Returns, on rank 0, false if an equal file has
+ * stayed instead. */
+bool sb_output_commit(struct sb_output *output);
 
 void sb_output_close(struct sb_output *output);
 
 /* That attribute of a finished output, to be freed; NULL if it is not one. Not collective. */
 char *sb_output_fingerprint(const char *path);
-
-/* Not collective. */
-struct sb_text sb_hdf5_version(void);
 
 #endif

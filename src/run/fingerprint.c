@@ -13,7 +13,7 @@
 #include "src/base/world.h"
 #include "src/cli/indexes.h"
 #include "src/commands/command.h"
-#include "src/io/raw.h"
+#include "src/io/base/raw.h"
 
 static uint32_t mix(uint32_t digest, const void *bytes, size_t count)
 {

@@ -54,7 +54,7 @@ void sb_job_abandon(enum sb_exit_status status)
 {
     if (!running)
         return;
-    struct sb_destination *destination = running->ledger.destination;
+    struct sb_destination *destination = running->checkpoint.destination;
     if (status == SB_EXIT_BAD_INPUT && destination && !destination->is_resumed &&
         destination->fate == SB_KEPT_UNLESS_REFUSED)
         destination->fate = SB_REMOVED;
@@ -63,16 +63,14 @@ void sb_job_abandon(enum sb_exit_status status)
 
 void sb_job_finish(struct sb_job *job)
 {
-    if (job->output || job->plain_output.destination) {
+    if (job->output) {
         sb_require_unchanged(&job->stamps);
         double start = sb_now();
         job->seconds[SB_EXCHANGING] += sb_exchanged_seconds(job);
         job->seconds[SB_COMPUTING] = start - job->working_since + job->overlapped_seconds -
                                      job->seconds[SB_READING] - job->seconds[SB_EXCHANGING] -
                                      job->seconds[SB_WRITING];
-        if (job->output)
-            sb_output_commit(job->output);
-        if (job->output || sb_plain_output_commit(&job->plain_output))
+        if (sb_output_commit(job->output))
             sb_mark_progress(job);
         job->seconds[SB_WRITING] += sb_now() - start;
         sb_progress_end(&job->progress);

@@ -7,11 +7,10 @@
 #include "src/cli/progress.h"
 #include "src/cli/step.h"
 #include "src/io/input.h"
-#include "src/io/ledger.h"
 #include "src/io/output.h"
-#include "src/io/plain_output.h"
 #include "src/run/array/box.h"
 #include "src/run/array/plan.h"
+#include "src/run/checkpoint.h"
 #include "src/run/fingerprint.h"
 
 enum sb_activity { SB_READING, SB_COMPUTING, SB_EXCHANGING, SB_WRITING, SB_ACTIVITIES };
@@ -21,14 +20,13 @@ struct sb_job {
     struct sb_resources resources;
     const struct sb_input *first_input;
     struct sb_output *output;
-    struct sb_plain_output plain_output; /* In its place. */
     struct sb_box *boxes[SB_MOST_BOXES];
     int box_count;
 
     /* For resuming. */
     struct sb_fingerprint fingerprint;
     struct sb_stamps stamps; /* Borrowed. */
-    struct sb_ledger ledger;
+    struct sb_checkpoint checkpoint;
     void *memo;
     int64_t memo_bytes;
     double next_save;

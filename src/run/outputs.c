@@ -6,7 +6,7 @@
 #include "src/base/world.h"
 #include "src/cli/parameters.h"
 #include "src/commands/command.h"
-#include "src/io/destination.h"
+#include "src/io/base/destination.h"
 #include "src/run/attributes.h"
 #include "src/run/report.h"
 #include "src/run/resume.h"
@@ -48,8 +48,8 @@ struct sb_output *sb_new_output(struct sb_job *job, struct sb_destination *desti
 static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
 {
     const char *path = job->step->common.output;
-    char *name = sb_container_of(path) == SB_HDF5_FILE ? sb_format("%s:/%s", path, dataset->name)
-                                                       : sb_format("%s", path);
+    char *name = sb_holds_attributes(path) ? sb_format("%s:/%s", path, dataset->name)
+                                           : sb_format("%s", path);
     sb_list_array(&job->outputs, name, &dataset->shape,
                   dataset->text_bytes ? "strings" : sb_elements[dataset->element].name);
     free(name);
@@ -104,12 +104,9 @@ bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     if (job->working_since == 0)
         job->working_since = start;
     sb_claim_output(job, sb_datasets_bytes(datasets, count));
-    if (sb_container_of(common->output) == SB_HDF5_FILE) {
-        job->output = sb_new_output(job, job->ledger.destination, datasets, count);
+    job->output = sb_new_output(job, job->checkpoint.destination, datasets, count);
+    if (sb_holds_attributes(common->output))
         sb_label_output(job, datasets[0].name, parameters);
-    } else {
-        job->plain_output = sb_plain_output_create(job->ledger.destination, datasets);
-    }
     job->seconds[SB_WRITING] += sb_now() - start;
     if (speaks)
         fputs(job->warnings.text, stderr);
@@ -127,10 +124,7 @@ int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset)
 
 void sb_write_elements(struct sb_job *job, int dataset, struct sb_range elements, const void *data)
 {
-    if (job->plain_output.destination)
-        sb_plain_output_write(&job->plain_output, elements, data);
-    else
-        sb_output_write(job->output, dataset, elements, data);
+    sb_output_write(job->output, dataset, elements, data);
 }
 
 void sb_require_no_overflow(const struct sb_job *job, struct sb_number number, const void *data,

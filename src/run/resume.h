@@ -31,11 +31,11 @@ void sb_pass_over_progress(struct sb_job *job);
 void sb_write_resumably(struct sb_job *job, int dataset, struct sb_range elements,
                         const void *data);
 
-/* Before the first entry in the ledger: notes the output's structure, if that has not been done.
- * The datasets that streams write must exist by then. */
+/* Before the first entry in the checkpoint: notes the output's structure, if that has not been
+ * done. The datasets that streams write must exist by then. */
 void sb_fix_structure(struct sb_job *job);
 
-/* Makes what has been entered in the ledger outlast a kill. */
+/* Makes what has been entered in the checkpoint outlast a kill. */
 void sb_save_progress(struct sb_job *job);
 
 /* Creates the file of --progress-mark. Not collective. */

@@ -7,10 +7,11 @@ pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat ja
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
-  ${root}/src/io/molecules/*.c ${root}/src/io/tables/*.c ${root}/src/io/text/*.c)
-list(FILTER sources EXCLUDE REGEX "_absent")
-foreach(name cast element gzip index npy raw selection)
-  list(APPEND sources ${root}/src/io/${name}.c)
+  ${root}/src/io/molecules/*.c ${root}/src/io/npy/*.c
+  ${root}/src/io/tables/*.c ${root}/src/io/text/*.c)
+list(FILTER sources EXCLUDE REGEX "_absent|output\\.c$")
+foreach(name cast element gzip index raw reader selection)
+  list(APPEND sources ${root}/src/io/base/${name}.c)
 endforeach()
 add_library(parsers STATIC fuzz.c ${root}/src/base/error.c ${root}/src/base/tasks.c ${sources})
 target_include_directories(parsers PUBLIC ${root})

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "src/io/array_file.h"
+#include "src/io/base/reader.h"
 
 struct fuzz_input {
     const char *text; /* The bytes, and a NUL. */

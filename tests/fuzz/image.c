@@ -1,4 +1,5 @@
 /* The chain of a TIFF file, the arithmetic of its strips and tiles, and the rows of a PNG. */
+#include "src/io/images/format.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(const struct fuzz_input *input)

@@ -1,3 +1,4 @@
+#include "src/io/npy/format.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(const struct fuzz_input *input)

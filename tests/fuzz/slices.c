@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "src/io/selection.h"
+#include "src/io/base/selection.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(const struct fuzz_input *input)

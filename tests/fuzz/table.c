@@ -3,6 +3,7 @@
 
 #include "src/base/error.h"
 #include "src/base/failure.h"
+#include "src/io/tables/format.h"
 #include "src/io/tables/table.h"
 #include "tests/fuzz/fuzz.h"
 

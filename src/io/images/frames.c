@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/io/images/channels.h"
+#include "src/io/images/format.h"
 #include "src/io/images/listing.h"
 #include "src/io/images/scan.h"
 

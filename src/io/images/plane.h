@@ -4,8 +4,8 @@
 #define SB_PLANE_H
 
 #include "kernels/base/text.h"
-#include "src/io/raw.h"
-#include "src/io/slice.h"
+#include "src/io/base/raw.h"
+#include "src/io/base/slice.h"
 
 /* What all frames of an input have in common. */
 struct sb_frame_type {

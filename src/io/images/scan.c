@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
-#include "src/io/foreign.h"
+#include "src/io/base/foreign.h"
 
 struct sb_scan sb_scan_image(const char *path, int32_t number)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
-#include "src/io/foreign.h"
+#include "src/io/base/foreign.h"
 #include "src/io/images/description.h"
 
 #define OF_PAGES "whose channels, slices and series are not followed: each page is read as a frame"

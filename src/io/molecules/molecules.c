@@ -7,8 +7,8 @@
 
 #include "kernels/base/text.h"
 #include "src/base/error.h"
+#include "src/io/base/raw.h"
 #include "src/io/molecules/layout.h"
-#include "src/io/raw.h"
 
 /* Of one record. An open quote would otherwise swallow the rest of the file. */
 enum { MOST_LINES = 1000 };

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/io/raw.h"
-#include "src/io/selection.h"
+#include "src/io/base/raw.h"
+#include "src/io/base/selection.h"
+#include "src/io/tables/format.h"
 
 static bool recognises(const struct sb_file_start *start)
 {

@@ -3,7 +3,7 @@
 #ifndef SB_TABLE_H
 #define SB_TABLE_H
 
-#include "src/io/array_file.h"
+#include "src/io/base/reader.h"
 #include "src/io/tables/cells.h"
 #include "src/io/tables/header.h"
 #include "src/io/tables/survey.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/io/gzip.h"
-#include "src/io/raw.h"
+#include "src/io/base/gzip.h"
+#include "src/io/base/raw.h"
 
 enum { BUFFER_BYTES = 2 * SB_LONGEST_LINE };
 

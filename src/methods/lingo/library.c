@@ -7,7 +7,7 @@
 #include "kernels/lingo/lingo.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/io/raw.h"
+#include "src/io/base/raw.h"
 
 /* Every name takes the room of the longest. */
 enum { LONGEST_NAME = 4095 };

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "src/base/world.h"
-#include "src/io/paths.h"
+#include "src/io/base/paths.h"
 #include "src/methods/lingo/search.h"
 
 /* Of a pair. */

@@ -1,6 +1,6 @@
 #include "src/methods/lingo/references.h"
 
-#include "src/io/raw.h"
+#include "src/io/base/raw.h"
 
 enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };
 

@@ -5,7 +5,7 @@
 #include "kernels/stacks/patches.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/io/raw.h"
+#include "src/io/base/raw.h"
 
 static int64_t centre_rows(const struct sb_patching *patching)
 {

@@ -191,7 +191,7 @@ void sb_find_switches(struct sb_job *job, struct sb_switching *switching)
     sb_forget_steps(&sb_cpu, switching->best, pixels);
     sb_keep_memo(job, switching->best, best_bytes);
 
-    for (int64_t top = job->ledger.head.part.first; top < stack->rows;
+    for (int64_t top = job->checkpoint.head.part.first; top < stack->rows;
          top += switching->band_rows) {
         struct sb_stream stream = open_band(switching, top);
         stream.row_work = work_of(switching);

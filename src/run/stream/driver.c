@@ -64,7 +64,7 @@ static void save(struct driver *driver)
     merge(driver);
     sb_fix_structure(job);
     sb_save_spools(job);
-    sb_enter_rows(&job->ledger, driver->unsaved, driver->unsaved_count);
+    sb_enter_rows(&job->checkpoint, driver->unsaved, driver->unsaved_count);
     driver->unsaved_count = 0;
     sb_save_progress(job);
     job->seconds[SB_WRITING] += sb_now() - started;
@@ -73,10 +73,10 @@ static void save(struct driver *driver)
 
 static double share_done(const struct driver *driver)
 {
-    const struct sb_ledger *ledger = &driver->job->ledger;
+    const struct sb_checkpoint *checkpoint = &driver->job->checkpoint;
     double rows = 0;
-    for (int64_t i = 0; i < ledger->head.ranges; i++)
-        rows += (double)ledger->done[i].count;
+    for (int64_t i = 0; i < checkpoint->head.ranges; i++)
+        rows += (double)checkpoint->done[i].count;
     return rows / (double)(driver->stream->frames * driver->stream->rows);
 }
 
@@ -121,17 +121,17 @@ static struct sb_agenda take_up(struct driver *driver)
 {
     struct sb_job *job = driver->job;
     const struct sb_stream *stream = driver->stream;
-    struct sb_ledger_head *head = &job->ledger.head;
+    struct sb_checkpoint_head *head = &job->checkpoint.head;
     if (stream->is_unsaved)
         return sb_make_agenda(stream, NULL, 0);
     if (head->part.first != stream->part.first || head->part.count != stream->part.count)
         head->ranges = 0;
     head->part = stream->part;
-    if (job->ledger.destination->is_resumed && !*job->resumed.text)
+    if (job->checkpoint.destination->is_resumed && !*job->resumed.text)
         sb_append(&job->resumed, "resumed with %.0f%% of %s done", floor(100 * share_done(driver)),
                   stream->part.count ? "a band" : "it");
     job->progress.total_bytes *= stream->part.count ? 1 : 1 - share_done(driver);
-    return sb_make_agenda(stream, job->ledger.done, head->ranges);
+    return sb_make_agenda(stream, job->checkpoint.done, head->ranges);
 }
 
 void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)

@@ -7,7 +7,7 @@
 
 #include "src/base/error.h"
 #include "src/base/failure.h"
-#include "src/io/errand.h"
+#include "src/io/base/main_thread.h"
 #include "src/run/stream/stages.h"
 
 struct worker {
@@ -35,8 +35,8 @@ struct sb_pipeline {
     int64_t done[SB_STAGES];
     int64_t begun; /* Blocks that have been let into the compute stage. */
     bool is_held, stopped, is_ending;
-    struct sb_errand errand; /* That the reader is waiting for, if it has work. */
-    double errand_started;
+    struct sb_main_thread_call call; /* That the reader is waiting for, if it has work. */
+    double call_started;
     struct sb_failure failure;
 };
 
@@ -46,34 +46,34 @@ static struct sb_range own_run(const struct sb_pipeline *pipeline, int64_t round
     return sb_stream_run(pipeline->agenda.blocks, round, resources->rank, resources->ranks);
 }
 
-/* The reader waits even if the stream has been stopped, since the errand may be using its stack. */
-static void send_errand(void *context, struct sb_errand errand)
+/* The reader waits even if the stream has been stopped, since the call may be using its stack. */
+static void send_call(void *context, struct sb_main_thread_call call)
 {
     struct sb_pipeline *pipeline = context;
     double sent = omp_get_wtime();
     pthread_mutex_lock(&pipeline->mutex);
-    pipeline->errand = errand;
+    pipeline->call = call;
     pthread_cond_broadcast(&pipeline->changed);
-    while (pipeline->errand.work && !pipeline->is_ending)
+    while (pipeline->call.work && !pipeline->is_ending)
         pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
-    bool was_run = !pipeline->errand.work;
+    bool was_run = !pipeline->call.work;
     pthread_mutex_unlock(&pipeline->mutex);
     if (!was_run)
         sb_stop("the stream has ended"); /* Only to leave the thread: the run has failed already. */
-    pipeline->seconds[SB_READ_STAGE] -= pipeline->errand_started - sent;
+    pipeline->seconds[SB_READ_STAGE] -= pipeline->call_started - sent;
 }
 
-/* For the main thread, which holds the mutex. False if there is no errand. */
-static bool run_errand(struct sb_pipeline *pipeline)
+/* For the main thread, which holds the mutex. False if no call is waiting. */
+static bool run_call(struct sb_pipeline *pipeline)
 {
-    struct sb_errand errand = pipeline->errand;
-    if (!errand.work)
+    struct sb_main_thread_call call = pipeline->call;
+    if (!call.work)
         return false;
-    pipeline->errand_started = omp_get_wtime();
+    pipeline->call_started = omp_get_wtime();
     pthread_mutex_unlock(&pipeline->mutex);
-    errand.work(errand.context);
+    call.work(call.context);
     pthread_mutex_lock(&pipeline->mutex);
-    pipeline->errand.work = NULL;
+    pipeline->call.work = NULL;
     pthread_cond_broadcast(&pipeline->changed);
     return true;
 }
@@ -87,7 +87,7 @@ static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
     bool computes = stage == SB_COMPUTE_STAGE;
     while (!pipeline->stopped &&
            (pipeline->done[stage] >= *before + lead || (computes && pipeline->is_held))) {
-        if (stage != SB_WRITE_STAGE || !run_errand(pipeline))
+        if (stage != SB_WRITE_STAGE || !run_call(pipeline))
             pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
     }
     pipeline->begun += computes;
@@ -100,7 +100,7 @@ static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
 static void serve_reader(struct sb_pipeline *pipeline)
 {
     pthread_mutex_lock(&pipeline->mutex);
-    run_errand(pipeline);
+    run_call(pipeline);
     pthread_mutex_unlock(&pipeline->mutex);
 }
 
@@ -143,7 +143,7 @@ static void read_next(struct sb_pipeline *pipeline)
 static void read_all(void *context)
 {
     struct sb_pipeline *pipeline = context;
-    sb_send_errands(send_errand, pipeline);
+    sb_route_main_thread_calls(send_call, pipeline);
     for (int64_t turn = 0; turn < pipeline->turns && await_turn(pipeline, SB_READ_STAGE); turn++)
         read_next(pipeline);
 }

@@ -1,6 +1,6 @@
 /* A rank's stages side by side: a thread reads, another feeds the device, and the main one, which
- * alone may call MPI and HDF5, writes and runs the reader's errands. Nothing here is collective,
- * and any call may refuse. */
+ * alone may call MPI and HDF5, writes and makes the reader's calls to HDF5. Nothing here is
+ * collective, and any call may refuse. */
 #ifndef SB_PIPELINE_H
 #define SB_PIPELINE_H
 

@@ -7,7 +7,7 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/io/paths.h"
+#include "src/io/base/paths.h"
 
 enum { ROWS_AT_ONCE = 65536 };
 
@@ -88,7 +88,7 @@ void sb_save_spools(struct sb_job *job)
 {
     for (struct sb_spool *spool = job->spools; spool; spool = spool->earlier) {
         spool->saved_rows += ftello(spool->file) / spool->row_bytes;
-        sb_enter_batches(&job->ledger, spool->batches, spool->count, spool->file);
+        sb_enter_batches(&job->checkpoint, spool->batches, spool->count, spool->file);
         spool->count = 0;
         check(spool,
               fseeko(spool->file, 0, SEEK_SET) == 0 && ftruncate(fileno(spool->file), 0) == 0);
@@ -98,10 +98,10 @@ void sb_save_spools(struct sb_job *job)
 /* A batch, and the rank whose file has it. */
 struct entry {
     struct sb_rows batch;
-    int64_t rank; /* IN_LEDGER for those that have been saved. */
+    int64_t rank; /* IN_CHECKPOINT for those that have been saved. */
 };
 
-enum { IN_LEDGER = -1 };
+enum { IN_CHECKPOINT = -1 };
 
 static int by_place(const void *a, const void *b)
 {
@@ -110,15 +110,15 @@ static int by_place(const void *a, const void *b)
 }
 
 /* All batches of the table, in order. To be freed. */
-static struct entry *list_entries(const struct sb_ledger *ledger, const struct sb_spool *spool,
-                                  int64_t *count)
+static struct entry *list_entries(const struct sb_checkpoint *checkpoint,
+                                  const struct sb_spool *spool, int64_t *count)
 {
-    struct entry *entries = sb_allocate(ledger->head.batches * (int64_t)sizeof *entries);
+    struct entry *entries = sb_allocate(checkpoint->head.batches * (int64_t)sizeof *entries);
     struct entry *own = sb_allocate(spool->count * (int64_t)sizeof *own);
     *count = 0;
-    for (int64_t i = 0; i < ledger->head.batches; i++) {
-        if (ledger->batches[i].table == spool->table)
-            entries[(*count)++] = (struct entry){ledger->batches[i], IN_LEDGER};
+    for (int64_t i = 0; i < checkpoint->head.batches; i++) {
+        if (checkpoint->batches[i].table == spool->table)
+            entries[(*count)++] = (struct entry){checkpoint->batches[i], IN_CHECKPOINT};
     }
     for (int64_t i = 0; i < spool->count; i++)
         own[i] = (struct entry){spool->batches[i], sb_world()->rank};
@@ -141,8 +141,8 @@ static void write_rows(struct sb_job *job, struct sb_spool *spool, int first_dat
 {
     struct sb_range part = {first * spool->row_bytes, range.count * spool->row_bytes};
     char *rows = sb_allocate(2 * part.count), *values = rows + part.count;
-    if (entry->rank == IN_LEDGER)
-        sb_read_batch(&job->ledger, &entry->batch, part, rows, &running->crc);
+    if (entry->rank == IN_CHECKPOINT)
+        sb_read_batch(&job->checkpoint, &entry->batch, part, rows, &running->crc);
     else
         check(spool, pread(fileno(spool->file), rows, part.count,
                            entry->batch.stored.bytes.first + part.first) == part.count);
@@ -163,7 +163,7 @@ int64_t sb_write_spool(struct sb_job *job, struct sb_spool *spool)
     double started = sb_now();
     check(spool, fflush(spool->file) == 0);
     int64_t count = 0;
-    struct entry *entries = list_entries(&job->ledger, spool, &count);
+    struct entry *entries = list_entries(&job->checkpoint, spool, &count);
     struct sb_shape shape = {1};
     for (int64_t i = 0; i < count; i++)
         shape.length[0] += entries[i].batch.rows;
@@ -176,7 +176,7 @@ int64_t sb_write_spool(struct sb_job *job, struct sb_spool *spool)
     }
     for (int64_t i = 0, before = 0, sum_before = 0; i < count; i++) {
         const struct sb_rows *batch = &entries[i].batch;
-        int64_t writer = entries[i].rank == IN_LEDGER ? i % sb_world()->ranks : entries[i].rank;
+        int64_t writer = entries[i].rank == IN_CHECKPOINT ? i % sb_world()->ranks : entries[i].rank;
         struct running running = {sum_before};
         for (int64_t row = 0; row < batch->rows && writer == sb_world()->rank; row += ROWS_AT_ONCE)
             write_rows(job, spool, first_dataset, &entries[i], row,

@@ -29,7 +29,8 @@ void sb_spool_rows(struct sb_spool *spool, int64_t place, const void *rows, int6
 /* Refuses if the disk will not hold so many more rows, and then all this rank's in the output. */
 void sb_expect_rows(const struct sb_spool *spool, int64_t count);
 
-/* Collective. Moves the rows of all the job's spools to its ledger. No thread may be adding any. */
+/* Collective. Moves the rows of all the job's spools to its checkpoint. No thread may be adding
+ * any. */
 void sb_save_spools(struct sb_job *job);
 
 /* Collective. Adds the datasets to the output, and returns their length. */

@@ -1,0 +1,62 @@
+/* The place of an output in the file system. Any call may refuse.
+ *
+ * OUT is written as OUT.partial while OUT.lock is held, and gets its name only when it is whole. */
+#ifndef SB_DESTINATION_H
+#define SB_DESTINATION_H
+
+#include <stdio.h>
+
+#include "src/io/base/paths.h"
+
+/* What becomes of the side files, but for the lock, when the destination is released. */
+enum sb_fate { SB_LEFT_ALONE, SB_REMOVED, SB_KEPT_UNLESS_REFUSED };
+
+/* Zeroed, it stands for nothing claimed. */
+struct sb_destination {
+    char *path, *target; /* As the user gave it, and with its symbolic links followed. */
+    char *sides[SB_SIDE_FILES];
+    int lock_descriptor; /* Rank 0 holds the lock. */
+    bool locked, has_token;
+    char token[16]; /* What this job has written into the lock file. */
+    int open_flags; /* For every file that several ranks write. */
+    enum sb_fate fate;
+    bool is_resumed;
+    /* A file that is already there stays if it equals the new one; else it is replaced, or refused.
+     */
+    bool keeps_equal, replaces;
+    int descriptor; /* Of the partial file. */
+    bool opened;
+    int64_t unsent_bytes;
+};
+
+/* Collective. Takes the lock. One of the next two follows. */
+void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite);
+
+/* Collective. Clears away what an earlier run has left, and checks that there is room. Returns, on
+ * rank 0, whether that run had saved any progress. */
+bool sb_clear_destination(struct sb_destination *destination, int64_t bytes);
+
+/* Collective. Opens the partial file that an earlier run has left. */
+void sb_adopt_destination(struct sb_destination *destination);
+
+/* Collective. Removes what a run has left that was killed just as its output got its name. */
+void sb_tidy_destination(const char *path);
+
+/* Collective. Opens the partial file on all ranks, creating it if need be, and sets disk space
+ * aside for it, so that a full disk shows now. Does nothing for one that has been adopted. */
+void sb_reserve_destination(struct sb_destination *destination, int64_t bytes);
+
+/* Has the disk start on what has been written, so that little is left for the last sync. */
+void sb_note_written(struct sb_destination *destination, int64_t bytes);
+
+/* For rank 0; sb_agree() must follow. Gives up, and leaves all files alone, if the name of the
+ * partial file leads to another file, or if another job has claimed the destination since. */
+void sb_check_ownership(struct sb_destination *destination);
+
+/* Collective. Gives the partial file, which every rank has synced, its final name. Returns, on rank
+ * 0, false if an equal file has stayed instead. */
+bool sb_publish_destination(struct sb_destination *destination);
+
+void sb_release_destination(struct sb_destination *destination);
+
+#endif

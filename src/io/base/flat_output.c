@@ -1,0 +1,67 @@
+#include "src/io/base/flat_output.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/error.h"
+#include "src/base/world.h"
+#include "src/io/base/shared_file.h"
+
+static void check(const struct sb_output *output, bool succeeded)
+{
+    if (!succeeded)
+        sb_fault("%s: writing failed (%s)", output->destination->sides[SB_PARTIAL],
+                 strerror(errno));
+}
+
+void sb_flat_add(struct sb_output *output, int dataset,
+                 void (*frame)(FILE *file, const struct sb_dataset *array))
+{
+    struct sb_destination *destination = output->destination;
+    if (dataset > 0)
+        sb_fault("%s: this format holds only one array", destination->path);
+    sb_reserve_destination(destination, SB_HEADER_BYTES + sb_dataset_bytes(output->datasets));
+    if (sb_world()->rank == 0) {
+        FILE *file = fopen(destination->sides[SB_PARTIAL], "r+b");
+        check(output, file);
+        frame(file, output->datasets);
+        check(output, !ferror(file) && fclose(file) == 0);
+    }
+    /* The frame is written without a lock, so no rank may write beside it until then. */
+    sb_agree();
+}
+
+void sb_flat_write(struct sb_output *output, int dataset, const struct sb_subarray *region,
+                   const void *data)
+{
+    const struct sb_shape *shape = &output->datasets[dataset].shape;
+    int64_t element_bytes = sb_dataset_element_bytes(&output->datasets[dataset]);
+    /* A run of consecutive elements covers the axes from `outer` on. */
+    int outer = (int)sb_max(0, shape->axes - 1);
+    while (outer > 0 && region->count[outer] == shape->length[outer])
+        outer--;
+    int64_t run_bytes = sb_product(region->count + outer, shape->axes - outer) * element_bytes;
+
+    int64_t index[SB_MAX_AXES] = {0};
+    const char *from = data;
+    do {
+        int64_t first = 0;
+        for (int axis = 0; axis < shape->axes; axis++)
+            first = first * shape->length[axis] + region->start[axis] + index[axis];
+        check(output, sb_write_at(output->destination->descriptor, from, run_bytes,
+                                  SB_HEADER_BYTES + first * element_bytes));
+        from += run_bytes;
+    } while (sb_next_index(index, region->count, outer));
+}
+
+int64_t sb_flat_offset(const struct sb_output *output, int dataset)
+{
+    (void)output, (void)dataset;
+    return SB_HEADER_BYTES;
+}
+
+void sb_flat_finish(struct sb_output *output)
+{
+    check(output, fsync(output->destination->descriptor) == 0);
+}

@@ -1,0 +1,22 @@
+/* The operations of a writer whose file holds one array, in one piece and in this machine's byte
+ * order. Every rank can then write its own elements. */
+#ifndef SB_FLAT_OUTPUT_H
+#define SB_FLAT_OUTPUT_H
+
+#include <stdio.h>
+
+#include "src/io/base/writer.h"
+
+enum { SB_HEADER_BYTES = 4096 };
+
+/* Rank 0 calls `frame`, which writes what stands round the elements. It leaves room for them from
+ * SB_HEADER_BYTES on, and its errors show in ferror(). */
+void sb_flat_add(struct sb_output *output, int dataset,
+                 void (*frame)(FILE *file, const struct sb_dataset *array));
+
+void sb_flat_write(struct sb_output *output, int dataset, const struct sb_subarray *region,
+                   const void *data);
+int64_t sb_flat_offset(const struct sb_output *output, int dataset);
+void sb_flat_finish(struct sb_output *output);
+
+#endif

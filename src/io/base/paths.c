@@ -1,0 +1,212 @@
+#include "src/io/base/paths.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "kernels/base/text.h"
+#include "src/base/error.h"
+
+static const char *const endings[SB_SIDE_FILES + 1] = {
+    [SB_PROGRESS] = ".progress", [SB_NEXT_PROGRESS] = ".progress.new",
+    [SB_KEPT] = ".kept",         [SB_PARTIAL] = ".partial",
+    [SB_LOCK] = ".lock",         [SB_SIDE_FILES] = "",
+};
+
+/* Open MPI 4.1 writes the partial file's path and a suffix of its own into 256 bytes, unchecked. */
+enum { LONGEST_PATH = 230 };
+
+/* As many as Linux follows. */
+enum { MOST_LINKS = 40 };
+
+char *sb_follow_links(const char *path)
+{
+    char *followed = sb_format("%s", path), target[PATH_MAX];
+    for (int i = 0; i < MOST_LINKS; i++) {
+        int length = (int)readlink(followed, target, sizeof target);
+        if (length <= 0)
+            break;
+        int folder_length = target[0] == '/' ? 0 : (int)(basename(followed) - followed);
+        char *next = sb_format("%.*s%.*s", folder_length, followed, length, target);
+        free(followed);
+        followed = next;
+    }
+    return followed;
+}
+
+char *sb_side_path(const char *path, enum sb_side_file file)
+{
+    char *target = sb_follow_links(path), *side = sb_format("%s%s", target, endings[file]);
+    free(target);
+    return side;
+}
+
+char *sb_folder_of(const char *path)
+{
+    int length = (int)(basename(path) - path);
+    return length ? sb_format("%.*s", length, path) : sb_format("./");
+}
+
+bool sb_same_inode(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool same_existing_file(const char *a, const char *b)
+{
+    struct stat of_a, of_b;
+    return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && sb_same_inode(&of_a, &of_b);
+}
+
+/* For paths whose links have been followed. */
+static bool same_target(const char *a, const char *b)
+{
+    char *folder_a = sb_folder_of(a), *folder_b = sb_folder_of(b);
+    bool same_entry =
+        strcmp(basename(a), basename(b)) == 0 && same_existing_file(folder_a, folder_b);
+    free(folder_a);
+    free(folder_b);
+    return same_entry || same_existing_file(a, b);
+}
+
+bool sb_same_file(const char *a, const char *b)
+{
+    char *target_a = sb_follow_links(a), *target_b = sb_follow_links(b);
+    bool is_same = same_target(target_a, target_b);
+    free(target_a);
+    free(target_b);
+    return is_same;
+}
+
+bool sb_output_displaces(const char *output, const char *file)
+{
+    char *target = sb_follow_links(output), *other = sb_follow_links(file);
+    bool displaces = false;
+    for (int i = 0; i < SB_LENGTH(endings); i++) {
+        char *path = sb_format("%s%s", target, endings[i]);
+        displaces |= same_target(path, other);
+        free(path);
+    }
+    free(other);
+    free(target);
+    return displaces;
+}
+
+/* The endings that name each container, with a blank on both sides. */
+static const char *const container_endings[] = {
+    [SB_HDF5_FILE] = " .h5 .hdf5 ",
+    [SB_NPY_FILE] = " .npy ",
+    [SB_TIFF_FILE] = " .tif .tiff ",
+    [SB_FOREIGN_FILE] =
+        /* Archives and compression, as in .nii.gz. */
+    " .gz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z"
+    /* Text and tables. */
+    " .txt .csv .tsv .tab .json .jsonl .xml .yml .yaml .toml .html .xls .xlsx .ods .parquet"
+    " .feather .arrow .sqlite .db .smi .smiles .sdf .mol .mol2 .pdb .cif"
+    /* Arrays. */
+    " .npz .zarr .n5 .nc .nc4 .cdf .h4 .hdf4 .h5ad .nxs .nwb .mat .pkl .pickle .pt .pth .rds .rdata"
+    " .safetensors .raw .cfl .bp .grib .grib2 .vtk .vti .vtu .xdmf .xmf"
+    /* Medicine and microscopy. */
+    " .nii .hdr .img .dcm .dicom .mgh .mgz .mnc .mha .mhd .nrrd .nhdr .mrc .mrcs .ccp4 .dm3 .dm4"
+    " .btf .tf2 .tf8 .lsm .czi .nd2 .lif .ims .stk .svs"
+    /* Astronomy and signals. */
+    " .fits .fit .fts .fz .uvfits .asdf .vdif .m5b .dada .fil .wav .flac .mp3"
+    /* Pictures and films. */
+    " .png .jpg .jpeg .jp2 .jxl .gif .bmp .webp .avif .heic .exr .pbm .pgm .ppm .pnm .svg .pdf .eps"
+    " .ps .avi .mp4 .mov .mkv .webm ",
+};
+
+/* `otherwise` is for an ending that names no format. */
+static enum sb_container container_named(const char *path, enum sb_container otherwise)
+{
+    const char *ending = strrchr(basename(path), '.');
+    if (!ending || strchr(ending, ' '))
+        return otherwise;
+    char *word = sb_format(" %s ", ending);
+    enum sb_container container = otherwise;
+    for (int i = 0; i < SB_LENGTH(container_endings); i++)
+        container = strcasestr(container_endings[i], word) ? (enum sb_container)i : container;
+    free(word);
+    return container;
+}
+
+enum sb_container sb_container_of(const char *path)
+{
+    return container_named(path, SB_HDF5_FILE);
+}
+
+void sb_check_container(const char *path, bool is_conversion)
+{
+    enum sb_container container = sb_container_of(path);
+    const char *choice = is_conversion ? "the output's name must end in .h5, .npy or .tif"
+                                       : "the output is HDF5; end its name in .h5, and then use "
+                                         "'splitbox convert' for .npy or .tif";
+    if (container == SB_FOREIGN_FILE)
+        sb_refuse("%s: names a format that splitbox does not write; %s", path, choice);
+    if (container != SB_HDF5_FILE && !is_conversion)
+        sb_refuse("%s: %s", path, choice);
+
+    char *target = sb_follow_links(path);
+    if (container_named(target, container) != container)
+        sb_refuse("%s: is a link to %s, whose ending names another format", path, target);
+    free(target);
+}
+
+static void check_name(const char *path)
+{
+    if (strstr(path, ".h5:"))
+        sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
+    if (strlen(path) > LONGEST_PATH)
+        sb_refuse("%s: is too long: an output's path may have %d bytes; give a relative one", path,
+                  LONGEST_PATH);
+}
+
+void sb_check_destination(const char *path, bool overwrite)
+{
+    char *target = sb_follow_links(path);
+    check_name(target);
+    struct stat status;
+    int error = stat(path, &status) == 0 ? 0 : errno;
+    if (!error && !S_ISREG(status.st_mode))
+        sb_refuse("%s: is %s; the output must be a file", path,
+                  S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
+    bool exists = lstat(path, &status) == 0;
+    /* The links form a loop, or the system forbids following one, as it may in /tmp. */
+    if (exists && error && error != ENOENT)
+        sb_refuse("%s: is a link that cannot be followed: %s", path, strerror(error));
+    if (exists && !overwrite)
+        sb_refuse("%s: exists; give --overwrite to replace it", path);
+
+    char *folder = sb_folder_of(target);
+    if (access(folder, W_OK | X_OK) != 0)
+        sb_refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
+    free(folder);
+    free(target);
+}
+
+bool sb_is_dangling_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && stat(path, &status) != 0;
+}
+
+void sb_check_disk_space(const char *path, int64_t bytes)
+{
+    char *partial = sb_side_path(path, SB_PARTIAL), *folder = sb_folder_of(partial);
+    struct statvfs disk;
+    struct stat leftover;
+    /* Some network file systems report no size at all. */
+    if (statvfs(folder, &disk) == 0 && disk.f_blocks > 0) {
+        int64_t available = (int64_t)(disk.f_bavail * disk.f_frsize);
+        if (lstat(partial, &leftover) == 0)
+            available += leftover.st_blocks * 512;
+        if (available < bytes)
+            sb_refuse("%s: needs %s, and the disk has %s free", path, sb_bytes_text(bytes).text,
+                      sb_bytes_text(available).text);
+    }
+    free(partial);
+    free(folder);
+}

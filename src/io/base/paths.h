@@ -1,0 +1,43 @@
+/* The name of an output, and the names that go with it. Nothing here is collective.
+ *
+ * An output that is a symbolic link stands for the file that the link leads to. */
+#ifndef SB_PATHS_H
+#define SB_PATHS_H
+
+#include <sys/stat.h>
+
+#include "kernels/base/types.h"
+
+enum sb_container { SB_HDF5_FILE, SB_NPY_FILE, SB_TIFF_FILE, SB_FOREIGN_FILE };
+
+/* What the end of an output's name asks for. An ending of no known format means HDF5. */
+enum sb_container sb_container_of(const char *path);
+
+/* Refuses a name that asks for a format which the command does not write. */
+void sb_check_container(const char *path, bool is_conversion);
+
+/* Refuses an output that could not, or must not, be written. */
+void sb_check_destination(const char *path, bool overwrite);
+void sb_check_disk_space(const char *path, int64_t bytes);
+
+/* Whether two paths lead to one file, which need not exist yet. */
+bool sb_same_file(const char *a, const char *b);
+
+/* Whether writing `output` would replace or remove `file`. */
+bool sb_output_displaces(const char *output, const char *file);
+
+/* The files beside an output. The first three hold its checkpoint. */
+enum sb_side_file { SB_PROGRESS, SB_NEXT_PROGRESS, SB_KEPT, SB_PARTIAL, SB_LOCK, SB_SIDE_FILES };
+
+/* The file at the end of a chain of symbolic links, which need not exist. To be freed. */
+char *sb_follow_links(const char *path);
+
+bool sb_is_dangling_link(const char *path);
+
+/* To be freed, these two. */
+char *sb_side_path(const char *path, enum sb_side_file file);
+char *sb_folder_of(const char *path);
+
+bool sb_same_inode(const struct stat *a, const struct stat *b);
+
+#endif

@@ -1,0 +1,11 @@
+/* TIFF and PNG images, and folders of them. The writer makes a TIFF file for ImageJ. */
+#ifndef SB_IMAGES_FORMAT_H
+#define SB_IMAGES_FORMAT_H
+
+#include "src/io/base/reader.h"
+#include "src/io/base/writer.h"
+
+extern const struct sb_format sb_image_format, sb_folder_format;
+extern const struct sb_writer sb_tiff_writer;
+
+#endif

@@ -1,0 +1,9 @@
+/* NIfTI files, plain or compressed with gzip. */
+#ifndef SB_NIFTI_FORMAT_H
+#define SB_NIFTI_FORMAT_H
+
+#include "src/io/base/reader.h"
+
+extern const struct sb_format sb_nifti_format;
+
+#endif

@@ -1,0 +1,104 @@
+/* nifticlib's own readers go by a file's name, print their errors and mend bad lengths in silence,
+ * so only its headers and their byte swapping are used. */
+#include <math.h>
+#include <nifti2_io.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "src/base/error.h"
+#include "src/io/nifti/header.h"
+
+_Static_assert(sizeof(nifti_1_header) == SB_NIFTI_1_BYTES, "the header must be packed");
+_Static_assert(sizeof(nifti_2_header) == SB_NIFTI_2_BYTES, "the header must be packed");
+
+enum { MOST_AXES = 7, EXTENSION_FLAG_BYTES = 4 };
+
+static SB_NORETURN void refuse_header(const char *path)
+{
+    sb_refuse("%s: the NIfTI header is damaged or cut short", path);
+}
+
+static enum sb_element element_of(const char *path, int datatype)
+{
+    static const int datatypes[SB_ELEMENTS] = {
+        [SB_INT8] = DT_INT8,       [SB_UINT8] = DT_UINT8,         [SB_INT16] = DT_INT16,
+        [SB_UINT16] = DT_UINT16,   [SB_INT32] = DT_INT32,         [SB_UINT32] = DT_UINT32,
+        [SB_INT64] = DT_INT64,     [SB_UINT64] = DT_UINT64,       [SB_FLOAT32] = DT_FLOAT32,
+        [SB_FLOAT64] = DT_FLOAT64, [SB_COMPLEX64] = DT_COMPLEX64, [SB_COMPLEX128] = DT_COMPLEX128,
+    };
+    for (enum sb_element element = 0; datatype != DT_UNKNOWN && element < SB_ELEMENTS; element++) {
+        if (datatypes[element] == datatype)
+            return element;
+    }
+    sb_refuse("%s: holds elements of type %s, and splitbox reads " SB_READABLE_ELEMENTS, path,
+              nifti_datatype_string(datatype));
+}
+
+/* The fields that splitbox needs, in the wider types of version 2. */
+static nifti_2_header widen(const nifti_1_header *narrow)
+{
+    nifti_2_header wide = {
+        .datatype = narrow->datatype,
+        .vox_offset = fabsf(narrow->vox_offset) < 0x1p48F ? (int64_t)narrow->vox_offset : -1,
+        .scl_slope = narrow->scl_slope,
+        .scl_inter = narrow->scl_inter,
+    };
+    memcpy(wide.magic, narrow->magic, sizeof narrow->magic);
+    for (int i = 0; i <= MOST_AXES; i++)
+        wide.dim[i] = narrow->dim[i];
+    return wide;
+}
+
+static struct sb_shape shape_of(const char *path, const nifti_2_header *fields)
+{
+    if (fields->dim[0] < 1 || fields->dim[0] > MOST_AXES)
+        refuse_header(path);
+    struct sb_shape shape = {.axes = (int)fields->dim[0]};
+    for (int axis = 0; axis < shape.axes; axis++) {
+        shape.length[axis] = fields->dim[axis + 1];
+        if (shape.length[axis] < 0)
+            refuse_header(path);
+    }
+    return shape;
+}
+
+struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes, int64_t count)
+{
+    union {
+        nifti_1_header one;
+        nifti_2_header two;
+    } stored = {0};
+    memcpy(&stored, bytes, sb_min(count, sizeof stored));
+    nifti_set_debug_level(0);
+    int version = nifti_header_version((const char *)&stored, count);
+    int size = version == 1 ? SB_NIFTI_1_BYTES : SB_NIFTI_2_BYTES;
+    if (version < 1 || count < size)
+        refuse_header(path);
+    bool swapped = stored.one.sizeof_hdr != size;
+    if (swapped)
+        swap_nifti_header(&stored, version);
+
+    nifti_2_header fields = version == 1 ? widen(&stored.one) : stored.two;
+    if (!NIFTI_ONEFILE(fields))
+        sb_refuse("%s: is the header of a .hdr and .img pair; save the two as one .nii", path);
+    bool is_scaled = fields.scl_slope != 0 && isfinite(fields.scl_slope);
+    if (fields.vox_offset < 0 || fields.vox_offset > SB_MAX_ELEMENTS ||
+        (is_scaled && !isfinite(fields.scl_inter)))
+        refuse_header(path);
+    return (struct sb_nifti_header){
+        .version = version,
+        .shape = shape_of(path, &fields),
+        .element = element_of(path, fields.datatype),
+        .swapped = swapped,
+        .offset = sb_max(fields.vox_offset, size + EXTENSION_FLAG_BYTES),
+        .slope = is_scaled ? fields.scl_slope : 1,
+        .intercept = is_scaled ? fields.scl_inter : 0,
+    };
+}
+
+struct sb_text sb_nifti_version(void)
+{
+    struct sb_text text = {""};
+    sb_append(&text, "nifticlib, zlib %s", zlibVersion());
+    return text;
+}
