@@ -13,6 +13,7 @@
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
+#include "src/run/array/boxes.h"
 
 enum { WAVES = 16, MODES_BETWEEN_SAMPLES = 97 };
 
@@ -157,7 +158,7 @@ static double deltak_error(const struct checker *checker, struct sb_box *box)
     const struct sb_ics_recipe *recipe = checker->recipe;
     int64_t row = recipe->hires[2] / 2 + 1;
     double sums[2] = {0, 0};
-    struct sb_transfer store = sb_box_store(box, (struct sb_number){SB_SINGLE, true}, row);
+    struct sb_transfer store = sb_begin_box_store(box, (struct sb_number){SB_SINGLE, true}, row);
     for (struct sb_block block; sb_transfer_next(&store, &block);) {
         for (int64_t i = block.elements.count - 1; i >= 0; i -= MODES_BETWEEN_SAMPLES) {
             int64_t at = block.elements.first + i;

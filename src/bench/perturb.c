@@ -6,6 +6,7 @@
 #include "src/bench/cosmology.h"
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"
+#include "src/run/array/boxes.h"
 
 enum { SAMPLED_CELLS = 1000, PROBES = 16, PROBE_STREAM = SB_ICS_FIELDS };
 
@@ -113,7 +114,7 @@ static void check_density(struct sb_bench *bench, const struct motion *motion, s
     enum { BEFORE, AFTER, WRONG, RIGHT, SUMS };
     double sums[SUMS] = {[BEFORE] = own_contrast};
     struct sb_transfer store =
-        sb_box_store(box, (struct sb_number){SB_SINGLE, false}, particles->lowres[2]);
+        sb_begin_box_store(box, (struct sb_number){SB_SINGLE, false}, particles->lowres[2]);
     for (struct sb_block block; sb_transfer_next(&store, &block);) {
         const float *contrast = block.data;
         for (int64_t i = 0; i < block.elements.count; i++)

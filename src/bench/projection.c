@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "src/base/world.h"
+#include "src/run/array/boxes.h"
 
 struct sb_projection sb_project(struct sb_box *box, const int64_t cells[3],
                                 double complex *const weights[3])
 {
     double re = 0, im = 0, squares = 0;
-    struct sb_transfer store = sb_box_store(box, (struct sb_number){SB_SINGLE, false}, cells[2]);
+    struct sb_transfer store =
+        sb_begin_box_store(box, (struct sb_number){SB_SINGLE, false}, cells[2]);
     for (struct sb_block block; sb_transfer_next(&store, &block);) {
         int64_t first = block.elements.first, end = first + block.elements.count;
 #pragma omp parallel for reduction(+ : re, im, squares)

@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
+#include "src/run/array/boxes.h"
 
 enum { BATCH = 512, ITEM_STREAM = SB_MAX_DIMS };
 
@@ -125,7 +126,7 @@ static void compare(const struct sb_separable *array, struct sb_block block, dou
 
 void sb_separable_load(const struct sb_separable *array, struct sb_box *box)
 {
-    struct sb_transfer load = sb_box_load(box, array->number, array->length[SB_MAX_DIMS - 1]);
+    struct sb_transfer load = sb_begin_box_load(box, array->number, array->length[SB_MAX_DIMS - 1]);
     for (struct sb_block block; sb_transfer_next(&load, &block);)
         fill(array, block);
 }
@@ -142,7 +143,8 @@ void sb_load_first_draw(const struct sb_problem *problem, struct sb_box *box)
 double sb_separable_error(const struct sb_separable *array, struct sb_box *box)
 {
     double sums[2] = {0, 0};
-    struct sb_transfer store = sb_box_store(box, array->number, array->length[SB_MAX_DIMS - 1]);
+    struct sb_transfer store =
+        sb_begin_box_store(box, array->number, array->length[SB_MAX_DIMS - 1]);
     for (struct sb_block block; sb_transfer_next(&store, &block);)
         compare(array, block, sums);
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);

@@ -74,24 +74,24 @@ static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
     float *image = sb_job_allocate(job, &sb_cpu, held.count * (int64_t)sizeof *image);
     make_rows(&watershed->stack, 0, slabs.slab.held, image);
     sb_bench_elements(job, bench, SB_FLOAT32, held, image);
-    sb_copy_now(slabs.home, slabs.image, image, held.count * (int64_t)sizeof *image);
+    sb_copy_now(slabs.staging.device, slabs.image, image, held.count * (int64_t)sizeof *image);
 
     const struct sb_relief *relief = &slabs.relief;
     int64_t count = 0, bytes = held.count * (int64_t)sizeof(int32_t);
     while (sb_bench_next(bench)) {
         if (bench->is_last) {
-            sb_poison(slabs.home, relief->levels, bytes);
-            sb_poison(slabs.home, relief->marks, bytes);
-            sb_poison(slabs.home, relief->parents, bytes);
+            sb_poison(slabs.staging.device, relief->levels, bytes);
+            sb_poison(slabs.staging.device, relief->marks, bytes);
+            sb_poison(slabs.staging.device, relief->parents, bytes);
         }
         sb_bench_start(job, bench);
         count = sb_label_slabs(&slabs, 0);
         sb_bench_stop(job, bench);
     }
     /* With the neighbours' own labels in the halos, the check reaches across the seams. */
-    sb_refresh_halos(&slabs.slab, slabs.home, relief->marks, sizeof(int32_t));
-    sb_accept_worst(bench,
-                    held.count ? sb_basins_error(watershed, slabs.home, relief, 0, count) : 0);
+    sb_refresh_halos(&slabs.slab, slabs.staging.device, relief->marks, sizeof(int32_t));
+    sb_accept_worst(
+        bench, held.count ? sb_basins_error(watershed, slabs.staging.device, relief, 0, count) : 0);
 }
 
 void sb_bench_watershed(struct sb_job *job, struct sb_bench *bench, struct sb_watershed *watershed)

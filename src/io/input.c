@@ -21,6 +21,7 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
 
     struct sb_input *input = sb_allocate(sizeof *input);
     input->file = file;
+    input->window = sb_allocate(sizeof *input->window);
     if (file->table)
         sb_prepare_selection(file->table, slices);
     input->selection = sb_select(slices, &file->shape, file->name);
@@ -41,8 +42,9 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
 void sb_input_close(struct sb_input *input)
 {
     input->file->close(input->file);
+    free(input->window->elements);
+    free(input->window->unordered);
     free(input->window);
-    free(input->unordered);
     free(input);
 }
 
@@ -127,7 +129,7 @@ void sb_input_crop(struct sb_input *input, int axis, struct sb_range part)
     struct sb_subarray *region = &input->selection.region;
     region->start[in_file] = input->uncropped.start[in_file] + part.first * region->step[in_file];
     region->count[in_file] = input->shape.length[axis] = part.count;
-    input->windowed.count = 0;
+    input->window->held.count = 0;
 }
 
 static bool ends_with(const struct sb_shape *shape, int spare, const int64_t *lengths, int axes)
@@ -164,7 +166,7 @@ void sb_input_transpose(struct sb_input *input, const int *axes)
         input->order[place_of(&before, axis)] = before.order[place_of(&before, axes[axis])];
         input->shape.length[axis] = before.shape.length[axes[axis]];
     }
-    input->windowed.count = 0;
+    input->window->held.count = 0;
 }
 
 void sb_input_follow_file(struct sb_input *input)

@@ -96,12 +96,22 @@ int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element e
 /* Host memory that reading takes on each of `ranks` ranks. */
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks);
 
-/* Reads consecutive elements. The caller will go on to read those up to `horizon`, in order, so a
- * compressed or Fortran-ordered file may be read ahead that far. */
-void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
-                   enum sb_element element, void *to);
+/* Reads some or all of a region of the input, whose steps are positive. `elements` are counted
+ * through the region in C order. The caller will go on to read those up to `horizon`, in order, so
+ * a compressed or Fortran-ordered file may be read ahead that far. Nothing outside the region is
+ * read ahead. */
+void sb_input_read_region(struct sb_input *input, const struct sb_subarray *region,
+                          struct sb_range elements, int64_t horizon, enum sb_element element,
+                          void *to);
 
 /* Refuses the input if one of `elements`, which have been read as `numbers`, is not finite. */
+void sb_input_require_finite_region(struct sb_input *input, const struct sb_subarray *region,
+                                    struct sb_range elements, struct sb_number number,
+                                    const void *numbers);
+
+/* The same two, where the region is the whole input. */
+void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
+                   enum sb_element element, void *to);
 void sb_input_require_finite(struct sb_input *input, struct sb_range elements,
                              struct sb_number number, const void *numbers);
 

@@ -1,7 +1,8 @@
-/* Runs of an input's elements, from regions of its file. */
+/* Reads regions of an input from regions of its file. */
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/error.h"
 #include "src/io/base/slice.h"
@@ -155,10 +156,10 @@ static void read_elements(struct sb_input *input, struct sb_range elements, char
     bool reorders = needs_reordering(input);
     while (elements.count > 0) {
         struct sb_subarray region = region_in_file(input, elements), stored = sb_ascending(region);
-        file->read(file, &stored, reorders ? input->unordered : to);
+        file->read(file, &stored, reorders ? input->window->unordered : to);
         if (reorders)
             sb_reorder(&region, input->order, file->fortran_order, input->element_bytes,
-                       input->unordered, to);
+                       input->window->unordered, to);
 
         int64_t count = sb_subarray_size(&region);
         elements = (struct sb_range){elements.first + count, elements.count - count};
@@ -166,26 +167,40 @@ static void read_elements(struct sb_input *input, struct sb_range elements, char
     }
 }
 
+/* Where a window may end. A region that cuts through chunks is not aligned with them, so a window
+ * then holds whole planes of the region if it can. */
+static int64_t window_end(const struct sb_input *input, int64_t first)
+{
+    const struct sb_array_file *file = input->file;
+    int64_t end = first + window_elements(input), unit = grain(input), plane = 1;
+    for (int place = file->shape.axes - 1; place > 0; place--) {
+        int axis = input->order[place];
+        plane *= count_at(input, place);
+        bool cuts_chunks =
+            file->chunk[axis] > 1 && count_at(input, place) < file->shape.length[axis];
+        if (cuts_chunks && plane > unit && end - end % plane > first)
+            unit = plane;
+    }
+    return end - end % unit > first ? end - end % unit : end;
+}
+
 static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
 {
-    int64_t end = first + window_elements(input);
-    if (end - end % grain(input) > first)
-        end -= end % grain(input);
-    input->windowed = (struct sb_range){first, sb_min(end, horizon) - first};
-
-    if (input->windowed.count > input->room) {
-        input->room = input->windowed.count;
-        input->window = sb_reallocate(input->window, input->room * input->element_bytes);
+    struct sb_window *window = input->window;
+    window->held = (struct sb_range){first, sb_min(window_end(input, first), horizon) - first};
+    if (window->held.count > window->room) {
+        window->room = window->held.count;
+        window->elements = sb_reallocate(window->elements, window->room * input->element_bytes);
     }
     if (needs_reordering(input))
-        input->unordered = sb_reallocate(input->unordered, input->room * input->element_bytes);
-    read_elements(input, input->windowed, input->window);
+        window->unordered = sb_reallocate(window->unordered, window->room * input->element_bytes);
+    read_elements(input, window->held, window->elements);
 }
 
 static bool is_windowed(const struct sb_input *input, int64_t element)
 {
-    return element >= input->windowed.first &&
-           element < input->windowed.first + input->windowed.count;
+    return element >= input->window->held.first &&
+           element < input->window->held.first + input->window->held.count;
 }
 
 static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
@@ -198,9 +213,23 @@ static bool can_read_in_place(const struct sb_input *input, struct sb_range elem
            (end % unit == 0 || end == sb_shape_size(&input->shape));
 }
 
+/* Empties the window if it was filled from another region. */
+static void aim_window(const struct sb_input *input)
+{
+    const struct sb_subarray *wanted = &input->selection.region, *held = &input->window->region;
+    size_t bytes = wanted->axes * sizeof *wanted->start;
+    if (memcmp(wanted->start, held->start, bytes) != 0 ||
+        memcmp(wanted->step, held->step, bytes) != 0 ||
+        memcmp(wanted->count, held->count, bytes) != 0) {
+        input->window->region = *wanted;
+        input->window->held.count = 0;
+    }
+}
+
 void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
                    enum sb_element element, void *to)
 {
+    aim_window(input);
     if (can_read_in_place(input, elements, horizon, element)) {
         read_elements(input, elements, to);
         return;
@@ -209,10 +238,10 @@ void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t hor
         int64_t first = elements.first + done;
         if (!is_windowed(input, first))
             move_window(input, first, horizon);
-        int64_t skipped = first - input->windowed.first;
-        int64_t count = sb_min(elements.count - done, input->windowed.count - skipped);
-        sb_cast(input->file->element, input->window + skipped * input->element_bytes, element,
-                (char *)to + done * sb_elements[element].bytes, count);
+        int64_t skipped = first - input->window->held.first;
+        int64_t count = sb_min(elements.count - done, input->window->held.count - skipped);
+        sb_cast(input->file->element, input->window->elements + skipped * input->element_bytes,
+                element, (char *)to + done * sb_elements[element].bytes, count);
         done += count;
     }
 }
@@ -242,4 +271,37 @@ void sb_input_require_finite(struct sb_input *input, struct sb_range elements,
         kind == 'f' || kind == 'c' ? sb_find_not_finite(number, numbers, elements.count) : -1;
     if (bad >= 0)
         refuse_element(input, elements.first + bad);
+}
+
+/* An input that has only `region` selected. It shares the file and the window with `input`. */
+static struct sb_input narrowed(const struct sb_input *input, const struct sb_subarray *region)
+{
+    struct sb_input part = *input;
+    struct sb_subarray *selected = &part.selection.region;
+    for (int place = 0, axis = 0; place < selected->axes; place++) {
+        int in_file = input->order[place];
+        if (input->selection.dropped[in_file])
+            continue;
+        selected->start[in_file] += region->start[axis] * selected->step[in_file];
+        selected->step[in_file] *= region->step[axis];
+        selected->count[in_file] = part.shape.length[axis] = region->count[axis];
+        axis++;
+    }
+    return part;
+}
+
+void sb_input_read_region(struct sb_input *input, const struct sb_subarray *region,
+                          struct sb_range elements, int64_t horizon, enum sb_element element,
+                          void *to)
+{
+    struct sb_input part = narrowed(input, region);
+    sb_input_read(&part, elements, horizon, element, to);
+}
+
+void sb_input_require_finite_region(struct sb_input *input, const struct sb_subarray *region,
+                                    struct sb_range elements, struct sb_number number,
+                                    const void *numbers)
+{
+    struct sb_input part = narrowed(input, region);
+    sb_input_require_finite(&part, elements, number, numbers);
 }

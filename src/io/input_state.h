@@ -6,6 +6,14 @@
 #include "src/io/base/selection.h"
 #include "src/io/input.h"
 
+/* Elements that have been read ahead, in C order but of the file's type. */
+struct sb_window {
+    char *elements, *unordered;
+    int64_t room;
+    struct sb_subarray region; /* Of the file. `held` is counted through it. */
+    struct sb_range held;
+};
+
 struct sb_input {
     struct sb_array_file *file;
     struct sb_selection selection;
@@ -13,11 +21,7 @@ struct sb_input {
     int order[SB_MAX_AXES]; /* The file's axes, dropped ones too, as the commands see them. */
     struct sb_shape shape;
     int64_t element_bytes, host_bytes, expected;
-
-    /* Elements that have been read ahead, in C order but of the file's type. */
-    char *window, *unordered;
-    int64_t room;
-    struct sb_range windowed;
+    struct sb_window *window;
 };
 
 /* Gives the file as many decoders as there are threads, chunks and memory for. */

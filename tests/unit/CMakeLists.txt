@@ -41,3 +41,10 @@ foreach(ranks RANGE 1 5)
     COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_box>)
   set_tests_properties(test_box_${ranks} PROPERTIES TIMEOUT 300)
 endforeach()
+
+add_unit_program(test_transfer lazy_device.c)
+target_include_directories(test_transfer SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+target_link_libraries(test_transfer PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::IMAGES)
+add_test(NAME test_transfer
+  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:test_transfer>)
+set_tests_properties(test_transfer PROPERTIES TIMEOUT 300)

@@ -6,7 +6,7 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/run/array/box.h"
+#include "src/run/array/boxes.h"
 #include "src/run/array/plan.h"
 #include "tests/unit/lazy_device.h"
 #include "tests/unit/unit.h"
@@ -56,7 +56,7 @@ static struct array spectrum_of(struct array field)
 static void load(struct sb_box *box, const struct array *field, bool is_complex)
 {
     struct sb_transfer transfer =
-        sb_box_load(box, (struct sb_number){SB_DOUBLE, is_complex}, field->length[2]);
+        sb_begin_box_load(box, (struct sb_number){SB_DOUBLE, is_complex}, field->length[2]);
     for (struct sb_block block; sb_transfer_next(&transfer, &block);) {
         for (int64_t i = 0; i < block.elements.count; i++) {
             double complex value = field->values[block.elements.first + i];
@@ -73,7 +73,8 @@ static int64_t count_right(struct sb_box *box, const struct array *right, bool i
                            int64_t row)
 {
     int64_t count = 0;
-    struct sb_transfer transfer = sb_box_store(box, (struct sb_number){SB_DOUBLE, is_complex}, row);
+    struct sb_transfer transfer =
+        sb_begin_box_store(box, (struct sb_number){SB_DOUBLE, is_complex}, row);
     for (struct sb_block block; sb_transfer_next(&transfer, &block);) {
         for (int64_t i = 0, at = block.elements.first; i < block.elements.count; i++, at++) {
             double complex found =

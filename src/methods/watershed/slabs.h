@@ -4,17 +4,16 @@
 #define SB_WATERSHED_SLABS_H
 
 #include "src/methods/watershed/flood.h"
+#include "src/run/array/arrays.h"
 
 struct sb_slabs {
     const struct sb_watershed *watershed;
     struct sb_slab slab;
-    const struct sb_device *home; /* The job's device, or the CPU if the slab does not fit there. */
-    int64_t buffer_bytes;
+    struct sb_staging staging; /* Its device is the CPU if the slab does not fit on the job's. */
 
     /* Once they are allocated. */
     void *image;
     struct sb_relief relief;
-    char *buffers[2];
 };
 
 /* Describes the layout in the job, or refuses. It allocates nothing. */

@@ -229,48 +229,43 @@ void sb_box_scale(struct sb_box *box, double factor)
     sb_device_finish(box->home);
 }
 
-static struct sb_transfer begin_transfer(struct sb_box *box, struct sb_number number, int64_t row,
-                                         bool loading)
+struct sb_array sb_box_array(const struct sb_box *box, struct sb_number number, int64_t row)
 {
     const struct sb_layout *layout = &box->layout;
-    sb_device_finish(box->home);
-    /* Only a real transform has rows of two lengths. Elsewhere a plane is as good as one row. */
-    int64_t pitch = layout->plane_bytes;
-    if (layout->item.real)
-        pitch = sb_fft_row(&layout->item) * sb_complex_bytes(number.precision);
-    else
-        row = pitch / sb_number_bytes(number);
-
-    int64_t per_plane = layout->plane_bytes / pitch * row;
-    struct sb_range ahead = layout->split ? box->held : layout->own_planes;
-    return (struct sb_transfer){
-        .device = box->home,
-        .loading = loading,
-        .slab = box->slab,
-        .element_bytes = sb_number_bytes(number),
-        .row = row,
-        .pitch = pitch,
-        .part = {box->held.first * per_plane, box->held.count * per_plane},
-        .horizon = (ahead.first + ahead.count) * per_plane,
-        .buffers = {box->blocks[0], box->blocks[1]},
-        .buffer_bytes = layout->block_bytes,
+    int64_t bytes = sb_number_bytes(number), plane = layout->plane_bytes / bytes;
+    int64_t pitch = sb_fft_row(&layout->item) * sb_complex_bytes(number.precision) / bytes;
+    /* A complex item has rows of one length. They are not the file's if that ends in an axis of 1.
+     */
+    if (!layout->item.real)
+        row = pitch;
+    return (struct sb_array){
+        .shape = {layout->planes * (layout->split ? layout->rounds : 1), plane / pitch, row},
+        .element_bytes = bytes,
+        .region = {{box->held.first}, {box->held.count, plane / pitch, row}, {plane, pitch, 1}},
+        .data = box->slab,
+        .batch = 1,
     };
 }
 
-struct sb_transfer sb_box_load(struct sb_box *box, struct sb_number number, int64_t row)
+struct sb_staging sb_box_staging(const struct sb_box *box)
 {
-    struct sb_transfer transfer = begin_transfer(box, number, row, true);
-    /* The padding of real rows has no meaning, but cuFFT loads it. */
-    bool is_padded = transfer.row * transfer.element_bytes < transfer.pitch;
-    if (is_padded && (number.is_complex || !box->device->is_host))
-        sb_device_clear(box->home, SB_INBOUND, box->slab,
-                        box->held.count * box->layout.plane_bytes);
-    return transfer;
+    struct sb_range ahead = box->layout.split ? box->held : box->layout.own_planes;
+    return (struct sb_staging){
+        .device = box->home,
+        .buffers = {box->blocks[0], box->blocks[1]},
+        .buffer_bytes = box->layout.block_bytes,
+        .later_planes = ahead.first + ahead.count - box->held.first - box->held.count,
+    };
 }
 
-struct sb_transfer sb_box_store(struct sb_box *box, struct sb_number number, int64_t row)
+void sb_box_clear_padding(struct sb_box *box, struct sb_number number, int64_t row)
 {
-    return begin_transfer(box, number, row, false);
+    struct sb_array array = sb_box_array(box, number, row);
+    const struct sb_region *region = &array.region;
+    /* The padding of real rows has no meaning, but cuFFT loads it. */
+    if (region->count[2] < region->stride[1] && (number.is_complex || !box->device->is_host))
+        sb_device_clear(box->home, SB_INBOUND, array.data,
+                        region->count[0] * region->stride[0] * array.element_bytes);
 }
 
 double sb_box_share(const struct sb_box *box)

@@ -45,11 +45,17 @@ void sb_box_to_natural(struct sb_box *box);
 /* Multiplies data in natural order. Not collective. */
 void sb_box_scale(struct sb_box *box, double factor);
 
-/* Start moving this rank's part of the round, in natural order, from or to an array that has
- * elements of type `number`, `row` of them along its last axis. That is the field's row or the
- * spectrum's; a shorter row is loaded with zeros behind it. Not collective. */
-struct sb_transfer sb_box_load(struct sb_box *box, struct sb_number number, int64_t row);
-struct sb_transfer sb_box_store(struct sb_box *box, struct sb_number number, int64_t row);
+/* This rank's part of the round, in natural order, as a part of the whole batch. Its elements are
+ * of type `number`, and a row has `row` of them: the field's or the spectrum's, or fewer. Not
+ * collective. */
+struct sb_array sb_box_array(const struct sb_box *box, struct sb_number number, int64_t row);
+
+/* For a transfer of that array. Not collective. */
+struct sb_staging sb_box_staging(const struct sb_box *box);
+
+/* Queues in SB_INBOUND what a load of that array needs first: zeros behind its rows. The elements
+ * may be cleared too. Not collective. */
+void sb_box_clear_padding(struct sb_box *box, struct sb_number number, int64_t row);
 
 /* The fraction of the whole batch that passes through this rank. Not collective. */
 double sb_box_share(const struct sb_box *box);

@@ -5,6 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
+#include "src/run/array/arrays.h"
 
 const char *const sb_precision_names[] = {"single", "double", NULL};
 
@@ -91,16 +92,29 @@ struct sb_box *sb_open_box(struct sb_job *job, const struct sb_layout *layout)
     return box;
 }
 
+struct sb_transfer sb_begin_box_load(struct sb_box *box, struct sb_number number, int64_t row)
+{
+    struct sb_array array = sb_box_array(box, number, row);
+    struct sb_staging staging = sb_box_staging(box);
+    struct sb_transfer load = sb_begin_load(&array, &staging);
+    sb_box_clear_padding(box, number, row);
+    return load;
+}
+
+struct sb_transfer sb_begin_box_store(const struct sb_box *box, struct sb_number number,
+                                      int64_t row)
+{
+    struct sb_array array = sb_box_array(box, number, row);
+    struct sb_staging staging = sb_box_staging(box);
+    return sb_begin_store(&array, &staging);
+}
+
 void sb_read_box(struct sb_job *job, struct sb_box *box, struct sb_input *input,
                  struct sb_number number)
 {
     const struct sb_shape *shape = sb_input_shape(input);
-    struct sb_transfer load = sb_box_load(box, number, shape->length[shape->axes - 1]);
-    double start = sb_now();
-    for (struct sb_block block; !sb_is_asked_to_stop() && sb_transfer_next(&load, &block);)
-        sb_read_finite(job, input, block, load.horizon, number, sb_box_share(box));
-    sb_heed_stop();
-    job->seconds[SB_READING] += sb_now() - start;
+    struct sb_transfer load = sb_begin_box_load(box, number, shape->length[shape->axes - 1]);
+    sb_read_array(job, &load, input, number, sb_box_share(box));
 }
 
 void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *output, int index,
@@ -108,21 +122,14 @@ void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *outp
 {
     sb_heed_stop();
     const struct sb_dataset *dataset = sb_output_dataset(output, index);
-    const struct sb_element_info *element = &sb_elements[dataset->element];
-    struct sb_number number = sb_number_of(dataset->element);
-    struct sb_transfer store =
-        sb_box_store(box, number, dataset->shape.length[dataset->shape.axes - 1]);
-    double start = sb_now();
-    for (struct sb_block block; sb_transfer_next(&store, &block);) {
-        sb_require_no_overflow(job, number, block.data, block.elements.count);
-        block.elements.first += offset;
-        sb_output_write(output, index, block.elements, block.data);
-        sb_progress_add(&job->progress,
-                        (double)(block.elements.count * element->bytes) / sb_box_share(box),
-                        sb_now());
-    }
-    sb_agree();
-    job->seconds[SB_WRITING] += sb_now() - start;
+    struct sb_array array = sb_box_array(box, sb_number_of(dataset->element),
+                                         dataset->shape.length[dataset->shape.axes - 1]);
+    int64_t planes_before = offset / (array.shape[1] * array.shape[2]);
+    array.shape[0] += planes_before;
+    array.region.first[0] += planes_before;
+    struct sb_staging staging = sb_box_staging(box);
+    struct sb_transfer store = sb_begin_store(&array, &staging);
+    sb_write_array(job, &store, output, index, sb_box_share(box), SB_FINITE_VALUES);
 }
 
 double sb_exchanged_seconds(const struct sb_job *job)

@@ -50,12 +50,18 @@ struct sb_plan sb_plan_boxes(struct sb_job *job, const struct sb_demand *demand,
 /* The job owns the box. */
 struct sb_box *sb_open_box(struct sb_job *job, const struct sb_layout *layout);
 
+/* Begin a transfer of sb_box_array(). Short rows are loaded with zeros behind them. Not collective.
+ */
+struct sb_transfer sb_begin_box_load(struct sb_box *box, struct sb_number number, int64_t row);
+struct sb_transfer sb_begin_box_store(const struct sb_box *box, struct sb_number number,
+                                      int64_t row);
+
 /* Fills the box's round with `number`s. Refuses NaN and infinity. */
 void sb_read_box(struct sb_job *job, struct sb_box *box, struct sb_input *input,
                  struct sb_number number);
 
 /* Writes the box's round to dataset `index` of `output`, `offset` elements further on than it lies
- * in its batch. Refuses a result that has overflowed. */
+ * in its batch. The offset is a whole number of items. Refuses a result that has overflowed. */
 void sb_write_box(struct sb_job *job, struct sb_box *box, struct sb_output *output, int index,
                   int64_t offset);
 

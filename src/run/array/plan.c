@@ -6,6 +6,7 @@
 #include "kernels/base/text.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/run/array/shortage.h"
 
 /* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
  * then columns are as fast and need far less. In 2-D its own plan is always the faster. */
@@ -94,22 +95,10 @@ static bool find_plan(struct sb_plan *plan, const struct sb_demand *demand,
     return false;
 }
 
-/* The fewest ranks above the present number on which the demand fits, or 0. */
-static int ranks_that_would_do(const struct sb_demand *demand, struct sb_resources resources)
+static bool would_fit(const void *demand, const struct sb_resources *resources)
 {
-    enum { MOST_RANKS = 1 << 20 };
     struct sb_plan plan;
-    int too_few = resources.ranks, enough = MOST_RANKS + 1;
-    resources.rank = 0;
-    /* Double until it fits, then bisect. */
-    while (too_few + 1 < enough) {
-        resources.ranks = (int)sb_min(2 * (int64_t)too_few, (too_few + enough) / 2);
-        if (find_plan(&plan, demand, &resources, false))
-            enough = resources.ranks;
-        else
-            too_few = resources.ranks;
-    }
-    return enough > MOST_RANKS ? 0 : enough;
+    return find_plan(&plan, demand, resources, false);
 }
 
 static void explain_refusal(const struct sb_plan *plan, const struct sb_demand *demand,
@@ -121,20 +110,9 @@ static void explain_refusal(const struct sb_plan *plan, const struct sb_demand *
         sb_refuse("--memory: a single 1-D transform needs %s%s on the device, and a rank has %s",
                   plan->scratch_bytes ? "" : "at least ", sb_bytes_text(plan->device_bytes).text,
                   sb_bytes_text(resources->device_bytes).text);
-    if (plan->host_bytes <= resources->host_bytes)
-        return;
-
-    int ranks = ranks_that_would_do(demand, *resources);
-    struct sb_text cure = {""};
-    if (ranks)
-        sb_append(&cure, "%d ranks with that much each would do", ranks);
-    else
-        sb_append(&cure, "more ranks would not help");
-    sb_refuse(
-        "--host-memory: on %s the job needs at least %s of host memory a rank, and a rank has "
-        "%s; %s",
-        sb_count_text(resources->ranks, "rank").text, sb_bytes_text(plan->host_bytes).text,
-        sb_bytes_text(resources->host_bytes).text, cure.text);
+    if (plan->host_bytes > resources->host_bytes)
+        sb_refuse_host_memory(resources, plan->host_bytes, true,
+                              sb_ranks_that_would_do(*resources, SB_MOST_RANKS, would_fit, demand));
 }
 
 struct sb_plan sb_make_plan(const struct sb_demand *demand, const struct sb_resources *resources)

@@ -1,37 +1,66 @@
-/* Moves a slab to or from the host in blocks, one block travelling while the caller has the next:
+/* Moves a rank's part of a distributed array to or from the host in blocks. One block travels while
+ * the caller has the next:
  *
- *     for (struct sb_block block; sb_transfer_next(&transfer, &block);)
- *         fill or use block.data;
- */
+ *     struct sb_transfer store = sb_begin_store(&array, &staging);
+ *     for (struct sb_block block; sb_transfer_next(&store, &block);)
+ *         use block.data;
+ *
+ * The array is [planes][rows][row], and its rows are contiguous in memory. The arrays of a batch
+ * count as further planes. Nothing here is collective. */
 #ifndef SB_TRANSFER_H
 #define SB_TRANSFER_H
 
 #include "kernels/base/device.h"
+#include "kernels/base/shape.h"
+#include "mpi/array/array.h"
 
-/* Consecutive elements of the whole array, in host memory, without padding. */
+/* Elements in host memory, without padding. */
 struct sb_block {
     void *data;
     struct sb_range elements;
 };
 
-struct sb_transfer {
-    const struct sb_device *device;
-    bool loading;
-    char *slab;
-    int64_t element_bytes, row; /* The array's rows have `row` elements... */
-    int64_t pitch;              /* ...and lie this many bytes apart in the slab. */
-    struct sb_range part;       /* The elements of the array that the slab holds. */
-    int64_t horizon;            /* Where this rank's elements end, later rounds included. */
-    char *buffers[2];
+/* The way between an array and the host. */
+struct sb_staging {
+    const struct sb_device *device; /* Where the array is. */
+    char *buffers[2];               /* Pinned. An array without gaps on the host needs none. */
     int64_t buffer_bytes;
-
-    /* Progress; starts zeroed. */
-    int64_t turn;
-    struct sb_range current; /* Within the part. */
-    struct sb_mark moved[2];
+    int64_t later_planes; /* How many of the planes that follow the array's this rank loads next. */
 };
 
-/* Gives the next block, valid until the next call. False once all have arrived. */
+struct sb_transfer {
+    struct sb_array array;
+    struct sb_staging staging;
+    bool loading;
+
+    /* The rest is private to transfer.c. */
+    bool is_one_run;         /* The rank's elements are consecutive in the whole array. */
+    struct sb_shape shape;   /* Of the rank's part, with as few axes as the gaps allow. */
+    int64_t stride[SB_AXES]; /* In memory, along those axes. */
+    int64_t turn;
+    struct sb_range current; /* Counted through the rank's part of the whole batch. */
+    struct sb_mark moved[2];
+    struct sb_block rest; /* What sb_transfer_next() has yet to give out of the current block. */
+};
+
+/* Both wait for the device's work. A load leaves the gaps between the rows as they are. */
+struct sb_transfer sb_begin_load(const struct sb_array *array, const struct sb_staging *staging);
+struct sb_transfer sb_begin_store(const struct sb_array *array, const struct sb_staging *staging);
+
+/* Gives the next run of consecutive elements, which are counted through the whole array. It is
+ * valid until the next call. False once all have arrived. */
 bool sb_transfer_next(struct sb_transfer *transfer, struct sb_block *block);
+
+/* For files, in place of sb_transfer_next(). It gives whole blocks, which may span several planes
+ * of a pencil. Their elements are counted through sb_transfer_region(). */
+bool sb_transfer_next_in_region(struct sb_transfer *transfer, struct sb_block *block);
+
+/* The region that the blocks come from, in a file of this shape. It has all the planes, which count
+ * through the file's leading axes. Of a pencil's planes it has only the rank's rows and columns. */
+struct sb_subarray sb_transfer_region(const struct sb_transfer *transfer,
+                                      const struct sb_shape *shape);
+
+/* Where the rank's consecutive elements end in that region, from the current block on. */
+int64_t sb_transfer_horizon(const struct sb_transfer *transfer);
 
 #endif

@@ -1,0 +1,110 @@
+#include "src/run/array/arrays.h"
+
+#include "src/base/host.h"
+#include "src/base/stop.h"
+#include "src/base/world.h"
+#include "src/run/array/shortage.h"
+
+#define BUFFER_BYTES (8 * SB_MIB)
+
+struct placement {
+    bool on_host;
+    int64_t device_bytes, host_bytes;
+    const char *limit;
+};
+
+static int64_t buffer_bytes(const struct sb_array_demand *demand)
+{
+    return sb_min(BUFFER_BYTES, demand->largest_bytes);
+}
+
+static int count_buffers(const struct sb_array_demand *demand, bool on_host)
+{
+    return on_host && !demand->has_gaps ? 0 : 2;
+}
+
+static struct placement place(const struct sb_array_demand *demand,
+                              const struct sb_resources *resources)
+{
+    struct sb_array_needs needs = demand->needs(demand->context, resources->ranks);
+    bool on_host = resources->device->is_host || needs.home_bytes > resources->device_bytes;
+    return (struct placement){
+        .on_host = on_host,
+        .device_bytes = on_host ? 0 : needs.home_bytes,
+        .host_bytes = resources->host_bytes_taken + needs.host_bytes +
+                      (on_host ? needs.home_bytes : 0) +
+                      count_buffers(demand, on_host) * buffer_bytes(demand),
+        .limit = needs.limit,
+    };
+}
+
+static bool would_fit(const void *demand, const struct sb_resources *resources)
+{
+    struct placement placement = place(demand, resources);
+    return !placement.limit && placement.host_bytes <= resources->host_bytes;
+}
+
+struct sb_staging sb_plan_arrays(struct sb_job *job, const struct sb_array_demand *demand)
+{
+    const struct sb_resources *resources = &job->resources;
+    struct placement placement = place(demand, resources);
+    if (!would_fit(demand, resources)) {
+        int ranks = sb_ranks_that_would_do(*resources, demand->most_ranks, would_fit, demand);
+        if (placement.limit)
+            sb_refuse_large_part(placement.limit, ranks);
+        sb_refuse_host_memory(resources, placement.host_bytes, false, ranks);
+    }
+    sb_agree();
+    job->device_bytes = placement.device_bytes;
+    job->host_bytes = placement.host_bytes;
+    return (struct sb_staging){placement.on_host ? &sb_cpu : resources->device,
+                               .buffer_bytes = buffer_bytes(demand)};
+}
+
+void sb_allocate_staging(struct sb_job *job, const struct sb_array_demand *demand,
+                         struct sb_staging *staging)
+{
+    for (int i = 0; i < count_buffers(demand, staging->device->is_host); i++)
+        staging->buffers[i] = sb_job_allocate_pinned(job, staging->device, staging->buffer_bytes);
+}
+
+/* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
+static void show_progress(struct sb_job *job, struct sb_block block, enum sb_element element,
+                          double share)
+{
+    int64_t bytes = block.elements.count * sb_elements[element].bytes;
+    sb_progress_add(&job->progress, (double)bytes / share, sb_now());
+}
+
+void sb_read_array(struct sb_job *job, struct sb_transfer *load, struct sb_input *input,
+                   struct sb_number number, double share)
+{
+    struct sb_subarray region = sb_transfer_region(load, sb_input_shape(input));
+    double start = sb_now();
+    for (struct sb_block block;
+         !sb_is_asked_to_stop() && sb_transfer_next_in_region(load, &block);) {
+        sb_input_read_region(input, &region, block.elements, sb_transfer_horizon(load),
+                             sb_element_of(number), block.data);
+        sb_input_require_finite_region(input, &region, block.elements, number, block.data);
+        show_progress(job, block, sb_input_element(input), share);
+    }
+    sb_heed_stop();
+    job->seconds[SB_READING] += sb_now() - start;
+}
+
+void sb_write_array(struct sb_job *job, struct sb_transfer *store, struct sb_output *output,
+                    int dataset, double share, enum sb_allowed_values allowed)
+{
+    const struct sb_dataset *target = sb_output_dataset(output, dataset);
+    struct sb_subarray region = sb_transfer_region(store, &target->shape);
+    double start = sb_now();
+    for (struct sb_block block; sb_transfer_next_in_region(store, &block);) {
+        if (allowed == SB_FINITE_VALUES)
+            sb_require_no_overflow(job, sb_number_of(target->element), block.data,
+                                   block.elements.count);
+        sb_output_write_region(output, dataset, &region, block.elements, block.data);
+        show_progress(job, block, target->element, share);
+    }
+    sb_agree();
+    job->seconds[SB_WRITING] += sb_now() - start;
+}
