@@ -28,17 +28,17 @@ static double basis_at(const void *context, int64_t index)
 }
 
 /* Most of a kernel is 0, so whole kernels are checked. */
-static double basis_error(const void *context, const struct sb_cargo *cargo)
+static double basis_error(const void *context, const struct sb_block_buffers *buffers)
 {
-    int64_t kernels = cargo->piece.frames.count;
-    int64_t taps = cargo->elements[SB_KERNELS_LANE].count / kernels;
+    int64_t kernels = buffers->piece.frames.count;
+    int64_t taps = buffers->elements[SB_KERNELS_LANE].count / kernels;
     double wrong = 0, right = 0;
     for (int sample = 0; sample < sb_clamp(MOST_TERMS / 10 / taps, 3, MOST_SAMPLES); sample++) {
         int64_t first = sb_sample_at(sample, kernels) * taps;
-        float *kernel = sb_fetch(cargo->device, (float *)cargo->data[SB_KERNELS_LANE] + first,
+        float *kernel = sb_fetch(buffers->device, (float *)buffers->data[SB_KERNELS_LANE] + first,
                                  taps * (int64_t)sizeof *kernel);
         for (int64_t i = 0; i < taps; i++) {
-            double value = basis_at(context, cargo->elements[SB_KERNELS_LANE].first + first + i);
+            double value = basis_at(context, buffers->elements[SB_KERNELS_LANE].first + first + i);
             wrong += (kernel[i] - value) * (kernel[i] - value);
             right += value * value;
         }
@@ -139,7 +139,7 @@ static double deblurred_at(const void *context, int64_t index)
     return (is_flat ? 1 : light_of(psf, at)) * sum / coverage;
 }
 
-static double error_of_one_pass(struct sb_blur once, const struct sb_cargo *cargo)
+static double error_of_one_pass(struct sb_blur once, const struct sb_block_buffers *buffers)
 {
     const struct sb_psf *psf = &once.forward.psf;
     int64_t terms = psf->down.taps * psf->across.taps;
@@ -148,25 +148,25 @@ static double error_of_one_pass(struct sb_blur once, const struct sb_cargo *carg
     }
     if (once.iterations > 1) {
         once.iterations = 1;
-        sb_blur_stream(&once).block(&once, cargo);
+        sb_blur_stream(&once).block(&once, buffers);
     }
     if (terms > 10 * (int64_t)MOST_TERMS)
         return -1;
-    return sb_sampled_error(cargo, SB_RESULT_LANE, SB_FLOAT32,
+    return sb_sampled_error(buffers, SB_RESULT_LANE, SB_FLOAT32,
                             (int)sb_clamp(MOST_TERMS / terms, 3, MOST_SAMPLES),
                             once.iterations > 0 ? deblurred_at : blurred_at, &once);
 }
 
 /* The first iteration from a flat image has steps of its own. All later ones have the steps of the
  * first from the input, so that one is checked too. */
-static double blur_error(const void *context, const struct sb_cargo *cargo)
+static double blur_error(const void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_blur blur = *(const struct sb_blur *)context;
-    double error = error_of_one_pass(blur, cargo);
+    double error = error_of_one_pass(blur, buffers);
     if (blur.iterations < 2 || blur.start == SB_INPUT_START || error < 0)
         return error;
     blur.start = SB_INPUT_START;
-    return error + error_of_one_pass(blur, cargo);
+    return error + error_of_one_pass(blur, buffers);
 }
 
 /* What an iteration makes of a pixel of the frame `estimate`, if its light stays inside. */
@@ -201,32 +201,32 @@ static int last_iteration_samples(const struct sb_psf *psf)
 }
 
 /* The result that was timed must be one iteration on from that of a run with one fewer. */
-static double last_iteration_error(struct sb_blur fewer, const struct sb_cargo *cargo)
+static double last_iteration_error(struct sb_blur fewer, const struct sb_block_buffers *buffers)
 {
     const struct sb_psf *psf = &fewer.forward.psf;
     int64_t pixels = fewer.stack.rows * fewer.stack.columns;
     int64_t top = psf->down.taps - 1, left = psf->across.taps - 1;
     int64_t rows = fewer.stack.rows - 2 * top, columns = fewer.stack.columns - 2 * left;
-    const float *result = cargo->data[SB_RESULT_LANE];
+    const float *result = buffers->data[SB_RESULT_LANE];
     int samples = last_iteration_samples(psf);
     struct pixel places[MOST_ITERATED];
     float timed[MOST_ITERATED];
     for (int i = 0; i < samples; i++) {
-        int64_t index = sb_sample_at(i, cargo->piece.frames.count * rows * columns);
+        int64_t index = sb_sample_at(i, buffers->piece.frames.count * rows * columns);
         struct pixel at = {index / columns / rows, top + index / columns % rows,
                            left + index % columns};
-        sb_copy_now(cargo->device, &timed[i],
+        sb_copy_now(buffers->device, &timed[i],
                     result + at.frame * pixels + at.y * fewer.stack.columns + at.x, sizeof *timed);
         places[i] = at;
     }
 
     fewer.iterations--;
-    sb_blur_stream(&fewer).block(&fewer, cargo);
+    sb_blur_stream(&fewer).block(&fewer, buffers);
     double wrong = 0, right = 0;
     for (int i = 0; i < samples; i++) {
-        float *estimate = sb_fetch(cargo->device, result + places[i].frame * pixels,
+        float *estimate = sb_fetch(buffers->device, result + places[i].frame * pixels,
                                    pixels * (int64_t)sizeof *estimate);
-        places[i].frame += cargo->piece.frames.first;
+        places[i].frame += buffers->piece.frames.first;
         double value = iterated_pixel(psf, estimate, places[i]);
         wrong += (timed[i] - value) * (timed[i] - value);
         right += value * value;
@@ -236,13 +236,13 @@ static double last_iteration_error(struct sb_blur fewer, const struct sb_cargo *
 }
 
 /* Direct sums through all iterations would take hours, so the last and the first are checked. */
-static double timed_error(const void *context, const struct sb_cargo *cargo)
+static double timed_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_blur *blur = context;
     if (blur->iterations <= 1 || last_iteration_samples(&blur->forward.psf) == 0)
-        return blur_error(blur, cargo);
-    double last = last_iteration_error(*blur, cargo);
-    return hypot(last, blur_error(blur, cargo));
+        return blur_error(blur, buffers);
+    double last = last_iteration_error(*blur, buffers);
+    return hypot(last, blur_error(blur, buffers));
 }
 
 static struct sb_psf random_psf(struct sb_job *job, const struct sb_bench *bench,

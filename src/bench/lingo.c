@@ -83,35 +83,36 @@ static bool has_rank(const float *row, int64_t count, struct sb_match match, int
 }
 
 /* An empty lane was not asked for. */
-static bool has_row(const struct sb_cargo *cargo, int lane, int64_t reference, const void *right,
-                    int64_t bytes)
+static bool has_row(const struct sb_block_buffers *buffers, int lane, int64_t reference,
+                    const void *right, int64_t bytes)
 {
-    if (cargo->elements[lane].count == 0)
+    if (buffers->elements[lane].count == 0)
         return true;
-    void *found = sb_fetch(cargo->device, (char *)cargo->data[lane] + reference * bytes, bytes);
+    void *found = sb_fetch(buffers->device, (char *)buffers->data[lane] + reference * bytes, bytes);
     bool is_right = memcmp(found, right, bytes) == 0;
     free(found);
     return is_right;
 }
 
 /* 0 if the result is right, and else 1. */
-static double search_error(const void *context, const struct sb_cargo *cargo)
+static double search_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct contest *contest = context;
     int64_t queries = contest->queries->count, row_bytes = queries * (int64_t)sizeof(float);
     struct sample samples[SAMPLES];
     for (int i = 0; i < SAMPLES; i++) {
-        int64_t reference = sb_sample_at(i, cargo->piece.frames.count);
+        int64_t reference = sb_sample_at(i, buffers->piece.frames.count);
         samples[i] = (struct sample){
-            reference, pieces_of(contest->lingo->references, cargo->piece.frames.first + reference),
+            reference,
+            pieces_of(contest->lingo->references, buffers->piece.frames.first + reference),
             sb_allocate(row_bytes)};
     }
     compare_plainly(contest->queries, samples);
 
-    int64_t top = contest->lingo->top, matches = cargo->elements[SB_TOP_INDEX_LANE].count;
-    int64_t *indices =
-        sb_fetch(cargo->device, cargo->data[SB_TOP_INDEX_LANE], matches * (int64_t)sizeof *indices);
-    float *similarities = sb_fetch(cargo->device, cargo->data[SB_TOP_SIMILARITY_LANE],
+    int64_t top = contest->lingo->top, matches = buffers->elements[SB_TOP_INDEX_LANE].count;
+    int64_t *indices = sb_fetch(buffers->device, buffers->data[SB_TOP_INDEX_LANE],
+                                matches * (int64_t)sizeof *indices);
+    float *similarities = sb_fetch(buffers->device, buffers->data[SB_TOP_SIMILARITY_LANE],
                                    matches * (int64_t)sizeof *similarities);
     bool is_right = true;
     /* A reference that has met no queries shows here, even if it is no sample. */
@@ -123,8 +124,8 @@ static double search_error(const void *context, const struct sb_cargo *cargo)
             is_right &= has_rank(sample->row, queries,
                                  (struct sb_match){indices[at], similarities[at]}, rank);
         }
-        is_right &= has_row(cargo, SB_MATRIX_LANE, sample->reference, sample->row, row_bytes);
-        is_right &= has_row(cargo, SB_HISTOGRAM_LANE, sample->reference, sample->histogram,
+        is_right &= has_row(buffers, SB_MATRIX_LANE, sample->reference, sample->row, row_bytes);
+        is_right &= has_row(buffers, SB_HISTOGRAM_LANE, sample->reference, sample->histogram,
                             sizeof sample->histogram);
         free(sample->pieces.sorted);
         free(sample->row);

@@ -32,9 +32,9 @@ static double product_at(const void *context, int64_t index)
     return scale_of(element % op->elements) * sum;
 }
 
-static double product_error(const void *context, const struct sb_cargo *cargo)
+static double product_error(const void *context, const struct sb_block_buffers *buffers)
 {
-    return sb_sampled_error(cargo, SB_PRODUCT_LANE, SB_FLOAT32, SAMPLES, product_at, context);
+    return sb_sampled_error(buffers, SB_PRODUCT_LANE, SB_FLOAT32, SAMPLES, product_at, context);
 }
 
 void sb_bench_operator(struct sb_job *job, struct sb_bench *bench, struct sb_operator op)

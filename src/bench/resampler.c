@@ -95,11 +95,11 @@ static double *expected_segment(const struct sb_resampler *resampler, int64_t st
     return (double *)band;
 }
 
-static double series_error(const void *context, const struct sb_cargo *cargo)
+static double series_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
-    struct sb_piece piece = cargo->piece;
+    struct sb_piece piece = buffers->piece;
     int64_t segments = piece.frames.count * piece.rows.count, samples = sb_min(SEGMENTS, segments);
     double wrong = 0, right = 0;
     for (int64_t sample = 0; sample < samples; sample++) {
@@ -108,8 +108,8 @@ static double series_error(const void *context, const struct sb_cargo *cargo)
         int64_t segment = piece.rows.first + index % piece.rows.count;
         int64_t count = sb_clamp(plan->results - segment * plan->m, 0, plan->m);
         int64_t first =
-            stream * plan->results + segment * plan->m - cargo->elements[SB_SERIES_LANE].first;
-        float *found = sb_fetch(cargo->device, (float *)cargo->data[SB_SERIES_LANE] + first,
+            stream * plan->results + segment * plan->m - buffers->elements[SB_SERIES_LANE].first;
+        float *found = sb_fetch(buffers->device, (float *)buffers->data[SB_SERIES_LANE] + first,
                                 count * (int64_t)sizeof *found);
         double *expected = expected_segment(resampler, stream, segment);
         for (int64_t i = 0; i < count; i++) {

@@ -95,18 +95,18 @@ static void make_rippled_frames(const void *context, struct sb_range elements, v
     make_frames(&speckle, elements, to);
 }
 
-static void *fetch(const struct sb_cargo *cargo, int lane, enum sb_element element)
+static void *fetch(const struct sb_block_buffers *buffers, int lane, enum sb_element element)
 {
-    return sb_fetch(cargo->device, cargo->data[lane],
-                    cargo->elements[lane].count * sb_elements[element].bytes);
+    return sb_fetch(buffers->device, buffers->data[lane],
+                    buffers->elements[lane].count * sb_elements[element].bytes);
 }
 
-static double frames_error(const struct speckle *speckle, const struct sb_cargo *cargo)
+static double frames_error(const struct speckle *speckle, const struct sb_block_buffers *buffers)
 {
     const struct sb_stack *stack = &speckle->dic->stack;
     const struct sb_motions *motions = &speckle->dic->reference.motions;
-    double *coefficients = fetch(cargo, SB_COEFFICIENTS_LANE, SB_FLOAT64), worst = 0;
-    for (int64_t i = 0; i < 4 * cargo->piece.frames.count; i++) {
+    double *coefficients = fetch(buffers, SB_COEFFICIENTS_LANE, SB_FLOAT64), worst = 0;
+    for (int64_t i = 0; i < 4 * buffers->piece.frames.count; i++) {
         double x = (double)(i % 2 * (stack->columns - 1));
         double y = (double)(i / 2 % 2 * (stack->rows - 1)), moved[2];
         sb_named_displacement(motions, coefficients + i / 4 * motions->count, stack->rows,
@@ -121,16 +121,16 @@ static double frames_error(const struct speckle *speckle, const struct sb_cargo 
 
 /* Those at the edge may have left the frame, and are not counted. An error in the mean strain
  * counts as the displacement that it makes across a subset's reach. */
-static double subsets_error(const struct speckle *speckle, const struct sb_cargo *cargo)
+static double subsets_error(const struct speckle *speckle, const struct sb_block_buffers *buffers)
 {
     const struct sb_lattice lattice = speckle->dic->lattice;
     const struct sb_stack *stack = &speckle->dic->stack;
-    float *u = fetch(cargo, SB_MAP_LANES + SB_U_MAP, SB_FLOAT32);
-    float *v = fetch(cargo, SB_MAP_LANES + SB_V_MAP, SB_FLOAT32);
-    float *strains[] = {fetch(cargo, SB_MAP_LANES + SB_EXX_MAP, SB_FLOAT32),
-                        fetch(cargo, SB_MAP_LANES + SB_EYY_MAP, SB_FLOAT32)};
+    float *u = fetch(buffers, SB_MAP_LANES + SB_U_MAP, SB_FLOAT32);
+    float *v = fetch(buffers, SB_MAP_LANES + SB_V_MAP, SB_FLOAT32);
+    float *strains[] = {fetch(buffers, SB_MAP_LANES + SB_EXX_MAP, SB_FLOAT32),
+                        fetch(buffers, SB_MAP_LANES + SB_EYY_MAP, SB_FLOAT32)};
     double squares = 0, count = 0, excess[] = {0, 0};
-    for (int64_t i = 0; i < cargo->elements[SB_MAP_LANES].count; i++) {
+    for (int64_t i = 0; i < buffers->elements[SB_MAP_LANES].count; i++) {
         double x = (double)(lattice.first + i % lattice.columns * lattice.step);
         double y = (double)(lattice.first + i / lattice.columns % lattice.rows * lattice.step);
         double dx = displacement(speckle, 0, x, y), dy = displacement(speckle, 1, x, y);
@@ -149,10 +149,10 @@ static double subsets_error(const struct speckle *speckle, const struct sb_cargo
     return hypot(sqrt(squares / count), hypot(excess[0], excess[1]) / count * lattice.reach);
 }
 
-static double speckle_error(const void *context, const struct sb_cargo *cargo)
+static double speckle_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct speckle *speckle = context;
-    return (speckle->rippled ? subsets_error : frames_error)(speckle, cargo);
+    return (speckle->rippled ? subsets_error : frames_error)(speckle, buffers);
 }
 
 /* As much of the standard motion as the chosen ones can follow. */

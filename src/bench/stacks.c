@@ -49,10 +49,11 @@ static double convolved_at(const void *context, int64_t index)
     return sum;
 }
 
-static double convolution_error(const void *context, const struct sb_cargo *cargo)
+static double convolution_error(const void *context, const struct sb_block_buffers *buffers)
 {
     int64_t taps = sb_tap_count(context), samples = sb_clamp(20000000 / (taps * taps), 4, SAMPLES);
-    return sb_sampled_error(cargo, SB_RESULT_LANE, SB_FLOAT32, (int)samples, convolved_at, context);
+    return sb_sampled_error(buffers, SB_RESULT_LANE, SB_FLOAT32, (int)samples, convolved_at,
+                            context);
 }
 
 void sb_bench_convolution(struct sb_job *job, struct sb_bench *bench,
@@ -83,10 +84,10 @@ static double edge_at(const void *context, int64_t index)
     return edges->sobel.to_bytes ? fmin(floor(edge), UINT8_MAX) : (float)edge;
 }
 
-static double sobel_error(const void *context, const struct sb_cargo *cargo)
+static double sobel_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct edges *edges = context;
-    return sb_sampled_error(cargo, SB_RESULT_LANE, edges->sobel.to_bytes ? SB_UINT8 : SB_FLOAT32,
+    return sb_sampled_error(buffers, SB_RESULT_LANE, edges->sobel.to_bytes ? SB_UINT8 : SB_FLOAT32,
                             SAMPLES, edge_at, edges);
 }
 
@@ -124,9 +125,9 @@ static double patch_at(const void *context, int64_t index)
     return sb_trial_value(SB_COMPLEX64, (row * slices->columns + column) * floats + index % floats);
 }
 
-static double patch_error(const void *context, const struct sb_cargo *cargo)
+static double patch_error(const void *context, const struct sb_block_buffers *buffers)
 {
-    return sb_sampled_error(cargo, SB_PATCHES_LANE, SB_FLOAT32, SAMPLES, patch_at, context);
+    return sb_sampled_error(buffers, SB_PATCHES_LANE, SB_FLOAT32, SAMPLES, patch_at, context);
 }
 
 void sb_bench_patching(struct sb_job *job, struct sb_bench *bench, struct sb_patching *patching)
@@ -168,17 +169,17 @@ static bool is_right_step(const struct sb_switching *switching, struct sb_range 
 }
 
 /* The share of pixels that are wrong. */
-static double switching_error(const void *context, const struct sb_cargo *cargo)
+static double switching_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_switching *switching = context;
-    int64_t terms = cargo->piece.frames.count * switching->rule.half_width;
+    int64_t terms = buffers->piece.frames.count * switching->rule.half_width;
     int samples = (int)sb_clamp(10000000 / terms, 2, SAMPLES), wrong = 0;
     for (int sample = 0; sample < samples; sample++) {
         int64_t pixel = sb_sample_at(sample, switching->stack.rows * switching->stack.columns);
         struct sb_best_step found;
-        sb_copy_now(cargo->device, &found, (struct sb_best_step *)cargo->state + pixel,
+        sb_copy_now(buffers->device, &found, (struct sb_best_step *)buffers->state + pixel,
                     sizeof found);
-        wrong += !is_right_step(switching, cargo->piece.frames, pixel, found);
+        wrong += !is_right_step(switching, buffers->piece.frames, pixel, found);
     }
     return (double)wrong / samples;
 }

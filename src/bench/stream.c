@@ -74,17 +74,17 @@ int64_t sb_sample_at(int sample, int64_t count)
     return (int64_t)((1 + sb_random_at(SAMPLE_STREAM, sample)) / 2 * (double)count);
 }
 
-double sb_sampled_error(const struct sb_cargo *cargo, int lane, enum sb_element element,
+double sb_sampled_error(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
                         int samples, double (*expected)(const void *context, int64_t index),
                         const void *context)
 {
-    struct sb_range elements = cargo->elements[lane];
+    struct sb_range elements = buffers->elements[lane];
     int64_t bytes = sb_elements[element].bytes;
     double wrong = 0, right = 0;
     for (int sample = 0; sample < samples && elements.count > 0; sample++) {
         int64_t i = sb_sample_at(sample, elements.count), stored = 0;
         double found = 0, value = expected(context, elements.first + i);
-        sb_copy_now(cargo->device, &stored, (char *)cargo->data[lane] + i * bytes, bytes);
+        sb_copy_now(buffers->device, &stored, (char *)buffers->data[lane] + i * bytes, bytes);
         sb_cast(element, &stored, SB_FLOAT64, &found, 1);
         wrong += (found - value) * (found - value);
         right += value * value;
@@ -148,17 +148,18 @@ static bool is_result(const struct sb_stream *stream, int lane)
     return !stream->lanes[lane].fill && (lane > 0 || stream->lanes[lane].is_written);
 }
 
-static int64_t lane_bytes(const struct sb_stream *stream, const struct sb_cargo *cargo, int lane)
+static int64_t lane_bytes(const struct sb_stream *stream, const struct sb_block_buffers *buffers,
+                          int lane)
 {
-    return cargo->elements[lane].count * sb_elements[stream->lanes[lane].element].bytes;
+    return buffers->elements[lane].count * sb_elements[stream->lanes[lane].element].bytes;
 }
 
-static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
-                                  const struct sb_stream *stream, struct sb_stream_plan plan,
-                                  struct sb_trial trial)
+static struct sb_block_buffers load_share(struct sb_job *job, struct sb_bench *bench,
+                                          const struct sb_stream *stream,
+                                          struct sb_stream_plan plan, struct sb_trial trial)
 {
     const struct sb_device *device = job->resources.device;
-    struct sb_cargo cargo = {
+    struct sb_block_buffers buffers = {
         .device = device,
         .piece = share_of(stream, job->resources.rank, job->resources.ranks),
         .scratch = sb_job_allocate(job, device, plan.scratch_bytes),
@@ -167,14 +168,14 @@ static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
     void *host[SB_MOST_LANES] = {0};
     for (int i = 0; i < SB_MOST_LANES; i++) {
         const struct sb_lane *lane = &stream->lanes[i];
-        struct sb_range elements = cargo.elements[i] = sb_lane_elements(stream, i, cargo.piece);
-        cargo.data[i] = sb_job_allocate(job, device, plan.lane_bytes[i]);
+        struct sb_range elements = buffers.elements[i] = sb_lane_elements(stream, i, buffers.piece);
+        buffers.data[i] = sb_job_allocate(job, device, plan.lane_bytes[i]);
         if (i > 0 && !lane->fill)
             continue;
         host[i] =
-            device->is_host ? cargo.data[i] : sb_job_allocate(job, &sb_cpu, plan.lane_bytes[i]);
+            device->is_host ? buffers.data[i] : sb_job_allocate(job, &sb_cpu, plan.lane_bytes[i]);
         if (lane->fill)
-            lane->fill(stream->context, cargo.piece, host, host[i]);
+            lane->fill(stream->context, buffers.piece, host, host[i]);
         else if (trial.make)
             trial.make(trial.context, elements, host[i]);
         else
@@ -182,9 +183,9 @@ static struct sb_cargo load_share(struct sb_job *job, struct sb_bench *bench,
         if (i == 0)
             sb_bench_elements(job, bench, lane->element, elements, host[i]);
         if (!device->is_host)
-            sb_copy_now(device, cargo.data[i], host[i], lane_bytes(stream, &cargo, i));
+            sb_copy_now(device, buffers.data[i], host[i], lane_bytes(stream, &buffers, i));
     }
-    return cargo;
+    return buffers;
 }
 
 static void accept_pixels(struct sb_bench *bench, double error, double tolerance)
@@ -195,29 +196,30 @@ static void accept_pixels(struct sb_bench *bench, double error, double tolerance
     sb_agree();
 }
 
-static void prepare_last_run(const struct sb_stream *stream, const struct sb_cargo *cargo,
+static void prepare_last_run(const struct sb_stream *stream, const struct sb_block_buffers *buffers,
                              int64_t scratch_bytes, struct sb_trial trial)
 {
-    sb_poison(cargo->device, cargo->scratch, scratch_bytes);
+    sb_poison(buffers->device, buffers->scratch, scratch_bytes);
     if (stream->merge)
-        sb_poison(cargo->device, cargo->state, stream->state_bytes);
+        sb_poison(buffers->device, buffers->state, stream->state_bytes);
     for (int i = 0; i < SB_MOST_LANES; i++) {
         if (is_result(stream, i))
-            sb_poison(cargo->device, cargo->data[i], lane_bytes(stream, cargo, i));
+            sb_poison(buffers->device, buffers->data[i], lane_bytes(stream, buffers, i));
     }
     if (trial.make_last) {
-        void *input = sb_allocate(lane_bytes(stream, cargo, 0));
-        trial.make_last(trial.context, cargo->elements[0], input);
-        sb_copy_now(cargo->device, cargo->data[0], input, lane_bytes(stream, cargo, 0));
+        void *input = sb_allocate(lane_bytes(stream, buffers, 0));
+        trial.make_last(trial.context, buffers->elements[0], input);
+        sb_copy_now(buffers->device, buffers->data[0], input, lane_bytes(stream, buffers, 0));
         free(input);
     }
 }
 
-static void require_whole_results(const struct sb_stream *stream, const struct sb_cargo *cargo)
+static void require_whole_results(const struct sb_stream *stream,
+                                  const struct sb_block_buffers *buffers)
 {
     for (int i = 0; i < SB_MOST_LANES; i++) {
         if (is_result(stream, i) &&
-            has_poison(cargo->device, cargo->data[i], lane_bytes(stream, cargo, i),
+            has_poison(buffers->device, buffers->data[i], lane_bytes(stream, buffers, i),
                        sb_elements[stream->lanes[i].element].bytes))
             sb_give_up("bench: the result is wrong: a part of it has not been computed");
     }
@@ -228,18 +230,18 @@ void sb_bench_stream(struct sb_job *job, struct sb_bench *bench, const struct sb
                      struct sb_trial trial)
 {
     struct sb_stream_plan plan = plan_share(job, stream);
-    struct sb_cargo cargo = load_share(job, bench, stream, plan, trial);
+    struct sb_block_buffers buffers = load_share(job, bench, stream, plan, trial);
     for (bool is_first = true; sb_bench_next(bench); is_first = false) {
         if (bench->is_last)
-            prepare_last_run(stream, &cargo, plan.scratch_bytes, trial);
+            prepare_last_run(stream, &buffers, plan.scratch_bytes, trial);
         sb_bench_start(job, bench);
         if (stream->prepare && (is_first || stream->merge))
-            stream->prepare(stream->context, cargo.device, cargo.state);
-        stream->block(stream->context, &cargo);
+            stream->prepare(stream->context, buffers.device, buffers.state);
+        stream->block(stream->context, &buffers);
         sb_bench_stop(job, bench);
     }
-    require_whole_results(stream, &cargo);
-    double error = trial.error(trial.context, &cargo);
+    require_whole_results(stream, &buffers);
+    double error = trial.error(trial.context, &buffers);
     if (trial.tolerance > 0)
         accept_pixels(bench, error, trial.tolerance);
     else

@@ -10,7 +10,7 @@ struct sb_trial {
      * sb_trial_value(). */
     void (*make)(const void *context, struct sb_range elements, void *to);
     /* The relative error of a block's result; negative if it cannot be told. */
-    double (*error)(const void *context, const struct sb_cargo *cargo);
+    double (*error)(const void *context, const struct sb_block_buffers *buffers);
     const void *context;
     double tolerance; /* If not 0, the error is in pixels, and may be as large as this. */
     /* If not NULL, this takes the place of `make` for the run that is checked. */
@@ -35,7 +35,7 @@ double sb_trial_value(enum sb_element element, int64_t index);
 int64_t sb_sample_at(int sample, int64_t count);
 
 /* The relative L2 error of some elements of a lane, against what they should be. */
-double sb_sampled_error(const struct sb_cargo *cargo, int lane, enum sb_element element,
+double sb_sampled_error(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
                         int samples, double (*expected)(const void *context, int64_t index),
                         const void *context);
 

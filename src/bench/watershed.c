@@ -49,17 +49,17 @@ static void make_frames(const void *context, struct sb_range elements, void *to)
                   (float *)to + done);
 }
 
-static double block_error(const void *context, const struct sb_cargo *cargo)
+static double block_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_watershed *watershed = context;
-    struct sb_extent size = {cargo->piece.frames.count, watershed->stack.rows};
-    struct sb_relief relief = sb_lay_out_relief(watershed, size, cargo->data[SB_IMAGE_LANE],
-                                                cargo->data[SB_LABELS_LANE], cargo->scratch);
-    int64_t *counts =
-        sb_fetch(cargo->device, cargo->data[SB_COUNT_LANE], size.frames * (int64_t)sizeof *counts);
+    struct sb_extent size = {buffers->piece.frames.count, watershed->stack.rows};
+    struct sb_relief relief = sb_lay_out_relief(watershed, size, buffers->data[SB_IMAGE_LANE],
+                                                buffers->data[SB_LABELS_LANE], buffers->scratch);
+    int64_t *counts = sb_fetch(buffers->device, buffers->data[SB_COUNT_LANE],
+                               size.frames * (int64_t)sizeof *counts);
     double error = 0;
     for (int frame = 0; frame < relief.frames; frame++)
-        error += sb_basins_error(watershed, cargo->device, &relief, frame, counts[frame]);
+        error += sb_basins_error(watershed, buffers->device, &relief, frame, counts[frame]);
     free(counts);
     return error;
 }

@@ -44,10 +44,10 @@ static struct sb_range locate_source(const void *context, struct sb_piece piece)
                              piece.rows.first + piece.rows.count);
 }
 
-static void find_edges(void *context, const struct sb_cargo *cargo)
+static void find_edges(void *context, const struct sb_block_buffers *buffers)
 {
     const struct edges *edges = context;
-    sb_find_edges(cargo->device, sb_frames_of(&edges->stack, cargo), edges->sobel);
+    sb_find_edges(buffers->device, sb_frames_of(&edges->stack, buffers), edges->sobel);
 }
 
 static struct sb_stream stream_of(struct edges *edges)

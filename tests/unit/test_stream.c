@@ -61,14 +61,16 @@ static void fill(const void *context, struct sb_piece piece, void *const *lanes,
         ((double *)elements)[i] = trip->source == FILLED ? (double)(range.first + i) : on_host[i];
 }
 
-static void copy_through_state(void *context, const struct sb_cargo *cargo)
+static void copy_through_state(void *context, const struct sb_block_buffers *buffers)
 {
     (void)context;
-    int64_t bytes = cargo->elements[SOURCE_LANE].count * (int64_t)sizeof(double);
-    sb_device_transfer(cargo->device, SB_COMPUTE,
-                       (struct sb_copy){cargo->state, 0, cargo->data[SOURCE_LANE], 0, bytes, 1});
-    sb_device_transfer(cargo->device, SB_COMPUTE,
-                       (struct sb_copy){cargo->data[RESULT_LANE], 0, cargo->state, 0, bytes, 1});
+    int64_t bytes = buffers->elements[SOURCE_LANE].count * (int64_t)sizeof(double);
+    sb_device_transfer(
+        buffers->device, SB_COMPUTE,
+        (struct sb_copy){buffers->state, 0, buffers->data[SOURCE_LANE], 0, bytes, 1});
+    sb_device_transfer(
+        buffers->device, SB_COMPUTE,
+        (struct sb_copy){buffers->data[RESULT_LANE], 0, buffers->state, 0, bytes, 1});
 }
 
 static struct sb_stream describe(struct trip *trip)

@@ -74,20 +74,20 @@ static void prepare(void *context, const struct sb_device *device, void *state)
     sb_load_blur(&((struct sb_blur *)context)->forward, state);
 }
 
-static void blur_block(void *context, const struct sb_cargo *cargo)
+static void blur_block(void *context, const struct sb_block_buffers *buffers)
 {
-    sb_apply_blur(&((struct sb_blur *)context)->forward, false, cargo->data[SB_SOURCE_LANE],
-                  cargo->data[SB_RESULT_LANE], cargo->piece.frames.count, cargo->scratch);
+    sb_apply_blur(&((struct sb_blur *)context)->forward, false, buffers->data[SB_SOURCE_LANE],
+                  buffers->data[SB_RESULT_LANE], buffers->piece.frames.count, buffers->scratch);
 }
 
 /* Until the end, the result's lane holds Ax and its ratio. */
-static void deblur_block(void *context, const struct sb_cargo *cargo)
+static void deblur_block(void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_blur *blur = context;
-    const struct sb_device *device = cargo->device;
-    int64_t frames = cargo->piece.frames.count, pixels = blur->stack.rows * blur->stack.columns;
-    float *observed = cargo->data[SB_SOURCE_LANE], *ratios = cargo->data[SB_RESULT_LANE];
-    struct sb_arena scratch = {cargo->scratch};
+    const struct sb_device *device = buffers->device;
+    int64_t frames = buffers->piece.frames.count, pixels = blur->stack.rows * blur->stack.columns;
+    float *observed = buffers->data[SB_SOURCE_LANE], *ratios = buffers->data[SB_RESULT_LANE];
+    struct sb_arena scratch = {buffers->scratch};
     float *estimate = sb_take(&scratch, extended_bytes(blur, frames), 1);
     float *excess = sb_take(&scratch, extended_bytes(blur, frames), 1);
     void *work = sb_take(&scratch, 0, 1);
@@ -95,7 +95,7 @@ static void deblur_block(void *context, const struct sb_cargo *cargo)
     struct sb_images one = extended_like(blur, NULL, 1);
     int64_t extended_pixels = (int64_t)one.rows * one.columns;
     if (!blur->weights) {
-        blur->weights = (float *)((char *)cargo->state + blur->forward.table_bytes);
+        blur->weights = (float *)((char *)buffers->state + blur->forward.table_bytes);
         sb_fill_ones(device, ratios, pixels);
         sb_apply_blur(&blur->forward, true, ratios, blur->weights, 1, work);
         sb_invert_coverage(device, blur->weights, extended_pixels, least_coverage);

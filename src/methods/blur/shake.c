@@ -81,17 +81,18 @@ static void send_lenses(void *context, const struct sb_device *device, void *sta
                 node_count(shake) * lens_floats(shake) * (int64_t)sizeof(float));
 }
 
-static struct sb_lenses lenses_from(const struct sb_shake *shake, const struct sb_cargo *cargo,
-                                    int64_t node)
+static struct sb_lenses lenses_from(const struct sb_shake *shake,
+                                    const struct sb_block_buffers *buffers, int64_t node)
 {
     struct sb_lenses lenses = shake->lens.lenses;
-    lenses.data = (float *)cargo->state + node * lens_floats(shake);
+    lenses.data = (float *)buffers->state + node * lens_floats(shake);
     return lenses;
 }
 
-static struct sb_images kernels_of(const struct sb_shake *shake, const struct sb_cargo *cargo)
+static struct sb_images kernels_of(const struct sb_shake *shake,
+                                   const struct sb_block_buffers *buffers)
 {
-    return (struct sb_images){cargo->data[SB_KERNELS_LANE], cargo->piece.frames.count,
+    return (struct sb_images){buffers->data[SB_KERNELS_LANE], buffers->piece.frames.count,
                               shake->axes[0].taps, shake->axes[1].taps};
 }
 
@@ -124,10 +125,10 @@ static void fill_placements(const void *context, struct sb_piece piece, void *co
         placements[i - first] = placement_of(context, i / nodes, i % nodes);
 }
 
-static void place_block(void *context, const struct sb_cargo *cargo)
+static void place_block(void *context, const struct sb_block_buffers *buffers)
 {
-    sb_place_lenses(cargo->device, lenses_from(context, cargo, 0), cargo->data[POSES_LANE],
-                    kernels_of(context, cargo));
+    sb_place_lenses(buffers->device, lenses_from(context, buffers, 0), buffers->data[POSES_LANE],
+                    kernels_of(context, buffers));
 }
 
 struct sb_stream sb_basis_stream(struct sb_shake *shake)
@@ -173,18 +174,18 @@ static void fill_trails(const void *context, struct sb_piece piece, void *const 
     }
 }
 
-static void drag_block(void *context, const struct sb_cargo *cargo)
+static void drag_block(void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_shake *shake = context;
-    struct sb_images kernels = kernels_of(shake, cargo);
+    struct sb_images kernels = kernels_of(shake, buffers);
     struct sb_trails trails = shake->trails;
-    trails.data = cargo->data[POSES_LANE];
-    sb_drag_lenses(cargo->device, lenses_from(shake, cargo, cargo->piece.frames.first), trails,
-                   kernels);
+    trails.data = buffers->data[POSES_LANE];
+    sb_drag_lenses(buffers->device, lenses_from(shake, buffers, buffers->piece.frames.first),
+                   trails, kernels);
 
     int64_t floats = kernel_floats(shake), bytes = kernels.count * floats * (int64_t)sizeof(float);
     float *values = sb_allocate(bytes);
-    sb_copy_now(cargo->device, values, kernels.data, bytes);
+    sb_copy_now(buffers->device, values, kernels.data, bytes);
     for (int64_t i = 0; i < kernels.count; i++) {
         double lost = 1;
         for (int64_t k = 0; k < floats; k++)

@@ -100,18 +100,20 @@ static void prepare(void *context, const struct sb_device *device, void *state)
         sb_send_reference(&dic->reference, device, state, reference_bytes(dic));
 }
 
-static void send_lane(const struct sb_cargo *cargo, int lane, enum sb_element element, void *values)
+static void send_lane(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
+                      void *values)
 {
-    sb_copy_now(cargo->device, cargo->data[lane], values,
-                cargo->elements[lane].count * sb_elements[element].bytes);
+    sb_copy_now(buffers->device, buffers->data[lane], values,
+                buffers->elements[lane].count * sb_elements[element].bytes);
     free(values);
 }
 
 /* What a flagged frame gives is not to be trusted, and so is NaN. */
-static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const struct sb_fit *fits)
+static void tabulate(struct sb_dic *dic, const struct sb_block_buffers *buffers,
+                     const struct sb_fit *fits)
 {
     const struct sb_motions *motions = &dic->reference.motions;
-    int64_t frames = cargo->piece.frames.count, column_bytes = frames * (int64_t)sizeof(double);
+    int64_t frames = buffers->piece.frames.count, column_bytes = frames * (int64_t)sizeof(double);
     double *coefficients = sb_allocate(motions->count * column_bytes);
     double *rotations = sb_allocate(column_bytes), *strains = sb_allocate(3 * column_bytes);
     double *znccs = sb_allocate(column_bytes);
@@ -124,7 +126,7 @@ static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const str
         dic->own.pulled_frames += fits[i].is_pulled;
         if (fits[i].is_pulled)
             dic->own.first_pulled_frame =
-                sb_min(dic->own.first_pulled_frame, cargo->piece.frames.first + i);
+                sb_min(dic->own.first_pulled_frame, buffers->piece.frames.first + i);
         sb_coefficients_of(motions, fits[i].modes, own);
         sb_linear_part(motions, own, slopes);
         if (!converged[i]) {
@@ -132,20 +134,20 @@ static void tabulate(struct sb_dic *dic, const struct sb_cargo *cargo, const str
                 own[k] = NAN;
             slopes[0][0] = slopes[0][1] = slopes[1][1] = NAN;
             dic->own.frames++;
-            dic->own.first_frame = sb_min(dic->own.first_frame, cargo->piece.frames.first + i);
+            dic->own.first_frame = sb_min(dic->own.first_frame, buffers->piece.frames.first + i);
         }
         rotations[i] =
             atan2(slopes[0][1] - slopes[1][0], 2 + slopes[0][0] + slopes[1][1]) * 180 / M_PI;
         sb_green_strain(slopes[0][0], slopes[0][1], slopes[1][0], slopes[1][1], strains + 3 * i);
     }
-    send_lane(cargo, SB_COEFFICIENTS_LANE, SB_FLOAT64, coefficients);
-    send_lane(cargo, SB_ROTATION_LANE, SB_FLOAT64, rotations);
-    send_lane(cargo, SB_STRAIN_LANE, SB_FLOAT64, strains);
-    send_lane(cargo, SB_ZNCC_LANE, SB_FLOAT64, znccs);
-    send_lane(cargo, SB_CONVERGED_LANE, SB_UINT8, converged);
+    send_lane(buffers, SB_COEFFICIENTS_LANE, SB_FLOAT64, coefficients);
+    send_lane(buffers, SB_ROTATION_LANE, SB_FLOAT64, rotations);
+    send_lane(buffers, SB_STRAIN_LANE, SB_FLOAT64, strains);
+    send_lane(buffers, SB_ZNCC_LANE, SB_FLOAT64, znccs);
+    send_lane(buffers, SB_CONVERGED_LANE, SB_UINT8, converged);
 }
 
-static void find_residuals(const struct sb_dic *dic, const struct sb_cargo *cargo,
+static void find_residuals(const struct sb_dic *dic, const struct sb_block_buffers *buffers,
                            const struct sb_fit *found)
 {
     int64_t bytes = dic->fitter.frames * (int64_t)sizeof *found;
@@ -157,28 +159,28 @@ static void find_residuals(const struct sb_dic *dic, const struct sb_cargo *carg
     for (int64_t i = 0; i < dic->fitter.frames; i++)
         fits[i].is_idle = fits[i].found.zncc == 0;
     sb_send_fits(&dic->fitter, 0, fits);
-    sb_find_residuals(cargo->device, dic->reference.pyramid.levels, dic->fitter.warps,
-                      dic->fitter.lightings, dic->fitter.frames, cargo->data[SB_RESIDUAL_LANE]);
+    sb_find_residuals(buffers->device, dic->reference.pyramid.levels, dic->fitter.warps,
+                      dic->fitter.lightings, dic->fitter.frames, buffers->data[SB_RESIDUAL_LANE]);
     free(fits);
 }
 
-static void correlate_block(void *context, const struct sb_cargo *cargo)
+static void correlate_block(void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_dic *dic = context;
     const struct sb_pyramid *pyramid = &dic->reference.pyramid;
-    int64_t frames = dic->fitter.frames = cargo->piece.frames.count;
-    dic->fitter.device = cargo->device;
-    place(dic, cargo->device, cargo->scratch);
+    int64_t frames = dic->fitter.frames = buffers->piece.frames.count;
+    dic->fitter.device = buffers->device;
+    place(dic, buffers->device, buffers->scratch);
 
     struct sb_fit *fits = sb_allocate(frames * (int64_t)sizeof *fits);
-    sb_build_pyramid(pyramid, cargo->device, cargo->data[SB_SOURCE_LANE], frames);
+    sb_build_pyramid(pyramid, buffers->device, buffers->data[SB_SOURCE_LANE], frames);
     sb_fit_frames(&dic->fitter, fits);
-    sb_check_for_patterns(&dic->check, &dic->fitter, cargo->data[SB_SOURCE_LANE], fits);
-    tabulate(dic, cargo, fits);
+    sb_check_for_patterns(&dic->check, &dic->fitter, buffers->data[SB_SOURCE_LANE], fits);
+    tabulate(dic, buffers, fits);
     if (dic->has_residual)
-        find_residuals(dic, cargo, fits);
+        find_residuals(dic, buffers, fits);
     if (points_of(dic) > 0)
-        dic->own.subsets += sb_map_subsets(dic, cargo, fits);
+        dic->own.subsets += sb_map_subsets(dic, buffers, fits);
     free(fits);
 }
 

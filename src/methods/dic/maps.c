@@ -127,7 +127,7 @@ static int64_t check_subsets(struct run *run, const float *images)
     return make_pass(run, SB_CHOOSE_SUBSETS).failures;
 }
 
-static int64_t map_run(const struct sb_dic *dic, const struct sb_cargo *cargo,
+static int64_t map_run(const struct sb_dic *dic, const struct sb_block_buffers *buffers,
                        const struct sb_fit *fits, struct sb_range frames)
 {
     const struct sb_reference *reference = &dic->reference;
@@ -141,7 +141,7 @@ static int64_t map_run(const struct sb_dic *dic, const struct sb_cargo *cargo,
         .least_zncc = (float)dic->least_subset_zncc,
         .tally = dic->tally,
     };
-    const float *images = (const float *)cargo->data[SB_SOURCE_LANE] +
+    const float *images = (const float *)buffers->data[SB_SOURCE_LANE] +
                           frames.first * dic->stack.rows * dic->stack.columns;
     int64_t failures = fit_subsets(&run, reference, images);
     if (trust_in(dic, run.fits) != TRUSTED && sb_prepare_cleaning(&dic->check, &dic->fitter))
@@ -149,21 +149,21 @@ static int64_t map_run(const struct sb_dic *dic, const struct sb_cargo *cargo,
 
     float *maps[SB_MAPS];
     for (int i = 0; i < SB_MAPS; i++)
-        maps[i] = (float *)cargo->data[SB_MAP_LANES + i] +
+        maps[i] = (float *)buffers->data[SB_MAP_LANES + i] +
                   frames.first * dic->lattice.rows * dic->lattice.columns;
-    sb_draw_maps(cargo->device, run.pass.after, frames.count, dic->lattice, dic->strain_window,
+    sb_draw_maps(buffers->device, run.pass.after, frames.count, dic->lattice, dic->strain_window,
                  maps);
     return failures;
 }
 
-int64_t sb_map_subsets(const struct sb_dic *dic, const struct sb_cargo *cargo,
+int64_t sb_map_subsets(const struct sb_dic *dic, const struct sb_block_buffers *buffers,
                        const struct sb_fit *fits)
 {
     int64_t failures = 0;
     for (int64_t first = 0, end = 0; first < dic->fitter.frames; first = end) {
         while (end < dic->fitter.frames && trust_in(dic, &fits[end]) == trust_in(dic, &fits[first]))
             end++;
-        failures += map_run(dic, cargo, fits, (struct sb_range){first, end - first});
+        failures += map_run(dic, buffers, fits, (struct sb_range){first, end - first});
     }
     return failures;
 }

@@ -44,23 +44,23 @@ static struct sb_range locate_repeated(const void *context, struct sb_piece piec
     return piece.rows;
 }
 
-static void apply_block(void *context, const struct sb_cargo *cargo)
+static void apply_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_operator *op = context;
-    int64_t elements = cargo->piece.frames.count * cargo->piece.rows.count;
+    int64_t elements = buffers->piece.frames.count * buffers->piece.rows.count;
     struct sb_element_operator block = {
         .precision = op->number.precision,
         .inputs = (int)op->inputs,
         .outputs = (int)op->outputs,
         .pitch = (int)pitch_of(op),
-        .transposed = cargo->state,
+        .transposed = buffers->state,
         .elements = elements,
-        .period = op->scales_repeat ? cargo->piece.rows.count : elements,
-        .field = cargo->data[SB_FIELD_LANE],
-        .scales = cargo->data[SB_SCALES_LANE],
-        .result = cargo->data[SB_PRODUCT_LANE],
+        .period = op->scales_repeat ? buffers->piece.rows.count : elements,
+        .field = buffers->data[SB_FIELD_LANE],
+        .scales = buffers->data[SB_SCALES_LANE],
+        .result = buffers->data[SB_PRODUCT_LANE],
     };
-    sb_apply_to_elements(cargo->device, &block);
+    sb_apply_to_elements(buffers->device, &block);
 }
 
 /* For one entry of the matrix. */

@@ -65,17 +65,17 @@ static void offer(const struct search *search, int64_t reference, int64_t index,
 }
 
 /* A rank gets its blocks in their order, so a later match loses a tie. */
-static void search_block(void *context, const struct sb_cargo *cargo)
+static void search_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct search *search = context;
-    sb_compare_block(context, cargo);
-    int64_t bytes = cargo->elements[SB_MATRIX_LANE].count * (int64_t)sizeof(float);
+    sb_compare_block(context, buffers);
+    int64_t bytes = buffers->elements[SB_MATRIX_LANE].count * (int64_t)sizeof(float);
     float *matrix = sb_allocate(bytes), *similarity = matrix;
-    sb_copy_now(cargo->device, matrix, cargo->data[SB_MATRIX_LANE], bytes);
-    for (int64_t query = 0; query < cargo->piece.frames.count; query++) {
+    sb_copy_now(buffers->device, matrix, buffers->data[SB_MATRIX_LANE], bytes);
+    for (int64_t query = 0; query < buffers->piece.frames.count; query++) {
         for (int64_t reference = 0; reference < search->references; reference++, similarity++) {
             if (*similarity > search->candidates[reference].worst)
-                offer(search, reference, cargo->piece.frames.first + query, *similarity);
+                offer(search, reference, buffers->piece.frames.first + query, *similarity);
         }
     }
     free(matrix);

@@ -51,23 +51,23 @@ static void clear_bits(void *context, const struct sb_device *device, void *stat
 
 /* The queries wait on the host, however many they are: copying a tile takes far less than using it.
  */
-static struct sb_query_tile fetch_tile(const struct sb_lingo *lingo, const struct sb_cargo *cargo,
-                                       int64_t first)
+static struct sb_query_tile fetch_tile(const struct sb_lingo *lingo,
+                                       const struct sb_block_buffers *buffers, int64_t first)
 {
     const struct sb_queries *queries = lingo->queries;
     int count = (int)sb_min(lingo->tile_width, queries->count - first);
     int64_t *ends = queries->ends + first;
-    struct sb_query_tile tile = {cargo->state, lingo->tile_width,          count, first,
-                                 ends,         queries->features + ends[0]};
-    if (cargo->device->is_host)
+    struct sb_query_tile tile = {buffers->state, lingo->tile_width,          count, first,
+                                 ends,           queries->features + ends[0]};
+    if (buffers->device->is_host)
         return tile;
 
-    char *to_ends = (char *)cargo->state + bits_bytes(lingo),
+    char *to_ends = (char *)buffers->state + bits_bytes(lingo),
          *to_features = to_ends + ends_bytes(lingo);
     sb_device_transfer(
-        cargo->device, SB_COMPUTE,
+        buffers->device, SB_COMPUTE,
         (struct sb_copy){to_ends, 0, (char *)ends, 0, (count + 1) * (int64_t)sizeof *ends, 1});
-    sb_device_transfer(cargo->device, SB_COMPUTE,
+    sb_device_transfer(buffers->device, SB_COMPUTE,
                        (struct sb_copy){to_features, 0, (char *)tile.features, 0,
                                         (ends[count] - ends[0]) * (int64_t)sizeof(int32_t), 1});
     tile.ends = (int64_t *)to_ends;
@@ -75,24 +75,24 @@ static struct sb_query_tile fetch_tile(const struct sb_lingo *lingo, const struc
     return tile;
 }
 
-static void meet_all_queries(const struct sb_lingo *lingo, const struct sb_cargo *cargo,
+static void meet_all_queries(const struct sb_lingo *lingo, const struct sb_block_buffers *buffers,
                              const struct sb_comparison *comparison)
 {
     for (int64_t first = 0; first < lingo->queries->count; first += lingo->tile_width) {
-        struct sb_query_tile tile = fetch_tile(lingo, cargo, first);
-        sb_toggle_tile(cargo->device, &tile);
-        sb_compare(cargo->device, comparison, &tile);
+        struct sb_query_tile tile = fetch_tile(lingo, buffers, first);
+        sb_toggle_tile(buffers->device, &tile);
+        sb_compare(buffers->device, comparison, &tile);
         int64_t set = lingo->queries->ends[first + tile.count] - lingo->queries->ends[first];
         if (bits_bytes(lingo) <= BYTES_CLEARED_FOR_A_TOGGLE * set)
-            sb_device_clear(cargo->device, SB_COMPUTE, tile.bits, bits_bytes(lingo));
+            sb_device_clear(buffers->device, SB_COMPUTE, tile.bits, bits_bytes(lingo));
         else
-            sb_toggle_tile(cargo->device, &tile);
+            sb_toggle_tile(buffers->device, &tile);
     }
 }
 
 /* Goes through the queries again, for as many of the counted references as there is room for, and
  * returns how many those are. */
-static int64_t list_some(const struct sb_lingo *lingo, const struct sb_cargo *cargo,
+static int64_t list_some(const struct sb_lingo *lingo, const struct sb_block_buffers *buffers,
                          struct sb_comparison comparison, int64_t *counts)
 {
     int64_t taken = 0, pairs = 0;
@@ -104,31 +104,32 @@ static int64_t list_some(const struct sb_lingo *lingo, const struct sb_cargo *ca
     if (pairs == 0)
         return taken;
     comparison.count = taken;
-    sb_copy_now(cargo->device, comparison.cursors, counts, taken * (int64_t)sizeof *counts);
+    sb_copy_now(buffers->device, comparison.cursors, counts, taken * (int64_t)sizeof *counts);
     /* The padding of the matches travels with them. */
-    sb_device_clear(cargo->device, SB_COMPUTE, comparison.neighbours,
+    sb_device_clear(buffers->device, SB_COMPUTE, comparison.neighbours,
                     pairs * (int64_t)sizeof(struct sb_match));
-    meet_all_queries(lingo, cargo, &comparison);
+    meet_all_queries(lingo, buffers, &comparison);
 
     struct sb_match *matches = sb_allocate(pairs * (int64_t)sizeof *matches);
-    sb_copy_now(cargo->device, matches, comparison.neighbours, pairs * (int64_t)sizeof *matches);
+    sb_copy_now(buffers->device, matches, comparison.neighbours, pairs * (int64_t)sizeof *matches);
     if (lingo->neighbours)
-        sb_spool_rows(lingo->neighbours, cargo->piece.frames.first, matches, pairs);
+        sb_spool_rows(lingo->neighbours, buffers->piece.frames.first, matches, pairs);
     free(matches);
     return taken;
 }
 
-static void list_neighbours(const struct sb_lingo *lingo, const struct sb_cargo *cargo,
+static void list_neighbours(const struct sb_lingo *lingo, const struct sb_block_buffers *buffers,
                             const struct sb_comparison *counted)
 {
     /* The first offset is 0. */
     int64_t *zero = sb_allocate((1 + counted->count) * (int64_t)sizeof *zero), *counts = zero + 1;
-    int64_t pairs = 0, is_first = cargo->piece.frames.first == 0;
-    sb_copy_now(cargo->device, counts, counted->cursors, counted->count * (int64_t)sizeof *counts);
+    int64_t pairs = 0, is_first = buffers->piece.frames.first == 0;
+    sb_copy_now(buffers->device, counts, counted->cursors,
+                counted->count * (int64_t)sizeof *counts);
     for (int64_t i = 0; i < counted->count; i++)
         pairs += counts[i];
     if (lingo->offsets) {
-        sb_spool_rows(lingo->offsets, cargo->piece.frames.first, counts - is_first,
+        sb_spool_rows(lingo->offsets, buffers->piece.frames.first, counts - is_first,
                       counted->count + is_first);
         sb_expect_rows(lingo->neighbours, pairs);
     }
@@ -140,41 +141,42 @@ static void list_neighbours(const struct sb_lingo *lingo, const struct sb_cargo 
             .features = counted->features,
             .least = lingo->least,
             .cursors = counted->cursors,
-            .neighbours = cargo->scratch,
+            .neighbours = buffers->scratch,
         };
-        done += list_some(lingo, cargo, rest, counts + done);
+        done += list_some(lingo, buffers, rest, counts + done);
     }
     free(zero);
 }
 
-void sb_compare_block(void *context, const struct sb_cargo *cargo)
+void sb_compare_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_lingo *lingo = context;
-    const struct sb_device *device = cargo->device;
+    const struct sb_device *device = buffers->device;
     struct sb_comparison comparison = {
-        .count = cargo->piece.frames.count,
-        .references = cargo->data[SB_REFERENCES_LANE],
-        .features = cargo->data[SB_REFERENCES_LANE],
+        .count = buffers->piece.frames.count,
+        .references = buffers->data[SB_REFERENCES_LANE],
+        .features = buffers->data[SB_REFERENCES_LANE],
         .top = (int)lingo->top,
-        .top_similarity = cargo->data[SB_TOP_SIMILARITY_LANE],
-        .top_index = cargo->data[SB_TOP_INDEX_LANE],
-        .histogram = cargo->data[SB_HISTOGRAM_LANE],
-        .matrix = cargo->data[SB_MATRIX_LANE],
+        .top_similarity = buffers->data[SB_TOP_SIMILARITY_LANE],
+        .top_index = buffers->data[SB_TOP_INDEX_LANE],
+        .histogram = buffers->data[SB_HISTOGRAM_LANE],
+        .matrix = buffers->data[SB_MATRIX_LANE],
         .queries = lingo->queries->count,
         .least = lingo->least,
     };
     if (lingo->lists_neighbours) {
-        comparison.cursors = (int64_t *)((struct sb_match *)cargo->scratch + lingo->neighbour_room);
+        comparison.cursors =
+            (int64_t *)((struct sb_match *)buffers->scratch + lingo->neighbour_room);
         sb_device_clear(device, SB_COMPUTE, comparison.cursors,
                         comparison.count * (int64_t)sizeof(int64_t));
     }
     sb_device_clear(device, SB_COMPUTE, comparison.histogram,
-                    cargo->elements[SB_HISTOGRAM_LANE].count * (int64_t)sizeof(int64_t));
+                    buffers->elements[SB_HISTOGRAM_LANE].count * (int64_t)sizeof(int64_t));
     sb_forget_best(device, &comparison);
-    meet_all_queries(lingo, cargo, &comparison);
+    meet_all_queries(lingo, buffers, &comparison);
     sb_sort_best(device, &comparison);
     if (lingo->lists_neighbours)
-        list_neighbours(lingo, cargo, &comparison);
+        list_neighbours(lingo, buffers, &comparison);
 }
 
 static struct sb_scratch scratch_for(void *context, const struct sb_device *device,

@@ -34,7 +34,7 @@ enum {
 struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resources *resources);
 
 /* The stream's `block`, whose context is `lingo`. */
-void sb_compare_block(void *context, const struct sb_cargo *cargo);
+void sb_compare_block(void *context, const struct sb_block_buffers *buffers);
 
 /* Collective. Says what they will take, or refuses if that is known to be too much. */
 void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo);

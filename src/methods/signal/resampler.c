@@ -126,40 +126,41 @@ static void make_twiddles(void *context, const struct sb_device *device, void *s
         sb_start_transforms(all[i], device, (char *)state + at);
 }
 
-static float *scratch_at(const struct sb_cargo *cargo, int64_t bytes)
+static float *scratch_at(const struct sb_block_buffers *buffers, int64_t bytes)
 {
-    return (float *)((char *)cargo->scratch + bytes);
+    return (float *)((char *)buffers->scratch + bytes);
 }
 
 /* Their inverses, one after the other, and then zeros. */
-static const float *join_snapshots(struct sb_resampler *resampler, const struct sb_cargo *cargo)
+static const float *join_snapshots(struct sb_resampler *resampler,
+                                   const struct sb_block_buffers *buffers)
 {
-    int64_t count = cargo->elements[SB_SIGNAL_LANE].count / resampler->channels;
-    float *signal = cargo->scratch, gain = 1 / (float)resampler->snapshot;
-    struct sb_spectra spectra = {cargo->data[SB_SIGNAL_LANE], resampler->channels, .parts = 1};
-    sb_cut_band(cargo->device, count, spectra,
+    int64_t count = buffers->elements[SB_SIGNAL_LANE].count / resampler->channels;
+    float *signal = buffers->scratch, gain = 1 / (float)resampler->snapshot;
+    struct sb_spectra spectra = {buffers->data[SB_SIGNAL_LANE], resampler->channels, .parts = 1};
+    sb_cut_band(buffers->device, count, spectra,
                 (struct sb_band){0, (int)resampler->channels - 1, gain, gain},
                 sb_spectra_in(&resampler->snapshots, signal));
-    sb_device_clear(cargo->device, SB_COMPUTE, signal + count * resampler->snapshot,
+    sb_device_clear(buffers->device, SB_COMPUTE, signal + count * resampler->snapshot,
                     (resampler->snapshots.count - count) * resampler->snapshot *
                         (int64_t)sizeof *signal);
-    sb_run_transforms(&resampler->snapshots, cargo->device, scratch_at(cargo, resampler->work_at),
-                      signal);
+    sb_run_transforms(&resampler->snapshots, buffers->device,
+                      scratch_at(buffers, resampler->work_at), signal);
     return signal;
 }
 
 static struct sb_sampling sampling_of(const struct sb_resampler *resampler,
-                                      const struct sb_cargo *cargo, const float *signals)
+                                      const struct sb_block_buffers *buffers, const float *signals)
 {
     const struct sb_schedule *plan = &resampler->schedule;
-    struct sb_range held = cargo->elements[SB_SIGNAL_LANE];
-    struct sb_range taken = in_rows(cargo->piece.rows, plan->n, plan->sampled);
+    struct sb_range held = buffers->elements[SB_SIGNAL_LANE];
+    struct sb_range taken = in_rows(buffers->piece.rows, plan->n, plan->sampled);
     int64_t first = held.first / resampler->channels * resampler->snapshot % plan->samples;
     int64_t before = sb_scaled(taken.first, plan->step, plan->unit) - first;
     return (struct sb_sampling){
         .signals = signals,
         .signal_length =
-            held.count / resampler->channels * resampler->snapshot / cargo->piece.frames.count,
+            held.count / resampler->channels * resampler->snapshot / buffers->piece.frames.count,
         .start = before * plan->unit + taken.first % plan->unit * plan->step % plan->unit,
         .step = plan->step,
         .unit = plan->unit,
@@ -180,12 +181,12 @@ static struct sb_band band_of(const struct sb_schedule *plan)
                             is_shared ? at_nyquist * gain : gain};
 }
 
-static void cut_band(struct sb_resampler *resampler, const struct sb_cargo *cargo, float *blocks,
-                     float *results)
+static void cut_band(struct sb_resampler *resampler, const struct sb_block_buffers *buffers,
+                     float *blocks, float *results)
 {
-    const struct sb_device *device = cargo->device;
-    void *work = scratch_at(cargo, resampler->work_at);
-    int64_t filled = cargo->piece.frames.count * cargo->piece.rows.count;
+    const struct sb_device *device = buffers->device;
+    void *work = scratch_at(buffers, resampler->work_at);
+    int64_t filled = buffers->piece.frames.count * buffers->piece.rows.count;
     int64_t pitch = sb_signal_pitch(resampler->schedule.n);
     sb_device_clear(device, SB_COMPUTE, blocks + filled * pitch,
                     (resampler->analysis.count - filled) * pitch * (int64_t)sizeof *blocks);
@@ -195,32 +196,32 @@ static void cut_band(struct sb_resampler *resampler, const struct sb_cargo *carg
     sb_run_transforms(&resampler->synthesis, device, work, results);
 }
 
-static void resample_block(void *context, const struct sb_cargo *cargo)
+static void resample_block(void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
-    float *series = cargo->data[SB_SERIES_LANE];
+    float *series = buffers->data[SB_SERIES_LANE];
     struct sb_sample_rows results = {
-        .samples = resampler->skips_joining ? series : scratch_at(cargo, resampler->results_at),
-        .streams = cargo->piece.frames.count,
+        .samples = resampler->skips_joining ? series : scratch_at(buffers, resampler->results_at),
+        .streams = buffers->piece.frames.count,
         .pitch = plan->cuts_band ? sb_signal_pitch(plan->m) : plan->m,
-        .rows = (int)cargo->piece.rows.count,
+        .rows = (int)buffers->piece.rows.count,
         .length = (int)plan->m,
     };
     struct sb_sample_rows blocks = results;
     if (plan->cuts_band)
-        blocks = (struct sb_sample_rows){scratch_at(cargo, resampler->blocks_at), results.streams,
+        blocks = (struct sb_sample_rows){scratch_at(buffers, resampler->blocks_at), results.streams,
                                          sb_signal_pitch(plan->n), results.rows, (int)plan->n};
 
     const float *signals =
-        has_spectra(resampler) ? join_snapshots(resampler, cargo) : cargo->data[SB_SIGNAL_LANE];
+        has_spectra(resampler) ? join_snapshots(resampler, buffers) : buffers->data[SB_SIGNAL_LANE];
     if (!resampler->skips_sampling)
-        sb_take_samples(cargo->device, sampling_of(resampler, cargo, signals), blocks);
+        sb_take_samples(buffers->device, sampling_of(resampler, buffers, signals), blocks);
     if (plan->cuts_band)
-        cut_band(resampler, cargo, blocks.samples, results.samples);
+        cut_band(resampler, buffers, blocks.samples, results.samples);
     if (!resampler->skips_joining)
-        sb_join_rows(cargo->device, results,
-                     cargo->elements[SB_SERIES_LANE].count / results.streams, series);
+        sb_join_rows(buffers->device, results,
+                     buffers->elements[SB_SERIES_LANE].count / results.streams, series);
 }
 
 /* No fewer elements of the input than make so many samples, nor more than a stream has. */

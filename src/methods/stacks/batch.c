@@ -38,26 +38,28 @@ static struct sb_scratch fit_pass(void *context, const struct sb_device *device,
     return (struct sb_scratch){spectrum_bytes(batch, block.frames) + batch->layout.work_bytes};
 }
 
-static void transform_block(void *context, const struct sb_cargo *cargo)
+static void transform_block(void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_batch *batch = context;
-    const struct sb_device *device = cargo->device;
+    const struct sb_device *device = buffers->device;
     const struct sb_fft_spec *item = &batch->layout.fft;
     if (!batch->pass) {
         int64_t before = spectrum_bytes(batch, batch->stream.plan.block.frames);
-        struct sb_pass_memory memory = {before ? (char *)cargo->scratch + before : cargo->scratch};
+        struct sb_pass_memory memory = {before ? (char *)buffers->scratch + before
+                                               : buffers->scratch};
         batch->pass = sb_pass_create(device, &batch->layout, &memory);
     }
 
-    int64_t items = cargo->piece.frames.count, bytes = items * sb_fft_bytes(item);
+    int64_t items = buffers->piece.frames.count, bytes = items * sb_fft_bytes(item);
     int64_t pitch = sb_fft_row(item) * sb_complex_bytes(item->precision), rows = bytes / pitch;
-    int64_t width = cargo->elements[SOURCE].count / rows *
+    int64_t width = buffers->elements[SOURCE].count / rows *
                     sb_elements[batch->stream.lanes[SOURCE].element].bytes;
-    char *spectrum = is_real_inverse(batch) ? cargo->scratch : cargo->data[RESULT];
+    char *spectrum = is_real_inverse(batch) ? buffers->scratch : buffers->data[RESULT];
     if (width < pitch)
         sb_device_clear(device, SB_COMPUTE, spectrum, bytes);
-    sb_device_transfer(device, SB_COMPUTE,
-                       (struct sb_copy){spectrum, pitch, cargo->data[SOURCE], width, width, rows});
+    sb_device_transfer(
+        device, SB_COMPUTE,
+        (struct sb_copy){spectrum, pitch, buffers->data[SOURCE], width, width, rows});
 
     sb_pass_run(batch->pass, batch->problem.inverse ? SB_INVERSE : SB_FORWARD, spectrum, items);
     if (batch->scale != 1)
@@ -67,7 +69,7 @@ static void transform_block(void *context, const struct sb_cargo *cargo)
         width = item->length[item->dims - 1] * sb_real_bytes(item->precision);
         sb_device_transfer(
             device, SB_COMPUTE,
-            (struct sb_copy){cargo->data[RESULT], width, spectrum, pitch, width, rows});
+            (struct sb_copy){buffers->data[RESULT], width, spectrum, pitch, width, rows});
     }
 }
 

@@ -118,12 +118,13 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
     return (struct sb_scratch){takes_two_passes ? pixels * (int64_t)sizeof(float) : 0};
 }
 
-static void convolve_block(void *context, const struct sb_cargo *cargo)
+static void convolve_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_convolution *convolution = context;
-    struct sb_taps taps = {sb_tap_count(convolution), cargo->data[STARTS_LANE],
-                           cargo->data[WEIGHTS_LANE]};
-    sb_convolve(cargo->device, sb_frames_of(&convolution->stack, cargo), taps, cargo->scratch);
+    struct sb_taps taps = {sb_tap_count(convolution), buffers->data[STARTS_LANE],
+                           buffers->data[WEIGHTS_LANE]};
+    sb_convolve(buffers->device, sb_frames_of(&convolution->stack, buffers), taps,
+                buffers->scratch);
 }
 
 struct sb_stream sb_convolution_stream(struct sb_convolution *convolution)

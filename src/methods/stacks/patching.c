@@ -74,9 +74,9 @@ static void count_piece(struct sb_patching *patching, struct sb_piece piece, con
     }
 }
 
-static void count_block(void *context, const struct sb_cargo *cargo)
+static void count_block(void *context, const struct sb_block_buffers *buffers)
 {
-    count_piece(context, cargo->piece, cargo->data[0]);
+    count_piece(context, buffers->piece, buffers->data[0]);
 }
 
 static struct sb_lane mask_lane(const struct sb_patching *patching)
@@ -170,24 +170,24 @@ static void fill_centres(const void *context, struct sb_piece piece, void *const
     }
 }
 
-static void cut_block(void *context, const struct sb_cargo *cargo)
+static void cut_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_patching *patching = context;
     struct sb_patches cut = {
-        .source = cargo->data[SB_ECHOES_LANE],
+        .source = buffers->data[SB_ECHOES_LANE],
         .first_row =
-            cargo->elements[SB_ECHOES_LANE].first / patching->echoes / patching->slices.columns,
+            buffers->elements[SB_ECHOES_LANE].first / patching->echoes / patching->slices.columns,
         .rows = (int)patching->slices.rows,
         .columns = (int)patching->slices.columns,
         .echoes = (int)patching->echoes,
         .radius = (int)patching->radius,
         .spacing = (int)patching->spacing,
-        .count = cargo->elements[SB_VALID_LANE].count,
-        .centres = cargo->data[SB_CENTRES_LANE],
-        .patches = cargo->data[SB_PATCHES_LANE],
-        .valid = cargo->data[SB_VALID_LANE],
+        .count = buffers->elements[SB_VALID_LANE].count,
+        .centres = buffers->data[SB_CENTRES_LANE],
+        .patches = buffers->data[SB_PATCHES_LANE],
+        .valid = buffers->data[SB_VALID_LANE],
     };
-    sb_cut_patches(cargo->device, &cut);
+    sb_cut_patches(buffers->device, &cut);
 }
 
 struct sb_stream sb_patching_stream(struct sb_patching *patching)

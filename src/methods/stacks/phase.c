@@ -10,14 +10,14 @@ enum { RESULT, MAGNITUDE, PHASE };
 /* Covers pi written with three digits, or in half precision. */
 static const double ROUNDING = 2e-3;
 
-static void combine(void *context, const struct sb_cargo *cargo)
+static void combine(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_phase *phase = context;
-    const double *magnitudes = cargo->data[MAGNITUDE], *phases = cargo->data[PHASE];
-    float *singles = cargo->data[RESULT];
-    double *doubles = cargo->data[RESULT];
+    const double *magnitudes = buffers->data[MAGNITUDE], *phases = buffers->data[PHASE];
+    float *singles = buffers->data[RESULT];
+    double *doubles = buffers->data[RESULT];
 #pragma omp parallel for
-    for (int64_t i = 0; i < cargo->elements[RESULT].count; i++) {
+    for (int64_t i = 0; i < buffers->elements[RESULT].count; i++) {
         double angle = (phases[i] - phase->zero) * phase->radians_per_unit;
         double re = magnitudes[i] * cos(angle), im = magnitudes[i] * sin(angle);
         if (phase->result == SB_COMPLEX64) {
@@ -45,13 +45,13 @@ struct span {
     double least, most;
 };
 
-static void widen_span(void *context, const struct sb_cargo *cargo)
+static void widen_span(void *context, const struct sb_block_buffers *buffers)
 {
     struct span *span = context;
-    const double *values = cargo->data[0];
+    const double *values = buffers->data[0];
     double least = span->least, most = span->most;
 #pragma omp parallel for reduction(min : least) reduction(max : most)
-    for (int64_t i = 0; i < cargo->elements[0].count; i++) {
+    for (int64_t i = 0; i < buffers->elements[0].count; i++) {
         if (isfinite(values[i])) {
             least = fmin(least, values[i]);
             most = fmax(most, values[i]);

@@ -74,17 +74,17 @@ struct sb_stream sb_filter_stream(const struct sb_stack *stack, enum sb_element 
     return stream;
 }
 
-struct sb_frames sb_frames_of(const struct sb_stack *stack, const struct sb_cargo *cargo)
+struct sb_frames sb_frames_of(const struct sb_stack *stack, const struct sb_block_buffers *buffers)
 {
-    struct sb_range source = cargo->elements[SB_SOURCE_LANE];
+    struct sb_range source = buffers->elements[SB_SOURCE_LANE];
     return (struct sb_frames){
-        .source = cargo->data[SB_SOURCE_LANE],
-        .result = cargo->data[SB_RESULT_LANE],
-        .count = cargo->piece.frames.count,
+        .source = buffers->data[SB_SOURCE_LANE],
+        .result = buffers->data[SB_RESULT_LANE],
+        .count = buffers->piece.frames.count,
         .columns = (int)stack->columns,
-        .source_rows = (int)(source.count / stack->columns / cargo->piece.frames.count),
-        .result_rows = (int)cargo->piece.rows.count,
-        .top = (int)(cargo->piece.rows.first - source.first / stack->columns % stack->rows),
+        .source_rows = (int)(source.count / stack->columns / buffers->piece.frames.count),
+        .result_rows = (int)buffers->piece.rows.count,
+        .top = (int)(buffers->piece.rows.first - source.first / stack->columns % stack->rows),
     };
 }
 

@@ -37,7 +37,7 @@ struct sb_stream sb_filter_stream(const struct sb_stack *stack, enum sb_element 
                                   enum sb_element result, int64_t extra_rows);
 
 /* A block of such a stream, for its kernel. */
-struct sb_frames sb_frames_of(const struct sb_stack *stack, const struct sb_cargo *cargo);
+struct sb_frames sb_frames_of(const struct sb_stack *stack, const struct sb_block_buffers *buffers);
 
 /* Collective. Runs it into the only dataset of the output, which keeps the input's units. */
 void sb_write_filtered(struct sb_job *job, const struct sb_stack *stack, struct sb_stream *stream,

@@ -49,20 +49,20 @@ static void forget_steps(void *context, const struct sb_device *device, void *st
     sb_forget_steps(device, state, band_pixels(context));
 }
 
-static void search_block(void *context, const struct sb_cargo *cargo)
+static void search_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_switching *switching = context;
     struct sb_step_search search = {
         .rule = switching->rule,
         .type = pixel_for[switching->stack.element].type,
-        .source = cargo->data[0],
-        .source_first = cargo->elements[0].first / band_pixels(switching),
+        .source = buffers->data[0],
+        .source_first = buffers->elements[0].first / band_pixels(switching),
         .stack_frames = switching->stack.frames,
         .pixels = band_pixels(switching),
-        .frames = cargo->piece.frames,
-        .best = cargo->state,
+        .frames = buffers->piece.frames,
+        .best = buffers->state,
     };
-    sb_search_steps(cargo->device, &search);
+    sb_search_steps(buffers->device, &search);
 }
 
 double sb_change_of(struct sb_best_step step)

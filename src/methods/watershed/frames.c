@@ -22,14 +22,14 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
 }
 
 /* The trees are numbered through the block, and the basins of each frame from 1. */
-static void flood_block(void *context, const struct sb_cargo *cargo)
+static void flood_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_watershed *watershed = context;
-    struct sb_range frames = cargo->piece.frames;
-    struct sb_relief relief =
-        sb_lay_out_relief(watershed, frames_of(watershed, frames.count), cargo->data[SB_IMAGE_LANE],
-                          cargo->data[SB_LABELS_LANE], cargo->scratch);
-    struct sb_trees trees = sb_flood(watershed, cargo->device, &relief, NULL);
+    struct sb_range frames = buffers->piece.frames;
+    struct sb_relief relief = sb_lay_out_relief(watershed, frames_of(watershed, frames.count),
+                                                buffers->data[SB_IMAGE_LANE],
+                                                buffers->data[SB_LABELS_LANE], buffers->scratch);
+    struct sb_trees trees = sb_flood(watershed, buffers->device, &relief, NULL);
 
     int64_t *counts = sb_allocate(frames.count * (int64_t)sizeof *counts);
     int32_t *names = sb_allocate(trees.count * (int64_t)sizeof *names);
@@ -41,9 +41,9 @@ static void flood_block(void *context, const struct sb_cargo *cargo)
         sb_list_basins(watershed->regions, frames.first, frames.first + frame, 1,
                        trees.basins + first, counts[frame]);
     }
-    sb_copy_now(cargo->device, cargo->data[SB_COUNT_LANE], counts,
+    sb_copy_now(buffers->device, buffers->data[SB_COUNT_LANE], counts,
                 frames.count * (int64_t)sizeof *counts);
-    sb_rename_basins(cargo->device, &relief, trees.count, names);
+    sb_rename_basins(buffers->device, &relief, trees.count, names);
     free(names);
     free(counts);
     free(trees.basins);

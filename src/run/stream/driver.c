@@ -117,13 +117,13 @@ static bool end_round(struct driver *driver, int64_t turns)
 }
 
 /* What an earlier run has done counts only if it was on the same part. */
-static struct sb_agenda take_up(struct driver *driver)
+static struct sb_pending_blocks take_up(struct driver *driver)
 {
     struct sb_job *job = driver->job;
     const struct sb_stream *stream = driver->stream;
     struct sb_checkpoint_head *head = &job->checkpoint.head;
     if (stream->is_unsaved)
-        return sb_make_agenda(stream, NULL, 0);
+        return sb_list_pending_blocks(stream, NULL, 0);
     if (head->part.first != stream->part.first || head->part.count != stream->part.count)
         head->ranges = 0;
     head->part = stream->part;
@@ -131,7 +131,7 @@ static struct sb_agenda take_up(struct driver *driver)
         sb_append(&job->resumed, "resumed with %.0f%% of %s done", floor(100 * share_done(driver)),
                   stream->part.count ? "a band" : "it");
     job->progress.total_bytes *= stream->part.count ? 1 : 1 - share_done(driver);
-    return sb_make_agenda(stream, job->checkpoint.done, head->ranges);
+    return sb_list_pending_blocks(stream, job->checkpoint.done, head->ranges);
 }
 
 void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
@@ -139,15 +139,15 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
     struct driver *driver = sb_allocate(sizeof *driver);
     *driver = (struct driver){job, stream};
     sb_job_own(job, driver, destroy);
-    struct sb_agenda agenda = take_up(driver);
+    struct sb_pending_blocks pending = take_up(driver);
     int rank = job->resources.rank, ranks = job->resources.ranks;
-    int64_t turns = sb_stream_turns(agenda.blocks, rank, ranks);
-    driver->pipeline = sb_start_pipeline(job, agenda);
+    int64_t turns = sb_stream_turns(pending.blocks, rank, ranks);
+    driver->pipeline = sb_start_pipeline(job, pending);
 
     double started = sb_now();
     int64_t due = 0;
-    for (int64_t round = 0; agenda.blocks > 0; round++) {
-        due += sb_stream_run(agenda.blocks, round, rank, ranks).count;
+    for (int64_t round = 0; pending.blocks > 0; round++) {
+        due += sb_stream_run(pending.blocks, round, rank, ranks).count;
         /* Each run does at least one block, however early it is asked to stop. */
         while (driver->written < due && (driver->written == 0 || !sb_is_asked_to_stop()))
             write_block(driver);

@@ -18,7 +18,7 @@ struct worker {
 
 struct sb_pipeline {
     struct sb_ring ring;
-    struct sb_agenda agenda;
+    struct sb_pending_blocks pending;
     int64_t turns;
     bool main_reads; /* No other thread may. */
     int team;        /* OpenMP's setting is not inherited by a new thread. */
@@ -43,7 +43,7 @@ struct sb_pipeline {
 static struct sb_range own_run(const struct sb_pipeline *pipeline, int64_t round)
 {
     const struct sb_resources *resources = &pipeline->ring.job->resources;
-    return sb_stream_run(pipeline->agenda.blocks, round, resources->rank, resources->ranks);
+    return sb_stream_run(pipeline->pending.blocks, round, resources->rank, resources->ranks);
 }
 
 /* The reader waits even if the stream has been stopped, since the call may be using its stack. */
@@ -132,11 +132,11 @@ static void read_next(struct sb_pipeline *pipeline)
         pipeline->run = own_run(pipeline, pipeline->round++);
         pipeline->block = pipeline->run.first;
     }
-    const struct sb_agenda *agenda = &pipeline->agenda;
+    const struct sb_pending_blocks *pending = &pipeline->pending;
     bool is_alone = pipeline->ring.job->resources.ranks == 1;
-    int64_t end = is_alone ? agenda->blocks : pipeline->run.first + pipeline->run.count;
+    int64_t end = is_alone ? pending->blocks : pipeline->run.first + pipeline->run.count;
     sb_read_stage(&pipeline->ring, pipeline->done[SB_READ_STAGE],
-                  sb_agenda_piece(agenda, pipeline->block++), sb_agenda_piece(agenda, end - 1));
+                  sb_pending_piece(pending, pipeline->block++), sb_pending_piece(pending, end - 1));
     end_turn(pipeline, SB_READ_STAGE, started);
 }
 
@@ -237,7 +237,7 @@ static void destroy(void *context)
     struct sb_pipeline *pipeline = context;
     join_workers(pipeline);
     sb_ring_release(&pipeline->ring);
-    sb_free_agenda(&pipeline->agenda);
+    sb_free_pending_blocks(&pipeline->pending);
     pthread_cond_destroy(&pipeline->changed);
     pthread_mutex_destroy(&pipeline->mutex);
     free(pipeline);
@@ -251,13 +251,13 @@ static bool suits_any_thread(const struct sb_stream *stream)
     return suits;
 }
 
-struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_agenda agenda)
+struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_pending_blocks pending)
 {
-    const struct sb_stream *stream = agenda.stream;
+    const struct sb_stream *stream = pending.stream;
     struct sb_pipeline *pipeline = sb_allocate(sizeof *pipeline);
     pipeline->ring = (struct sb_ring){job, stream};
-    pipeline->agenda = agenda;
-    pipeline->turns = sb_stream_turns(agenda.blocks, job->resources.rank, job->resources.ranks);
+    pipeline->pending = pending;
+    pipeline->turns = sb_stream_turns(pending.blocks, job->resources.rank, job->resources.ranks);
     pipeline->main_reads = !suits_any_thread(stream);
     pipeline->team = omp_get_max_threads();
     pthread_mutex_init(&pipeline->mutex, NULL);

@@ -4,13 +4,13 @@
 #ifndef SB_PIPELINE_H
 #define SB_PIPELINE_H
 
-#include "src/run/stream/agenda.h"
+#include "src/run/stream/pending_blocks.h"
 
 struct sb_pipeline;
 
-/* Prepares the state, and starts on this rank's blocks of the agenda, which it takes over. The job
- * owns the pipeline. */
-struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_agenda agenda);
+/* Prepares the state, and starts on this rank's share of the pending blocks. The pipeline takes
+ * over `pending`, and is itself an owned resource. */
+struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_pending_blocks pending);
 
 /* Writes this rank's next block, and returns where it lies. */
 struct sb_piece sb_write_next(struct sb_pipeline *pipeline);

@@ -16,14 +16,15 @@ void sb_ring_allocate(struct sb_ring *ring)
     ring->state = sb_device_allocate(device, stream->state_bytes);
     ring->slots = sb_allocate(stream->plan.slots * (int64_t)sizeof *ring->slots);
     for (struct sb_slot *slot = ring->slots; slot < ring->slots + stream->plan.slots; slot++) {
-        slot->cargo = (struct sb_cargo){device, .scratch = ring->scratch, .state = ring->state};
+        slot->buffers =
+            (struct sb_block_buffers){device, .scratch = ring->scratch, .state = ring->state};
         for (int i = 0; i < SB_MOST_LANES; i++) {
             int64_t bytes = stream->plan.lane_bytes[i];
             slot->host[i] = sb_device_allocate_pinned(device, bytes);
             if (device->is_host)
-                slot->cargo.data[i] = slot->host[i];
+                slot->buffers.data[i] = slot->host[i];
             else if (!stream->lanes[i].stays_on_host)
-                slot->cargo.data[i] = sb_device_allocate(device, bytes);
+                slot->buffers.data[i] = sb_device_allocate(device, bytes);
         }
     }
 }
@@ -39,7 +40,7 @@ void sb_ring_release(struct sb_ring *ring)
         for (int i = 0; i < SB_MOST_LANES; i++) {
             sb_device_release_pinned(device, slot->host[i]);
             if (!device->is_host)
-                sb_device_release(device, slot->cargo.data[i]);
+                sb_device_release(device, slot->buffers.data[i]);
         }
     }
     sb_device_release(device, ring->scratch);
@@ -63,7 +64,7 @@ static int64_t end_of(struct sb_range range)
 static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_slot *before,
                           struct sb_range held, struct sb_slot *slot)
 {
-    struct sb_range wanted = slot->cargo.elements[i];
+    struct sb_range wanted = slot->buffers.elements[i];
     int64_t count = sb_min(end_of(held), end_of(wanted)) - wanted.first;
     slot->carried[i] = (struct sb_copy){0};
     if (wanted.first < held.first || count <= 0)
@@ -71,14 +72,14 @@ static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_sl
 
     int64_t size = sb_elements[lanes[i].element].bytes;
     int64_t skipped = (wanted.first - held.first) * size, bytes = count * size;
-    char *on_host = before->host[i], *on_device = before->cargo.data[i];
+    char *on_host = before->host[i], *on_device = before->buffers.data[i];
     if (slot == before)
         memmove(on_host, on_host + skipped, bytes);
-    else if (slot->cargo.device->is_host || lanes[i].stays_on_host || lanes[i].is_written)
+    else if (slot->buffers.device->is_host || lanes[i].stays_on_host || lanes[i].is_written)
         sb_cpu_copy((struct sb_copy){slot->host[i], 0, on_host + skipped, 0, bytes, 1});
     else
         slot->carried[i] =
-            (struct sb_copy){slot->cargo.data[i], 0, on_device + skipped, 0, bytes, 1};
+            (struct sb_copy){slot->buffers.data[i], 0, on_device + skipped, 0, bytes, 1};
     return count;
 }
 
@@ -96,14 +97,14 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, st
 {
     const struct sb_stream *stream = ring->stream;
     struct sb_slot *slot = slot_at(ring, turn), *before = slot_at(ring, sb_max(0, turn - 1));
-    slot->cargo.piece = piece;
+    slot->buffers.piece = piece;
     for (int i = 0; i < SB_MOST_LANES; i++) {
         const struct sb_lane *lane = &stream->lanes[i];
-        struct sb_range held = before->cargo.elements[i];
-        struct sb_range wanted = sb_lane_elements(stream, i, slot->cargo.piece);
-        slot->cargo.elements[i] = wanted;
+        struct sb_range held = before->buffers.elements[i];
+        struct sb_range wanted = sb_lane_elements(stream, i, slot->buffers.piece);
+        slot->buffers.elements[i] = wanted;
         if (lane->fill) {
-            lane->fill(stream->context, slot->cargo.piece, slot->host, slot->host[i]);
+            lane->fill(stream->context, slot->buffers.piece, slot->host, slot->host[i]);
         } else if (lane->input) {
             int64_t bytes = sb_elements[lane->element].bytes;
             int64_t carried = carry_over(stream->lanes, i, before, held, slot);
@@ -117,9 +118,9 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, st
 /* A lane from the host to the device, but for what is carried. */
 static struct sb_copy crossing_of(const struct sb_lane *lanes, int i, const struct sb_slot *slot)
 {
-    int64_t bytes = slot->cargo.elements[i].count * sb_elements[lanes[i].element].bytes;
+    int64_t bytes = slot->buffers.elements[i].count * sb_elements[lanes[i].element].bytes;
     int64_t skipped = slot->carried[i].width;
-    char *on_host = slot->host[i], *on_device = slot->cargo.data[i];
+    char *on_host = slot->host[i], *on_device = slot->buffers.data[i];
     return (struct sb_copy){on_device + skipped, 0, on_host + skipped, 0, bytes - skipped, 1};
 }
 
@@ -129,8 +130,8 @@ static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
     for (int i = 0; i < SB_MOST_LANES; i++) {
         if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host)
             continue;
-        sb_device_transfer(slot->cargo.device, SB_INBOUND, crossing_of(lanes, i, slot));
-        sb_device_transfer(slot->cargo.device, SB_INBOUND, slot->carried[i]);
+        sb_device_transfer(slot->buffers.device, SB_INBOUND, crossing_of(lanes, i, slot));
+        sb_device_transfer(slot->buffers.device, SB_INBOUND, slot->carried[i]);
     }
 }
 
@@ -138,7 +139,7 @@ static void fetch_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
 {
     for (int i = 0; i < SB_MOST_LANES; i++) {
         if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written)
-            sb_device_transfer(slot->cargo.device, SB_OUTBOUND,
+            sb_device_transfer(slot->buffers.device, SB_OUTBOUND,
                                sb_reversed(crossing_of(lanes, i, slot)));
     }
 }
@@ -147,12 +148,12 @@ void sb_compute_stage(struct sb_ring *ring, int64_t turn)
 {
     const struct sb_stream *stream = ring->stream;
     struct sb_slot *slot = slot_at(ring, turn);
-    const struct sb_device *device = slot->cargo.device;
+    const struct sb_device *device = slot->buffers.device;
     if (!device->is_host)
         send_lanes(stream->lanes, slot);
     sb_device_queue_wait(device, SB_COMPUTE, sb_device_mark(device, SB_INBOUND));
     if (stream->block)
-        stream->block(stream->context, &slot->cargo);
+        stream->block(stream->context, &slot->buffers);
     sb_device_queue_wait(device, SB_OUTBOUND, sb_device_mark(device, SB_COMPUTE));
     if (!device->is_host)
         fetch_lanes(stream->lanes, slot);
@@ -162,17 +163,17 @@ void sb_compute_stage(struct sb_ring *ring, int64_t turn)
 void sb_await_block(struct sb_ring *ring, int64_t turn)
 {
     const struct sb_slot *slot = slot_at(ring, turn);
-    sb_device_host_wait(slot->cargo.device, slot->returned);
+    sb_device_host_wait(slot->buffers.device, slot->returned);
 }
 
 struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
 {
     const struct sb_slot *slot = slot_at(ring, turn);
-    const struct sb_piece *piece = &slot->cargo.piece;
+    const struct sb_piece *piece = &slot->buffers.piece;
     int64_t bytes = 0;
     for (int i = 0; i < SB_MOST_LANES; i++) {
         const struct sb_lane *lane = &ring->stream->lanes[i];
-        struct sb_range elements = slot->cargo.elements[i];
+        struct sb_range elements = slot->buffers.elements[i];
         if (lane->input)
             bytes += sb_lane_size(lane, piece->frames.count, piece->rows.count) *
                      sb_elements[sb_input_element(lane->input)].bytes;

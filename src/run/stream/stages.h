@@ -8,8 +8,8 @@
 enum sb_stage { SB_READ_STAGE, SB_COMPUTE_STAGE, SB_WRITE_STAGE, SB_STAGES };
 
 struct sb_slot {
-    struct sb_cargo cargo;
-    void *host[SB_MOST_LANES]; /* Pinned. On the CPU, the same memory as the cargo's. */
+    struct sb_block_buffers buffers;
+    void *host[SB_MOST_LANES]; /* These are pinned. On the CPU they are `buffers.data`. */
     /* A lane's start, if the device takes it from the slot before. `host` then lacks it. */
     struct sb_copy carried[SB_MOST_LANES];
     struct sb_mark returned;

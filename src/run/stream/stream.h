@@ -36,8 +36,8 @@ struct sb_lane {
 
 enum { SB_MOST_LANES = 13 };
 
-/* A block as its command sees it. The memory is the device's. */
-struct sb_cargo {
+/* The buffers of one block, as a method sees them. They are in the device's memory. */
+struct sb_block_buffers {
     const struct sb_device *device;
     struct sb_piece piece;
     void *data[SB_MOST_LANES];
@@ -52,7 +52,7 @@ struct sb_extent {
 };
 
 struct sb_scratch {
-    int64_t device_bytes; /* The cargo's. */
+    int64_t device_bytes; /* The size of `scratch` in the block buffers. */
     int64_t host_bytes;   /* What `block` allocates for itself. */
 };
 
@@ -90,7 +90,7 @@ struct sb_stream {
     void (*prepare)(void *context, const struct sb_device *device, void *state);
     /* Puts a block's work into SB_COMPUTE. It runs in a thread of its own, so it calls neither MPI
      * nor HDF5. It leaves alone any input that the next block shares. May be NULL. */
-    void (*block)(void *context, const struct sb_cargo *cargo);
+    void (*block)(void *context, const struct sb_block_buffers *buffers);
     /* Gets the state on every rank, after the last block and whenever progress is saved, and takes
      * what it has found into the job's memo. The result must not depend on which rank has had which
      * blocks. May be NULL. */

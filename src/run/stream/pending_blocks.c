@@ -1,4 +1,4 @@
-#include "src/run/stream/agenda.h"
+#include "src/run/stream/pending_blocks.h"
 
 #include <stdlib.h>
 
@@ -16,11 +16,11 @@ struct sb_range sb_rows_of(const struct sb_stream *stream, struct sb_piece piece
                              piece.frames.count * piece.rows.count};
 }
 
-struct sb_agenda sb_make_agenda(const struct sb_stream *stream, const struct sb_range *done,
-                                int64_t count)
+struct sb_pending_blocks sb_list_pending_blocks(const struct sb_stream *stream,
+                                                const struct sb_range *done, int64_t count)
 {
-    struct sb_agenda agenda = {stream};
-    agenda.stretches = sb_allocate((count + 1) * (int64_t)sizeof *agenda.stretches);
+    struct sb_pending_blocks pending = {stream};
+    pending.stretches = sb_allocate((count + 1) * (int64_t)sizeof *pending.stretches);
     for (int64_t i = 0, listed = 0; i <= count; i++) {
         int64_t first = i > 0 ? done[i - 1].first + done[i - 1].count : 0;
         int64_t end = i < count ? done[i].first : stream->frames * stream->rows;
@@ -28,25 +28,25 @@ struct sb_agenda sb_make_agenda(const struct sb_stream *stream, const struct sb_
             continue;
         int64_t block = sb_max(sb_block_at(stream, first), stream->tallies ? 0 : listed);
         listed = sb_block_at(stream, end - 1) + 1;
-        agenda.stretches[agenda.count++] =
+        pending.stretches[pending.count++] =
             (struct sb_stretch){{first, end - first}, {block, listed - block}};
-        agenda.blocks += listed - block;
+        pending.blocks += listed - block;
     }
-    return agenda;
+    return pending;
 }
 
-void sb_free_agenda(struct sb_agenda *agenda)
+void sb_free_pending_blocks(struct sb_pending_blocks *pending)
 {
-    free(agenda->stretches);
+    free(pending->stretches);
 }
 
-struct sb_piece sb_agenda_piece(const struct sb_agenda *agenda, int64_t index)
+struct sb_piece sb_pending_piece(const struct sb_pending_blocks *pending, int64_t index)
 {
-    const struct sb_stretch *stretch = agenda->stretches;
+    const struct sb_stretch *stretch = pending->stretches;
     for (; index >= stretch->blocks.count; stretch++)
         index -= stretch->blocks.count;
-    struct sb_piece piece = sb_block_piece(agenda->stream, stretch->blocks.first + index);
-    if (agenda->stream->tallies) {
+    struct sb_piece piece = sb_block_piece(pending->stream, stretch->blocks.first + index);
+    if (pending->stream->tallies) {
         int64_t first = sb_max(piece.frames.first, stretch->rows.first);
         int64_t end = sb_min(piece.frames.first + piece.frames.count,
                              stretch->rows.first + stretch->rows.count);

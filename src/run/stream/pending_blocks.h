@@ -1,12 +1,12 @@
 /* The blocks of a stream that are still to be done. Nothing here is collective.
  *
  * Progress is counted in rows, through all frames, so that it does not depend on the plan. */
-#ifndef SB_AGENDA_H
-#define SB_AGENDA_H
+#ifndef SB_PENDING_BLOCKS_H
+#define SB_PENDING_BLOCKS_H
 
 #include "src/run/stream/stream.h"
 
-struct sb_agenda {
+struct sb_pending_blocks {
     const struct sb_stream *stream;
     int64_t blocks;
     struct sb_stretch *stretches;
@@ -15,11 +15,11 @@ struct sb_agenda {
 
 /* `done` are ranges of rows, in order. A block that is partly done is cut down to the rest if the
  * stream tallies, and else is done again. */
-struct sb_agenda sb_make_agenda(const struct sb_stream *stream, const struct sb_range *done,
-                                int64_t count);
-void sb_free_agenda(struct sb_agenda *agenda);
+struct sb_pending_blocks sb_list_pending_blocks(const struct sb_stream *stream,
+                                                const struct sb_range *done, int64_t count);
+void sb_free_pending_blocks(struct sb_pending_blocks *pending);
 
-struct sb_piece sb_agenda_piece(const struct sb_agenda *agenda, int64_t index);
+struct sb_piece sb_pending_piece(const struct sb_pending_blocks *pending, int64_t index);
 
 struct sb_range sb_rows_of(const struct sb_stream *stream, struct sb_piece piece);
 
