@@ -103,7 +103,7 @@ add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER app_sources EXCLUDE REGEX "/(nifti/header|inflate)(_absent)?\\.c$|/src/main\\.c$|/cli/man_page\\.c$")
+list(FILTER app_sources EXCLUDE REGEX "/(nifti/header|inflate)(_absent)?\\.c$|/src/(main|man_page)\\.c$")
 add_library(sb_app STATIC ${app_sources})
 target_link_libraries(sb_mpi PUBLIC sb_app)
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
@@ -139,7 +139,7 @@ add_subdirectory(analysis/peers)
 
 # The man page, and the Python package as an archive: pip cannot build from a read-only folder.
 
-add_executable(write-man-page src/cli/man_page.c)
+add_executable(write-man-page src/man_page.c)
 target_compile_definitions(write-man-page PRIVATE SB_DESCRIPTION="${PROJECT_DESCRIPTION}")
 target_link_libraries(write-man-page PRIVATE sb_app)
 add_custom_command(OUTPUT splitbox.1 COMMAND write-man-page > splitbox.1 DEPENDS write-man-page)

@@ -9,11 +9,12 @@
 #include "src/base/world.h"
 #include "src/bench/bench.h"
 #include "src/cli/arguments.h"
+#include "src/cli/command.h"
 #include "src/cli/help.h"
 #include "src/cli/indexes.h"
 #include "src/cli/parameters.h"
 #include "src/cli/precheck.h"
-#include "src/commands/command.h"
+#include "src/commands/table.h"
 #include "src/io/array_file.h"
 #include "src/run/resume.h"
 
@@ -25,7 +26,7 @@ static bool speaks(void)
 static void help(const char *topic)
 {
     if (speaks())
-        sb_print_help(topic);
+        sb_print_help(topic, sb_commands, sb_bench_options);
     sb_agree();
 }
 
@@ -67,7 +68,8 @@ static void run_steps(struct sb_step *first)
 /* In this and the next three, argv[0] is the word that chose the function. */
 static void run_command(int argc, char **argv)
 {
-    struct sb_step *step = sb_step_create(sb_find_command(argv[0], NULL), argv[0], true);
+    struct sb_step *step =
+        sb_step_create(sb_find_command(sb_commands, argv[0], NULL), argv[0], true);
     step->is_typed = true;
     struct sb_arguments arguments = sb_parse_arguments(argc, argv, &step->settings);
     if (arguments.help) {
@@ -113,7 +115,7 @@ static void run_file(int argc, char **argv)
         help("run");
     } else {
         const char *path = sb_only_operand(&arguments, "run", "parameter file");
-        struct sb_step *first = sb_read_parameters(path);
+        struct sb_step *first = sb_read_parameters(path, sb_commands);
         apply_to_steps(&arguments, first);
         sb_protect_file(first, path);
         run_steps(first);
@@ -145,7 +147,8 @@ static void run_bench(int argc, char **argv)
 
     sb_catch_stop_signals(false);
     struct sb_bench bench = {0};
-    struct sb_step *step = sb_step_create(sb_find_command(argv[1], "bench"), "bench", false);
+    struct sb_step *step =
+        sb_step_create(sb_find_command(sb_commands, argv[1], "bench"), "bench", false);
     sb_settings_add(&step->settings, sb_bench_options, &bench);
     struct sb_arguments arguments = sb_parse_arguments(argc, argv, &step->settings);
     if (arguments.help) {

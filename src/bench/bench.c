@@ -7,7 +7,8 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/commands/command.h"
+#include "src/bench/table.h"
+#include "src/cli/command.h"
 #include "src/run/report.h"
 
 #define FIELD(name) offsetof(struct sb_bench, name)
@@ -130,8 +131,7 @@ static void refuse_idle_options(const char *command, const struct sb_bench *benc
 
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
 {
-    if (!job->step->command->bench)
-        sb_refuse("bench: %s computes nothing that could be timed", job->step->command->name);
+    const struct sb_benchmark *benchmark = sb_find_benchmark(job->step->command);
     refuse_idle_options(job->step->command->name, bench);
     if (!bench->repeat)
         bench->repeat = DEFAULT_REPEAT;
@@ -140,7 +140,7 @@ void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
     sb_job_own(job, bench->seconds, free);
 
     bench->error = -1;
-    job->step->command->bench(job, bench);
+    benchmark->run(job, bench);
 
     struct spread time = in_milliseconds(bench->seconds, bench->repeat);
     double exchange_ms = in_milliseconds(bench->exchange_seconds, bench->repeat).median;

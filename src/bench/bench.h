@@ -81,8 +81,4 @@ struct sb_scratch_file sb_bench_create_file(struct sb_job *job, const struct sb_
 void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *box,
                    const struct sb_shape *shape, struct sb_number number);
 
-/* Times a forward and an inverse transform, unscaled, the spectrum left transposed. */
-void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
-                  enum sb_transport transport);
-
 #endif

@@ -1,12 +1,15 @@
 /* Each result is checked at random places, against its definition summed directly. */
-#include "src/bench/blur.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #include "src/base/host.h"
 #include "src/bench/separable.h"
+#include "src/bench/stacks.h"
 #include "src/bench/stream.h"
+#include "src/bench/table.h"
+#include "src/commands/blur.h"
+#include "src/commands/psf/psf.h"
+#include "src/methods/blur/psf_output.h"
 
 enum { KERNEL_STREAM = 2, MOST_SAMPLES = 500, MOST_ITERATED = 64, MOST_TERMS = 20000000 };
 
@@ -47,7 +50,8 @@ static double basis_error(const void *context, const struct sb_block_buffers *bu
     return sqrt(wrong / (right > 0 ? right : 1));
 }
 
-void sb_bench_basis(struct sb_job *job, struct sb_bench *bench, struct sb_shake *shake)
+/* The lens is sharp. */
+static void run_basis_trials(struct sb_job *job, struct sb_bench *bench, struct sb_shake *shake)
 {
     struct sb_stream stream = sb_basis_stream(shake);
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, basis_error, shake});
@@ -261,8 +265,9 @@ static struct sb_psf random_psf(struct sb_job *job, const struct sb_bench *bench
     return (struct sb_psf){axes[0], axes[1], kernels};
 }
 
-void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iterations,
-                   enum sb_lucy_start start)
+/* The kernels are random. With iterations it is deblur, whose first and last ones are checked. */
+static void run_blur_trials(struct sb_job *job, struct sb_bench *bench, int64_t iterations,
+                            enum sb_lucy_start start)
 {
     if (bench->shape.axes == 0)
         bench->shape = sb_large_frames(job);
@@ -274,4 +279,27 @@ void sb_bench_blur(struct sb_job *job, struct sb_bench *bench, int64_t iteration
     if (blur->iterations > 1 && last_iteration_samples(&blur->forward.psf) == 0)
         bench->unchecked = "the iterations after the first";
     sb_bench_stream(job, bench, &stream, (struct sb_trial){make_light, timed_error, blur});
+}
+
+void sb_time_blur(struct sb_job *job, struct sb_bench *bench)
+{
+    const struct sb_blur_options *opt = job->step->options;
+    run_blur_trials(job, bench, opt->iterations, opt->start);
+}
+
+void sb_time_psf(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_psf_options *opt = job->step->options;
+    if (opt->lens_grid.axes)
+        sb_refuse("--lens-grid: a benchmark has a sharp lens; leave it out");
+    if (!opt->image_shape.axes)
+        opt->image_shape = bench->shape.axes ? bench->shape : (struct sb_shape){2, {2048, 2048}};
+    if (!opt->size.axes)
+        opt->size = (struct sb_shape){1, {job->resources.device->kind == SB_GPU ? 25 : 15}};
+    if (!opt->grid.axes)
+        opt->grid = (struct sb_shape){2, {8, 8}};
+    struct sb_shake shake = sb_describe_shake(job);
+    shake.poses = sb_pose_grid(job, shake.axes);
+    bench->shape = sb_basis_shape(&shake);
+    run_basis_trials(job, bench, &shake);
 }

@@ -1,8 +1,12 @@
+#include "src/commands/fft.h"
 #include "src/bench/separable.h"
+#include "src/bench/table.h"
 #include "src/run/array/boxes.h"
 
-void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
-                  enum sb_transport transport)
+/* Times a forward and an inverse transform. They are unscaled, and the spectrum stays transposed.
+ */
+static void run_fft_trials(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
+                           enum sb_transport transport)
 {
     problem.forward = problem.inverse = true;
     problem.repeats = bench->repeat;
@@ -41,4 +45,13 @@ void sb_bench_fft(struct sb_job *job, struct sb_bench *bench, struct sb_problem 
         bench->seconds[i] /= 2;
         bench->exchange_seconds[i] /= 2;
     }
+}
+
+void sb_time_fft(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_fft_options *opt = job->step->options;
+    if (opt->length)
+        sb_refuse("--length: a benchmark takes the field's lengths from --shape");
+    run_fft_trials(job, bench, sb_describe_fft(opt, sb_bench_shape(job, bench, 512), "--shape"),
+                   opt->transport);
 }

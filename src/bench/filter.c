@@ -1,9 +1,14 @@
-#include "src/bench/fourier.h"
+#include <math.h>
+
 #include "src/bench/separable.h"
+#include "src/bench/table.h"
+#include "src/commands/filter.h"
+#include "src/methods/fourier/filtering.h"
 #include "src/run/array/boxes.h"
 
-void sb_bench_filter(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
-                     struct sb_filter filter, enum sb_transport transport)
+/* Only a Gaussian filter can be checked. */
+static void run_filter_trials(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
+                              struct sb_filter filter, enum sb_transport transport)
 {
     problem.repeats = bench->repeat;
     struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, transport);
@@ -24,4 +29,18 @@ void sb_bench_filter(struct sb_job *job, struct sb_bench *bench, struct sb_probl
     sb_bench_accept(bench, sb_separable_error(&field, box), problem.precision, "the blurred field");
     sb_separable_destroy(&field);
     sb_separable_destroy(&spectrum);
+}
+
+void sb_time_filter(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_filter_options *opt = job->step->options;
+    struct sb_filter filter = sb_describe_filter(job->step);
+    if (filter.above >= 0 || isfinite(filter.upto))
+        sb_refuse(
+            "bench: of the filters, only --gaussian has a known result to be checked against");
+    if (!sb_given(&job->step->settings, &opt->gaussian))
+        filter.sigma = 1;
+    struct sb_problem problem =
+        sb_describe_filtering(opt, sb_bench_shape(job, bench, 1024), "--shape");
+    run_filter_trials(job, bench, problem, filter, opt->transport);
 }

@@ -8,11 +8,12 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
-#include "src/bench/cosmology.h"
 #include "src/bench/drawn.h"
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
+#include "src/bench/table.h"
+#include "src/commands/ics/ics.h"
 #include "src/run/array/boxes.h"
 
 enum { WAVES = 16, MODES_BETWEEN_SAMPLES = 97 };
@@ -207,8 +208,9 @@ static void receive(void *context, enum sb_ics_field field, struct sb_box *box)
     sb_bench_start(checker->job, checker->bench);
 }
 
-void sb_bench_ics(struct sb_job *job, struct sb_bench *bench, const struct sb_ics_recipe *recipe,
-                  enum sb_transport transport)
+/* Checks every field against the definition of its modes. */
+static void run_ics_trials(struct sb_job *job, struct sb_bench *bench,
+                           const struct sb_ics_recipe *recipe, enum sb_transport transport)
 {
     bench->shape = (struct sb_shape){3, {recipe->hires[0], recipe->hires[1], recipe->hires[2]}};
     struct checker checker = {
@@ -228,4 +230,16 @@ void sb_bench_ics(struct sb_job *job, struct sb_bench *bench, const struct sb_ic
         sb_make_ics(checker.ics, (struct sb_ics_receiver){receive, &checker});
         sb_bench_stop(job, bench);
     }
+}
+
+void sb_time_ics(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_ics_options *opt = job->step->options;
+    if (!opt->hires_dim.axes)
+        opt->hires_dim = *sb_bench_shape(job, bench, 1024);
+    if (opt->recipe.box_len == 0)
+        opt->recipe.box_len = (double)opt->hires_dim.length[0] / 2;
+    sb_check_ics_options(job->step);
+    sb_complete_ics_recipe(job, opt);
+    run_ics_trials(job, bench, &opt->recipe, opt->transport);
 }

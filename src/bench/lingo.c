@@ -8,7 +8,8 @@
 #include "src/base/world.h"
 #include "src/bench/smiles.h"
 #include "src/bench/stream.h"
-#include "src/bench/tables.h"
+#include "src/bench/table.h"
+#include "src/commands/lingo/lingo.h"
 
 enum { SAMPLES = 12, MOST_RANKS = 10 };
 
@@ -181,8 +182,8 @@ static struct sb_library *open_molecules(struct sb_job *job, struct sb_bench *be
     return make_library(job, (struct sb_range){shape.length[0], shape.length[1]});
 }
 
-void sb_bench_lingo(struct sb_job *job, struct sb_bench *bench, struct sb_lingo *lingo,
-                    struct sb_molecule_columns columns)
+static void run_lingo_trials(struct sb_job *job, struct sb_bench *bench, struct sb_lingo *lingo,
+                             struct sb_molecule_columns columns)
 {
     if (bench->io)
         sb_refuse("--io: is for arrays, and lingo reads text");
@@ -199,4 +200,11 @@ void sb_bench_lingo(struct sb_job *job, struct sb_bench *bench, struct sb_lingo 
     if (references > (INT32_MAX - lingo->spare_words) / lingo->typical_words)
         sb_refuse("bench: has too many references to hold them as one block");
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, search_error, &contest});
+}
+
+void sb_time_lingo(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_lingo lingo = sb_describe_lingo(job->step);
+    run_lingo_trials(job, bench, &lingo,
+                     ((const struct sb_lingo_options *)job->step->options)->columns);
 }

@@ -3,7 +3,8 @@
 #include "src/base/error.h"
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
-#include "src/bench/tables.h"
+#include "src/bench/table.h"
+#include "src/methods/elements/operands.h"
 
 enum { MATRIX_STREAM = 2, SCALE_STREAM, SAMPLES = 2000 };
 
@@ -37,7 +38,8 @@ static double product_error(const void *context, const struct sb_block_buffers *
     return sb_sampled_error(buffers, SB_PRODUCT_LANE, SB_FLOAT32, SAMPLES, product_at, context);
 }
 
-void sb_bench_operator(struct sb_job *job, struct sb_bench *bench, struct sb_operator op)
+/* Makes the matrix and the scales itself. */
+static void run_operator_trials(struct sb_job *job, struct sb_bench *bench, struct sb_operator op)
 {
     double *matrix = sb_allocate(op.outputs * op.inputs * (int64_t)sizeof *matrix);
     sb_job_own(job, matrix, free);
@@ -48,4 +50,15 @@ void sb_bench_operator(struct sb_job *job, struct sb_bench *bench, struct sb_ope
     struct sb_stream stream = sb_operator_stream(&op);
     stream.lanes[SB_SCALES_LANE].fill = fill_scales;
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, product_error, &op});
+}
+
+void sb_time_elementop(struct sb_job *job, struct sb_bench *bench)
+{
+    if (bench->shape.axes == 0)
+        bench->shape =
+            (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4000000 : 500000, 35}};
+    int64_t nodes = bench->shape.length[bench->shape.axes - 1];
+    if (nodes > SB_MOST_ELEMENT_NODES)
+        sb_refuse("--shape: the limit for its last axis is %d", SB_MOST_ELEMENT_NODES);
+    run_operator_trials(job, bench, sb_operator_for(&bench->shape, nodes, SB_SINGLE));
 }

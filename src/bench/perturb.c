@@ -3,9 +3,11 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/bench/cosmology.h"
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"
+#include "src/bench/table.h"
+#include "src/commands/perturb.h"
+#include "src/methods/cosmology/perturb.h"
 #include "src/run/array/boxes.h"
 
 enum { SAMPLED_CELLS = 1000, PROBES = 16, PROBE_STREAM = SB_ICS_FIELDS };
@@ -184,9 +186,10 @@ static double velocity_error(const struct sb_particles *particles, double redshi
     return wrong == 0 ? 0 : wrong / (typical * sqrt(PROBES * (double)sb_product(cells, 3)));
 }
 
-void sb_bench_perturb(struct sb_job *job, struct sb_bench *bench,
-                      const struct sb_particles *particles, double redshift,
-                      enum sb_transport transport)
+/* Times the density and the velocity at one redshift, and checks both. */
+static void run_perturb_trials(struct sb_job *job, struct sb_bench *bench,
+                               const struct sb_particles *particles, double redshift,
+                               enum sb_transport transport)
 {
     const int64_t *lowres = particles->lowres;
     struct motion motion = motion_at(particles, redshift);
@@ -215,4 +218,24 @@ void sb_bench_perturb(struct sb_job *job, struct sb_bench *bench,
     }
     sb_bench_accept(bench, velocity_error(particles, redshift, density, box), SB_SINGLE,
                     "the velocity");
+}
+
+void sb_time_perturb(struct sb_job *job, struct sb_bench *bench)
+{
+    const struct sb_perturb_options *opt = job->step->options;
+    const struct sb_shape *shape = sb_bench_shape(job, bench, 1024);
+    struct sb_particles particles = {
+        .box_len = (double)shape->length[0] / 2,
+        .cosmology = {.hubble = 0.7, .omega_m = 0.3},
+        .second_order = opt->lpt == 2,
+    };
+    for (int axis = 0; axis < 3; axis++) {
+        if (shape->axes != 3 || shape->length[axis] % 4 != 0 ||
+            shape->length[axis] > SB_LONGEST_BOX_SIDE)
+            sb_refuse("--shape: needs three multiples of 4, the particles along each axis");
+        particles.hires[axis] = shape->length[axis];
+        particles.lowres[axis] = shape->length[axis] / 4;
+    }
+    run_perturb_trials(job, bench, &particles, opt->redshift.count ? opt->redshift.values[0] : 8,
+                       opt->transport);
 }

@@ -3,8 +3,9 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/bench/fourier.h"
 #include "src/bench/separable.h"
+#include "src/bench/table.h"
+#include "src/commands/power.h"
 #include "src/methods/fourier/measurement.h"
 
 /* A half rounds up, even if rounding has made it slightly less. */
@@ -87,7 +88,9 @@ static double shells_error(const struct sb_shell *found, const struct sb_shell *
     return worst;
 }
 
-void sb_bench_power(struct sb_job *job, struct sb_bench *bench, enum sb_transport transport)
+/* Checks every shell against the sums over a known spectrum. */
+static void run_power_trials(struct sb_job *job, struct sb_bench *bench,
+                             enum sb_transport transport)
 {
     struct sb_measurement measurement = {0};
     sb_plan_measurement(job, &measurement, sb_bench_shape(job, bench, 1024), SB_SINGLE, "--shape",
@@ -112,4 +115,10 @@ void sb_bench_power(struct sb_job *job, struct sb_bench *bench, enum sb_transpor
     sb_separable_destroy(&field);
     sb_separable_destroy(&spectrum);
     sb_bench_accept(bench, error, SB_SINGLE, "the power");
+}
+
+void sb_time_power(struct sb_job *job, struct sb_bench *bench)
+{
+    const struct sb_power_options *opt = job->step->options;
+    run_power_trials(job, bench, opt->transport);
 }

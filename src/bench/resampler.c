@@ -6,7 +6,8 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/bench/stream.h"
-#include "src/bench/tables.h"
+#include "src/bench/table.h"
+#include "src/methods/signal/request.h"
 
 enum { SEGMENTS = 12 };
 
@@ -122,8 +123,28 @@ static double series_error(const void *context, const struct sb_block_buffers *b
     return sqrt(wrong / (right > 0 ? right : 1));
 }
 
-void sb_bench_resampler(struct sb_job *job, struct sb_bench *bench, struct sb_resampler *resampler)
+static void run_resampler_trials(struct sb_job *job, struct sb_bench *bench,
+                                 struct sb_resampler *resampler)
 {
     struct sb_stream stream = sb_resampler_stream(resampler);
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, series_error, resampler});
+}
+
+void sb_time_resample(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_resampling_request *opt = job->step->options;
+    struct sb_clocks *clocks = &opt->clocks;
+    if (clocks->rate_out == 0 && !sb_given(&job->step->settings, &clocks->band_start))
+        clocks->band_start = 150;
+    clocks->rate_in = clocks->rate_in > 0 ? clocks->rate_in : 2496;
+    clocks->rate_out = clocks->rate_out > 0 ? clocks->rate_out : 2048;
+    if (bench->shape.axes == 0)
+        bench->shape =
+            (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4992 : 624, 16385}};
+    struct sb_resampler *resampler =
+        sb_describe_resampler(job, opt, &bench->shape, true, "--shape");
+    bench->shape.length[bench->shape.axes - 1] = resampler->channels;
+    bench->rate = (struct sb_rate){"real_time", "times real time",
+                                   (double)resampler->schedule.samples / (1e6 * clocks->rate_in)};
+    run_resampler_trials(job, bench, resampler);
 }

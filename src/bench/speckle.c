@@ -1,12 +1,15 @@
-#include "src/bench/speckle.h"
-
+/* The benchmark of dic, on speckle whose motion is known. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/bench/separable.h"
+#include "src/bench/stacks.h"
 #include "src/bench/stream.h"
+#include "src/bench/table.h"
+#include "src/commands/dic/dic.h"
+#include "src/methods/dic/request.h"
 
 /* Each cell has a Gaussian spot somewhere in it. */
 enum { CELL = 4, REACH = 8, SPOT_STREAM = 2, NOISE_STREAM = 5 };
@@ -180,7 +183,10 @@ static bool has_inner_subsets(const struct speckle *speckle)
            2 * ((int64_t)dic->lattice.reach + REACH + dic->lattice.step);
 }
 
-void sb_bench_dic(struct sb_job *job, struct sb_bench *bench, struct sb_dic *dic, int most_levels)
+/* The motions must have been chosen. The error is in pixels: the worst of the whole frames at
+ * their corners, or else the root mean square of the subsets. */
+static void run_dic_trials(struct sb_job *job, struct sb_bench *bench, struct sb_dic *dic,
+                           int most_levels)
 {
     struct speckle speckle = {dic};
     struct sb_reference_source source = {"--shape", draw(job, &speckle),
@@ -210,4 +216,18 @@ void sb_bench_dic(struct sb_job *job, struct sb_bench *bench, struct sb_dic *dic
     sb_bench_stream(job, bench, &stream,
                     (struct sb_trial){make_frames, speckle_error, &speckle, tolerance,
                                       speckle.rippled ? make_rippled_frames : NULL});
+}
+
+void sb_time_dic(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_dic_request *opt = job->step->options;
+    if (!sb_given(&job->step->settings, &opt->motions))
+        sb_setting_parse(sb_settings_find(&job->step->settings, "motions"), "affine", "bench");
+    sb_check_dic(job->step);
+    if (bench->shape.axes == 0)
+        bench->shape = sb_large_frames(job);
+    struct sb_dic *dic =
+        sb_describe_dic(job, opt, sb_stack_of(&bench->shape, SB_FLOAT32, "--shape"), "--shape");
+    sb_choose_motions(&dic->reference.motions, &opt->motions, 0);
+    run_dic_trials(job, bench, dic, (int)opt->levels);
 }

@@ -6,6 +6,12 @@
 
 #include "src/base/error.h"
 #include "src/bench/stream.h"
+#include "src/bench/table.h"
+#include "src/commands/patches.h"
+#include "src/commands/shift.h"
+#include "src/commands/smooth.h"
+#include "src/commands/sobel.h"
+#include "src/commands/switchtime/switchtime.h"
 
 enum { SAMPLES = 2000 };
 
@@ -56,8 +62,8 @@ static double convolution_error(const void *context, const struct sb_block_buffe
                             context);
 }
 
-void sb_bench_convolution(struct sb_job *job, struct sb_bench *bench,
-                          struct sb_convolution *convolution)
+static void run_convolution_trials(struct sb_job *job, struct sb_bench *bench,
+                                   struct sb_convolution *convolution)
 {
     struct sb_stream stream = sb_convolution_stream(convolution);
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, convolution_error, convolution});
@@ -91,8 +97,9 @@ static double sobel_error(const void *context, const struct sb_block_buffers *bu
                             SAMPLES, edge_at, edges);
 }
 
-void sb_bench_sobel(struct sb_job *job, struct sb_bench *bench, const struct sb_stream *stream,
-                    const struct sb_stack *stack, struct sb_sobel sobel)
+static void run_sobel_trials(struct sb_job *job, struct sb_bench *bench,
+                             const struct sb_stream *stream, const struct sb_stack *stack,
+                             struct sb_sobel sobel)
 {
     struct edges edges = {stack, sobel};
     sb_bench_stream(job, bench, stream, (struct sb_trial){NULL, sobel_error, &edges});
@@ -130,7 +137,8 @@ static double patch_error(const void *context, const struct sb_block_buffers *bu
     return sb_sampled_error(buffers, SB_PATCHES_LANE, SB_FLOAT32, SAMPLES, patch_at, context);
 }
 
-void sb_bench_patching(struct sb_job *job, struct sb_bench *bench, struct sb_patching *patching)
+static void run_patching_trials(struct sb_job *job, struct sb_bench *bench,
+                                struct sb_patching *patching)
 {
     sb_count_patches(job, patching);
     struct sb_stream stream = sb_patching_stream(patching);
@@ -184,8 +192,52 @@ static double switching_error(const void *context, const struct sb_block_buffers
     return (double)wrong / samples;
 }
 
-void sb_bench_switching(struct sb_job *job, struct sb_bench *bench, struct sb_switching *switching)
+static void run_switching_trials(struct sb_job *job, struct sb_bench *bench,
+                                 struct sb_switching *switching)
 {
     struct sb_stream stream = sb_switching_stream(switching);
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, switching_error, switching});
+}
+
+void sb_time_patches(struct sb_job *job, struct sb_bench *bench)
+{
+    const struct sb_patches_options *opt = job->step->options;
+    int64_t side = job->resources.device->kind == SB_GPU ? 512 : 256;
+    if (bench->shape.axes == 0)
+        bench->shape = (struct sb_shape){3, {side, side, 6}};
+    struct sb_patching patching = sb_describe_patches(opt, bench->shape, "--shape");
+    run_patching_trials(job, bench, &patching);
+}
+
+void sb_time_shift(struct sb_job *job, struct sb_bench *bench)
+{
+    static const double standard[] = {3.3, -2.7};
+    const struct sb_shift_options *opt = job->step->options;
+    struct sb_convolution shift = {sb_bench_stack(job, bench, 256, SB_FLOAT32), opt->interp,
+                                   .shifts = sb_has_one_shift(job->step) ? opt->by : standard};
+    run_convolution_trials(job, bench, &shift);
+}
+
+void sb_time_smooth(struct sb_job *job, struct sb_bench *bench)
+{
+    const struct sb_smooth_options *opt = job->step->options;
+    double sigma = sb_given(&job->step->settings, &opt->sigma) ? opt->sigma : 2;
+    struct sb_convolution gaussian = {sb_bench_stack(job, bench, 256, SB_FLOAT32), SB_GAUSSIAN,
+                                      sigma};
+    run_convolution_trials(job, bench, &gaussian);
+}
+
+void sb_time_sobel(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_edges edges =
+        sb_describe_edges(job->step->options, sb_bench_stack(job, bench, 256, SB_FLOAT32));
+    struct sb_stream stream = sb_edges_stream(&edges);
+    run_sobel_trials(job, bench, &stream, &edges.stack, edges.sobel);
+}
+
+void sb_time_switchtime(struct sb_job *job, struct sb_bench *bench)
+{
+    struct sb_switching switching = sb_describe_switching(
+        job->step->options, sb_bench_stack(job, bench, 1000, SB_UINT16), "--shape");
+    run_switching_trials(job, bench, &switching);
 }

@@ -6,6 +6,9 @@
 #include "src/bench/basins.h"
 #include "src/bench/stacks.h"
 #include "src/bench/stream.h"
+#include "src/bench/table.h"
+#include "src/commands/watershed.h"
+#include "src/methods/stacks/convolution.h"
 #include "src/methods/watershed/frames.h"
 #include "src/methods/watershed/slabs.h"
 
@@ -94,7 +97,8 @@ static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
         bench, held.count ? sb_basins_error(watershed, slabs.staging.device, relief, 0, count) : 0);
 }
 
-void sb_bench_watershed(struct sb_job *job, struct sb_bench *bench, struct sb_watershed *watershed)
+static void run_watershed_trials(struct sb_job *job, struct sb_bench *bench,
+                                 struct sb_watershed *watershed)
 {
     bench->unchecked = "the areas and centroids of the basins";
     if (watershed->stack.frames == 1) {
@@ -107,4 +111,14 @@ void sb_bench_watershed(struct sb_job *job, struct sb_bench *bench, struct sb_wa
         sb_refuse("--shape: a rank's share must have fewer than 2^31 pixels");
     struct sb_stream stream = sb_watershed_stream(watershed);
     sb_bench_stream(job, bench, &stream, (struct sb_trial){make_frames, block_error, watershed});
+}
+
+void sb_time_watershed(struct sb_job *job, struct sb_bench *bench)
+{
+    int64_t side = job->resources.device->kind == SB_GPU ? 8192 : 2048;
+    if (bench->shape.axes == 0)
+        bench->shape = (struct sb_shape){2, {side, side}};
+    struct sb_watershed watershed =
+        sb_describe_watershed(job->step, sb_stack_of(&bench->shape, SB_FLOAT32, "--shape"));
+    run_watershed_trials(job, bench, &watershed);
 }

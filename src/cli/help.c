@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/bench/bench.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 
 enum { WIDTH = 79, HELP_COLUMN = 26 };
 
@@ -47,7 +46,7 @@ static const char BENCH[] =
 const struct sb_tool sb_tools[] = {
     {"run", "FILE.yml [options]", RUN},
     {"info", "INPUT", INFO},
-    {"bench", "COMMAND [options]", BENCH, sb_bench_options},
+    {"bench", "COMMAND [options]", BENCH, true},
     {0},
 };
 
@@ -102,10 +101,10 @@ static void print_options(const struct sb_option *table)
         print_option(option);
 }
 
-static void print_overview(void)
+static void print_overview(const struct sb_command *const *commands)
 {
     printf("%s\n%s\nCommands:\n", sb_introduction, sb_synopsis);
-    for (const struct sb_command *const *command = sb_commands; *command; command++)
+    for (const struct sb_command *const *command = commands; *command; command++)
         print_wrapped((*command)->summary, printf("  %s", (*command)->name), HELP_COLUMN);
 }
 
@@ -123,27 +122,28 @@ static void print_command(const struct sb_command *command)
     sb_steps_destroy(step);
 }
 
-static void print_tool(const struct sb_tool *tool)
+static void print_tool(const struct sb_tool *tool, const struct sb_option *bench_options)
 {
     printf("usage: splitbox %s %s\n\n%s", tool->name, tool->usage, tool->description);
-    if (tool->options) {
+    if (tool->has_bench_options) {
         printf("\nOptions:\n");
-        print_options(tool->options);
+        print_options(bench_options);
         print_options(sb_device_options);
     }
 }
 
-void sb_print_help(const char *topic)
+void sb_print_help(const char *topic, const struct sb_command *const *commands,
+                   const struct sb_option *bench_options)
 {
     if (!topic || strcmp(topic, "help") == 0) {
-        print_overview();
+        print_overview(commands);
         return;
     }
     const struct sb_tool *tool = sb_tools;
     while (tool->name && strcmp(tool->name, topic) != 0)
         tool++;
     if (tool->name)
-        print_tool(tool);
+        print_tool(tool, bench_options);
     else
-        print_command(sb_find_command(topic, NULL));
+        print_command(sb_find_command(commands, topic, NULL));
 }

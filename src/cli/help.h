@@ -2,10 +2,13 @@
 #ifndef SB_HELP_H
 #define SB_HELP_H
 
+#include "src/cli/command.h"
 #include "src/cli/options.h"
 
-/* Of a command, of run, info or bench, or with NULL of the whole program. Refuses other topics. */
-void sb_print_help(const char *topic);
+/* Prints the help of one of `commands`, or of run, info or bench. With NULL for `topic` it prints
+ * the help of the whole program. It refuses other topics. */
+void sb_print_help(const char *topic, const struct sb_command *const *commands,
+                   const struct sb_option *bench_options);
 
 void sb_print_version(void);
 
@@ -15,7 +18,7 @@ extern const char *const sb_tool_names[];
 /* Those of them that have a help text of their own, then one without a name. */
 extern const struct sb_tool {
     const char *name, *usage, *description;
-    const struct sb_option *options; /* May be NULL. */
+    bool has_bench_options;
 } sb_tools[];
 
 /* What splitbox is, and the ways to call it. */

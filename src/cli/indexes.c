@@ -5,7 +5,7 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 #include "src/io/array_file.h"
 
 struct sb_indexed_input {

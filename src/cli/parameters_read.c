@@ -7,8 +7,8 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/cli/command.h"
 #include "src/cli/nearest.h"
-#include "src/commands/command.h"
 
 enum {
     LARGEST_FILE = SB_MIB,
@@ -18,6 +18,7 @@ enum {
 };
 
 struct source {
+    const struct sb_command *const *commands;
     const char *path;
     unsigned char *bytes;
     int length;
@@ -186,7 +187,8 @@ static const struct sb_command *command_of(struct source *source, const yaml_nod
     for (; pair < mapping->data.mapping.pairs.top; pair++) {
         struct sb_text name = key_name(source, pair), origin = key_origin(source, pair);
         if (strcmp(name.text, "command") == 0)
-            return sb_find_command(scalar(node_at(source, pair->value), origin.text), origin.text);
+            return sb_find_command(source->commands,
+                                   scalar(node_at(source, pair->value), origin.text), origin.text);
 
         struct sb_nearest nearest = {.typed = name.text};
         sb_consider(&nearest, "command");
@@ -216,9 +218,9 @@ static struct sb_step *read_step(struct source *source, const yaml_node_t *mappi
     return step;
 }
 
-struct sb_step *sb_read_parameters(const char *path)
+struct sb_step *sb_read_parameters(const char *path, const struct sb_command *const *commands)
 {
-    struct source source = {.path = path};
+    struct source source = {.path = path, .commands = commands};
     read_bytes(&source);
     check_outline(&source);
     yaml_parser_t parser;

@@ -4,7 +4,7 @@
 #include <yaml.h>
 
 #include "src/base/error.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 
 /* Users' text is quoted, or a file called "1e3" or "no" would come back as something else. */
 static int add_scalar(yaml_document_t *document, const char *text, bool quoted)

@@ -6,9 +6,9 @@
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"
+#include "src/cli/command.h"
 #include "src/cli/help.h"
 #include "src/cli/indexes.h"
-#include "src/commands/command.h"
 #include "src/io/array_file.h"
 #include "src/io/base/paths.h"
 

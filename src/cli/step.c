@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/cli/command.h"
 #include "src/cli/indexes.h"
-#include "src/commands/command.h"
 #include "src/io/array_file.h"
 
 #define FIELD(name) offsetof(struct sb_common_options, name)

@@ -1,16 +1,12 @@
 /* splitbox blur and deblur: a blur that varies over the image, and its undoing. */
+#include "src/commands/blur.h"
+
 #include <math.h>
 
-#include "src/bench/blur.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 
-struct options {
-    const char *psf;
-    int64_t iterations; /* 0 for blur. */
-    enum sb_lucy_start start;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_blur_options, name)
 
 static const char *const starts[] = {"flat", "input", NULL};
 
@@ -27,7 +23,7 @@ static const struct sb_option options[] = {
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_blur_options *opt = job->step->options;
     struct sb_stack stack = sb_open_stack(job);
     struct sb_psf psf = sb_read_psf(job, opt->psf, &stack, opt->iterations > 0);
     struct sb_blur *blur = sb_new_blur(job, stack, psf, opt->iterations);
@@ -37,12 +33,6 @@ static void run(struct sb_job *job)
                 blur->brightest);
     struct sb_stream stream = sb_blur_stream(blur);
     sb_write_filtered(job, &stack, &stream, opt->iterations > 0 ? "deblurred" : "blurred");
-}
-
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    const struct options *opt = job->step->options;
-    sb_bench_blur(job, bench, opt->iterations, opt->start);
 }
 
 const struct sb_command sb_blur_command = {
@@ -55,9 +45,8 @@ const struct sb_command sb_blur_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options + 2,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_blur_options),
     .run = run,
-    .bench = bench,
 };
 
 const struct sb_command sb_deblur_command = {
@@ -70,7 +59,6 @@ const struct sb_command sb_deblur_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_blur_options),
     .run = run,
-    .bench = bench,
 };

@@ -1,6 +1,7 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
 #include "src/base/error.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/fourier/transform.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"

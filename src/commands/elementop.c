@@ -1,14 +1,14 @@
 /* splitbox elementop: one small matrix applied to every element of a field. */
 #include "src/base/error.h"
-#include "src/bench/tables.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/elements/operands.h"
 
-struct options {
+struct sb_elementop_options {
     const char *matrix, *element_scale;
 };
 
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_elementop_options, name)
 
 static const struct sb_option options[] = {
     {"matrix", SB_ARRAY, FIELD(matrix), "A", .required = true,
@@ -20,7 +20,7 @@ static const struct sb_option options[] = {
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_elementop_options *opt = job->step->options;
     struct sb_input *field = sb_open_input(job, 0);
     struct sb_operator op = sb_read_operator(job, field, opt->matrix);
     if (opt->element_scale)
@@ -34,17 +34,6 @@ static void run(struct sb_job *job)
         sb_run_stream(job, &stream);
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    if (bench->shape.axes == 0)
-        bench->shape =
-            (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4000000 : 500000, 35}};
-    int64_t nodes = bench->shape.length[bench->shape.axes - 1];
-    if (nodes > SB_MOST_ELEMENT_NODES)
-        sb_refuse("--shape: the limit for its last axis is %d", SB_MOST_ELEMENT_NODES);
-    sb_bench_operator(job, bench, sb_operator_for(&bench->shape, nodes, SB_SINGLE));
-}
-
 const struct sb_command sb_elementop_command = {
     .name = "elementop",
     .summary = "One small matrix applied to every element of a field.",
@@ -54,7 +43,6 @@ const struct sb_command sb_elementop_command = {
         "in float64 if the field is, else in float32.\n",
     .inputs = 1,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_elementop_options),
     .run = run,
-    .bench = bench,
 };

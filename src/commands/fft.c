@@ -1,19 +1,13 @@
 /* splitbox fft: NumPy's fftn, ifftn, rfftn and irfftn, from file to file. */
+#include "src/commands/fft.h"
+
 #include "src/base/error.h"
-#include "src/bench/bench.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/fourier/transform.h"
 #include "src/run/array/boxes.h"
 
-struct options {
-    bool inverse, real;
-    int64_t dims, length;
-    enum sb_norm norm;
-    enum sb_precision precision;
-    enum sb_transport transport;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_fft_options, name)
 
 static const char *const norms[] = {"backward", "ortho", "forward", NULL};
 
@@ -33,18 +27,18 @@ static const struct sb_option options[] = {
 
 static void check_length(const struct sb_step *step, bool can_apply)
 {
-    if (((const struct options *)step->options)->length && !can_apply)
+    if (((const struct sb_fft_options *)step->options)->length && !can_apply)
         sb_refuse("%s: --length is only for --real --inverse", step->origin);
 }
 
 /* An inverse learns only from its input whether it is real. */
 static void check(const struct sb_step *step)
 {
-    check_length(step, ((const struct options *)step->options)->inverse);
+    check_length(step, ((const struct sb_fft_options *)step->options)->inverse);
 }
 
 /* A spectrum records the options that made it. */
-static void undo_forward_run(struct sb_job *job, struct options *opt,
+static void undo_forward_run(struct sb_job *job, struct sb_fft_options *opt,
                              const struct sb_input *spectrum)
 {
     sb_take_default(job, spectrum, "fft_norm", "norm");
@@ -59,15 +53,15 @@ static void undo_forward_run(struct sb_job *job, struct options *opt,
         sb_take_default(job, spectrum, "fft_length", "length");
 }
 
-static void record_forward_run(struct sb_output *output, const struct options *opt,
+static void record_forward_run(struct sb_output *output, const struct sb_fft_options *opt,
                                const struct sb_shape *field)
 {
     sb_output_set_text(output, "spectrum", "fft_norm", norms[opt->norm]);
     sb_record_transform(output, "spectrum", opt->dims, opt->real, field->length[field->axes - 1]);
 }
 
-static struct sb_problem describe_problem(struct options *opt, const struct sb_shape *field,
-                                          const char *name)
+struct sb_problem sb_describe_fft(struct sb_fft_options *opt, const struct sb_shape *field,
+                                  const char *name)
 {
     struct sb_problem problem = sb_problem_for(field, &opt->dims, name);
     problem.precision = opt->precision;
@@ -79,7 +73,7 @@ static struct sb_problem describe_problem(struct options *opt, const struct sb_s
 
 static void run(struct sb_job *job)
 {
-    struct options *opt = job->step->options;
+    struct sb_fft_options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
     const char *name = sb_input_name(input);
     if (opt->inverse)
@@ -91,7 +85,7 @@ static void run(struct sb_job *job)
 
     struct sb_shape field =
         opt->real && opt->inverse ? sb_real_field_of(input, &opt->length) : *sb_input_shape(input);
-    struct sb_problem problem = describe_problem(opt, &field, name);
+    struct sb_problem problem = sb_describe_fft(opt, &field, name);
     struct sb_file_transform transform = {{problem, input, sb_norm_factor(&problem, opt->norm)}};
     sb_plan_file_transform(job, &transform, opt->transport);
     struct sb_dataset result = sb_transform_result(&problem, field);
@@ -102,15 +96,6 @@ static void run(struct sb_job *job)
     if (!opt->inverse)
         record_forward_run(job->output, opt, &field);
     sb_run_file_transform(job, &transform);
-}
-
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct options *opt = job->step->options;
-    if (opt->length)
-        sb_refuse("--length: a benchmark takes the field's lengths from --shape");
-    sb_bench_fft(job, bench, describe_problem(opt, sb_bench_shape(job, bench, 512), "--shape"),
-                 opt->transport);
 }
 
 const struct sb_command sb_fft_command = {
@@ -124,8 +109,7 @@ const struct sb_command sb_fft_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_fft_options),
     .check = check,
     .run = run,
-    .bench = bench,
 };

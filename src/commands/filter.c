@@ -1,22 +1,16 @@
 /* splitbox filter: forward, multiply, inverse, with the spectrum never leaving the ranks. */
+#include "src/commands/filter.h"
+
 #include <math.h>
 
 #include "src/base/error.h"
-#include "src/bench/fourier.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/fourier/filtering.h"
 #include "src/run/array/boxes.h"
 #include "src/run/idle.h"
 
-struct options {
-    double gaussian, lowpass, highpass;
-    const char *convolve;
-    int64_t dims;
-    enum sb_precision precision;
-    enum sb_transport transport;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_filter_options, name)
 
 static const struct sb_option options[] = {
     {"gaussian", SB_REAL, FIELD(gaussian), "SIGMA", .high = 1e9,
@@ -33,9 +27,9 @@ static const struct sb_option options[] = {
     {0},
 };
 
-static struct sb_filter describe_filter(const struct sb_step *step)
+struct sb_filter sb_describe_filter(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_filter_options *opt = step->options;
     return (struct sb_filter){
         .sigma = opt->gaussian,
         .above = sb_given(&step->settings, &opt->highpass) ? opt->highpass : -1,
@@ -45,8 +39,8 @@ static struct sb_filter describe_filter(const struct sb_step *step)
 
 static void check(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
-    struct sb_filter filter = describe_filter(step);
+    const struct sb_filter_options *opt = step->options;
+    struct sb_filter filter = sb_describe_filter(step);
     if (filter.above >= filter.upto)
         sb_refuse("--highpass %g and --lowpass %g: leave no frequency; a band has --highpass below "
                   "--lowpass",
@@ -56,8 +50,8 @@ static void check(const struct sb_step *step)
         sb_refuse("%s: needs --gaussian, --lowpass, --highpass or --convolve", step->origin);
 }
 
-static struct sb_problem describe_problem(struct options *opt, const struct sb_shape *shape,
-                                          const char *name)
+struct sb_problem sb_describe_filtering(struct sb_filter_options *opt, const struct sb_shape *shape,
+                                        const char *name)
 {
     struct sb_problem problem = sb_problem_for(shape, &opt->dims, name);
     problem.precision = opt->precision;
@@ -68,12 +62,12 @@ static struct sb_problem describe_problem(struct options *opt, const struct sb_s
 
 static void run(struct sb_job *job)
 {
-    struct options *opt = job->step->options;
+    struct sb_filter_options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
     const struct sb_shape *shape = sb_input_shape(input);
     sb_require_real(job, input);
     sb_suit_input(job, input, &opt->dims, &opt->precision);
-    struct sb_problem problem = describe_problem(opt, shape, sb_input_name(input));
+    struct sb_problem problem = sb_describe_filtering(opt, shape, sb_input_name(input));
     /* The highest frequency is in a corner of the spectrum, at Nyquist's on every axis. */
     if (opt->lowpass > 0.5 * sqrt((double)opt->dims))
         sb_warn_of_idle(job, "lowpass", "above the input's highest frequency; 0.5 is Nyquist's");
@@ -86,20 +80,7 @@ static void run(struct sb_job *job)
         return;
 
     sb_copy_attribute(job, input, "filtered", "units");
-    sb_filter_input(job, input, &plan, describe_filter(job->step), &kernel);
-}
-
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct options *opt = job->step->options;
-    struct sb_filter filter = describe_filter(job->step);
-    if (filter.above >= 0 || isfinite(filter.upto))
-        sb_refuse(
-            "bench: of the filters, only --gaussian has a known result to be checked against");
-    if (!sb_given(&job->step->settings, &opt->gaussian))
-        filter.sigma = 1;
-    struct sb_problem problem = describe_problem(opt, sb_bench_shape(job, bench, 1024), "--shape");
-    sb_bench_filter(job, bench, problem, filter, opt->transport);
+    sb_filter_input(job, input, &plan, sb_describe_filter(job->step), &kernel);
 }
 
 const struct sb_command sb_filter_command = {
@@ -111,8 +92,7 @@ const struct sb_command sb_filter_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_filter_options),
     .check = check,
     .run = run,
-    .bench = bench,
 };

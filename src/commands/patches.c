@@ -1,18 +1,12 @@
 /* splitbox patches: training patches from multi-echo complex images. */
+#include "src/commands/patches.h"
+
 #include "src/base/error.h"
-#include "src/bench/stacks.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/run/idle.h"
 
-enum border { FILL, DROP };
-
-struct options {
-    int64_t radius, spacing, stride;
-    const char *mask;
-    enum border border;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_patches_options, name)
 
 static const char *const borders[] = {"fill", "drop", NULL};
 
@@ -31,8 +25,8 @@ static const struct sb_option options[] = {
     {0},
 };
 
-static struct sb_patching describe(const struct options *opt, struct sb_shape shape,
-                                   const char *name)
+struct sb_patching sb_describe_patches(const struct sb_patches_options *opt, struct sb_shape shape,
+                                       const char *name)
 {
     if (shape.axes != 3 && shape.axes != 4)
         sb_refuse("%s: is %s, and patches needs [rows, columns, echoes] or [slices, rows, columns, "
@@ -43,14 +37,15 @@ static struct sb_patching describe(const struct options *opt, struct sb_shape sh
     if (slices.frames > INT32_MAX || echoes > (1 << 28) / (side * side))
         sb_refuse("%s: the limit is 2^31 - 1 slices, and 2^28 complex numbers in a patch", name);
     return (struct sb_patching){slices,       echoes,      opt->radius,
-                                opt->spacing, opt->stride, opt->border == DROP};
+                                opt->spacing, opt->stride, opt->border == SB_DROP_BORDER};
 }
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_patches_options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
-    struct sb_patching patching = describe(opt, *sb_input_shape(input), sb_input_name(input));
+    struct sb_patching patching =
+        sb_describe_patches(opt, *sb_input_shape(input), sb_input_name(input));
     patching.slices.input = input;
     if (opt->radius == 0) {
         sb_warn_of_idle(job, "spacing", "with --radius 0, whose patches are single pixels");
@@ -80,16 +75,6 @@ static void run(struct sb_job *job)
     sb_run_stream(job, &stream);
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    const struct options *opt = job->step->options;
-    int64_t side = job->resources.device->kind == SB_GPU ? 512 : 256;
-    if (bench->shape.axes == 0)
-        bench->shape = (struct sb_shape){3, {side, side, 6}};
-    struct sb_patching patching = describe(opt, bench->shape, "--shape");
-    sb_bench_patching(job, bench, &patching);
-}
-
 const struct sb_command sb_patches_command = {
     .name = "patches",
     .summary = "Training patches from multi-echo complex images.",
@@ -100,7 +85,6 @@ const struct sb_command sb_patches_command = {
         "to /centres, and whether the patch lies inside the image to /valid.\n",
     .inputs = 1,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_patches_options),
     .run = run,
-    .bench = bench,
 };

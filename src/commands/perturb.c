@@ -1,21 +1,17 @@
 /* splitbox perturb: the density and velocity at a redshift, from initial conditions. */
+#include "src/commands/perturb.h"
+
 #include <inttypes.h>
 
 #include "src/base/error.h"
-#include "src/bench/cosmology.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/cosmology/ics_input.h"
 #include "src/methods/cosmology/universe.h"
 #include "src/run/array/boxes.h"
 #include "src/run/attributes.h"
 
-struct options {
-    struct sb_reals redshift;
-    int64_t lpt;
-    enum sb_transport transport;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_perturb_options, name)
 
 static const struct sb_option options[] = {
     {"redshift", SB_REALS, FIELD(redshift), "Z[,Z...]", .high = SB_INITIAL_REDSHIFT,
@@ -36,7 +32,7 @@ static void check_file(const struct sb_step *step, const char *path)
 
 static void run(struct sb_job *job)
 {
-    struct options *opt = job->step->options;
+    struct sb_perturb_options *opt = job->step->options;
     struct sb_ics_input file = {job};
     struct sb_particles particles = sb_open_particles(&file, opt->lpt);
     opt->lpt = particles.second_order ? 2 : 1;
@@ -73,26 +69,6 @@ static void run(struct sb_job *job)
     }
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    const struct options *opt = job->step->options;
-    const struct sb_shape *shape = sb_bench_shape(job, bench, 1024);
-    struct sb_particles particles = {
-        .box_len = (double)shape->length[0] / 2,
-        .cosmology = {.hubble = 0.7, .omega_m = 0.3},
-        .second_order = opt->lpt == 2,
-    };
-    for (int axis = 0; axis < 3; axis++) {
-        if (shape->axes != 3 || shape->length[axis] % 4 != 0 ||
-            shape->length[axis] > SB_LONGEST_BOX_SIDE)
-            sb_refuse("--shape: needs three multiples of 4, the particles along each axis");
-        particles.hires[axis] = shape->length[axis];
-        particles.lowres[axis] = shape->length[axis] / 4;
-    }
-    sb_bench_perturb(job, bench, &particles, opt->redshift.count ? opt->redshift.values[0] : 8,
-                     opt->transport);
-}
-
 const struct sb_command sb_perturb_command = {
     .name = "perturb",
     .summary = "The density and velocity at a redshift, from ics.",
@@ -102,9 +78,8 @@ const struct sb_command sb_perturb_command = {
     .inputs = 1,
     .lacks = {"select", "channel", "series"},
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_perturb_options),
     .check_file = check_file,
     .datasets = sb_ics_field_names,
     .run = run,
-    .bench = bench,
 };

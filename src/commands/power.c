@@ -1,26 +1,24 @@
 /* splitbox power: the binned power spectrum of a real field. */
+#include "src/commands/power.h"
+
 #include "src/base/error.h"
-#include "src/bench/fourier.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/fourier/power_output.h"
 #include "src/run/array/boxes.h"
 
-struct options {
-    double box_len;
-    enum sb_transport transport;
-};
-
 static const struct sb_option options[] = {
-    {"box-len", SB_REAL, offsetof(struct options, box_len), "L", .low = 1e-30, .high = 1e30,
+    {"box-len", SB_REAL, offsetof(struct sb_power_options, box_len), "L", .low = 1e-30,
+     .high = 1e30,
      .help =
          "The length of the first axis. Default: what the input records, else one unit a cell."},
-    SB_TRANSPORT_OPTION(offsetof(struct options, transport)),
+    SB_TRANSPORT_OPTION(offsetof(struct sb_power_options, transport)),
     {0},
 };
 
 static double settle_cell(struct sb_step *step, const struct sb_input *input)
 {
-    struct options *opt = step->options;
+    struct sb_power_options *opt = step->options;
     double first_axis = (double)sb_input_shape(input)->length[0];
     if (opt->box_len > 0)
         return opt->box_len / first_axis;
@@ -37,7 +35,7 @@ static double settle_cell(struct sb_step *step, const struct sb_input *input)
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_power_options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
     sb_require_real(job, input);
     struct sb_number number = {sb_elements[sb_input_element(input)].precision, false};
@@ -55,12 +53,6 @@ static void run(struct sb_job *job)
     sb_write_shells(job, &measurement, cell);
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    const struct options *opt = job->step->options;
-    sb_bench_power(job, bench, opt->transport);
-}
-
 const struct sb_command sb_power_command = {
     .name = "power",
     .summary = "The binned power spectrum of a 2-D or 3-D field.",
@@ -70,7 +62,6 @@ const struct sb_command sb_power_command = {
         "and writes their mean /power, their mean /k and the number of /modes.\n",
     .inputs = 1,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_power_options),
     .run = run,
-    .bench = bench,
 };

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "src/base/error.h"
-#include "src/bench/tables.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/signal/request.h"
 
 #define FIELD(name) offsetof(struct sb_resampling_request, name)
@@ -72,25 +72,6 @@ static void run(struct sb_job *job)
     sb_run_stream(job, &stream);
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct sb_resampling_request *opt = job->step->options;
-    struct sb_clocks *clocks = &opt->clocks;
-    if (clocks->rate_out == 0 && !sb_given(&job->step->settings, &clocks->band_start))
-        clocks->band_start = 150;
-    clocks->rate_in = clocks->rate_in > 0 ? clocks->rate_in : 2496;
-    clocks->rate_out = clocks->rate_out > 0 ? clocks->rate_out : 2048;
-    if (bench->shape.axes == 0)
-        bench->shape =
-            (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4992 : 624, 16385}};
-    struct sb_resampler *resampler =
-        sb_describe_resampler(job, opt, &bench->shape, true, "--shape");
-    bench->shape.length[bench->shape.axes - 1] = resampler->channels;
-    bench->rate = (struct sb_rate){"real_time", "times real time",
-                                   (double)resampler->schedule.samples / (1e6 * clocks->rate_in)};
-    sb_bench_resampler(job, bench, resampler);
-}
-
 const struct sb_command sb_resample_command = {
     .name = "resample",
     .summary = "A correlator's spectra, or a time series, at another clock.",
@@ -104,5 +85,4 @@ const struct sb_command sb_resample_command = {
     .options_bytes = sizeof(struct sb_resampling_request),
     .check = check,
     .run = run,
-    .bench = bench,
 };

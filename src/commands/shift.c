@@ -1,19 +1,15 @@
 /* splitbox shift: moves each frame by any fraction of a pixel. */
+#include "src/commands/shift.h"
+
 #include <math.h>
 
 #include "src/base/error.h"
-#include "src/bench/stacks.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/stacks/drift.h"
 #include "src/run/tables.h"
 
-struct options {
-    double by[2]; /* dx and dy */
-    const char *shifts, *undo;
-    enum sb_weighting interp;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_shift_options, name)
 
 static const char *const interpolations[] = {"linear", "cubic", NULL};
 
@@ -31,16 +27,16 @@ static const struct sb_option options[] = {
     {0},
 };
 
-static bool has_one_shift(const struct sb_step *step)
+bool sb_has_one_shift(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_shift_options *opt = step->options;
     return sb_given(&step->settings, &opt->by[0]) || sb_given(&step->settings, &opt->by[1]);
 }
 
 static void check(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
-    if (has_one_shift(step) + (opt->shifts != NULL) + (opt->undo != NULL) != 1)
+    const struct sb_shift_options *opt = step->options;
+    if (sb_has_one_shift(step) + (opt->shifts != NULL) + (opt->undo != NULL) != 1)
         sb_refuse("%s: needs either --dx and --dy, or --shifts TABLE, or --undo DIC.h5",
                   step->origin);
 }
@@ -77,7 +73,7 @@ static bool moves_whole_pixels(const struct sb_convolution *shift)
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_shift_options *opt = job->step->options;
     struct sb_convolution shift = {sb_open_stack(job), opt->interp, .shifts = opt->by};
     if (opt->shifts || opt->undo) {
         shift.shifts = opt->undo ? sb_read_drift(job, opt->undo, &shift.stack)
@@ -90,15 +86,6 @@ static void run(struct sb_job *job)
     sb_write_filtered(job, &shift.stack, &stream, "shifted");
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    static const double standard[] = {3.3, -2.7};
-    const struct options *opt = job->step->options;
-    struct sb_convolution shift = {sb_bench_stack(job, bench, 256, SB_FLOAT32), opt->interp,
-                                   .shifts = has_one_shift(job->step) ? opt->by : standard};
-    sb_bench_convolution(job, bench, &shift);
-}
-
 const struct sb_command sb_shift_command = {
     .name = "shift",
     .summary = "Moves each frame by any fraction of a pixel.",
@@ -109,8 +96,7 @@ const struct sb_command sb_shift_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_shift_options),
     .check = check,
     .run = run,
-    .bench = bench,
 };

@@ -1,35 +1,26 @@
 /* splitbox smooth: SciPy's gaussian_filter of each frame. */
-#include "src/bench/stacks.h"
-#include "src/commands/command.h"
+#include "src/commands/smooth.h"
+
+#include "src/cli/command.h"
+#include "src/commands/table.h"
+#include "src/methods/stacks/convolution.h"
 #include "src/run/idle.h"
 
-struct options {
-    double sigma;
-};
-
 static const struct sb_option options[] = {
-    {"sigma", SB_REAL, offsetof(struct options, sigma), "S", .high = 1000, .required = true,
+    {"sigma", SB_REAL, offsetof(struct sb_smooth_options, sigma), "S", .high = 1000,
+     .required = true,
      .help = "The Gaussian's standard deviation, in pixels. It is cut off at 4 S."},
     {0},
 };
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_smooth_options *opt = job->step->options;
     struct sb_convolution gaussian = {sb_open_stack(job), SB_GAUSSIAN, opt->sigma};
     if (opt->sigma > 0 && sb_tap_count(&gaussian) == 1)
         sb_warn_of_idle(job, "sigma", "below 0.125, where the Gaussian is cut off within a pixel");
     struct sb_stream stream = sb_convolution_stream(&gaussian);
     sb_write_filtered(job, &gaussian.stack, &stream, "smoothed");
-}
-
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    const struct options *opt = job->step->options;
-    double sigma = sb_given(&job->step->settings, &opt->sigma) ? opt->sigma : 2;
-    struct sb_convolution gaussian = {sb_bench_stack(job, bench, 256, SB_FLOAT32), SB_GAUSSIAN,
-                                      sigma};
-    sb_bench_convolution(job, bench, &gaussian);
 }
 
 const struct sb_command sb_smooth_command = {
@@ -42,7 +33,6 @@ const struct sb_command sb_smooth_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_smooth_options),
     .run = run,
-    .bench = bench,
 };

@@ -1,17 +1,10 @@
 /* splitbox sobel: the strength of the edges in each frame. */
-#include "src/bench/stacks.h"
-#include "src/commands/command.h"
+#include "src/commands/sobel.h"
 
-enum magnitude { L1, L2 };
-enum dtype { FLOAT32, UINT8 };
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 
-struct options {
-    enum magnitude magnitude;
-    double scale;
-    enum dtype dtype;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_sobel_options, name)
 
 static const char *const magnitudes[] = {"l1", "l2", NULL};
 static const char *const dtypes[] = {"float32", "uint8", NULL};
@@ -25,32 +18,28 @@ static const struct sb_option options[] = {
     {0},
 };
 
-struct edges {
-    struct sb_stack stack;
-    struct sb_sobel sobel;
-};
-
-static struct edges describe(const struct options *opt, struct sb_stack stack)
+struct sb_edges sb_describe_edges(const struct sb_sobel_options *opt, struct sb_stack stack)
 {
-    struct sb_sobel sobel = {sb_elements[stack.element].precision, opt->magnitude == L2,
-                             opt->dtype == UINT8, opt->scale};
-    return (struct edges){stack, sobel};
+    struct sb_sobel sobel = {sb_elements[stack.element].precision,
+                             opt->magnitude == SB_L2_MAGNITUDE, opt->dtype == SB_UINT8_EDGES,
+                             opt->scale};
+    return (struct sb_edges){stack, sobel};
 }
 
 static struct sb_range locate_source(const void *context, struct sb_piece piece)
 {
-    const struct edges *edges = context;
+    const struct sb_edges *edges = context;
     return sb_stack_elements(&edges->stack, piece, piece.rows.first - 1,
                              piece.rows.first + piece.rows.count);
 }
 
 static void find_edges(void *context, const struct sb_block_buffers *buffers)
 {
-    const struct edges *edges = context;
+    const struct sb_edges *edges = context;
     sb_find_edges(buffers->device, sb_frames_of(&edges->stack, buffers), edges->sobel);
 }
 
-static struct sb_stream stream_of(struct edges *edges)
+struct sb_stream sb_edges_stream(struct sb_edges *edges)
 {
     struct sb_stream stream = sb_filter_stream(
         &edges->stack, sb_element_of((struct sb_number){edges->sobel.precision, false}),
@@ -63,16 +52,9 @@ static struct sb_stream stream_of(struct edges *edges)
 
 static void run(struct sb_job *job)
 {
-    struct edges edges = describe(job->step->options, sb_open_stack(job));
-    struct sb_stream stream = stream_of(&edges);
+    struct sb_edges edges = sb_describe_edges(job->step->options, sb_open_stack(job));
+    struct sb_stream stream = sb_edges_stream(&edges);
     sb_write_filtered(job, &edges.stack, &stream, "edges");
-}
-
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct edges edges = describe(job->step->options, sb_bench_stack(job, bench, 256, SB_FLOAT32));
-    struct sb_stream stream = stream_of(&edges);
-    sb_bench_sobel(job, bench, &stream, &edges.stack, edges.sobel);
 }
 
 const struct sb_command sb_sobel_command = {
@@ -85,7 +67,6 @@ const struct sb_command sb_sobel_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_sobel_options),
     .run = run,
-    .bench = bench,
 };

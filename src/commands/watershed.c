@@ -1,18 +1,15 @@
 /* splitbox watershed: the basins of each frame, by steepest descent. */
+#include "src/commands/watershed.h"
+
 #include <math.h>
 
-#include "src/bench/stacks.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/watershed/frames.h"
 #include "src/methods/watershed/slabs.h"
 #include "src/run/resume.h"
 
-struct options {
-    bool invert;
-    double min_depth, min_value;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_watershed_options, name)
 
 static const struct sb_option options[] = {
     {"invert", SB_FLAG, FIELD(invert), .help = "Find bright objects: negate the image first."},
@@ -23,9 +20,9 @@ static const struct sb_option options[] = {
     {0},
 };
 
-static struct sb_watershed describe(const struct sb_step *step, struct sb_stack stack)
+struct sb_watershed sb_describe_watershed(const struct sb_step *step, struct sb_stack stack)
 {
-    const struct options *opt = step->options;
+    const struct sb_watershed_options *opt = step->options;
     double min_value = sb_given(&step->settings, &opt->min_value) ? opt->min_value : -INFINITY;
     /* Among whole numbers, any fraction orders the levels as a half does, which a float keeps. */
     double depth = opt->min_depth;
@@ -36,7 +33,7 @@ static struct sb_watershed describe(const struct sb_step *step, struct sb_stack 
 
 static void run(struct sb_job *job)
 {
-    struct sb_watershed watershed = describe(job->step, sb_open_stack(job));
+    struct sb_watershed watershed = sb_describe_watershed(job->step, sb_open_stack(job));
     struct sb_stream stream = sb_watershed_stream(&watershed);
     struct sb_slabs slabs;
     bool is_streamed = sb_suits_a_stream(job, &stream);
@@ -63,16 +60,6 @@ static void run(struct sb_job *job)
     job->result = sb_count_text(sb_write_spool(job, watershed.regions), "basin");
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    int64_t side = job->resources.device->kind == SB_GPU ? 8192 : 2048;
-    if (bench->shape.axes == 0)
-        bench->shape = (struct sb_shape){2, {side, side}};
-    struct sb_watershed watershed =
-        describe(job->step, sb_stack_of(&bench->shape, SB_FLOAT32, "--shape"));
-    sb_bench_watershed(job, bench, &watershed);
-}
-
 const struct sb_command sb_watershed_command = {
     .name = "watershed",
     .summary = "Divides each frame into basins, by steepest descent.",
@@ -84,7 +71,6 @@ const struct sb_command sb_watershed_command = {
     .inputs = 1,
     .keeps_grid = true,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_watershed_options),
     .run = run,
-    .bench = bench,
 };

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "src/base/world.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 
 void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
                        const char *name)

@@ -11,8 +11,8 @@
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"
+#include "src/cli/command.h"
 #include "src/cli/indexes.h"
-#include "src/commands/command.h"
 #include "src/io/base/raw.h"
 
 static uint32_t mix(uint32_t digest, const void *bytes, size_t count)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 
 static bool has_default_value(struct sb_step *step, const char *option)
 {

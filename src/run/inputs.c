@@ -4,8 +4,8 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/cli/command.h"
 #include "src/cli/indexes.h"
-#include "src/commands/command.h"
 #include "src/io/array_file.h"
 #include "src/run/job.h"
 #include "src/run/report.h"

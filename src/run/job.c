@@ -4,7 +4,7 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 #include "src/run/array/boxes.h"
 #include "src/run/report.h"
 #include "src/run/resources.h"

@@ -4,8 +4,8 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/cli/command.h"
 #include "src/cli/parameters.h"
-#include "src/commands/command.h"
 #include "src/io/base/destination.h"
 #include "src/run/attributes.h"
 #include "src/run/report.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "src/base/world.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 
 struct sb_text sb_machine_text(const struct sb_job *job)
 {

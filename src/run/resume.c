@@ -8,7 +8,7 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
 
 static bool is_up_to_date(const struct sb_step *step, struct sb_fingerprint fingerprint)
 {

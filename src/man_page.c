@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/bench/bench.h"
+#include "src/cli/command.h"
 #include "src/cli/help.h"
-#include "src/commands/command.h"
+#include "src/commands/table.h"
 
 static const char CONVENTIONS[] =
     "Shapes and axes are in C order, as NumPy prints them. --name value and --name=value both\n"
@@ -102,7 +104,7 @@ static void print_entries(const char *heading, const struct entry *entries)
 
 static void print_options(const struct sb_option *table)
 {
-    for (const struct sb_option *option = table; option && option->name; option++)
+    for (const struct sb_option *option = table; option->name; option++)
         print_entry(sb_option_syntax(option).text, sb_option_meaning(option).text);
 }
 
@@ -125,7 +127,8 @@ static void print_commands(void)
     for (const struct sb_tool *tool = sb_tools; tool->name; tool++) {
         print_usage(tool->name, tool->usage);
         print_paragraphs(tool->description);
-        print_options(tool->options);
+        if (tool->has_bench_options)
+            print_options(sb_bench_options);
     }
 }
 

@@ -1,23 +1,18 @@
 /* splitbox lingo: the LINGO similarity of every reference molecule to every query. */
+#include "src/commands/lingo/lingo.h"
+
 #include <inttypes.h>
 #include <strings.h>
 
 #include "src/base/error.h"
-#include "src/bench/tables.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/lingo/best_of_few.h"
 #include "src/run/stream/lane_datasets.h"
 
-struct options {
-    int64_t top;
-    double min_similarity;
-    bool histogram, full_matrix;
-    struct sb_molecule_columns columns;
-};
-
 enum { DEFAULT_TOP = 10 };
 
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_lingo_options, name)
 
 static const struct sb_option options[] = {
     {"top", SB_INTEGER, FIELD(top), "K", .least = 1, .most = 1 << 24, .fallback = "10",
@@ -37,7 +32,7 @@ static const struct sb_option options[] = {
 
 static void check_file(const struct sb_step *step, const char *path)
 {
-    const struct options *opt = step->options;
+    const struct sb_lingo_options *opt = step->options;
     sb_molecules_close(sb_molecules_open(path, opt->columns));
 }
 
@@ -75,9 +70,9 @@ static void check_top(struct sb_job *job, const struct sb_lingo *lingo,
                 queries->path, sb_count_text(queries->count, "molecule").text);
 }
 
-static struct sb_lingo describe(const struct sb_step *step)
+struct sb_lingo sb_describe_lingo(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_lingo_options *opt = step->options;
     return (struct sb_lingo){opt->top, sb_given(&step->settings, &opt->min_similarity),
                              opt->histogram, opt->full_matrix, (float)opt->min_similarity};
 }
@@ -98,8 +93,8 @@ static int list_results(struct sb_stream *stream, struct sb_dataset *datasets)
 static void run(struct sb_job *job)
 {
     const struct sb_step *step = job->step;
-    const struct options *opt = step->options;
-    struct sb_lingo lingo = describe(step);
+    const struct sb_lingo_options *opt = step->options;
+    struct sb_lingo lingo = sb_describe_lingo(step);
     struct sb_library *queries = lingo.references =
         sb_open_library(job, step->inputs[0], opt->columns);
     if (step->input_count > 1)
@@ -133,12 +128,6 @@ static void run(struct sb_job *job)
         job->result = sb_count_text(sb_write_neighbours(job, &lingo), "neighbour");
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct sb_lingo lingo = describe(job->step);
-    sb_bench_lingo(job, bench, &lingo, ((const struct options *)job->step->options)->columns);
-}
-
 const struct sb_command sb_lingo_command = {
     .name = "lingo",
     .summary = "The LINGO similarity of all pairs of molecules.",
@@ -152,8 +141,7 @@ const struct sb_command sb_lingo_command = {
     .optional_inputs = 1,
     .lacks = {"select", "channel", "series"},
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_lingo_options),
     .check_file = check_file,
     .run = run,
-    .bench = bench,
 };

@@ -1,11 +1,10 @@
-/* What a command is, and the table of them all. */
+/* What a command is: its help, its options, its checks and its recipe. */
 #ifndef SB_COMMAND_H
 #define SB_COMMAND_H
 
 #include "src/cli/step.h"
 
 struct sb_job;
-struct sb_bench;
 
 struct sb_command {
     const char *name;
@@ -25,13 +24,11 @@ struct sb_command {
     /* Collective. What `run` makes of options that were left open, it writes back to them, so that
      * the output records it. */
     void (*run)(struct sb_job *job);
-    void (*bench)(struct sb_job *job, struct sb_bench *bench); /* May be NULL. */
 };
 
-/* Ends with NULL. */
-extern const struct sb_command *const sb_commands[];
-
-/* Refuses an unknown name. `origin` says where in a file it stood; NULL is the command line. */
-const struct sb_command *sb_find_command(const char *name, const char *origin);
+/* Finds a name in `commands`, which ends with NULL, and refuses an unknown one. `origin` says where
+ * in a file the name stood, and is NULL for the command line. */
+const struct sb_command *sb_find_command(const struct sb_command *const *commands, const char *name,
+                                         const char *origin);
 
 #endif

@@ -1,25 +1,18 @@
 /* splitbox switchtime: the frame at which each pixel steps. */
+#include "src/commands/switchtime/switchtime.h"
+
 #include <inttypes.h>
 
 #include "src/base/error.h"
-#include "src/bench/stacks.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/switching/noise.h"
 #include "src/methods/switching/results.h"
 
 /* The words of --min-height. */
 enum { BY_NOISE = 1, BY_OTSU };
 
-struct options {
-    int gap;
-    int64_t half_width;
-    enum sb_polarity polarity;
-    enum sb_edge edge;
-    struct sb_either min_height;
-    bool avalanches;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_switchtime_options, name)
 
 static const char *const kernels[] = {"step", "zero", NULL};
 static const char *const polarities[] = {"falling", "rising", "either", NULL};
@@ -44,8 +37,8 @@ static const struct sb_option options[] = {
     {0},
 };
 
-static struct sb_switching describe(const struct options *opt, struct sb_stack stack,
-                                    const char *name)
+struct sb_switching sb_describe_switching(const struct sb_switchtime_options *opt,
+                                          struct sb_stack stack, const char *name)
 {
     if (stack.shape.axes > 3)
         sb_refuse("%s: is %s, and switchtime needs [frames, y, x]; choose a part with --select",
@@ -59,7 +52,7 @@ static struct sb_switching describe(const struct options *opt, struct sb_stack s
 
 static bool judges_by_noise(struct sb_job *job, const struct sb_stack *stack)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_switchtime_options *opt = job->step->options;
     if (opt->min_height.word != BY_NOISE)
         return false;
     if (stack->frames < SB_FEWEST_FRAMES_FOR_NOISE)
@@ -72,12 +65,12 @@ static bool judges_by_noise(struct sb_job *job, const struct sb_stack *stack)
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_switchtime_options *opt = job->step->options;
     struct sb_stack stack = sb_open_stack(job);
     if (sb_input_arrangement(stack.input) && !job->step->common.select)
         sb_refuse("%s: has %s; choose the frames of one slice with --select START:STOP:STEP",
                   sb_input_name(stack.input), sb_input_arrangement(stack.input));
-    struct sb_switching switching = describe(opt, stack, sb_input_name(stack.input));
+    struct sb_switching switching = sb_describe_switching(opt, stack, sb_input_name(stack.input));
     bool by_noise = judges_by_noise(job, &stack);
     if (by_noise)
         sb_claim_noise_memory(job, &stack);
@@ -112,13 +105,6 @@ static void run(struct sb_job *job)
         sb_write_avalanches(job, &switching.map);
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct sb_switching switching =
-        describe(job->step->options, sb_bench_stack(job, bench, 1000, SB_UINT16), "--shape");
-    sb_bench_switching(job, bench, &switching);
-}
-
 const struct sb_command sb_switchtime_command = {
     .name = "switchtime",
     .summary = "The frame at which each pixel steps, as magnetic domains do.",
@@ -129,7 +115,6 @@ const struct sb_command sb_switchtime_command = {
         "and how many pixels switch at each frame to /area.\n",
     .inputs = 1,
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_switchtime_options),
     .run = run,
-    .bench = bench,
 };

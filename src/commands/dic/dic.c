@@ -1,11 +1,13 @@
 /* splitbox dic: how each frame has moved and deformed against a reference. */
+#include "src/commands/dic/dic.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/bench/speckle.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/dic/request.h"
 #include "src/methods/dic/results.h"
 #include "src/run/resume.h"
@@ -43,7 +45,7 @@ static const struct sb_option options[] = {
     {0},
 };
 
-static void check(const struct sb_step *step)
+void sb_check_dic(const struct sb_step *step)
 {
     const struct sb_dic_request *opt = step->options;
     if (opt->subset && opt->subset % 2 == 0)
@@ -98,20 +100,6 @@ static void run(struct sb_job *job)
     sb_summarise_dic(job, dic);
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct sb_dic_request *opt = job->step->options;
-    if (!sb_given(&job->step->settings, &opt->motions))
-        sb_setting_parse(sb_settings_find(&job->step->settings, "motions"), "affine", "bench");
-    check(job->step);
-    if (bench->shape.axes == 0)
-        bench->shape = sb_large_frames(job);
-    struct sb_dic *dic =
-        sb_describe_dic(job, opt, sb_stack_of(&bench->shape, SB_FLOAT32, "--shape"), "--shape");
-    sb_choose_motions(&dic->reference.motions, &opt->motions, 0);
-    sb_bench_dic(job, bench, dic, (int)opt->levels);
-}
-
 const struct sb_command sb_dic_command = {
     .name = "dic",
     .summary = "Digital image correlation: motion and strain against a reference.",
@@ -123,7 +111,6 @@ const struct sb_command sb_dic_command = {
     .inputs = 1,
     .options = options,
     .options_bytes = sizeof(struct sb_dic_request),
-    .check = check,
+    .check = sb_check_dic,
     .run = run,
-    .bench = bench,
 };

@@ -1,17 +1,14 @@
 /* splitbox psf: the blur of camera shake and a lens, at each node of a grid. */
+#include "src/commands/psf/psf.h"
+
 #include "src/base/error.h"
-#include "src/bench/blur.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/blur/psf_output.h"
+#include "src/methods/stacks/stack.h"
 #include "src/run/idle.h"
 
-struct options {
-    struct sb_shape image_shape, size, grid, lens_grid;
-    const char *poses, *lens;
-    bool basis;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_psf_options, name)
 
 static const char *const pose_words[] = {"grid", NULL};
 
@@ -37,7 +34,7 @@ enum { PSF, BASIS, POSES };
 
 static void check(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_psf_options *opt = step->options;
     if (!opt->lens != !opt->lens_grid.axes)
         sb_refuse("%s: --lens and --lens-grid go together; a single kernel has --lens-grid 1,1",
                   step->origin);
@@ -53,9 +50,9 @@ static bool is_grid(const struct sb_job *job)
     return poses->given && sb_is_word(poses);
 }
 
-static struct sb_shake describe(struct sb_job *job)
+struct sb_shake sb_describe_shake(struct sb_job *job)
 {
-    struct options *opt = job->step->options;
+    struct sb_psf_options *opt = job->step->options;
     struct sb_shake shake = {0};
     sb_blur_axes(&opt->image_shape, &opt->grid, &opt->size, shake.axes);
     opt->size = (struct sb_shape){2, {shake.axes[0].taps, shake.axes[1].taps}};
@@ -73,8 +70,8 @@ static struct sb_shake describe(struct sb_job *job)
 
 static void run(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
-    struct sb_shake shake = describe(job);
+    const struct sb_psf_options *opt = job->step->options;
+    struct sb_shake shake = sb_describe_shake(job);
     const struct sb_blur_axis *axes = shake.axes;
     if (!opt->lens)
         sb_warn_of_idle_argument(job, "channel", "without --lens");
@@ -108,23 +105,6 @@ static void run(struct sb_job *job)
     }
 }
 
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct options *opt = job->step->options;
-    if (opt->lens_grid.axes)
-        sb_refuse("--lens-grid: a benchmark has a sharp lens; leave it out");
-    if (!opt->image_shape.axes)
-        opt->image_shape = bench->shape.axes ? bench->shape : (struct sb_shape){2, {2048, 2048}};
-    if (!opt->size.axes)
-        opt->size = (struct sb_shape){1, {job->resources.device->kind == SB_GPU ? 25 : 15}};
-    if (!opt->grid.axes)
-        opt->grid = (struct sb_shape){2, {8, 8}};
-    struct sb_shake shake = describe(job);
-    shake.poses = sb_pose_grid(job, shake.axes);
-    bench->shape = sb_basis_shape(&shake);
-    sb_bench_basis(job, bench, &shake);
-}
-
 const struct sb_command sb_psf_command = {
     .name = "psf",
     .summary = "The blur of camera shake and a lens, which varies over the image.",
@@ -134,8 +114,7 @@ const struct sb_command sb_psf_command = {
         "writes the weighted sum to /psf, for blur and deblur.\n",
     .lacks = {"select"},
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_psf_options),
     .check = check,
     .run = run,
-    .bench = bench,
 };

@@ -1,29 +1,19 @@
 /* splitbox ics: Gaussian initial conditions, as 21cmFAST defines them. */
+#include "src/commands/ics/ics.h"
+
 #include <math.h>
 
 #include "src/base/error.h"
-#include "src/bench/cosmology.h"
-#include "src/commands/command.h"
+#include "src/cli/command.h"
+#include "src/commands/table.h"
 #include "src/methods/cosmology/ics_output.h"
 #include "src/methods/cosmology/recipe.h"
 #include "src/run/array/boxes.h"
 #include "src/run/idle.h"
 
-enum power_units { PER_H, IN_MPC };
-
 static const double DEFAULT_SIGMA8 = 0.8102;
 
-struct options {
-    struct sb_ics_recipe recipe;
-    struct sb_shape hires_dim;
-    int64_t lowres_dim, lpt;
-    struct sb_cosmology cosmology;
-    const char *power_spectrum, *density;
-    enum power_units power_units;
-    enum sb_transport transport;
-};
-
-#define FIELD(name) offsetof(struct options, name)
+#define FIELD(name) offsetof(struct sb_ics_options, name)
 
 static const char *const power_units[] = {"h", "mpc", NULL};
 static const char *const filters[] = {"tophat", "sharp-k", "gaussian", NULL};
@@ -80,9 +70,9 @@ static void check_baryons(const struct sb_cosmology *cosmology)
                   cosmology->omega_m);
 }
 
-static void check_options(const struct sb_step *step)
+void sb_check_ics_options(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_ics_options *opt = step->options;
     if (!opt->density)
         check_baryons(&opt->cosmology);
     if (opt->lpt == 1 && opt->recipe.fields & SB_SECOND_ORDER_LOWRES)
@@ -97,15 +87,15 @@ static void check_options(const struct sb_step *step)
 
 static void check(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_ics_options *opt = step->options;
     if (!opt->density && !(opt->hires_dim.axes && opt->recipe.box_len > 0))
         sb_refuse("%s: needs --hires-dim and --box-len, or --density", step->origin);
     if (!opt->density && step->common.select)
         sb_refuse("--select: ics has nothing to select from without --density");
-    check_options(step);
+    sb_check_ics_options(step);
 }
 
-static void open_density(struct sb_job *job, struct options *opt)
+static void open_density(struct sb_job *job, struct sb_ics_options *opt)
 {
     struct sb_ics_recipe *recipe = &opt->recipe;
     struct sb_input *density = recipe->density =
@@ -123,16 +113,16 @@ static void open_density(struct sb_job *job, struct options *opt)
     check_baryons(&opt->cosmology);
 }
 
-static struct sb_spectrum make_spectrum(struct sb_job *job, struct options *opt)
+static struct sb_spectrum make_spectrum(struct sb_job *job, struct sb_ics_options *opt)
 {
     struct sb_cosmology *cosmology = &opt->cosmology;
     if (opt->power_spectrum) {
         struct sb_input *table = sb_open_spectrum(job, opt->power_spectrum);
         if (!sb_given(&job->step->settings, &opt->power_units) &&
             sb_input_says(table, "units", SB_SPECTRUM_UNITS))
-            opt->power_units = IN_MPC;
+            opt->power_units = SB_IN_MPC;
         return sb_read_spectrum(
-            job, &(struct sb_table_request){table, cosmology->hubble, opt->power_units == PER_H,
+            job, &(struct sb_table_request){table, cosmology->hubble, opt->power_units == SB_PER_H,
                                             cosmology->sigma8, sb_k_range_of(&opt->recipe, false)});
     }
     if (cosmology->sigma8 == 0)
@@ -144,7 +134,7 @@ static struct sb_spectrum make_spectrum(struct sb_job *job, struct options *opt)
     return spectrum;
 }
 
-static void complete_recipe(struct sb_job *job, struct options *opt)
+void sb_complete_ics_recipe(struct sb_job *job, struct sb_ics_options *opt)
 {
     if (opt->density) {
         open_density(job, opt);
@@ -155,7 +145,7 @@ static void complete_recipe(struct sb_job *job, struct options *opt)
     opt->lowres_dim = opt->recipe.lowres[0];
 }
 
-static void warn_of_idle_spectrum(struct sb_job *job, const struct options *opt)
+static void warn_of_idle_spectrum(struct sb_job *job, const struct sb_ics_options *opt)
 {
     const char *why = opt->density ? "with --density, which is used as it is"
                                    : "on the table of --power-spectrum, only on the built-in fit";
@@ -189,25 +179,13 @@ static void warn_of_idle_grids(struct sb_job *job, const struct sb_ics_recipe *r
 
 static void run(struct sb_job *job)
 {
-    struct options *opt = job->step->options;
-    complete_recipe(job, opt);
+    struct sb_ics_options *opt = job->step->options;
+    sb_complete_ics_recipe(job, opt);
     warn_of_idle_spectrum(job, opt);
     warn_of_idle_grids(job, &opt->recipe, opt->lpt);
     struct sb_ics *ics = sb_plan_ics(job, &opt->recipe, opt->transport, 0);
     if (sb_begin_ics_output(job, &opt->recipe, &opt->cosmology))
         sb_write_ics(job, ics, &opt->recipe);
-}
-
-static void bench(struct sb_job *job, struct sb_bench *bench)
-{
-    struct options *opt = job->step->options;
-    if (!opt->hires_dim.axes)
-        opt->hires_dim = *sb_bench_shape(job, bench, 1024);
-    if (opt->recipe.box_len == 0)
-        opt->recipe.box_len = (double)opt->hires_dim.length[0] / 2;
-    check_options(job->step);
-    complete_recipe(job, opt);
-    sb_bench_ics(job, bench, &opt->recipe, opt->transport);
 }
 
 const struct sb_command sb_ics_command = {
@@ -220,8 +198,7 @@ const struct sb_command sb_ics_command = {
         "--lpt 2 also /lowres_vx_2LPT and its fellows, on request /deltak, and the spectrum\n"
         "that was used, /input_power.\n",
     .options = options,
-    .options_bytes = sizeof(struct options),
+    .options_bytes = sizeof(struct sb_ics_options),
     .check = check,
     .run = run,
-    .bench = bench,
 };

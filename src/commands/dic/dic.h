@@ -1,0 +1,10 @@
+/* What dic shares with its benchmark. */
+#ifndef SB_COMMANDS_DIC_DIC_H
+#define SB_COMMANDS_DIC_DIC_H
+
+#include "src/cli/step.h"
+
+/* Refuses options that contradict each other. */
+void sb_check_dic(const struct sb_step *step);
+
+#endif

@@ -1,0 +1,19 @@
+/* What fft shares with its benchmark. */
+#ifndef SB_COMMANDS_FFT_H
+#define SB_COMMANDS_FFT_H
+
+#include "src/methods/fourier/transform.h"
+
+struct sb_fft_options {
+    bool inverse, real;
+    int64_t dims, length;
+    enum sb_norm norm;
+    enum sb_precision precision;
+    enum sb_transport transport;
+};
+
+/* Describes the transform of a field, and settles --dims. Messages call the field `name`. */
+struct sb_problem sb_describe_fft(struct sb_fft_options *opt, const struct sb_shape *field,
+                                  const char *name);
+
+#endif

@@ -1,0 +1,24 @@
+/* What filter shares with its benchmark. */
+#ifndef SB_COMMANDS_FILTER_H
+#define SB_COMMANDS_FILTER_H
+
+#include "kernels/fourier/filter.h"
+#include "src/cli/step.h"
+#include "src/run/array/layout.h"
+
+struct sb_filter_options {
+    double gaussian, lowpass, highpass;
+    const char *convolve;
+    int64_t dims;
+    enum sb_precision precision;
+    enum sb_transport transport;
+};
+
+/* Describes the filters that the step asks for, apart from --convolve. */
+struct sb_filter sb_describe_filter(const struct sb_step *step);
+
+/* Describes the transforms that filter an array, and settles --dims. Messages call it `name`. */
+struct sb_problem sb_describe_filtering(struct sb_filter_options *opt, const struct sb_shape *shape,
+                                        const char *name);
+
+#endif

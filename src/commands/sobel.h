@@ -1,0 +1,27 @@
+/* What sobel shares with its benchmark. */
+#ifndef SB_COMMANDS_SOBEL_H
+#define SB_COMMANDS_SOBEL_H
+
+#include "src/methods/stacks/stack.h"
+
+enum sb_sobel_magnitude { SB_L1_MAGNITUDE, SB_L2_MAGNITUDE };
+enum sb_sobel_dtype { SB_FLOAT32_EDGES, SB_UINT8_EDGES };
+
+struct sb_sobel_options {
+    enum sb_sobel_magnitude magnitude;
+    double scale;
+    enum sb_sobel_dtype dtype;
+};
+
+struct sb_edges {
+    struct sb_stack stack;
+    struct sb_sobel sobel;
+};
+
+/* Describes the edges that the options ask for. */
+struct sb_edges sb_describe_edges(const struct sb_sobel_options *opt, struct sb_stack stack);
+
+/* Describes the stream that finds them. It points to `edges`. */
+struct sb_stream sb_edges_stream(struct sb_edges *edges);
+
+#endif

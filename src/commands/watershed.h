@@ -1,0 +1,15 @@
+/* What watershed shares with its benchmark. */
+#ifndef SB_COMMANDS_WATERSHED_H
+#define SB_COMMANDS_WATERSHED_H
+
+#include "src/methods/watershed/flood.h"
+
+struct sb_watershed_options {
+    bool invert;
+    double min_depth, min_value;
+};
+
+/* Describes the watershed that the step asks for. */
+struct sb_watershed sb_describe_watershed(const struct sb_step *step, struct sb_stack stack);
+
+#endif
