@@ -8,7 +8,6 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/bench/table.h"
-#include "src/cli/command.h"
 #include "src/run/report.h"
 
 #define FIELD(name) offsetof(struct sb_bench, name)
@@ -54,7 +53,7 @@ static struct spread in_milliseconds(double *seconds, int64_t count)
 
 static int64_t peak_bytes(const struct sb_job *job)
 {
-    return job->resources.device->is_host ? job->host_bytes : job->device_bytes;
+    return job->resources.device->is_host ? job->report.host_bytes : job->report.device_bytes;
 }
 
 /* JSON has neither NaN nor infinity. */
@@ -80,7 +79,7 @@ static void print_json(const struct sb_job *job, const struct sb_bench *bench, s
     put(result, "nodes", json_integer(sb_world()->nodes));
     put(result, "ranks", json_integer(sb_world()->ranks));
     put(result, "device", json_string(sb_device_kind_name(job->resources.device)));
-    put(result, "transport", json_string(job->transport));
+    put(result, "transport", json_string(job->report.transport));
     put(result, "median_ms", real_or_null(time.median));
     put(result, "min_ms", real_or_null(time.least));
     put(result, "max_ms", real_or_null(time.most));
@@ -104,8 +103,8 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
                        double exchange_ms)
 {
     printf("%s: %s on %s\n", job->step->command->name, sb_shape_text(&bench->shape).text,
-           sb_machine_text(job).text);
-    printf("  layout   %s\n", job->arrangement.text);
+           sb_machine_text(&job->resources, &job->report).text);
+    printf("  layout   %s\n", job->report.arrangement.text);
     printf("  time     median %.3f ms, from %.3f to %.3f in %s; exchanging %.3f\n", time.median,
            time.least, time.most, sb_count_text(bench->repeat, "run").text, exchange_ms);
     if (bench->rate.key)
@@ -137,7 +136,7 @@ void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
         bench->repeat = DEFAULT_REPEAT;
     bench->seconds = sb_allocate(2 * bench->repeat * (int64_t)sizeof(double));
     bench->exchange_seconds = bench->seconds + bench->repeat;
-    sb_job_own(job, bench->seconds, free);
+    sb_own(&job->owner, bench->seconds, free);
 
     bench->error = -1;
     benchmark->run(job, bench);

@@ -8,8 +8,11 @@
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
 #include "src/commands/blur.h"
+#include "src/commands/psf/input.h"
+#include "src/commands/psf/output.h"
 #include "src/commands/psf/psf.h"
-#include "src/methods/blur/psf_output.h"
+#include "src/commands/shared/blur_axes.h"
+#include "src/run/budget.h"
 
 enum { KERNEL_STREAM = 2, MOST_SAMPLES = 500, MOST_ITERATED = 64, MOST_TERMS = 20000000 };
 
@@ -258,8 +261,8 @@ static struct sb_psf random_psf(struct sb_job *job, const struct sb_bench *bench
     sb_blur_axes(&image, bench->grid.axes ? &bench->grid : &grid,
                  bench->size.axes ? &bench->size : &(struct sb_shape){1, {31}}, axes);
     int64_t taps = axes[0].taps * axes[1].taps, count = taps * axes[0].nodes * axes[1].nodes;
-    sb_claim_host_memory(job, count * (int64_t)sizeof(float), "the kernels");
-    float *kernels = sb_job_allocate(job, &sb_cpu, count * (int64_t)sizeof *kernels);
+    sb_claim_host_memory(&job->resources, count * (int64_t)sizeof(float), "the kernels");
+    float *kernels = sb_own_memory(&job->owner, &sb_cpu, count * (int64_t)sizeof *kernels);
     for (int64_t i = 0; i < count; i++)
         kernels[i] = (float)((1.5 + sb_random_at(KERNEL_STREAM, i)) / (1.5 * (double)taps));
     return (struct sb_psf){axes[0], axes[1], kernels};
@@ -272,7 +275,8 @@ static void run_blur_trials(struct sb_job *job, struct sb_bench *bench, int64_t 
     if (bench->shape.axes == 0)
         bench->shape = sb_large_frames(job);
     struct sb_stack stack = sb_stack_of(&bench->shape, SB_FLOAT32, "--shape");
-    struct sb_blur *blur = sb_new_blur(job, stack, random_psf(job, bench, &stack), iterations);
+    struct sb_blur *blur = sb_new_blur(job->resources.device, &job->owner, stack,
+                                       random_psf(job, bench, &stack), iterations);
     blur->start = start;
     struct sb_stream stream = sb_blur_stream(blur);
     bench->rate = (struct sb_rate){"frames_per_second", "frames/s", (double)stack.frames};

@@ -5,6 +5,7 @@
 #include "kernels/cosmology/random.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
+#include "src/run/job.h"
 
 enum { NODES = 1 << 15 };
 
@@ -15,7 +16,7 @@ struct sb_fine_table sb_tabulate_finely(struct sb_job *job, const struct sb_ics_
     double nyquist = M_PI * (double)cells[0] / recipe->box_len;
     double least = nyquist / (double)sb_max(cells[0], sb_max(cells[1], cells[2]));
     struct sb_fine_table table = {function, log(least), NODES / log(2 * nyquist / least),
-                                  sb_job_allocate(job, &sb_cpu, NODES * sizeof(double))};
+                                  sb_own_memory(&job->owner, &sb_cpu, NODES * sizeof(double))};
     for (int i = 0; i < NODES; i++)
         table.values[i] = sb_radial_value(&function, least * exp(i / table.nodes_per_log));
     return table;

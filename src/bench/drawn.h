@@ -5,6 +5,7 @@
 #include <complex.h>
 
 #include "src/methods/cosmology/ics.h"
+#include "src/run/job.h"
 
 /* A radial function, tabulated in equal steps of log k. */
 struct sb_fine_table {

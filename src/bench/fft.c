@@ -10,7 +10,7 @@ static void run_fft_trials(struct sb_job *job, struct sb_bench *bench, struct sb
 {
     problem.forward = problem.inverse = true;
     problem.repeats = bench->repeat;
-    struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, transport);
+    struct sb_plan plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, transport);
     struct sb_box *box = sb_bench_open_box(job, &plan);
     double per_cell = 1 / (double)sb_product(problem.length, problem.dims);
 

@@ -11,7 +11,7 @@ static void run_filter_trials(struct sb_job *job, struct sb_bench *bench, struct
                               struct sb_filter filter, enum sb_transport transport)
 {
     problem.repeats = bench->repeat;
-    struct sb_plan plan = sb_plan_boxes(job, &(struct sb_demand){1, {problem}}, transport);
+    struct sb_plan plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, transport);
     struct sb_box *box = sb_bench_open_box(job, &plan);
 
     struct sb_separable field, spectrum;

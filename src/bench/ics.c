@@ -14,6 +14,7 @@
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
 #include "src/commands/ics/ics.h"
+#include "src/commands/shared/universe.h"
 #include "src/run/array/boxes.h"
 
 enum { WAVES = 16, MODES_BETWEEN_SAMPLES = 97 };
@@ -217,15 +218,15 @@ static void run_ics_trials(struct sb_job *job, struct sb_bench *bench,
         job,
         bench,
         recipe,
-        sb_plan_ics(job, recipe, transport, bench->repeat),
+        sb_plan_ics(&job->owner, &job->report, job->boxes, recipe, transport, bench->repeat),
         .plain = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, true, false)),
         .filtered = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, true, true)),
         .window = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, false, true)),
     };
     while (sb_bench_next(bench)) {
         /* The earlier runs have left the right fields there. */
-        for (int i = 0; bench->is_last && i < job->box_count; i++)
-            sb_box_scale(job->boxes[i], 0);
+        for (int i = 0; bench->is_last && sb_box_at(job->boxes, i); i++)
+            sb_box_scale(sb_box_at(job->boxes, i), 0);
         sb_bench_start(job, bench);
         sb_make_ics(checker.ics, (struct sb_ics_receiver){receive, &checker});
         sb_bench_stop(job, bench);

@@ -4,11 +4,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "kernels/lingo/lingo.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/bench/smiles.h"
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
+#include "src/commands/lingo/files.h"
 #include "src/commands/lingo/lingo.h"
 
 enum { SAMPLES = 12, MOST_RANKS = 10 };
@@ -153,9 +155,9 @@ static struct sb_library *make_library(struct sb_job *job, struct sb_range molec
 {
     FILE *file = fdopen(memfd_create("molecules", MFD_CLOEXEC), "w");
     write_molecules(file, molecules, "the random molecules");
-    sb_job_own(job, file, close_file);
+    sb_own(&job->owner, file, close_file);
     char *path = sb_format("/proc/self/fd/%d", fileno(file));
-    sb_job_own(job, path, free);
+    sb_own(&job->owner, path, free);
     return sb_open_library(job, path, (struct sb_molecule_columns){0});
 }
 

@@ -4,7 +4,7 @@
 #include "src/bench/separable.h"
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
-#include "src/methods/elements/operands.h"
+#include "src/methods/elements/operator.h"
 
 enum { MATRIX_STREAM = 2, SCALE_STREAM, SAMPLES = 2000 };
 
@@ -42,7 +42,7 @@ static double product_error(const void *context, const struct sb_block_buffers *
 static void run_operator_trials(struct sb_job *job, struct sb_bench *bench, struct sb_operator op)
 {
     double *matrix = sb_allocate(op.outputs * op.inputs * (int64_t)sizeof *matrix);
-    sb_job_own(job, matrix, free);
+    sb_own(&job->owner, matrix, free);
     for (int64_t i = 0; i < op.outputs * op.inputs; i++)
         matrix[i] = sb_random_at(MATRIX_STREAM, i);
     op.matrix = matrix;

@@ -6,7 +6,7 @@
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"
 #include "src/bench/table.h"
-#include "src/commands/perturb.h"
+#include "src/commands/perturb/perturb.h"
 #include "src/methods/cosmology/perturb.h"
 #include "src/run/array/boxes.h"
 
@@ -194,7 +194,8 @@ static void run_perturb_trials(struct sb_job *job, struct sb_bench *bench,
     const int64_t *lowres = particles->lowres;
     struct motion motion = motion_at(particles, redshift);
     double own_contrast = 0;
-    struct sb_perturb *perturb = sb_plan_perturb(job, particles, transport);
+    struct sb_perturb *perturb =
+        sb_plan_perturb(&job->owner, &job->report, job->boxes, particles, transport);
     sb_load_particles(perturb, (struct sb_particle_source){fill_block, &own_contrast});
 
     struct sb_projection density[PROBES] = {0};

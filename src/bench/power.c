@@ -93,9 +93,10 @@ static void run_power_trials(struct sb_job *job, struct sb_bench *bench,
                              enum sb_transport transport)
 {
     struct sb_measurement measurement = {0};
-    sb_plan_measurement(job, &measurement, sb_bench_shape(job, bench, 1024), SB_SINGLE, "--shape",
-                        transport);
-    struct sb_box *box = sb_open_measured_box(job, &measurement);
+    struct sb_problem problem =
+        sb_describe_power(sb_bench_shape(job, bench, 1024), SB_SINGLE, "--shape");
+    sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem, transport);
+    struct sb_box *box = sb_open_measured_box(&job->owner, job->boxes, &measurement);
     struct sb_separable field, spectrum;
     sb_separable_create(&measurement.problem, 1, &field, &spectrum);
     while (sb_bench_next(bench)) {

@@ -7,7 +7,7 @@
 #include "src/base/host.h"
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
-#include "src/methods/signal/request.h"
+#include "src/commands/resample/request.h"
 
 enum { SEGMENTS = 12 };
 

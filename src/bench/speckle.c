@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
-#include "src/base/host.h"
 #include "src/bench/separable.h"
 #include "src/bench/stacks.h"
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
 #include "src/commands/dic/dic.h"
-#include "src/methods/dic/request.h"
+#include "src/commands/dic/request.h"
+#include "src/run/budget.h"
 
 /* Each cell has a Gaussian spot somewhere in it. */
 enum { CELL = 4, REACH = 8, SPOT_STREAM = 2, NOISE_STREAM = 5 };
@@ -67,9 +67,9 @@ static float *draw(struct sb_job *job, const struct speckle *speckle)
 {
     const struct sb_stack *stack = &speckle->dic->stack;
     int64_t bytes = stack->rows * stack->columns * (int64_t)sizeof(float);
-    sb_claim_host_memory(job, bytes, "the speckle");
+    sb_claim_host_memory(&job->resources, bytes, "the speckle");
     float *image = sb_allocate(bytes);
-    sb_job_own(job, image, free);
+    sb_own(&job->owner, image, free);
     for (int64_t y = -REACH; y < stack->rows / CELL + REACH; y++) {
         for (int64_t x = -REACH; x < stack->columns / CELL + REACH; x++)
             draw_spot(speckle, x, y, image);
@@ -191,7 +191,8 @@ static void run_dic_trials(struct sb_job *job, struct sb_bench *bench, struct sb
     struct speckle speckle = {dic};
     struct sb_reference_source source = {"--shape", draw(job, &speckle),
                                          .most_levels = most_levels};
-    sb_make_reference(job, &dic->stack, source, &dic->reference);
+    sb_make_reference(&job->resources, &job->owner, &job->report, &dic->stack, source,
+                      &dic->reference);
     choose_motion(&speckle);
     speckle.moved = draw(job, &speckle);
 
@@ -211,7 +212,7 @@ static void run_dic_trials(struct sb_job *job, struct sb_bench *bench, struct sb
                hypot(speckle.strain[0], speckle.strain[1]) == 0) {
         bench->unchecked = "the fit, since the motions can follow neither a shift nor a stretch";
     }
-    struct sb_stream stream = sb_dic_stream(job, dic);
+    struct sb_stream stream = sb_dic_stream(job->resources.device, dic);
     stream.merge = NULL; /* So that the reference is sent only once. */
     sb_bench_stream(job, bench, &stream,
                     (struct sb_trial){make_frames, speckle_error, &speckle, tolerance,

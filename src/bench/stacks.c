@@ -140,7 +140,8 @@ static double patch_error(const void *context, const struct sb_block_buffers *bu
 static void run_patching_trials(struct sb_job *job, struct sb_bench *bench,
                                 struct sb_patching *patching)
 {
-    sb_count_patches(job, patching);
+    sb_begin_patch_count(&job->owner, patching);
+    sb_end_patch_count(patching);
     struct sb_stream stream = sb_patching_stream(patching);
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, patch_error, patching});
 }

@@ -8,6 +8,7 @@
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/bench/separable.h"
+#include "src/run/inputs.h"
 #include "src/run/stream/blocks.h"
 
 enum { VALUE_STREAM, SAMPLE_STREAM };
@@ -137,9 +138,9 @@ static struct sb_stream_plan plan_share(struct sb_job *job, const struct sb_stre
         plan.device_bytes > resources->device_bytes || plan.host_bytes > resources->host_bytes)
         sb_refuse("--shape: a benchmark holds its whole stack at once, so the stack must fit in "
                   "memory and have a frame for each rank");
-    job->device_bytes = plan.device_bytes;
-    job->host_bytes = plan.host_bytes;
-    sb_append(&job->arrangement, "one block a rank");
+    job->report.device_bytes = plan.device_bytes;
+    job->report.host_bytes = plan.host_bytes;
+    sb_append(&job->report.arrangement, "one block a rank");
     return plan;
 }
 
@@ -162,18 +163,18 @@ static struct sb_block_buffers load_share(struct sb_job *job, struct sb_bench *b
     struct sb_block_buffers buffers = {
         .device = device,
         .piece = share_of(stream, job->resources.rank, job->resources.ranks),
-        .scratch = sb_job_allocate(job, device, plan.scratch_bytes),
-        .state = sb_job_allocate(job, device, stream->state_bytes),
+        .scratch = sb_own_memory(&job->owner, device, plan.scratch_bytes),
+        .state = sb_own_memory(&job->owner, device, stream->state_bytes),
     };
     void *host[SB_MOST_LANES] = {0};
     for (int i = 0; i < SB_MOST_LANES; i++) {
         const struct sb_lane *lane = &stream->lanes[i];
         struct sb_range elements = buffers.elements[i] = sb_lane_elements(stream, i, buffers.piece);
-        buffers.data[i] = sb_job_allocate(job, device, plan.lane_bytes[i]);
+        buffers.data[i] = sb_own_memory(&job->owner, device, plan.lane_bytes[i]);
         if (i > 0 && !lane->fill)
             continue;
-        host[i] =
-            device->is_host ? buffers.data[i] : sb_job_allocate(job, &sb_cpu, plan.lane_bytes[i]);
+        host[i] = device->is_host ? buffers.data[i]
+                                  : sb_own_memory(&job->owner, &sb_cpu, plan.lane_bytes[i]);
         if (lane->fill)
             lane->fill(stream->context, buffers.piece, host, host[i]);
         else if (trial.make)

@@ -7,6 +7,8 @@
 #include "src/base/world.h"
 #include "src/bench/bench.h"
 #include "src/run/array/boxes.h"
+#include "src/run/inputs.h"
+#include "src/run/outputs.h"
 
 const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench *bench,
                                       int64_t gpu_side)
@@ -27,7 +29,7 @@ void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
 {
     sb_device_finish(job->resources.device);
     MPI_Barrier(sb_world()->all);
-    bench->exchanged = sb_exchanged_seconds(job);
+    bench->exchanged = sb_exchanged_seconds(job->boxes);
     bench->started = sb_now();
 }
 
@@ -39,7 +41,8 @@ void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench)
     if (timed < 0)
         return;
     bench->seconds[timed] += sb_most_of_all(seconds);
-    bench->exchange_seconds[timed] += sb_most_of_all(sb_exchanged_seconds(job) - bench->exchanged);
+    bench->exchange_seconds[timed] +=
+        sb_most_of_all(sb_exchanged_seconds(job->boxes) - bench->exchanged);
 }
 
 void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision precision,
@@ -56,7 +59,7 @@ struct sb_box *sb_bench_open_box(struct sb_job *job, const struct sb_plan *plan)
     if (plan->layouts[0].rounds > 1)
         sb_refuse("--shape: a benchmark holds its whole batch at once, so the batch must fit in "
                   "memory and have an item for each rank");
-    struct sb_box *box = sb_open_box(job, &plan->layouts[0]);
+    struct sb_box *box = sb_open_box(job->boxes, &plan->layouts[0]);
     sb_box_next_round(box);
     return box;
 }
@@ -77,7 +80,7 @@ struct sb_scratch_file sb_bench_create_file(struct sb_job *job, const struct sb_
     struct sb_destination *destination = sb_claim(job, path, false);
     sb_clear_destination(destination, sb_datasets_bytes(&field, 1));
     struct sb_output *output = sb_new_output(job, destination, &field, 1);
-    sb_job_own(job, path, remove_file);
+    sb_own(&job->owner, path, remove_file);
     return (struct sb_scratch_file){path, output};
 }
 
@@ -88,13 +91,13 @@ void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *bo
         return;
     double start = sb_now();
     struct sb_scratch_file file = sb_bench_create_file(job, bench, shape, sb_element_of(number));
-    sb_write_box(job, box, file.output, 0, 0);
+    sb_write_box(&job->report, box, file.output, 0, 0);
     sb_output_commit(file.output);
     bench->write_seconds = sb_most_of_all(sb_now() - start);
 
     /* So that a check that follows sees only what was read. */
     sb_box_scale(box, 0);
     start = sb_now();
-    sb_read_box(job, box, sb_open_array(job, file.path, NULL), number);
+    sb_read_box(&job->report, box, sb_open_array(job, file.path, NULL), number);
     bench->read_seconds = sb_most_of_all(sb_now() - start);
 }

@@ -4,7 +4,6 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/bench/basins.h"
-#include "src/bench/stacks.h"
 #include "src/bench/stream.h"
 #include "src/bench/table.h"
 #include "src/commands/watershed.h"
@@ -70,11 +69,11 @@ static double block_error(const void *context, const struct sb_block_buffers *bu
 static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
                         const struct sb_watershed *watershed)
 {
-    struct sb_slabs slabs = sb_plan_slabs(job, watershed);
-    sb_allocate_slabs(job, &slabs);
+    struct sb_slabs slabs = sb_plan_slabs(&job->resources, &job->report, watershed);
+    sb_allocate_slabs(&job->owner, &slabs);
     int64_t columns = slabs.slab.columns;
     struct sb_range held = {slabs.slab.held.first * columns, slabs.slab.held.count * columns};
-    float *image = sb_job_allocate(job, &sb_cpu, held.count * (int64_t)sizeof *image);
+    float *image = sb_own_memory(&job->owner, &sb_cpu, held.count * (int64_t)sizeof *image);
     make_rows(&watershed->stack, 0, slabs.slab.held, image);
     sb_bench_elements(job, bench, SB_FLOAT32, held, image);
     sb_copy_now(slabs.staging.device, slabs.image, image, held.count * (int64_t)sizeof *image);

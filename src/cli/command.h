@@ -1,6 +1,6 @@
 /* What a command is: its help, its options, its checks and its recipe. */
-#ifndef SB_COMMAND_H
-#define SB_COMMAND_H
+#ifndef SB_CLI_COMMAND_H
+#define SB_CLI_COMMAND_H
 
 #include "src/cli/step.h"
 

@@ -1,11 +1,17 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
+#include <math.h>
+
 #include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/cli/command.h"
+#include "src/commands/shared/spectrum_attributes.h"
 #include "src/commands/table.h"
-#include "src/methods/fourier/transform.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"
 #include "src/run/idle.h"
+#include "src/run/inputs.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 #include "src/run/stream/stream.h"
 
 struct options {
@@ -99,6 +105,43 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
     return result;
 }
 
+/* Covers pi written with three digits, or in half precision. */
+static const double ROUNDING = 2e-3;
+
+static struct sb_span find_span(struct sb_job *job, const char *location)
+{
+    struct sb_input *whole = sb_open_array(job, location, NULL);
+    sb_input_follow_file(whole);
+    struct sb_span span;
+    struct sb_stream survey = sb_span_survey(whole, &span);
+    sb_run_survey(job, &survey);
+    return (struct sb_span){-sb_most_of_all(-span.least), sb_most_of_all(span.most)};
+}
+
+/* Sets the scale from --phase-range. Unless that is two numbers, all of `location` is read for its
+ * least and greatest value, whatever part of it is selected. */
+static void scale_phase(struct sb_job *job, struct sb_phase *phase, const char *location,
+                        const struct sb_reals *range)
+{
+    struct sb_span span = range->count ? (struct sb_span){range->values[0], range->values[1]}
+                                       : find_span(job, location);
+    double width = span.most - span.least;
+    if (range->word && !(width > 0))
+        sb_refuse("--phase-range auto: %s has no two different values; give LOW,HIGH", location);
+    if (range->count || range->word) {
+        phase->zero = span.least + width / 2;
+        phase->radians_per_unit = 2 * M_PI / width;
+        sb_append(&job->report.note, "phase values of %g and %g are -pi and pi", span.least,
+                  span.most);
+        return;
+    }
+    if (!(width >= M_PI * (1 - ROUNDING) && width <= 2 * M_PI * (1 + ROUNDING)))
+        sb_refuse("%s: spans %g to %g, which does not look like radians; give the values that mean "
+                  "-pi and pi as --phase-range LOW,HIGH, or --phase-range auto to take these two",
+                  location, span.least, span.most);
+    phase->radians_per_unit = 1;
+}
+
 static void run(struct sb_job *job)
 {
     const struct options *opt = job->step->options;
@@ -125,9 +168,9 @@ static void run(struct sb_job *job)
     };
     if (opt->phase)
         sb_add_phase(&stream, &phase);
-    sb_plan_stream(job, &stream);
+    sb_plan_stream(&job->resources, &job->report, &stream);
     if (opt->phase)
-        sb_scale_phase(job, &phase, opt->phase, &opt->phase_range);
+        scale_phase(job, &phase, opt->phase, &opt->phase_range);
     if (!sb_begin_output(job, &result, 1))
         return;
 

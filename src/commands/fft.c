@@ -1,11 +1,19 @@
 /* splitbox fft: NumPy's fftn, ifftn, rfftn and irfftn, from file to file. */
 #include "src/commands/fft.h"
 
+#include <math.h>
+
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/commands/shared/box_options.h"
+#include "src/commands/shared/spectrum_attributes.h"
 #include "src/commands/table.h"
-#include "src/methods/fourier/transform.h"
+#include "src/methods/stacks/batch.h"
 #include "src/run/array/boxes.h"
+#include "src/run/attributes.h"
+#include "src/run/inputs.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 
 #define FIELD(name) offsetof(struct sb_fft_options, name)
 
@@ -71,6 +79,65 @@ struct sb_problem sb_describe_fft(struct sb_fft_options *opt, const struct sb_sh
     return problem;
 }
 
+/* Gives the shape of the field that a real inverse makes. `*length` is its last axis, and 0 is
+ * replaced by the default. The spectrum is cropped to the modes that count. */
+static struct sb_shape real_field_of(struct sb_input *spectrum, int64_t *length)
+{
+    struct sb_shape field = *sb_input_shape(spectrum);
+    if (field.axes == 0)
+        return field;
+    int last = field.axes - 1;
+    int64_t stored = field.length[last];
+    field.length[last] = *length = *length ? *length : 2 * (stored - 1);
+    if (*length == 0)
+        sb_refuse("%s: its last axis has one element, so a real inverse needs --length",
+                  sb_input_name(spectrum));
+    if (sb_shape_size(&field) > SB_MAX_ELEMENTS)
+        sb_refuse("--length: the field would be beyond the limit of 2^48 elements");
+    sb_input_crop(spectrum, last, (struct sb_range){0, sb_min(stored, *length / 2 + 1)});
+    return field;
+}
+
+static struct sb_dataset transform_result(const struct sb_problem *problem, struct sb_shape field)
+{
+    struct sb_number number = {problem->precision,
+                               .is_complex = !(problem->inverse && problem->real)};
+    if (problem->inverse)
+        return (struct sb_dataset){"field", field, sb_element_of(number)};
+    if (problem->real)
+        field.length[field.axes - 1] = field.length[field.axes - 1] / 2 + 1;
+    return (struct sb_dataset){"spectrum", field, sb_element_of(number)};
+}
+
+static double norm_factor(const struct sb_problem *problem, enum sb_norm norm)
+{
+    double cells = (double)sb_product(problem->length, problem->dims);
+    if (norm == SB_ORTHO_NORM)
+        return 1 / sqrt(cells);
+    return problem->inverse == (norm == SB_BACKWARD_NORM) ? 1 / cells : 1;
+}
+
+static void transform_boxes(struct sb_job *job, const struct sb_batch *batch,
+                            const struct sb_plan *plan)
+{
+    const struct sb_problem *problem = &batch->problem;
+    struct sb_number number = {problem->precision,
+                               .is_complex = problem->inverse || !problem->real};
+    struct sb_box *box = sb_open_box(job->boxes, &plan->layouts[0]);
+    while (sb_box_next_round(box)) {
+        sb_read_box(&job->report, box, batch->input, number);
+        if (problem->inverse) {
+            sb_box_to_transposed(box);
+            sb_box_inverse(box);
+        } else {
+            sb_box_forward(box);
+            sb_box_to_natural(box);
+        }
+        sb_box_scale(box, batch->scale);
+        sb_write_box(&job->report, box, job->output, 0, 0);
+    }
+}
+
 static void run(struct sb_job *job)
 {
     struct sb_fft_options *opt = job->step->options;
@@ -84,18 +151,27 @@ static void run(struct sb_job *job)
     sb_suit_input(job, input, &opt->dims, &opt->precision);
 
     struct sb_shape field =
-        opt->real && opt->inverse ? sb_real_field_of(input, &opt->length) : *sb_input_shape(input);
+        opt->real && opt->inverse ? real_field_of(input, &opt->length) : *sb_input_shape(input);
     struct sb_problem problem = sb_describe_fft(opt, &field, name);
-    struct sb_file_transform transform = {{problem, input, sb_norm_factor(&problem, opt->norm)}};
-    sb_plan_file_transform(job, &transform, opt->transport);
-    struct sb_dataset result = sb_transform_result(&problem, field);
+    /* A batch of small transforms goes through a stream, and anything else through boxes. */
+    struct sb_batch batch = {problem, input, norm_factor(&problem, opt->norm)};
+    bool is_streamed = sb_plan_batch(&job->resources, &job->report, &batch);
+    struct sb_plan plan = {0};
+    if (!is_streamed)
+        plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, opt->transport);
+    struct sb_dataset result = transform_result(&problem, field);
     if (!sb_begin_output(job, &result, 1))
         return;
 
     sb_copy_attribute(job, input, result.name, "units");
     if (!opt->inverse)
         record_forward_run(job->output, opt, &field);
-    sb_run_file_transform(job, &transform);
+    if (is_streamed) {
+        sb_run_stream(job, &batch.stream);
+        sb_end_batch(&batch);
+    } else {
+        transform_boxes(job, &batch, &plan);
+    }
 }
 
 const struct sb_command sb_fft_command = {

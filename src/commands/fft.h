@@ -2,7 +2,10 @@
 #ifndef SB_COMMANDS_FFT_H
 #define SB_COMMANDS_FFT_H
 
-#include "src/methods/fourier/transform.h"
+#include "src/run/array/layout.h"
+
+/* This names the direction that is divided by the number of cells, as in NumPy. */
+enum sb_norm { SB_BACKWARD_NORM, SB_ORTHO_NORM, SB_FORWARD_NORM };
 
 struct sb_fft_options {
     bool inverse, real;

@@ -5,10 +5,14 @@
 
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/commands/shared/box_options.h"
 #include "src/commands/table.h"
 #include "src/methods/fourier/filtering.h"
 #include "src/run/array/boxes.h"
+#include "src/run/attributes.h"
 #include "src/run/idle.h"
+#include "src/run/inputs.h"
+#include "src/run/outputs.h"
 
 #define FIELD(name) offsetof(struct sb_filter_options, name)
 
@@ -60,6 +64,45 @@ struct sb_problem sb_describe_filtering(struct sb_filter_options *opt, const str
     return problem;
 }
 
+static struct sb_filter_kernel open_filter_kernel(struct sb_job *job, const char *location,
+                                                  const struct sb_problem *problem)
+{
+    struct sb_filter_kernel kernel = {sb_open_named_input(job, location, NULL), {1, 1, 1}};
+    sb_require_real(job, kernel.input);
+    const struct sb_shape *given = sb_input_shape(kernel.input);
+    /* A text table always has two axes, so those of length 1 may be surplus. */
+    struct sb_shape shape = {0};
+    for (int axis = 0; axis < given->axes; axis++) {
+        if (given->length[axis] > 1 || shape.axes + given->axes - axis <= problem->dims)
+            shape.length[shape.axes++] = given->length[axis];
+    }
+    if (shape.axes != problem->dims)
+        sb_refuse("--convolve: %s is %s, and the filter is %d-D; match them with --dims",
+                  sb_input_name(kernel.input), sb_shape_text(given).text, problem->dims);
+    for (int axis = 0; axis < shape.axes; axis++) {
+        if (shape.length[axis] > problem->length[axis])
+            sb_refuse("--convolve: %s is %s, which is larger than the input",
+                      sb_input_name(kernel.input), sb_shape_text(given).text);
+        kernel.length[axis == shape.axes - 1 ? 2 : axis] = (int)shape.length[axis];
+    }
+    kernel.bytes = sb_shape_size(&shape) * sb_real_bytes(problem->precision);
+    return kernel;
+}
+
+static void filter_input(struct sb_job *job, struct sb_input *input, const struct sb_plan *plan,
+                         struct sb_filter filter, const struct sb_filter_kernel *kernel)
+{
+    const struct sb_layout *layout = &plan->layouts[0];
+    struct sb_box *box = sb_open_box(job->boxes, layout);
+    for (bool first = true; sb_box_next_round(box); first = false) {
+        if (first && kernel->input)
+            filter.response = sb_make_response(&job->owner, &job->report, box, layout, kernel);
+        sb_read_box(&job->report, box, input, (struct sb_number){layout->problem.precision, false});
+        sb_filter_box(box, &layout->problem, filter);
+        sb_write_box(&job->report, box, job->output, 0, 0);
+    }
+}
+
 static void run(struct sb_job *job)
 {
     struct sb_filter_options *opt = job->step->options;
@@ -73,14 +116,14 @@ static void run(struct sb_job *job)
         sb_warn_of_idle(job, "lowpass", "above the input's highest frequency; 0.5 is Nyquist's");
     struct sb_filter_kernel kernel = {0};
     if (opt->convolve)
-        kernel = sb_open_filter_kernel(job, opt->convolve, &problem);
-    struct sb_plan plan = sb_plan_filtering(job, &problem, &kernel, opt->transport);
+        kernel = open_filter_kernel(job, opt->convolve, &problem);
+    struct sb_plan plan = sb_plan_filtering(job->boxes, &problem, &kernel, opt->transport);
     enum sb_element element = sb_element_of((struct sb_number){opt->precision, false});
     if (!sb_begin_output(job, &(struct sb_dataset){"filtered", *shape, element}, 1))
         return;
 
     sb_copy_attribute(job, input, "filtered", "units");
-    sb_filter_input(job, input, &plan, sb_describe_filter(job->step), &kernel);
+    filter_input(job, input, &plan, sb_describe_filter(job->step), &kernel);
 }
 
 const struct sb_command sb_filter_command = {

@@ -4,7 +4,11 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/commands/table.h"
+#include "src/run/attributes.h"
 #include "src/run/idle.h"
+#include "src/run/inputs.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 
 #define FIELD(name) offsetof(struct sb_patches_options, name)
 
@@ -40,6 +44,16 @@ struct sb_patching sb_describe_patches(const struct sb_patches_options *opt, str
                                 opt->spacing, opt->stride, opt->border == SB_DROP_BORDER};
 }
 
+static int64_t count_patches(struct sb_job *job, struct sb_patching *patching)
+{
+    sb_begin_patch_count(&job->owner, patching);
+    if (patching->mask) {
+        struct sb_stream survey = sb_mask_survey(patching);
+        sb_run_survey(job, &survey);
+    }
+    return sb_end_patch_count(patching);
+}
+
 static void run(struct sb_job *job)
 {
     const struct sb_patches_options *opt = job->step->options;
@@ -54,7 +68,7 @@ static void run(struct sb_job *job)
     if (opt->mask)
         patching.mask = sb_open_companion(job, "--mask", opt->mask, input, 1, 2);
 
-    int64_t count = sb_count_patches(job, &patching), side = 2 * opt->radius + 1;
+    int64_t count = count_patches(job, &patching), side = 2 * opt->radius + 1;
     const struct sb_dataset datasets[] = {
         [SB_PATCHES_DATASET] = {"patches",
                                 {5, {count, side, side, patching.echoes, 2}},
@@ -66,9 +80,9 @@ static void run(struct sb_job *job)
         sb_refuse("%s: its patches would be beyond the limit of 2^48 elements",
                   sb_input_name(input));
     if (count == 0)
-        sb_warn(job, "--mask and --border: leave no centre, so there are no patches");
+        sb_warn(&job->report, "--mask and --border: leave no centre, so there are no patches");
     struct sb_stream stream = sb_patching_stream(&patching);
-    sb_plan_stream(job, &stream);
+    sb_plan_stream(&job->resources, &job->report, &stream);
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
         return;
     sb_copy_attribute(job, input, "patches", "units");

@@ -3,10 +3,15 @@
 #define SB_COMMANDS_POWER_H
 
 #include "mpi/transport.h"
+#include "src/run/array/layout.h"
 
 struct sb_power_options {
     double box_len;
     enum sb_transport transport;
 };
+
+/* Describes the transform of a field, or refuses its shape. Messages call the field `name`. */
+struct sb_problem sb_describe_power(const struct sb_shape *shape, enum sb_precision precision,
+                                    const char *name);
 
 #endif

@@ -1,13 +1,20 @@
 /* splitbox shift: moves each frame by any fraction of a pixel. */
 #include "src/commands/shift.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/world.h"
 #include "src/cli/command.h"
+#include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
-#include "src/methods/stacks/drift.h"
-#include "src/run/tables.h"
+#include "src/run/budget.h"
+#include "src/run/finite.h"
+#include "src/run/inputs.h"
 
 #define FIELD(name) offsetof(struct sb_shift_options, name)
 
@@ -57,8 +64,97 @@ static const double *read_shifts(struct sb_job *job, const char *location,
         sb_refuse("--shifts: %s is %s, and %s needs %s of dx and dy, one for each frame",
                   sb_input_name(table), sb_shape_text(shape).text, sb_input_name(stack->input),
                   sb_count_text(stack->frames, "row").text);
-    sb_claim_host_memory(job, sb_shape_size(shape) * (int64_t)sizeof(double), "the shifts");
-    return sb_read_whole(job, table, (struct sb_number){SB_DOUBLE, false});
+    sb_claim_host_memory(&job->resources, sb_shape_size(shape) * (int64_t)sizeof(double),
+                         "the shifts");
+    return sb_read_whole(&job->owner, &job->report, table, (struct sb_number){SB_DOUBLE, false});
+}
+
+/* Sets the columns of x and y, or -1, and lists the `others`. Returns how many have names. */
+static int64_t find_columns(const struct sb_input *table, int64_t *columns, struct sb_text *others)
+{
+    char *names = sb_input_attribute(table, "motions"), *rest = names;
+    int64_t count = 0;
+    columns[0] = columns[1] = -1;
+    for (const char *name; (name = strsep(&rest, ",")); count++) {
+        if (strcmp(name, "x") == 0 || strcmp(name, "y") == 0)
+            columns[*name == 'y'] = count;
+        else
+            sb_append(others, "%s%s", *others->text ? ", " : "", name);
+    }
+    free(names);
+    return count;
+}
+
+static double *read_translations(struct sb_job *job, struct sb_input *table,
+                                 const struct sb_stack *stack)
+{
+    const struct sb_shape *shape = sb_input_shape(table);
+    const char *name = sb_input_name(table);
+    struct sb_text others = {""};
+    int64_t columns[2], width = find_columns(table, columns, &others);
+    if (shape->axes != 2 || shape->length[1] != width)
+        sb_refuse(
+            "--undo: %s is not the coefficients of dic; a table of dx and dy goes to --shifts",
+            name);
+    if (columns[0] < 0 && columns[1] < 0)
+        sb_refuse("--undo: %s has neither x nor y among its motions", name);
+    if (shape->length[0] != stack->frames)
+        sb_refuse("--undo: %s has %s, and %s has %" PRId64, name,
+                  sb_count_text(shape->length[0], "frame").text, sb_input_name(stack->input),
+                  stack->frames);
+    sb_require_image_shape(table, "--undo", stack,
+                           "; to measure on a part of the frames, give dic a --mask");
+    if (*others.text)
+        sb_warn(&job->report,
+                "--undo: removes only the translation of the frames' centre; %s also has the "
+                "motions %s, which stay in the frames",
+                name, others.text);
+
+    int64_t size = sb_shape_size(shape);
+    sb_claim_host_memory(&job->resources, (size + 2 * stack->frames) * (int64_t)sizeof(double),
+                         "the drift");
+    double *all = sb_own_memory(&job->owner, &sb_cpu, size * (int64_t)sizeof *all);
+    double *shifts =
+        sb_own_memory(&job->owner, &sb_cpu, 2 * stack->frames * (int64_t)sizeof *shifts);
+    sb_input_read(table, (struct sb_range){0, size}, size, SB_FLOAT64, all);
+    for (int64_t i = 0; i < 2 * stack->frames; i++)
+        shifts[i] = columns[i % 2] < 0 ? 0 : -all[i / 2 * width + columns[i % 2]];
+    return shifts;
+}
+
+static bool is_known(const double *shift)
+{
+    return isfinite(shift[0]) && isfinite(shift[1]);
+}
+
+/* Gives the dx and dy of each frame that undo what dic has measured. A frame that dic has flagged
+ * gets those of the last good one before it, or of the first good one, and a warning. */
+static const double *read_drift(struct sb_job *job, const char *location,
+                                const struct sb_stack *stack)
+{
+    struct sb_input *table = sb_open_named_input(job, location, NULL);
+    sb_require_real(job, table);
+    double *shifts = read_translations(job, table, stack);
+    int64_t good = 0, flagged = 0;
+    while (good < stack->frames && !is_known(shifts + 2 * good))
+        good++;
+    if (good == stack->frames)
+        sb_refuse("--undo: dic has flagged every frame of %s", sb_input_name(table));
+    sb_agree();
+
+    for (int64_t frame = 0; frame < stack->frames; frame++) {
+        if (is_known(shifts + 2 * frame)) {
+            good = frame;
+        } else {
+            memcpy(shifts + 2 * frame, shifts + 2 * good, 2 * sizeof *shifts);
+            flagged++;
+        }
+    }
+    if (flagged > 0)
+        sb_warn(&job->report,
+                "--undo: dic has flagged %s; each is moved like the good one before it",
+                sb_count_text(flagged, "frame").text);
+    return shifts;
 }
 
 static bool moves_whole_pixels(const struct sb_convolution *shift)
@@ -76,12 +172,13 @@ static void run(struct sb_job *job)
     const struct sb_shift_options *opt = job->step->options;
     struct sb_convolution shift = {sb_open_stack(job), opt->interp, .shifts = opt->by};
     if (opt->shifts || opt->undo) {
-        shift.shifts = opt->undo ? sb_read_drift(job, opt->undo, &shift.stack)
+        shift.shifts = opt->undo ? read_drift(job, opt->undo, &shift.stack)
                                  : read_shifts(job, opt->shifts, &shift.stack);
         shift.shift_step = 2;
     }
     if (opt->interp == SB_CUBIC && moves_whole_pixels(&shift))
-        sb_warn(job, "--interp: has no effect, since every shift is a whole number of pixels");
+        sb_warn(&job->report,
+                "--interp: has no effect, since every shift is a whole number of pixels");
     struct sb_stream stream = sb_convolution_stream(&shift);
     sb_write_filtered(job, &shift.stack, &stream, "shifted");
 }

@@ -2,6 +2,7 @@
 #ifndef SB_COMMANDS_SHIFT_H
 #define SB_COMMANDS_SHIFT_H
 
+#include "src/cli/step.h"
 #include "src/methods/stacks/convolution.h"
 
 struct sb_shift_options {

@@ -2,6 +2,7 @@
 #include "src/commands/smooth.h"
 
 #include "src/cli/command.h"
+#include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
 #include "src/methods/stacks/convolution.h"
 #include "src/run/idle.h"

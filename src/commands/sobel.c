@@ -2,6 +2,7 @@
 #include "src/commands/sobel.h"
 
 #include "src/cli/command.h"
+#include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
 
 #define FIELD(name) offsetof(struct sb_sobel_options, name)

@@ -4,10 +4,14 @@
 #include <math.h>
 
 #include "src/cli/command.h"
+#include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
 #include "src/methods/watershed/frames.h"
+#include "src/methods/watershed/regions.h"
 #include "src/methods/watershed/slabs.h"
-#include "src/run/resume.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
+#include "src/run/stream/spools.h"
 
 #define FIELD(name) offsetof(struct sb_watershed_options, name)
 
@@ -28,36 +32,46 @@ struct sb_watershed sb_describe_watershed(const struct sb_step *step, struct sb_
     double depth = opt->min_depth;
     if (sb_elements[stack.element].kind != 'f' && depth != floor(depth))
         depth = floor(depth) + 0.5;
-    return (struct sb_watershed){stack, opt->invert, depth, min_value};
+    return (struct sb_watershed){stack, opt->invert, depth, min_value,
+                                 .depth_option = "--min-depth"};
 }
+
+static const struct sb_column region_columns[] = {
+    {"regions/frame", SB_INT64, offsetof(struct sb_basin_row, frame)},
+    {"regions/label", SB_INT32, offsetof(struct sb_basin_row, label)},
+    {"regions/area", SB_INT64, offsetof(struct sb_basin_row, area), "px^2"},
+    {"regions/y", SB_FLOAT64, offsetof(struct sb_basin_row, y), "px"},
+    {"regions/x", SB_FLOAT64, offsetof(struct sb_basin_row, x), "px"},
+    {0},
+};
 
 static void run(struct sb_job *job)
 {
     struct sb_watershed watershed = sb_describe_watershed(job->step, sb_open_stack(job));
     struct sb_stream stream = sb_watershed_stream(&watershed);
     struct sb_slabs slabs;
-    bool is_streamed = sb_suits_a_stream(job, &stream);
+    bool is_streamed = sb_suits_a_stream(&job->resources, &stream);
     if (is_streamed)
-        sb_plan_stream(job, &stream);
+        sb_plan_stream(&job->resources, &job->report, &stream);
     else
-        slabs = sb_plan_slabs(job, &watershed);
+        slabs = sb_plan_slabs(&job->resources, &job->report, &watershed);
 
     const struct sb_dataset datasets[] = {
         [SB_LABELS_DATASET] = {"labels", watershed.stack.shape, SB_INT32},
         [SB_COUNT_DATASET] = {"count", {1, {watershed.stack.frames}}, SB_INT64},
     };
     if (job->step->common.dry_run)
-        sb_append(&job->note, "the size leaves out /regions, which takes 36 bytes a basin");
+        sb_append(&job->report.note, "the size leaves out /regions, which takes 36 bytes a basin");
     if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
         return;
-    watershed.regions = sb_open_regions(job);
+    watershed.regions = sb_open_spool(job, region_columns, sizeof(struct sb_basin_row));
     if (is_streamed) {
         sb_run_stream(job, &stream);
     } else {
-        sb_pass_over_progress(job);
-        sb_run_slabs(job, &slabs);
+        sb_pass_over_progress(&job->checkpointer);
+        sb_run_slabs(&job->resources, &job->owner, &job->report, job->output, &slabs);
     }
-    job->result = sb_count_text(sb_write_spool(job, watershed.regions), "basin");
+    job->report.result = sb_count_text(sb_write_spool(job, watershed.regions), "basin");
 }
 
 const struct sb_command sb_watershed_command = {

@@ -2,6 +2,7 @@
 #ifndef SB_COMMANDS_WATERSHED_H
 #define SB_COMMANDS_WATERSHED_H
 
+#include "src/cli/step.h"
 #include "src/methods/watershed/flood.h"
 
 struct sb_watershed_options {

@@ -6,6 +6,8 @@
 
 #include "src/base/world.h"
 #include "src/cli/command.h"
+#include "src/run/outputs.h"
+#include "src/run/writing.h"
 
 void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
                        const char *name)
@@ -74,7 +76,7 @@ static void carry_frame_names(struct sb_job *job)
     struct sb_dataset names = {
         "frame_names", {1, {count}}, .text_bytes = -sb_least_of_all(-longest) + 1};
     if (count > 0)
-        sb_write_texts(job, sb_add_dataset(job, &names), frame_name, job);
+        sb_write_texts(job->output, sb_add_dataset(job, &names), frame_name, job);
 }
 
 static void record_provenance(const struct sb_job *job, const char *main_name,

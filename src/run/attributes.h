@@ -3,7 +3,15 @@
 #ifndef SB_JOB_ATTRIBUTES_H
 #define SB_JOB_ATTRIBUTES_H
 
+#include "src/io/input.h"
 #include "src/run/job.h"
+
+/* Records a number as an attribute of the output. */
+void sb_record_real(struct sb_job *job, const char *name, double value);
+
+/* Gives a dataset of the output the input's attribute `name`, as text, if it has one. */
+void sb_copy_attribute(struct sb_job *job, const struct sb_input *input, const char *dataset,
+                       const char *name);
 
 /* Records what has made the output. Of the first input it passes on the names of the frames, the
  * seed, the redshift and the cosmology, and the grid if the command keeps that. */

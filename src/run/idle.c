@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/cli/command.h"
-
 static bool has_default_value(struct sb_step *step, const char *option)
 {
     struct sb_step *plain = sb_step_create(step->command, step->origin, true);
@@ -21,7 +19,7 @@ void sb_warn_of_idle(struct sb_job *job, const char *option, const char *why)
 {
     bool is_given = sb_settings_find(&job->step->settings, option)->given;
     if (is_given && (job->step->is_typed || !has_default_value(job->step, option)))
-        sb_warn(job, "--%s: has no effect %s", option, why);
+        sb_warn(&job->report, "--%s: has no effect %s", option, why);
 }
 
 void sb_warn_of_idle_argument(struct sb_job *job, const char *option, const char *why)

@@ -1,15 +1,12 @@
-/* The inputs of a job. */
+#include "src/run/inputs.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/cli/indexes.h"
-#include "src/io/array_file.h"
-#include "src/run/job.h"
-#include "src/run/report.h"
-#include "src/run/tables.h"
+#include "src/io/base/reader.h"
 
 static void close_input(void *input)
 {
@@ -21,7 +18,7 @@ struct sb_input *sb_open_array(struct sb_job *job, const char *location, const c
     struct sb_input *input =
         sb_input_open(location, slices, sb_step_channel(job->step),
                       sb_share_index(job->step, location), job->resources.host_bytes);
-    sb_job_own(job, input, close_input);
+    sb_own(&job->owner, input, close_input);
     sb_agree();
 
     uint64_t digest = sb_input_element(input);
@@ -64,23 +61,30 @@ static void pass_on_warnings(struct sb_job *job, const char *location)
 {
     const struct sb_index *index = sb_index_of(job->step, location);
     for (struct sb_cursor texts = sb_cursor_of(&index->parts[SB_WARNINGS]); sb_has_more(&texts);)
-        sb_warn(job, "%s", sb_unpack_text(&texts));
+        sb_warn(&job->report, "%s", sb_unpack_text(&texts));
     if (index->peak_bytes > job->resources.host_bytes)
-        sb_warn(job,
+        sb_warn(&job->report,
                 "%s: HDF5 took about %s on the first rank to list its sources, which is more than "
                 "--host-memory; that memory has been given back",
                 location, sb_bytes_text(index->peak_bytes).text);
+}
+
+static void warn_of_table(struct sb_job *job, const struct sb_input *input)
+{
+    struct sb_text warnings = sb_input_table_warnings(input);
+    for (char *rest = warnings.text; rest && *rest;)
+        sb_warn(&job->report, "%s: %s", sb_input_name(input), strsep(&rest, "\n"));
 }
 
 struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input)
 {
     pass_on_warnings(job, location);
     const struct sb_shape *shape = sb_input_shape(input);
-    sb_list_array(&job->inputs, sb_input_name(input), shape,
+    sb_list_array(&job->report.inputs, sb_input_name(input), shape,
                   sb_elements[sb_input_element(input)].name);
-    job->input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
+    job->report.input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
     job->resources.host_bytes_taken += sb_input_buffer_bytes(input, job->resources.ranks);
-    sb_warn_of_table(job, input);
+    warn_of_table(job, input);
     return input;
 }
 
@@ -110,6 +114,15 @@ struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const
     return sb_list_input(job, location, input);
 }
 
+struct sb_input *sb_open_columns(struct sb_job *job, const char *location,
+                                 const struct sb_wanted_column *wanted)
+{
+    struct sb_input *input = sb_open_array(job, location, NULL);
+    sb_input_choose_columns(input, wanted);
+    sb_agree();
+    return sb_list_input(job, location, input);
+}
+
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
                      const char *option)
 {
@@ -117,7 +130,7 @@ void sb_take_default(struct sb_job *job, const struct sb_input *input, const cha
     char *value = setting->given ? NULL : sb_input_attribute(input, attribute);
     if (!value)
         return;
-    sb_job_own(job, value, free);
+    sb_own(&job->owner, value, free);
     struct sb_text origin = {""};
     sb_append(&origin, "%s: attribute %s, the default of --%s", sb_input_name(input), attribute,
               option);
@@ -129,31 +142,4 @@ void sb_require_real(const struct sb_job *job, const struct sb_input *input)
     if (sb_elements[sb_input_element(input)].kind == 'c')
         sb_refuse("%s: is complex, and %s needs real numbers", sb_input_name(input),
                   job->step->command->name);
-}
-
-void sb_read_finite(struct sb_job *job, struct sb_input *input, struct sb_block block,
-                    int64_t horizon, struct sb_number number, double share)
-{
-    sb_input_read(input, block.elements, horizon, sb_element_of(number), block.data);
-    sb_input_require_finite(input, block.elements, number, block.data);
-    /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
-    int64_t bytes = block.elements.count * sb_elements[sb_input_element(input)].bytes;
-    sb_progress_add(&job->progress, (double)bytes / share, sb_now());
-}
-
-void *sb_read_whole(struct sb_job *job, struct sb_input *input, struct sb_number number)
-{
-    int64_t size = sb_shape_size(sb_input_shape(input));
-    struct sb_block all = {sb_allocate(size * sb_number_bytes(number)), {0, size}};
-    sb_job_own(job, all.data, free);
-    sb_read_finite(job, input, all, size, number, 1);
-    sb_agree();
-    return all.data;
-}
-
-void sb_count_early_reading(struct sb_job *job, double started)
-{
-    if (job->working_since == 0)
-        job->working_since = started;
-    job->seconds[SB_READING] += sb_now() - started;
 }

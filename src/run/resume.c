@@ -1,7 +1,5 @@
 #include "src/run/resume.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
+#include "src/run/outputs.h"
 
 static bool is_up_to_date(const struct sb_step *step, struct sb_fingerprint fingerprint)
 {
@@ -50,7 +49,7 @@ static void close_checkpoint(void *checkpoint)
 /* Why the progress that has been read cannot be taken up. Empty if it can. */
 static struct sb_text find_obstacle(const struct sb_job *job, enum sb_checkpoint_state state)
 {
-    const struct sb_checkpoint *checkpoint = &job->checkpoint;
+    const struct sb_checkpoint *checkpoint = &job->checkpointer.checkpoint;
     struct sb_text obstacle = {""};
     if (state == SB_FOREIGN_CHECKPOINT) {
         sb_append(&obstacle, "its progress is from another version of splitbox, and only that "
@@ -74,8 +73,8 @@ static struct sb_text find_obstacle(const struct sb_job *job, enum sb_checkpoint
 static bool take_up_progress(struct sb_job *job)
 {
     const struct sb_common_options *common = &job->step->common;
-    struct sb_checkpoint *checkpoint = &job->checkpoint;
-    sb_job_own(job, checkpoint, close_checkpoint);
+    struct sb_checkpoint *checkpoint = &job->checkpointer.checkpoint;
+    sb_own(&job->owner, checkpoint, close_checkpoint);
     enum sb_checkpoint_state state =
         common->resume ? sb_read_checkpoint(checkpoint) : SB_NO_CHECKPOINT;
     if (state == SB_NO_CHECKPOINT)
@@ -86,7 +85,7 @@ static bool take_up_progress(struct sb_job *job)
     if (!common->overwrite)
         sb_refuse("%s: cannot be resumed: %s; give --overwrite to start again", common->output,
                   obstacle.text);
-    sb_warn(job, "%s: starts again, since %s", common->output, obstacle.text);
+    sb_warn(&job->report, "%s: starts again, since %s", common->output, obstacle.text);
     sb_close_checkpoint(checkpoint);
     return false;
 }
@@ -94,7 +93,7 @@ static bool take_up_progress(struct sb_job *job)
 void sb_claim_output(struct sb_job *job, int64_t bytes)
 {
     const struct sb_common_options *common = &job->step->common;
-    struct sb_checkpoint *checkpoint = &job->checkpoint;
+    struct sb_checkpoint *checkpoint = &job->checkpointer.checkpoint;
     /* An npy or TIFF file has no place for a fingerprint, so it is made again and compared. */
     bool compares = common->resume && !sb_holds_attributes(common->output);
     /* A link that leads nowhere holds nothing that resuming could replace. */
@@ -109,7 +108,7 @@ void sb_claim_output(struct sb_job *job, int64_t bytes)
         return;
     }
     if (sb_clear_destination(checkpoint->destination, bytes) && !common->resume)
-        sb_warn(job,
+        sb_warn(&job->report,
                 "%s: starting again, and dropping an earlier run's progress; --resume would have "
                 "kept it",
                 common->output);
@@ -119,75 +118,9 @@ void sb_claim_output(struct sb_job *job, int64_t bytes)
 
 bool sb_would_resume(struct sb_job *job)
 {
-    struct sb_destination *unclaimed = job->checkpoint.destination = sb_new_destination(job);
+    struct sb_destination *unclaimed = job->checkpointer.checkpoint.destination =
+        sb_new_destination(job);
     for (enum sb_side_file side = 0; side < SB_SIDE_FILES; side++)
         unclaimed->sides[side] = sb_side_path(job->step->common.output, side);
     return take_up_progress(job);
-}
-
-void sb_keep_memo(struct sb_job *job, void *memo, int64_t bytes)
-{
-    job->memo = memo;
-    job->memo_bytes = bytes;
-    if (job->checkpoint.memo)
-        memcpy(memo, job->checkpoint.memo, sb_min(bytes, job->checkpoint.head.memo_bytes));
-    free(job->checkpoint.memo);
-    job->checkpoint.memo = NULL;
-}
-
-void sb_pass_over_progress(struct sb_job *job)
-{
-    job->checkpoint.head.ranges = job->checkpoint.head.batches = 0;
-}
-
-void sb_write_resumably(struct sb_job *job, int dataset, struct sb_range elements, const void *data)
-{
-    if (elements.count == 0)
-        return;
-    struct sb_checkpoint *checkpoint = &job->checkpoint;
-    int64_t start = sb_output_offset(job->output, dataset);
-    int64_t size = sb_elements[sb_output_dataset(job->output, dataset)->element].bytes;
-    int64_t first = start + elements.first * size, end = first + elements.count * size;
-    for (struct sb_range part = {first, 0}; part.first + part.count < end;) {
-        int64_t next = part.first + part.count;
-        part = sb_first_uncovered(checkpoint->written, checkpoint->head.written,
-                                  (struct sb_range){next, end - next});
-        if (part.count == 0)
-            break;
-        const char *bytes = (const char *)data + (part.first - first);
-        sb_note_data(checkpoint, part, bytes);
-        sb_write_elements(job, dataset,
-                          (struct sb_range){(part.first - start) / size, part.count / size}, bytes);
-    }
-}
-
-void sb_fix_structure(struct sb_job *job)
-{
-    if (job->checkpoint.head.structure.bytes.count > 0)
-        return;
-    int count = 0;
-    struct sb_range *extents = sb_output_extents(job->output, &count);
-    sb_save_structure(&job->checkpoint, extents, count);
-    free(extents);
-}
-
-void sb_save_progress(struct sb_job *job)
-{
-    sb_commit_checkpoint(&job->checkpoint, job->memo, job->memo_bytes);
-    /* Making a file again only to compare it is no progress: a job would requeue for ever. */
-    const struct sb_destination *destination = job->checkpoint.destination;
-    if (!destination->keeps_equal || destination->is_resumed ||
-        access(destination->path, F_OK) != 0)
-        sb_mark_progress(job);
-}
-
-void sb_mark_progress(const struct sb_job *job)
-{
-    const char *path = job->step->common.progress_mark;
-    if (!path || sb_world()->rank != 0)
-        return;
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        sb_fault("--progress-mark: %s: %s", path, strerror(errno));
-    close(descriptor);
 }

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
 #include "src/io/array_file.h"
+#include "src/run/stream/blocks.h"
 #include "src/run/stream/stages.h"
 #include "tests/unit/lazy_device.h"
 #include "tests/unit/unit.h"
@@ -106,12 +106,12 @@ static int64_t block_of_turn(const struct trip *trip, int64_t turn)
 /* Returns how many bytes the device has carried over. */
 static int64_t go_round(struct trip trip)
 {
-    struct sb_job *job = sb_allocate(sizeof *job);
+
     const struct sb_device *device = lazy_device(true);
-    job->resources = (struct sb_resources){device, .ranks = 1};
+    const struct sb_resources resources = {device, .ranks = 1};
     struct sb_stream stream = describe(&trip);
-    stream.plan = sb_size_stream(&stream, trip.block, trip.slots, &job->resources);
-    struct sb_ring ring = {job, &stream};
+    stream.plan = sb_size_stream(&stream, trip.block, trip.slots, &resources);
+    struct sb_ring ring = {&stream, &resources};
     sb_ring_allocate(&ring);
     assert_int_equal(lazy_device_peak_bytes(), stream.plan.device_bytes);
 
@@ -137,7 +137,7 @@ static int64_t go_round(struct trip trip)
     }
     assert_true(trip.has_gaps || range.first + range.count == ELEMENTS);
     sb_ring_release(&ring);
-    free(job);
+
     return carried;
 }
 

@@ -7,10 +7,12 @@
 
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/commands/dic/request.h"
+#include "src/commands/dic/results.h"
+#include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
-#include "src/methods/dic/request.h"
-#include "src/methods/dic/results.h"
-#include "src/run/resume.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 
 #define FIELD(name) offsetof(struct sb_dic_request, name)
 
@@ -65,7 +67,7 @@ static void warn_of_idle_options(struct sb_job *job)
         const struct sb_setting *setting = sb_settings_find(&job->step->settings, for_subsets[i]);
         char *value = sb_setting_text(setting);
         if (strcmp(value, setting->option->fallback) != 0)
-            sb_warn(job, "--%s: has no effect without --subset", for_subsets[i]);
+            sb_warn(&job->report, "--%s: has no effect without --subset", for_subsets[i]);
         free(value);
     }
 }
@@ -78,24 +80,24 @@ static void run(struct sb_job *job)
     struct sb_dic *dic = sb_describe_dic(job, opt, stack, sb_input_name(stack.input));
     sb_read_reference(job, opt, dic);
     opt->levels = dic->reference.pyramid.count;
-    sb_append(&job->note, "fitting %s on %s", sb_motions_text(&dic->reference.motions).text,
+    sb_append(&job->report.note, "fitting %s on %s", sb_motions_text(&dic->reference.motions).text,
               sb_count_text(opt->levels, "level").text);
-    struct sb_stream stream = sb_dic_stream(job, dic);
-    if (!sb_stream_fits(job, &stream)) {
+    struct sb_stream stream = sb_dic_stream(job->resources.device, dic);
+    if (!sb_stream_fits(&job->resources, &stream)) {
         dic->check.has_room = false;
-        stream = sb_dic_stream(job, dic);
-        sb_warn(job,
+        stream = sb_dic_stream(job->resources.device, dic);
+        sb_warn(&job->report,
                 "dic has too little memory to filter out patterns that stay put, such as uneven "
                 "light or hot pixels, and may miss them; raise --memory or --host-memory");
     }
     struct sb_dataset datasets[SB_DIC_LANES];
     int count = sb_list_dic_datasets(dic, &stream, datasets);
-    sb_plan_stream(job, &stream);
+    sb_plan_stream(&job->resources, &job->report, &stream);
     if (!sb_begin_output(job, datasets, count))
         return;
 
     sb_label_dic_results(job, dic);
-    sb_keep_memo(job, &dic->all, sizeof dic->all);
+    sb_keep_memo(&job->checkpointer, &dic->all, sizeof dic->all);
     sb_run_stream(job, &stream);
     sb_summarise_dic(job, dic);
 }

@@ -5,11 +5,13 @@
 
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/commands/ics/output.h"
+#include "src/commands/ics/recipe.h"
+#include "src/commands/shared/box_options.h"
+#include "src/commands/shared/universe.h"
 #include "src/commands/table.h"
-#include "src/methods/cosmology/ics_output.h"
-#include "src/methods/cosmology/recipe.h"
-#include "src/run/array/boxes.h"
 #include "src/run/idle.h"
+#include "src/run/inputs.h"
 
 static const double DEFAULT_SIGMA8 = 0.8102;
 
@@ -183,7 +185,8 @@ static void run(struct sb_job *job)
     sb_complete_ics_recipe(job, opt);
     warn_of_idle_spectrum(job, opt);
     warn_of_idle_grids(job, &opt->recipe, opt->lpt);
-    struct sb_ics *ics = sb_plan_ics(job, &opt->recipe, opt->transport, 0);
+    struct sb_ics *ics =
+        sb_plan_ics(&job->owner, &job->report, job->boxes, &opt->recipe, opt->transport, 0);
     if (sb_begin_ics_output(job, &opt->recipe, &opt->cosmology))
         sb_write_ics(job, ics, &opt->recipe);
 }

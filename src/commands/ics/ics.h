@@ -3,6 +3,7 @@
 #define SB_COMMANDS_ICS_ICS_H
 
 #include "src/methods/cosmology/ics.h"
+#include "src/run/job.h"
 
 enum sb_power_units { SB_PER_H, SB_IN_MPC };
 

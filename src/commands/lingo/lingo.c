@@ -5,10 +5,16 @@
 #include <strings.h>
 
 #include "src/base/error.h"
+#include "src/base/host.h"
 #include "src/cli/command.h"
+#include "src/commands/lingo/files.h"
+#include "src/commands/lingo/neighbours.h"
 #include "src/commands/table.h"
 #include "src/methods/lingo/best_of_few.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 #include "src/run/stream/lane_datasets.h"
+#include "src/run/writing.h"
 
 enum { DEFAULT_TOP = 10 };
 
@@ -45,7 +51,7 @@ static void check_columns(struct sb_job *job, struct sb_molecule_columns wanted,
     if (wanted.smiles && !a.smiles && !b.smiles) {
         if (strcasecmp(wanted.smiles, "smiles") != 0)
             sb_refuse("--column: %s has no column called '%s'", references->path, wanted.smiles);
-        sb_warn(job, "--column: has no effect, since no header has a column called '%s'",
+        sb_warn(&job->report, "--column: has no effect, since no header has a column called '%s'",
                 wanted.smiles);
     }
     if (wanted.name && !a.name && !b.name)
@@ -60,14 +66,14 @@ static void check_top(struct sb_job *job, const struct sb_lingo *lingo,
     bool only_has_top = !lingo->lists_neighbours && !lingo->has_histogram && !lingo->has_matrix;
     if (only_has_top && queries->count <= lingo->top &&
         references->count > sb_max(queries->count, DEFAULT_TOP))
-        sb_warn(job,
+        sb_warn(&job->report,
                 "/top has a row for each molecule of %s, which ranks only the %s of %s; for the "
                 "best matches within %s, give the files in the other order",
                 references->path, sb_count_text(queries->count, "molecule").text, queries->path,
                 references->path);
     else if (lingo->top > queries->count && lingo->top != DEFAULT_TOP)
-        sb_warn(job, "--top %" PRId64 ": %s has only %s, so /top keeps them all", lingo->top,
-                queries->path, sb_count_text(queries->count, "molecule").text);
+        sb_warn(&job->report, "--top %" PRId64 ": %s has only %s, so /top keeps them all",
+                lingo->top, queries->path, sb_count_text(queries->count, "molecule").text);
 }
 
 struct sb_lingo sb_describe_lingo(const struct sb_step *step)
@@ -90,6 +96,51 @@ static int list_results(struct sb_stream *stream, struct sb_dataset *datasets)
     return sb_list_lane_datasets(stream, all, datasets);
 }
 
+static void write_best(struct sb_job *job, const struct sb_best_of_few *search)
+{
+    int64_t count = search->references * search->top;
+    float *similarities =
+        sb_own_memory(&job->owner, &sb_cpu, count * (int64_t)sizeof *similarities);
+    int64_t *indices = sb_own_memory(&job->owner, &sb_cpu, count * (int64_t)sizeof *indices);
+    for (int64_t i = 0; i < count; i++) {
+        similarities[i] = search->best[i].similarity;
+        indices[i] = search->best[i].index;
+    }
+    sb_write_whole(job->output, 0, similarities);
+    sb_write_whole(job->output, 1, indices);
+}
+
+/* Does the whole step for a few references, and writes /top and the names. */
+static void find_best_of_few(struct sb_job *job, const struct sb_lingo *lingo,
+                             struct sb_library *queries)
+{
+    struct sb_best_of_few search = {
+        .turned = {.has_matrix = true,
+                   .references = queries,
+                   .queries = sb_load_queries(job, lingo->references)},
+        .references = lingo->references->count,
+        .top = lingo->top,
+    };
+    struct sb_stream stream = sb_best_of_few_stream(&job->resources, &job->owner, &search);
+    sb_plan_stream(&job->resources, &job->report, &stream);
+
+    const struct sb_shape shape = {2, {search.references, search.top}};
+    const struct sb_dataset datasets[] = {
+        {"top/similarity", shape, SB_FLOAT32},
+        {"top/index", shape, SB_INT64},
+        sb_names_dataset(lingo->references, "reference_names"),
+        sb_names_dataset(queries, "query_names"),
+    };
+    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+        return;
+    sb_write_names(job, lingo->references, 2);
+    sb_write_names(job, queries, 3);
+    sb_keep_memo(&job->checkpointer, search.best,
+                 sb_shape_size(&shape) * (int64_t)sizeof *search.best);
+    sb_run_stream(job, &stream);
+    write_best(job, &search);
+}
+
 static void run(struct sb_job *job)
 {
     const struct sb_step *step = job->step;
@@ -103,12 +154,12 @@ static void run(struct sb_job *job)
     check_top(job, &lingo, queries);
     lingo.top = sb_min(lingo.top, queries->count);
     if (sb_has_few_references(&lingo, queries)) {
-        sb_find_best_of_few(job, &lingo, queries);
+        find_best_of_few(job, &lingo, queries);
         return;
     }
     lingo.queries = sb_load_queries(job, queries);
     struct sb_stream stream = sb_lingo_stream(&lingo, &job->resources);
-    sb_plan_stream(job, &stream);
+    sb_plan_stream(&job->resources, &job->report, &stream);
 
     struct sb_dataset datasets[SB_MOST_LANES];
     int results = list_results(&stream, datasets);
@@ -125,7 +176,7 @@ static void run(struct sb_job *job)
         sb_open_neighbours(job, &lingo);
     sb_run_stream(job, &stream);
     if (lingo.lists_neighbours)
-        job->result = sb_count_text(sb_write_neighbours(job, &lingo), "neighbour");
+        job->report.result = sb_count_text(sb_write_neighbours(job, &lingo), "neighbour");
 }
 
 const struct sb_command sb_lingo_command = {

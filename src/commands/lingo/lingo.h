@@ -2,6 +2,7 @@
 #ifndef SB_COMMANDS_LINGO_LINGO_H
 #define SB_COMMANDS_LINGO_LINGO_H
 
+#include "src/cli/step.h"
 #include "src/methods/lingo/search.h"
 
 struct sb_lingo_options {

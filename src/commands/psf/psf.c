@@ -3,10 +3,14 @@
 
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/commands/psf/input.h"
+#include "src/commands/psf/output.h"
+#include "src/commands/shared/blur_axes.h"
+#include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
-#include "src/methods/blur/psf_output.h"
-#include "src/methods/stacks/stack.h"
 #include "src/run/idle.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 
 #define FIELD(name) offsetof(struct sb_psf_options, name)
 
@@ -86,13 +90,13 @@ static void run(struct sb_job *job)
                    "px, px, degrees, 1"},
     };
     struct sb_stream sum = sb_psf_stream(&shake), basis = sb_basis_stream(&shake);
-    sb_plan_stream(job, &sum);
+    sb_plan_stream(&job->resources, &job->report, &sum);
     if (opt->basis) {
         datasets[BASIS].shape = sb_basis_shape(&shake);
         basis.lanes[SB_KERNELS_LANE].dataset = BASIS;
-        sb_plan_stream(job, &basis);
+        sb_plan_stream(&job->resources, &job->report, &basis);
     }
-    job->note = sb_poses_text(&shake.poses);
+    job->report.note = sb_poses_text(&shake.poses);
     if (!sb_begin_output(job, datasets, opt->basis ? SB_LENGTH(datasets) : 1))
         return;
 

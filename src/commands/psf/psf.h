@@ -3,6 +3,7 @@
 #define SB_COMMANDS_PSF_PSF_H
 
 #include "src/methods/blur/shake.h"
+#include "src/run/job.h"
 
 struct sb_psf_options {
     struct sb_shape image_shape, size, grid, lens_grid;

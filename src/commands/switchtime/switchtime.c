@@ -5,9 +5,13 @@
 
 #include "src/base/error.h"
 #include "src/cli/command.h"
+#include "src/commands/shared/stack.h"
+#include "src/commands/switchtime/results.h"
 #include "src/commands/table.h"
 #include "src/methods/switching/noise.h"
-#include "src/methods/switching/results.h"
+#include "src/run/attributes.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
 
 /* The words of --min-height. */
 enum { BY_NOISE = 1, BY_OTSU };
@@ -56,11 +60,24 @@ static bool judges_by_noise(struct sb_job *job, const struct sb_stack *stack)
     if (opt->min_height.word != BY_NOISE)
         return false;
     if (stack->frames < SB_FEWEST_FRAMES_FOR_NOISE)
-        sb_warn(job,
+        sb_warn(&job->report,
                 "--min-height auto: needs %d frames to measure the noise, so Otsu's threshold is "
                 "used, which splits the pixels even if all or none of them switch",
                 SB_FEWEST_FRAMES_FOR_NOISE);
     return stack->frames >= SB_FEWEST_FRAMES_FOR_NOISE;
+}
+
+/* A resumed run starts at the band that the earlier one had reached. */
+static void find_switches(struct sb_job *job, struct sb_switching *switching)
+{
+    int64_t best_bytes = sb_begin_switching(&job->owner, switching);
+    sb_keep_memo(&job->checkpointer, switching->best, best_bytes);
+    for (int64_t top = job->checkpointer.checkpoint.head.part.first; top < switching->stack.rows;
+         top += switching->band_rows) {
+        struct sb_stream stream = sb_plan_band(&job->resources, switching, top);
+        sb_run_stream(job, &stream);
+    }
+    sb_draw_switch_map(switching);
 }
 
 static void run(struct sb_job *job)
@@ -74,7 +91,7 @@ static void run(struct sb_job *job)
     bool by_noise = judges_by_noise(job, &stack);
     if (by_noise)
         sb_claim_noise_memory(job, &stack);
-    sb_plan_switching(job, &switching);
+    sb_plan_switching(&job->resources, &job->report, &switching);
     struct sb_shape image = {2, {stack.rows, stack.columns}};
     const struct sb_dataset datasets[] = {
         [SB_SWITCH_DATASET] = {"switch", image, SB_INT32},
@@ -83,7 +100,7 @@ static void run(struct sb_job *job)
         [SB_THRESHOLD_DATASET] = {"threshold", image, SB_FLOAT32},
     };
     if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
-        sb_warn(job,
+        sb_warn(&job->report,
                 "--edge reflect: misplaces steps within %s of an end, and the stack has only "
                 "%" PRId64 "; give --edge nearest and a smaller --half-width",
                 sb_count_text(opt->half_width, "frame").text, stack.frames);
@@ -93,13 +110,14 @@ static void run(struct sb_job *job)
     sb_copy_attribute(job, stack.input, "height", "units");
     if (by_noise)
         sb_copy_attribute(job, stack.input, "threshold", "units");
-    sb_find_switches(job, &switching);
+    find_switches(job, &switching);
     if (by_noise)
         sb_drop_noise(job, &switching);
     else if (sb_given(&job->step->settings, &opt->min_height))
         sb_apply_least_height(job, &switching.map, opt->min_height.number, opt->min_height.word);
     else
-        sb_append(&job->note, "without --min-height every pixel gets a frame, noise included");
+        sb_append(&job->report.note,
+                  "without --min-height every pixel gets a frame, noise included");
     sb_write_switch_map(job, &switching.map, stack.frames);
     if (opt->avalanches)
         sb_write_avalanches(job, &switching.map);

@@ -2,6 +2,7 @@
 #ifndef SB_COMMANDS_SWITCHTIME_SWITCHTIME_H
 #define SB_COMMANDS_SWITCHTIME_SWITCHTIME_H
 
+#include "src/cli/options.h"
 #include "src/methods/switching/search.h"
 
 struct sb_switchtime_options {

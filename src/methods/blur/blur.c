@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/blur/lucy.h"
 #include "src/base/error.h"
 
 /* A pixel that sends less of its light into the frame, against the brightest kernel's, is left as
@@ -28,15 +29,15 @@ static double brightest_of(const struct sb_psf *psf)
     return brightest;
 }
 
-struct sb_blur *sb_new_blur(struct sb_job *job, struct sb_stack stack, struct sb_psf psf,
-                            int64_t iterations)
+struct sb_blur *sb_new_blur(const struct sb_device *device, struct sb_owner *owner,
+                            struct sb_stack stack, struct sb_psf psf, int64_t iterations)
 {
     struct sb_blur *blur = sb_allocate(sizeof *blur);
-    sb_job_own(job, blur, release);
+    sb_own(owner, blur, release);
     blur->stack = stack;
     blur->iterations = iterations;
     blur->brightest = brightest_of(&psf);
-    sb_plan_blur(&blur->forward, job->resources.device, psf, iterations > 0);
+    sb_plan_blur(&blur->forward, device, psf, iterations > 0);
     return blur;
 }
 

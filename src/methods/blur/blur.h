@@ -2,9 +2,9 @@
 #ifndef SB_BLUR_STREAM_H
 #define SB_BLUR_STREAM_H
 
-#include "kernels/blur/lucy.h"
 #include "src/methods/blur/operator.h"
 #include "src/methods/stacks/stack.h"
+#include "src/run/owner.h"
 
 /* The first estimate of Richardson-Lucy. */
 enum sb_lucy_start { SB_FLAT_START, SB_INPUT_START };
@@ -18,13 +18,9 @@ struct sb_blur {
     float *weights;   /* Of the corrections, once the first block has made them. */
 };
 
-/* Collective. The kernels that --psf names, which must suit the stack. */
-struct sb_psf sb_read_psf(struct sb_job *job, const char *location, const struct sb_stack *stack,
-                          bool is_for_deblur);
-
-/* One that the job owns. */
-struct sb_blur *sb_new_blur(struct sb_job *job, struct sb_stack stack, struct sb_psf psf,
-                            int64_t iterations);
+/* The owner gets the blur. */
+struct sb_blur *sb_new_blur(const struct sb_device *device, struct sb_owner *owner,
+                            struct sb_stack stack, struct sb_psf psf, int64_t iterations);
 
 struct sb_stream sb_blur_stream(struct sb_blur *blur);
 

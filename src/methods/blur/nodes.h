@@ -2,7 +2,7 @@
 #ifndef SB_NODES_H
 #define SB_NODES_H
 
-#include "kernels/base/shape.h"
+#include "kernels/base/types.h"
 
 /* Kernels are this large at most, so that a tile round one is of use. */
 enum { SB_LARGEST_KERNEL = 4095 };
@@ -24,12 +24,5 @@ static inline double sb_among_nodes(const struct sb_blur_axis *axis, int64_t pix
     return (double)(sb_clamp(pixel, 0, axis->pixels - 1) * (axis->nodes - 1)) /
            (double)sb_max(1, axis->pixels - 1);
 }
-
-/* An option's lengths along y and x, of which one may stand for both. Refuses any others. */
-void sb_read_pair(const char *option, const struct sb_shape *given, int64_t most, int64_t *pair);
-
-/* Both axes, from --image-shape, --grid and --size. An even size is raised by 1. */
-void sb_blur_axes(const struct sb_shape *image, const struct sb_shape *grid,
-                  const struct sb_shape *size, struct sb_blur_axis *axes);
 
 #endif

@@ -1,9 +1,10 @@
-/* The poses that a camera takes during an exposure. Every function with a job is collective. */
+/* The poses that a camera takes during an exposure.  */
 #ifndef SB_POSES_H
 #define SB_POSES_H
 
 #include "src/methods/blur/nodes.h"
-#include "src/run/job.h"
+#include "src/run/array/layout.h"
+#include "src/run/owner.h"
 
 struct sb_pose {
     double tx, ty, degrees, weight; /* The weights sum to 1. */
@@ -12,14 +13,14 @@ struct sb_pose {
 
 struct sb_poses {
     int64_t count;
-    struct sb_pose *all; /* The job owns them. */
+    struct sb_pose *all;
 };
 
-struct sb_poses sb_pose_at_rest(struct sb_job *job);
-struct sb_poses sb_read_poses(struct sb_job *job, const char *location);
+/* Collective. Makes room for so many poses, or refuses. */
+struct sb_poses sb_allocate_poses(struct sb_resources *resources, struct sb_owner *owner,
+                                  int64_t count);
 
-/* Whole shifts up to the edge of a kernel, at each of as many angles. */
-struct sb_poses sb_pose_grid(struct sb_job *job, const struct sb_blur_axis *axes);
+struct sb_pose sb_pose_of(double tx, double ty, double degrees, double weight);
 
 /* How many there are and their ranges, by which a table with its columns out of order shows. */
 struct sb_text sb_poses_text(const struct sb_poses *poses);

@@ -17,11 +17,6 @@ enum { LARGEST_FOLD = 128, RADIAL_TABLES = 3 };
 /* The radius of a sphere of unit volume. */
 static const double UNIT_SPHERE = 0.620350491;
 
-const char *const sb_ics_field_names[] = {
-    "hires_density",  "lowres_density", "lowres_vx", "lowres_vy", "lowres_vz", "lowres_vx_2LPT",
-    "lowres_vy_2LPT", "lowres_vz_2LPT", "deltak",    "lowres",    NULL,
-};
-
 /* The source of the second order is the sum over a < b of t_aa t_bb - t_ab^2. As this sum of six
  * squares, it takes as many transforms but only one array beside the box. */
 static const struct square {
@@ -32,12 +27,14 @@ static const struct square {
 };
 
 struct sb_ics {
-    struct sb_job *job;
+    struct sb_owner *owner;
+    struct sb_report *report;
+    struct sb_boxes *boxes;
     struct sb_ics_recipe recipe;
     struct sb_ics_receiver receiver;
     struct sb_plan plan;
     bool can_fold, folds, prunes, has_hires;
-    int lowres_boxes;
+    int lowres_boxes, opened_boxes;
 
     /* From the first run on. */
     const struct sb_device *home;
@@ -96,12 +93,13 @@ static struct sb_extra extra_memory(const void *context, const struct sb_layout 
                                            RADIAL_TABLES * sb_radial_bytes(ics->recipe.hires)};
 }
 
-struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recipe,
-                           enum sb_transport transport, int64_t repeats)
+struct sb_ics *sb_plan_ics(struct sb_owner *owner, struct sb_report *report, struct sb_boxes *boxes,
+                           const struct sb_ics_recipe *recipe, enum sb_transport transport,
+                           int64_t repeats)
 {
     struct sb_ics *ics = sb_allocate(sizeof *ics);
-    sb_job_own(job, ics, free);
-    *ics = (struct sb_ics){.job = job, .recipe = *recipe};
+    sb_own(owner, ics, free);
+    *ics = (struct sb_ics){owner, report, boxes, .recipe = *recipe};
     const int64_t *hires = recipe->hires, *lowres = recipe->lowres;
     bool second_order = wants(ics, SB_SECOND_ORDER_LOWRES);
     ics->can_fold = hires[0] % lowres[0] == 0 && hires[0] / lowres[0] <= LARGEST_FOLD;
@@ -128,7 +126,7 @@ struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recip
     }
     for (int i = 0; i < ics->lowres_boxes; i++)
         demand.problems[demand.count++] = sb_with_lengths(box, lowres[0], lowres[1], lowres[2]);
-    ics->plan = sb_plan_boxes(job, &demand, transport);
+    ics->plan = sb_plan_boxes(boxes, &demand, transport);
     return ics;
 }
 
@@ -136,12 +134,12 @@ static struct sb_radial tabulate(struct sb_ics *ics, bool drawn, bool filtered)
 {
     const struct sb_ics_recipe *recipe = &ics->recipe;
     struct sb_radial_function function = sb_ics_radial(recipe, drawn, filtered);
-    return sb_tabulate_radial(ics->job, ics->home, &function, recipe->hires, recipe->box_len);
+    return sb_tabulate_radial(ics->owner, ics->home, &function, recipe->hires, recipe->box_len);
 }
 
 static struct sb_box *open_next_box(struct sb_ics *ics)
 {
-    struct sb_box *box = sb_open_box(ics->job, &ics->plan.layouts[ics->job->box_count]);
+    struct sb_box *box = sb_open_box(ics->boxes, &ics->plan.layouts[ics->opened_boxes++]);
     sb_box_next_round(box);
     ics->home = sb_box_home(box);
     return box;
@@ -153,8 +151,8 @@ static void allocate(struct sb_ics *ics)
     ics->pruned = ics->prunes ? open_next_box(ics) : NULL;
     for (int i = 0; i < ics->lowres_boxes; i++)
         ics->lowres[i] = open_next_box(ics);
-    ics->sum = sb_job_allocate(ics->job, ics->home, sum_bytes(ics, ics->plan.layouts));
-    ics->modes = sb_job_allocate(ics->job, ics->home, modes_bytes(ics, ics->plan.layouts));
+    ics->sum = sb_own_memory(ics->owner, ics->home, sum_bytes(ics, ics->plan.layouts));
+    ics->modes = sb_own_memory(ics->owner, ics->home, modes_bytes(ics, ics->plan.layouts));
     ics->plain = tabulate(ics, !ics->recipe.density, false);
     ics->filtered = tabulate(ics, !ics->recipe.density, true);
     ics->window = tabulate(ics, false, true);
@@ -184,7 +182,7 @@ static double per_fundamental(const struct sb_ics *ics)
 static void read_density(struct sb_ics *ics)
 {
     const struct sb_ics_recipe *recipe = &ics->recipe;
-    sb_read_box(ics->job, ics->hires, recipe->density, (struct sb_number){SB_SINGLE, false});
+    sb_read_box(ics->report, ics->hires, recipe->density, (struct sb_number){SB_SINGLE, false});
     sb_box_scale(ics->hires, recipe->paired ? -1 : 1);
     if (wants(ics, 1U << SB_HIRES_DENSITY))
         deliver(ics, SB_HIRES_DENSITY, ics->hires);

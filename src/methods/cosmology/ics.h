@@ -1,8 +1,13 @@
-/* Initial conditions as 21cmFAST defines them. Every function that takes a job is collective. */
+/* Initial conditions as 21cmFAST defines them. Planning and making them is collective. */
 #ifndef SB_ICS_H
 #define SB_ICS_H
 
+#include "src/io/input.h"
 #include "src/methods/cosmology/radial.h"
+#include "src/run/array/box.h"
+#include "src/run/array/boxes.h"
+#include "src/run/owner.h"
+#include "src/run/report.h"
 
 enum { SB_LONGEST_BOX_SIDE = 65536 };
 
@@ -22,9 +27,6 @@ enum {
     SB_SECOND_ORDER_LOWRES = 7U << SB_SECOND_ORDER,
     SB_ALL_LOWRES = SB_LINEAR_LOWRES | SB_SECOND_ORDER_LOWRES,
 };
-
-/* The datasets' names; then "lowres", for all of that resolution, and NULL. */
-extern const char *const sb_ics_field_names[];
 
 struct sb_ics_recipe {
     int64_t hires[3], lowres[3]; /* In one ratio on all axes. */
@@ -52,9 +54,11 @@ struct sb_ics_receiver {
 
 struct sb_ics;
 
-/* Sizes the work and allocates nothing. `repeats` is for a benchmark. The job owns the result. */
-struct sb_ics *sb_plan_ics(struct sb_job *job, const struct sb_ics_recipe *recipe,
-                           enum sb_transport transport, int64_t repeats);
+/* Sizes the work and allocates nothing. `repeats` is for a benchmark. The owner gets the result,
+ * and the time spent on reading a density goes to the report. */
+struct sb_ics *sb_plan_ics(struct sb_owner *owner, struct sb_report *report, struct sb_boxes *boxes,
+                           const struct sb_ics_recipe *recipe, enum sb_transport transport,
+                           int64_t repeats);
 
 void sb_make_ics(struct sb_ics *ics, struct sb_ics_receiver receiver);
 

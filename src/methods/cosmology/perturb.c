@@ -15,7 +15,9 @@
 #define BLOCK_FLOATS SB_MIB
 
 struct sb_perturb {
-    struct sb_job *job;
+    struct sb_owner *owner;
+    struct sb_report *report;
+    struct sb_boxes *boxes;
     struct sb_particles particles;
     struct sb_plan plan;
 
@@ -58,18 +60,19 @@ static struct sb_extra extra_memory(const void *context, const struct sb_layout 
     };
 }
 
-struct sb_perturb *sb_plan_perturb(struct sb_job *job, const struct sb_particles *particles,
+struct sb_perturb *sb_plan_perturb(struct sb_owner *owner, struct sb_report *report,
+                                   struct sb_boxes *boxes, const struct sb_particles *particles,
                                    enum sb_transport transport)
 {
     struct sb_perturb *perturb = sb_allocate(sizeof *perturb);
-    sb_job_own(job, perturb, free);
-    *perturb = (struct sb_perturb){.job = job, .particles = *particles};
+    sb_own(owner, perturb, free);
+    *perturb = (struct sb_perturb){owner, report, boxes, .particles = *particles};
     const struct sb_problem box = {SB_SINGLE,       .real = true,    .dims = 3,         .items = 1,
                                    .forward = true, .inverse = true, .keeps_axes = true};
     const int64_t *lowres = particles->lowres;
     struct sb_demand demand = {
         1, {sb_with_lengths(box, lowres[0], lowres[1], lowres[2])}, extra_memory, particles};
-    perturb->plan = sb_plan_boxes(job, &demand, transport);
+    perturb->plan = sb_plan_boxes(boxes, &demand, transport);
     return perturb;
 }
 
@@ -89,7 +92,7 @@ static void load_field(struct sb_perturb *perturb, struct sb_particle_source sou
     int64_t total = cells[0] * plane_of(cells), first = planes.first * plane_of(cells);
     int64_t end = first + planes.count * plane_of(cells);
     float *to = perturb->fields[field] =
-        sb_job_allocate(perturb->job, perturb->home, (end - first) * (int64_t)sizeof(float));
+        sb_own_memory(perturb->owner, perturb->home, (end - first) * (int64_t)sizeof(float));
     float *block = sb_allocate(sb_min(BLOCK_FLOATS, end - first) * (int64_t)sizeof(float)),
           largest = 0;
 
@@ -107,18 +110,19 @@ static void load_field(struct sb_perturb *perturb, struct sb_particle_source sou
 
 void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source source)
 {
-    struct sb_job *job = perturb->job;
+
     const struct sb_particles *particles = &perturb->particles;
     const int64_t *hires = particles->hires, *lowres = particles->lowres;
-    perturb->box = sb_open_box(job, &perturb->plan.layouts[0]);
+    perturb->box = sb_open_box(perturb->boxes, &perturb->plan.layouts[0]);
     sb_box_next_round(perturb->box);
     perturb->home = sb_box_home(perturb->box);
     /* The padding of its rows is never written, and cuFFT loads it. */
     sb_device_clear(perturb->home, SB_COMPUTE, sb_box_field(perturb->box).data,
                     perturb->plan.layouts[0].slab_bytes);
-    perturb->masses = sb_job_allocate(job, perturb->home, mass_bytes(particles, sb_world()->ranks));
-    perturb->ones = sb_tabulate_radial(job, perturb->home, &(struct sb_radial_function){0}, lowres,
-                                       particles->box_len);
+    perturb->masses =
+        sb_own_memory(perturb->owner, perturb->home, mass_bytes(particles, sb_world()->ranks));
+    perturb->ones = sb_tabulate_radial(perturb->owner, perturb->home,
+                                       &(struct sb_radial_function){0}, lowres, particles->box_len);
 
     double start = sb_now();
     struct sb_range own = sb_share(lowres[0], sb_world()->rank, sb_world()->ranks);
@@ -127,7 +131,7 @@ void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source sou
     load_field(perturb, source, SB_HIRES_DENSITY, hires, (struct sb_range){first, end - first});
     for (int i = 0; i < displacements(particles); i++)
         load_field(perturb, source, SB_FIRST_ORDER + i, lowres, own);
-    job->seconds[SB_READING] += sb_now() - start;
+    perturb->report->seconds[SB_READING] += sb_now() - start;
 }
 
 static struct sb_deposit describe_deposit(const struct sb_perturb *perturb, double redshift)
@@ -173,7 +177,7 @@ struct sb_box *sb_perturb_density(struct sb_perturb *perturb, double redshift)
     };
     while (sb_relay_next(&relay, &deposit.planes))
         sb_deposit_particles(perturb->home, &deposit);
-    perturb->job->seconds[SB_EXCHANGING] += relay.seconds;
+    perturb->report->seconds[SB_EXCHANGING] += relay.seconds;
 
     double cells_per_particle = pow((double)particles->lowres[0] / (double)particles->hires[0], 3);
     sb_masses_to_contrast(perturb->home, deposit.grid, perturb->masses,

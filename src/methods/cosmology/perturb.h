@@ -20,8 +20,10 @@ struct sb_particle_source {
 
 struct sb_perturb;
 
-/* Sizes the work and allocates nothing. The job owns the result. */
-struct sb_perturb *sb_plan_perturb(struct sb_job *job, const struct sb_particles *particles,
+/* Sizes the work and allocates nothing. The owner gets the result, and the time spent on reading
+ * and exchanging goes to the report. */
+struct sb_perturb *sb_plan_perturb(struct sb_owner *owner, struct sb_report *report,
+                                   struct sb_boxes *boxes, const struct sb_particles *particles,
                                    enum sb_transport transport);
 
 void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source source);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cosmology/random.h"
+#include "kernels/pointwise/floats.h"
 #include "src/base/error.h"
 
 static double smooth_part(const struct sb_radial_function *function, double k)
@@ -37,14 +37,14 @@ int64_t sb_radial_bytes(const int64_t cells[3])
     return nodes_for(cells).count * (int64_t)sizeof(float);
 }
 
-struct sb_radial sb_tabulate_radial(struct sb_job *job, const struct sb_device *device,
+struct sb_radial sb_tabulate_radial(struct sb_owner *owner, const struct sb_device *device,
                                     const struct sb_radial_function *function,
                                     const int64_t cells[3], double box_len)
 {
     struct sb_range nodes = nodes_for(cells);
     double fundamental = 2 * M_PI / box_len;
     int64_t bytes = sb_radial_bytes(cells);
-    float *values = sb_allocate(bytes), *on_device = sb_job_allocate(job, device, bytes);
+    float *values = sb_allocate(bytes), *on_device = sb_own_memory(owner, device, bytes);
     for (int64_t i = 0; i < nodes.count; i++)
         values[i] = (float)smooth_part(function, fundamental * sqrt((double)q_of(nodes.first + i)));
     sb_copy_now(device, on_device, values, bytes);

@@ -24,10 +24,10 @@ static void release(void *context)
     free(dic);
 }
 
-struct sb_dic *sb_new_dic(struct sb_job *job, struct sb_stack stack)
+struct sb_dic *sb_new_dic(struct sb_owner *owner, struct sb_stack stack)
 {
     struct sb_dic *dic = sb_allocate(sizeof *dic);
-    sb_job_own(job, dic, release);
+    sb_own(owner, dic, release);
     dic->stack = stack;
     dic->own = dic->all = NO_FAILURES;
     dic->reference.cleaned = &dic->cleaned_reference;
@@ -204,7 +204,7 @@ static void merge_failures(void *context, const struct sb_device *device, void *
 /* For all the iterations of a fit. */
 static const double SUBSET_PIXEL_NANOSECONDS = 70;
 
-struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic)
+struct sb_stream sb_dic_stream(const struct sb_device *device, struct sb_dic *dic)
 {
     int64_t pixels = dic->stack.rows * dic->stack.columns;
     double side = 2 * dic->lattice.reach + 1;
@@ -224,7 +224,7 @@ struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic)
                 [SB_CONVERGED_LANE] = {SB_UINT8, 1},
                 [SB_RESIDUAL_LANE] = {SB_FLOAT32, dic->has_residual ? pixels : 0},
             },
-        .state_bytes = job->resources.device->is_host ? 0 : reference_bytes(dic),
+        .state_bytes = device->is_host ? 0 : reference_bytes(dic),
         .scratch = scratch_for,
         .prepare = prepare,
         .block = correlate_block,

@@ -4,8 +4,9 @@
 
 #include "kernels/dic/subsets.h"
 #include "src/methods/dic/fixed_pattern.h"
+#include "src/run/owner.h"
 
-/* Those that the job has no use for stay empty. */
+/* Those that the step has no use for stay empty. */
 enum sb_dic_lane {
     SB_COEFFICIENTS_LANE = SB_SOURCE_LANE + 1,
     SB_ROTATION_LANE,
@@ -42,8 +43,8 @@ struct sb_dic {
     struct sb_subset_tally *tally;
 };
 
-/* One that the job owns. */
-struct sb_dic *sb_new_dic(struct sb_job *job, struct sb_stack stack);
+/* The owner gets the result. */
+struct sb_dic *sb_new_dic(struct sb_owner *owner, struct sb_stack stack);
 
 static inline bool sb_is_flagged(const struct sb_dic *dic, const struct sb_fit *fit)
 {
@@ -51,6 +52,6 @@ static inline bool sb_is_flagged(const struct sb_dic *dic, const struct sb_fit *
 }
 
 /* The reference must have been made. */
-struct sb_stream sb_dic_stream(struct sb_job *job, struct sb_dic *dic);
+struct sb_stream sb_dic_stream(const struct sb_device *device, struct sb_dic *dic);
 
 #endif

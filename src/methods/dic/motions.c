@@ -84,7 +84,7 @@ static void subtract(double *from, double share, const double *other, int count)
 static SB_NORETURN void refuse_dependent(const struct sb_motions *motions, int motion,
                                          const double *sizes)
 {
-    const char *option = motion < motions->named ? "--motions" : "--custom-motions";
+    const char *option = motion < motions->named ? motions->option : motions->custom_option;
     struct sb_text others = {""};
     for (int i = 0; i < motion; i++) {
         if (fabs(motions->motions[motion][i]) * sizes[i] > 1e-3 * sizes[motion])
@@ -140,21 +140,22 @@ static void add_motion(struct sb_motions *motions, int kind)
 {
     for (int i = 0; i < motions->named; i++) {
         if (motions->kinds[i] == kind)
-            sb_refuse("--motions: %s is there twice, and so linearly dependent",
+            sb_refuse("%s: %s is there twice, and so linearly dependent", motions->option,
                       sb_motion_names[kind]);
     }
     motions->kinds[motions->named++] = kind;
     motions->terms = (int)sb_max(motions->terms, kind >= UXX ? AB + 1 : kind >= R ? AA : ALONG_X);
 }
 
-void sb_choose_motions(struct sb_motions *motions, const struct sb_sequence *names, int customs)
+void sb_set_motions(struct sb_motions *motions, const int *kinds, int count, int customs)
 {
     static const int affine[] = {X, Y, EXX, EYY, EXY, EYX};
     motions->named = 0;
     motions->terms = 1;
-    for (const int *kind = names->choices; kind < names->choices + names->count; kind++) {
-        if (*kind == NONE && (names->count > 1 || customs == 0))
-            sb_refuse("--motions: none stands alone, and needs --custom-motions");
+    for (const int *kind = kinds; kind < kinds + count; kind++) {
+        if (*kind == NONE && (count > 1 || customs == 0))
+            sb_refuse("%s: none stands alone, and needs %s", motions->option,
+                      motions->custom_option);
         for (int i = 0; i < SB_LENGTH(affine) && *kind == AFFINE; i++)
             add_motion(motions, affine[i]);
         if (*kind < AFFINE)

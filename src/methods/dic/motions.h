@@ -3,17 +3,17 @@
 #define SB_MOTIONS_H
 
 #include "kernels/dic/correlation.h"
-#include "src/cli/options.h"
 
 enum { SB_MOST_MOTIONS = SB_MOST_FIELDS };
 
-/* The choices of --motions. Ends with NULL. */
+/* The motions that have names. The list ends with NULL. */
 extern const char *const sb_motion_names[];
 
 /* A fit works on modes: mixes of the motions that are orthonormal over the mask. So the length of a
  * vector of them is a root-mean-square displacement, whatever the motions' units. */
 struct sb_motions {
-    int count, named; /* The others are custom. */
+    const char *option, *custom_option; /* Messages call the two kinds of motions by these. */
+    int count, named;                   /* The others are custom. */
     int kinds[SB_MOST_MOTIONS];
     int terms;
     double motions[SB_MOST_MOTIONS][SB_MOST_MOTIONS]; /* What each mode has of each motion. */
@@ -21,8 +21,9 @@ struct sb_motions {
     double means[SB_MOST_MOTIONS][2];                 /* Its mean u and v. */
 };
 
-/* Refuses named motions that depend on each other, or none at all. */
-void sb_choose_motions(struct sb_motions *motions, const struct sb_sequence *names, int customs);
+/* `kinds` are indices in sb_motion_names. Refuses named motions that depend on each other, or none
+ * at all. The two names for messages must be set. */
+void sb_set_motions(struct sb_motions *motions, const int *kinds, int count, int customs);
 
 /* Finds the modes on a reference in host memory, or refuses motions that depend on each other. */
 void sb_find_modes(struct sb_motions *motions, const struct sb_level *level);

@@ -9,6 +9,8 @@
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/methods/dic/weights.h"
+#include "src/run/budget.h"
+#include "src/run/finite.h"
 
 /* Starts are compared on a level that is cheap, and yet shows enough to tell a false match. */
 enum { LARGEST_SEARCH = 1 << 15 };
@@ -74,13 +76,13 @@ static void place(struct sb_reference *reference, void *memory)
 }
 
 /* `pairs` has room for one field. */
-static void read_customs(struct sb_job *job, struct sb_input *input,
+static void read_customs(struct sb_report *report, struct sb_input *input,
                          const struct sb_pyramid *pyramid, float *pairs)
 {
     const struct sb_level *level = pyramid->levels;
     int64_t pixels = pixels_of(level);
     for (int k = 0; k < level->customs; k++) {
-        sb_read_finite(job, input, (struct sb_block){pairs, {2 * pixels * k, 2 * pixels}},
+        sb_read_finite(report, input, (struct sb_block){pairs, {2 * pixels * k, 2 * pixels}},
                        2 * pixels * level->customs, (struct sb_number){SB_SINGLE, false}, 1);
         float *planes = (float *)sb_plane(level, SB_CUSTOM_PLANES + 2 * k);
         for (int64_t i = 0; i < 2 * pixels; i++)
@@ -208,9 +210,8 @@ static double require_contrast(struct sb_reference *reference, const char *name)
     if (!isfinite(deviation))
         sb_refuse("%s: the values are so large that smoothing overflows; scale them down", name);
     if (is_blank(reference, deviation))
-        sb_refuse("%s: the reference is blank, and so shows no motion; choose another with "
-                  "--reference",
-                  name);
+        sb_refuse("%s: the reference is blank, and so shows no motion; choose another with %s",
+                  name, reference->option);
     return deviation;
 }
 
@@ -240,24 +241,27 @@ static void drop_aliased_levels(struct sb_pyramid *pyramid)
     }
 }
 
-static void *allocate(struct sb_job *job, int64_t bytes)
+static void *allocate(struct sb_resources *resources, struct sb_owner *owner, int64_t bytes)
 {
-    sb_claim_host_memory(job, bytes, "the reference");
-    return sb_job_allocate(job, &sb_cpu, bytes);
+    sb_claim_host_memory(resources, bytes, "the reference");
+    return sb_own_memory(owner, &sb_cpu, bytes);
 }
 
-void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
+void sb_make_reference(struct sb_resources *resources, struct sb_owner *owner,
+                       struct sb_report *report, const struct sb_stack *stack,
                        struct sb_reference_source source, struct sb_reference *reference)
 {
     struct sb_pyramid *pyramid = &reference->pyramid;
     int64_t image_bytes = stack->rows * stack->columns * (int64_t)sizeof(float);
     int most_levels = source.most_levels ? source.most_levels : SB_MOST_LEVELS;
-    sb_claim_host_memory(job, image_bytes * 4 / 3, "the reference");
-    struct sb_masks masks = sb_shape_pyramid(job, stack, source.mask, most_levels, pyramid);
+    sb_claim_host_memory(resources, image_bytes * 4 / 3, "the reference");
+    struct sb_masks masks = sb_shape_pyramid(owner, report, stack, source.mask,
+                                             reference->mask_option, most_levels, pyramid);
 
     struct sb_arena images = {0};
     sb_place_pyramid(pyramid, &sb_cpu, 1, &images);
-    sb_place_pyramid(pyramid, &sb_cpu, 1, &(struct sb_arena){allocate(job, images.bytes)});
+    sb_place_pyramid(pyramid, &sb_cpu, 1,
+                     &(struct sb_arena){allocate(resources, owner, images.bytes)});
     sb_build_pyramid(pyramid, &sb_cpu, source.image, 1);
     drop_aliased_levels(pyramid);
     choose_searches(reference);
@@ -269,18 +273,18 @@ void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
     reference->cleaned->cleaned = NULL;
 
     place(reference, NULL);
-    place(reference, allocate(job, reference->arena.bytes));
+    place(reference, allocate(resources, owner, reference->arena.bytes));
     for (int i = 0; i < pyramid->count; i++)
         reference->weights[i] = reference->cleaned->weights[i] = sb_weigh_level(pyramid, i, &masks);
     if (source.customs)
-        read_customs(job, source.customs, pyramid, allocate(job, 2 * image_bytes));
+        read_customs(report, source.customs, pyramid, allocate(resources, owner, 2 * image_bytes));
     sb_find_modes(&reference->motions, pyramid->levels);
     describe_image(reference, source.image, require_contrast(reference, source.name));
     reference->texture = median_slope(pyramid->levels, true);
     reference->has_specks =
         steepest_slope(pyramid->levels) > STEEPEST_TEXTURE * median_slope(pyramid->levels, false);
     reference->uncleaned_image = source.image;
-    if (!job->resources.device->is_host)
+    if (!resources->device->is_host)
         sb_clean_reference(reference);
     sb_agree();
 }

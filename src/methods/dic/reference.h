@@ -2,13 +2,18 @@
 #ifndef SB_REFERENCE_H
 #define SB_REFERENCE_H
 
+#include "src/io/input.h"
 #include "src/methods/dic/motions.h"
 #include "src/methods/dic/search.h"
 #include "src/methods/stacks/stack.h"
+#include "src/run/array/layout.h"
+#include "src/run/owner.h"
+#include "src/run/report.h"
 
 enum { SB_SEARCHES = 2 };
 
 struct sb_reference {
+    const char *option, *mask_option; /* Messages call the image and its mask by these. */
     struct sb_motions motions;
     struct sb_pyramid pyramid;
     /* Smoothing removes a bias and costs precision. A subset has far more noise than bias, so it is
@@ -38,14 +43,15 @@ struct sb_reference {
 
 struct sb_reference_source {
     const char *name;
-    const float *image;              /* It must last as long as the job. */
+    const float *image;              /* It must last as long as the reference. */
     struct sb_input *mask, *customs; /* Either may be NULL. */
     int most_levels;                 /* 0 for no limit. */
 };
 
-/* Collective. The motions must have been chosen, and the pyramid's sigma, `has_subsets` and
- * `cleaned` set. */
-void sb_make_reference(struct sb_job *job, const struct sb_stack *stack,
+/* Collective. The motions must have been chosen, and the names for messages, the pyramid's sigma,
+ * `has_subsets` and `cleaned` set. */
+void sb_make_reference(struct sb_resources *resources, struct sb_owner *owner,
+                       struct sb_report *report, const struct sb_stack *stack,
                        struct sb_reference_source source, struct sb_reference *reference);
 
 /* Makes the cleaned version, unless that has been done. Most runs on the CPU never need it; for a

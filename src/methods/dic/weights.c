@@ -6,6 +6,7 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
+#include "src/run/finite.h"
 
 /* What a coarser level must keep, for a fit there to mean something. */
 enum { SHORTEST_SIDE = 20, FEWEST_PIXELS = 250 };
@@ -56,13 +57,14 @@ double sb_weigh_level(const struct sb_pyramid *pyramid, int index, const struct 
 }
 
 /* Scales the mask to at most 1, and returns the box round what is not 0. */
-static struct sb_window scan_mask(struct sb_input *input, float *mask, int rows, int columns)
+static struct sb_window scan_mask(struct sb_input *input, const char *option, float *mask, int rows,
+                                  int columns)
 {
     int top = rows, left = columns, bottom = 0, right = 0;
     float most = 0;
     for (int i = 0; i < rows * columns; i++) {
         if (mask[i] < 0)
-            sb_refuse("--mask: %s has a negative weight at %s", sb_input_name(input),
+            sb_refuse("%s: %s has a negative weight at %s", option, sb_input_name(input),
                       sb_position_text(sb_input_shape(input), i).text);
         if (mask[i] == 0)
             continue;
@@ -73,24 +75,25 @@ static struct sb_window scan_mask(struct sb_input *input, float *mask, int rows,
         right = (int)sb_max(right, i % columns + 1);
     }
     if (most == 0)
-        sb_refuse("--mask: %s is empty: all its weights are 0", sb_input_name(input));
+        sb_refuse("%s: %s is empty: all its weights are 0", option, sb_input_name(input));
     for (int i = 0; i < rows * columns; i++)
         mask[i] /= most;
     return (struct sb_window){top, left, bottom - top, right - left};
 }
 
-static float *finest_mask(struct sb_job *job, struct sb_input *input, struct sb_level *level)
+static float *finest_mask(struct sb_owner *owner, struct sb_report *report, struct sb_input *input,
+                          const char *option, struct sb_level *level)
 {
     if (input) {
-        float *mask = sb_read_whole(job, input, (struct sb_number){SB_SINGLE, false});
-        level->window = scan_mask(input, mask, level->rows, level->columns);
+        float *mask = sb_read_whole(owner, report, input, (struct sb_number){SB_SINGLE, false});
+        level->window = scan_mask(input, option, mask, level->rows, level->columns);
         return mask;
     }
     int top = (int)lround(DEFAULT_BORDER * level->rows);
     int left = (int)lround(DEFAULT_BORDER * level->columns);
     level->window = (struct sb_window){top, left, level->rows - 2 * top, level->columns - 2 * left};
     int64_t pixels = (int64_t)level->rows * level->columns;
-    float *mask = sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof *mask);
+    float *mask = sb_own_memory(owner, &sb_cpu, pixels * (int64_t)sizeof *mask);
     for (int64_t i = 0; i < pixels; i++)
         mask[i] = 1;
     return mask;
@@ -112,14 +115,15 @@ static struct sb_level halved(struct sb_level level)
     return level;
 }
 
-struct sb_masks sb_shape_pyramid(struct sb_job *job, const struct sb_stack *stack,
-                                 struct sb_input *mask, int most_levels, struct sb_pyramid *pyramid)
+struct sb_masks sb_shape_pyramid(struct sb_owner *owner, struct sb_report *report,
+                                 const struct sb_stack *stack, struct sb_input *mask,
+                                 const char *option, int most_levels, struct sb_pyramid *pyramid)
 {
     struct sb_level *level = pyramid->levels;
     /* Smoothing has mixed the repeated edge into the pixels near it. */
     *level = (struct sb_level){(int)stack->rows, (int)stack->columns,
                                .margin = (float)(1 + ceil(pyramid->sigma))};
-    struct sb_masks masks = {{finest_mask(job, mask, level)}};
+    struct sb_masks masks = {{finest_mask(owner, report, mask, option, level)}};
     level->a_step = 2 / (float)level->window.columns;
     level->b_step = 2 / (float)level->window.rows;
     level->centre_x = (float)(level->window.left + (level->window.columns - 1) / 2.0);
@@ -127,7 +131,7 @@ struct sb_masks sb_shape_pyramid(struct sb_job *job, const struct sb_stack *stac
     if (totals_of(level, 0, masks.levels[0]).pixels < FEWEST_AT_ALL)
         sb_refuse(
             "%s: leaves fewer than %d pixels to fit, which must be more than %g from the edge",
-            mask ? "--mask" : sb_shape_text(&stack->shape).text, FEWEST_AT_ALL, level->margin);
+            mask ? option : sb_shape_text(&stack->shape).text, FEWEST_AT_ALL, level->margin);
     sb_agree();
 
     for (pyramid->count = 1; pyramid->count < most_levels; pyramid->count++, level++) {
@@ -135,7 +139,7 @@ struct sb_masks sb_shape_pyramid(struct sb_job *job, const struct sb_stack *stac
         if (sb_min(next.window.rows, next.window.columns) < SHORTEST_SIDE)
             break;
         float *coarse =
-            sb_job_allocate(job, &sb_cpu, (int64_t)sizeof(float) * next.rows * next.columns);
+            sb_own_memory(owner, &sb_cpu, (int64_t)sizeof(float) * next.rows * next.columns);
         sb_halve(&sb_cpu, masks.levels[pyramid->count - 1], 1, level->rows, level->columns, coarse);
         if (totals_of(&next, pyramid->count, coarse).pixels < FEWEST_PIXELS)
             break;

@@ -2,8 +2,11 @@
 #ifndef SB_WEIGHTS_H
 #define SB_WEIGHTS_H
 
+#include "src/io/input.h"
 #include "src/methods/dic/pyramid.h"
 #include "src/methods/stacks/stack.h"
+#include "src/run/owner.h"
+#include "src/run/report.h"
 
 /* The mask at each level, from 0 to 1, in host memory. */
 struct sb_masks {
@@ -11,10 +14,11 @@ struct sb_masks {
 };
 
 /* Collective. Reads the mask, which may be NULL, and refuses one that is negative or leaves too
- * little. Sets the pyramid's count, and the size, window and margin of its levels. */
-struct sb_masks sb_shape_pyramid(struct sb_job *job, const struct sb_stack *stack,
-                                 struct sb_input *mask, int most_levels,
-                                 struct sb_pyramid *pyramid);
+ * little. Messages call it `option`. Sets the pyramid's count, and the size, window and margin of
+ * its levels. */
+struct sb_masks sb_shape_pyramid(struct sb_owner *owner, struct sb_report *report,
+                                 const struct sb_stack *stack, struct sb_input *mask,
+                                 const char *option, int most_levels, struct sb_pyramid *pyramid);
 
 /* Sets the weight plane of level `index`, and returns the weight of its window. */
 double sb_weigh_level(const struct sb_pyramid *pyramid, int index, const struct sb_masks *masks);

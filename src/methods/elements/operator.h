@@ -2,7 +2,11 @@
 #ifndef SB_OPERATOR_H
 #define SB_OPERATOR_H
 
+#include "src/io/input.h"
 #include "src/run/stream/stream.h"
+
+/* The longest side of a matrix. */
+enum { SB_MOST_ELEMENT_NODES = 4096 };
 
 struct sb_operator {
     struct sb_number number;

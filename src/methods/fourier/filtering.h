@@ -3,7 +3,12 @@
 #define SB_FOURIER_FILTERING_H
 
 #include "kernels/fourier/filter.h"
-#include "src/run/job.h"
+#include "src/io/input.h"
+#include "src/run/array/box.h"
+#include "src/run/array/boxes.h"
+#include "src/run/array/plan.h"
+#include "src/run/owner.h"
+#include "src/run/report.h"
 
 /* A small array to convolve with. Zeroed, it stands for none. */
 struct sb_filter_kernel {
@@ -12,19 +17,16 @@ struct sb_filter_kernel {
     int64_t bytes;
 };
 
-/* Refuses one that does not suit the problem. */
-struct sb_filter_kernel sb_open_filter_kernel(struct sb_job *job, const char *location,
-                                              const struct sb_problem *problem);
-
-struct sb_plan sb_plan_filtering(struct sb_job *job, const struct sb_problem *problem,
+struct sb_plan sb_plan_filtering(struct sb_boxes *boxes, const struct sb_problem *problem,
                                  const struct sb_filter_kernel *kernel,
                                  enum sb_transport transport);
 
+/* Reads the kernel and transforms it in the box, before the box holds any data. Returns the
+ * `response` of a struct sb_filter, which the owner gets. */
+void *sb_make_response(struct sb_owner *owner, struct sb_report *report, struct sb_box *box,
+                       const struct sb_layout *layout, const struct sb_filter_kernel *kernel);
+
 /* Filters the field that the box holds. */
 void sb_filter_box(struct sb_box *box, const struct sb_problem *problem, struct sb_filter filter);
-
-/* Filters all of an input, into the first dataset. */
-void sb_filter_input(struct sb_job *job, struct sb_input *input, const struct sb_plan *plan,
-                     struct sb_filter filter, const struct sb_filter_kernel *kernel);
 
 #endif

@@ -1,6 +1,5 @@
 #include "src/methods/fourier/measurement.h"
 
-#include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/run/array/boxes.h"
@@ -24,39 +23,27 @@ static struct sb_extra extra_memory(const void *context, const struct sb_layout 
                              copies_bytes(measurement) + shell_bytes(measurement)};
 }
 
-void sb_plan_measurement(struct sb_job *job, struct sb_measurement *measurement,
-                         const struct sb_shape *shape, enum sb_precision precision,
-                         const char *name, enum sb_transport transport)
+void sb_plan_measurement(const struct sb_device *device, struct sb_boxes *boxes,
+                         struct sb_measurement *measurement, const struct sb_problem *problem,
+                         enum sb_transport transport)
 {
-    if (shape->axes != 2 && shape->axes != 3)
-        sb_refuse(
-            "%s: is %s, and power needs a 2-D or 3-D field; --select can take one from a stack",
-            name, sb_shape_text(shape).text);
-    int64_t dims = shape->axes;
-    struct sb_problem *problem = &measurement->problem;
-    *problem = sb_problem_for(shape, &dims, name);
-    problem->precision = precision;
-    problem->real = problem->forward = problem->keeps_axes = true;
-    sb_require_grid(problem, name);
-
-    for (int axis = 0; axis < shape->axes; axis++)
-        measurement->longest = sb_max(measurement->longest, shape->length[axis]);
+    measurement->problem = *problem;
+    for (int axis = 0; axis < problem->dims; axis++)
+        measurement->longest = sb_max(measurement->longest, problem->length[axis]);
     measurement->shells = measurement->longest / 2;
-    if (measurement->shells == 0)
-        sb_refuse("%s: is a single cell, which has no spectrum", name);
-    measurement->copies =
-        (int)sb_max(sb_shell_copies(job->resources.device), sb_shell_copies(&sb_cpu));
+    measurement->copies = (int)sb_max(sb_shell_copies(device), sb_shell_copies(&sb_cpu));
     measurement->plan = sb_plan_boxes(
-        job, &(struct sb_demand){1, {*problem}, extra_memory, measurement}, transport);
+        boxes, &(struct sb_demand){1, {*problem}, extra_memory, measurement}, transport);
 }
 
-struct sb_box *sb_open_measured_box(struct sb_job *job, struct sb_measurement *measurement)
+struct sb_box *sb_open_measured_box(struct sb_owner *owner, struct sb_boxes *boxes,
+                                    struct sb_measurement *measurement)
 {
-    struct sb_box *box = sb_open_box(job, &measurement->plan.layouts[0]);
+    struct sb_box *box = sb_open_box(boxes, &measurement->plan.layouts[0]);
     sb_box_next_round(box);
-    measurement->partial = sb_job_allocate(job, sb_box_home(box), copies_bytes(measurement));
-    measurement->fetched = sb_job_allocate(job, &sb_cpu, copies_bytes(measurement));
-    measurement->sums = sb_job_allocate(job, &sb_cpu, shell_bytes(measurement));
+    measurement->partial = sb_own_memory(owner, sb_box_home(box), copies_bytes(measurement));
+    measurement->fetched = sb_own_memory(owner, &sb_cpu, copies_bytes(measurement));
+    measurement->sums = sb_own_memory(owner, &sb_cpu, shell_bytes(measurement));
     return box;
 }
 

@@ -3,7 +3,10 @@
 #define SB_FOURIER_MEASUREMENT_H
 
 #include "kernels/fourier/shells.h"
-#include "src/run/job.h"
+#include "src/run/array/box.h"
+#include "src/run/array/boxes.h"
+#include "src/run/array/plan.h"
+#include "src/run/owner.h"
 
 struct sb_measurement {
     struct sb_problem problem;
@@ -14,13 +17,15 @@ struct sb_measurement {
     struct sb_shell *sums;
 };
 
-/* Fills in a zeroed measurement, or refuses a shape, which messages call `name`. */
-void sb_plan_measurement(struct sb_job *job, struct sb_measurement *measurement,
-                         const struct sb_shape *shape, enum sb_precision precision,
-                         const char *name, enum sb_transport transport);
+/* Fills in a zeroed measurement. The problem is the forward transform of one real field, which has
+ * more than one cell and keeps its axes. */
+void sb_plan_measurement(const struct sb_device *device, struct sb_boxes *boxes,
+                         struct sb_measurement *measurement, const struct sb_problem *problem,
+                         enum sb_transport transport);
 
 /* Allocates the sums too. The box is at its only round. */
-struct sb_box *sb_open_measured_box(struct sb_job *job, struct sb_measurement *measurement);
+struct sb_box *sb_open_measured_box(struct sb_owner *owner, struct sb_boxes *boxes,
+                                    struct sb_measurement *measurement);
 
 /* Leaves the sums of all ranks in `sums`. */
 void sb_measure_shells(struct sb_box *box, const struct sb_measurement *measurement);

@@ -5,12 +5,23 @@
 #define SB_BEST_OF_FEW_H
 
 #include "src/methods/lingo/search.h"
+#include "src/run/array/layout.h"
+#include "src/run/owner.h"
+
+struct sb_best_of_few {
+    struct sb_lingo turned; /* Comes first, since the stream's context is both. */
+    int64_t references, top;
+    struct sb_match *matches; /* [references][2 * top]: this rank's, since the last merge. */
+    struct sb_candidates *candidates;
+    struct sb_match *best; /* [references][top]: the memo on rank 0. */
+};
 
 /* This depends on neither the ranks nor their memory, so a resumed run decides in the same way. */
 bool sb_has_few_references(const struct sb_lingo *lingo, const struct sb_library *queries);
 
-/* Collective. Does the whole step, and writes /top and the names. */
-void sb_find_best_of_few(struct sb_job *job, const struct sb_lingo *lingo,
-                         struct sb_library *queries);
+/* Collective. Makes room for the matches, and describes the stream that finds them. The caller has
+ * set `turned`, `references` and `top`. The stream writes no dataset, and fills `best`. */
+struct sb_stream sb_best_of_few_stream(struct sb_resources *resources, struct sb_owner *owner,
+                                       struct sb_best_of_few *search);
 
 #endif

@@ -1,11 +1,16 @@
-/* A file of molecules in a job. Rank 0 goes through it and sends the others an index, with which
+/* A file of molecules. Rank 0 goes through it and sends the others an index, with which
  * each of them parses only its own blocks. */
 #ifndef SB_LIBRARY_H
 #define SB_LIBRARY_H
 
 #include "src/io/molecules/molecules.h"
 #include "src/methods/lingo/features.h"
-#include "src/run/job.h"
+
+/* Every name takes the room of the longest. */
+enum { LONGEST_NAME = 4095 };
+/* So many are no sign of a wrong column. */
+enum { FEW_DOUBTS = 10 };
+enum { SB_MOLECULES_FOR_A_MARK = 1024 };
 
 struct sb_library {
     const char *path;
@@ -26,19 +31,7 @@ struct sb_queries {
     int32_t *features;
 };
 
-/* Collective. Goes through the file, refuses what is wrong with it, and warns of what is doubtful.
- * The job owns the library. */
-struct sb_library *sb_open_library(struct sb_job *job, const char *path,
-                                   struct sb_molecule_columns columns);
-
 /* Not collective. Reads molecule `index`, which is quick if it is the next one. */
 struct sb_molecule sb_molecule_at(struct sb_library *library, int64_t index);
-
-/* Collective. Rank 0 reads them for all ranks. The job owns the queries. */
-struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *library);
-
-/* The dataset of its names; and, collective, writing it. */
-struct sb_dataset sb_names_dataset(const struct sb_library *library, const char *name);
-void sb_write_names(struct sb_job *job, struct sb_library *library, int dataset);
 
 #endif

@@ -1,5 +1,6 @@
 #include "src/methods/lingo/references.h"
 
+#include "kernels/lingo/lingo.h"
 #include "src/io/base/raw.h"
 
 enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernels/lingo/lingo.h"
 #include "src/base/error.h"
 #include "src/methods/lingo/references.h"
 

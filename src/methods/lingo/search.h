@@ -4,6 +4,7 @@
 
 #include "kernels/lingo/lingo.h"
 #include "src/methods/lingo/library.h"
+#include "src/run/array/layout.h"
 #include "src/run/stream/spool.h"
 #include "src/run/stream/stream.h"
 
@@ -35,12 +36,5 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
 
 /* The stream's `block`, whose context is `lingo`. */
 void sb_compare_block(void *context, const struct sb_block_buffers *buffers);
-
-/* Collective. Says what they will take, or refuses if that is known to be too much. */
-void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
-
-/* Both collective, before and after the stream. The second returns the number of pairs. */
-void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo);
-int64_t sb_write_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
 
 #endif

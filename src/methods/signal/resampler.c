@@ -13,11 +13,11 @@ static void destroy(void *context)
     free(resampler);
 }
 
-struct sb_resampler *sb_new_resampler(struct sb_job *job)
+struct sb_resampler *sb_new_resampler(const struct sb_resources *resources, struct sb_owner *owner)
 {
     struct sb_resampler *resampler = sb_allocate(sizeof *resampler);
-    resampler->work_limit = job->resources.device_bytes / 4;
-    sb_job_own(job, resampler, destroy);
+    resampler->work_limit = resources->device_bytes / 4;
+    sb_own(owner, resampler, destroy);
     return resampler;
 }
 

@@ -2,8 +2,11 @@
 #ifndef SB_RESAMPLER_H
 #define SB_RESAMPLER_H
 
-#include "src/methods/signal/clocks.h"
+#include "src/io/input.h"
+#include "src/methods/signal/schedule.h"
 #include "src/methods/signal/transforms.h"
+#include "src/run/array/layout.h"
+#include "src/run/owner.h"
 #include "src/run/stream/stream.h"
 
 struct sb_resampler {
@@ -24,8 +27,8 @@ struct sb_resampler {
 
 enum { SB_SIGNAL_LANE, SB_SERIES_LANE };
 
-/* The job owns the resampler. */
-struct sb_resampler *sb_new_resampler(struct sb_job *job);
+/* The owner gets the resampler. */
+struct sb_resampler *sb_new_resampler(const struct sb_resources *resources, struct sb_owner *owner);
 
 struct sb_stream sb_resampler_stream(struct sb_resampler *resampler);
 

@@ -97,23 +97,24 @@ static struct sb_stream stream_of(struct sb_batch *batch)
     };
 }
 
-bool sb_plan_batch(struct sb_job *job, struct sb_batch *batch)
+bool sb_plan_batch(const struct sb_resources *resources, struct sb_report *report,
+                   struct sb_batch *batch)
 {
-    const struct sb_resources *resources = &job->resources;
     batch->layout = (struct sb_pass_layout){
         sb_describe_item(&batch->problem, resources->ranks, NULL), .per_plane = 1};
     batch->work_limit = resources->device_bytes / 4;
     batch->stream = stream_of(batch);
     if (batch->problem.items < sb_max(2, resources->ranks) ||
-        sb_fft_bytes(&batch->layout.fft) > LARGEST_ITEM || !sb_stream_fits(job, &batch->stream))
+        sb_fft_bytes(&batch->layout.fft) > LARGEST_ITEM ||
+        !sb_stream_fits(resources, &batch->stream))
         return false;
-    sb_plan_stream(job, &batch->stream);
+    sb_plan_stream(resources, report, &batch->stream);
     return true;
 }
 
-void sb_run_batch(struct sb_job *job, struct sb_batch *batch)
+void sb_end_batch(struct sb_batch *batch)
 {
-    sb_run_stream(job, &batch->stream);
+
     if (batch->pass)
         sb_pass_destroy(batch->pass);
 }

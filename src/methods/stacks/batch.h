@@ -3,6 +3,9 @@
 #define SB_BATCH_H
 
 #include "mpi/fft/pass.h"
+#include "src/io/input.h"
+#include "src/run/array/layout.h"
+#include "src/run/report.h"
 #include "src/run/stream/stream.h"
 
 struct sb_batch {
@@ -18,9 +21,10 @@ struct sb_batch {
 };
 
 /* Collective. Plans the stream, unless the batch is better off as boxes. */
-bool sb_plan_batch(struct sb_job *job, struct sb_batch *batch);
+bool sb_plan_batch(const struct sb_resources *resources, struct sb_report *report,
+                   struct sb_batch *batch);
 
-/* Collective. Writes the first dataset. */
-void sb_run_batch(struct sb_job *job, struct sb_batch *batch);
+/* Releases what the stream has made, after it has run. The stream writes the first dataset. */
+void sb_end_batch(struct sb_batch *batch);
 
 #endif

@@ -93,29 +93,35 @@ static int64_t centres_before(const struct sb_patching *patching, int64_t slice,
            patching->before[slice % period * rows + row];
 }
 
-int64_t sb_count_patches(struct sb_job *job, struct sb_patching *patching)
+void sb_begin_patch_count(struct sb_owner *owner, struct sb_patching *patching)
 {
     bool varies = patching->mask && sb_input_shape(patching->mask)->axes > 2;
     patching->different_slices = varies ? patching->slices.frames : 1;
     int64_t rows = patching->different_slices * centre_rows(patching);
     patching->before = sb_allocate((rows + 1) * (int64_t)sizeof *patching->before);
-    sb_job_own(job, patching->before, free);
+    sb_own(owner, patching->before, free);
+}
 
-    if (patching->mask) {
-        struct sb_stream survey = {
-            .item = "slice",
-            .frames = patching->different_slices,
-            .row = "row",
-            .rows = centre_rows(patching),
-            .lanes = {mask_lane(patching)},
-            .block = count_block,
-            .context = patching,
-        };
-        sb_run_survey(job, &survey);
+struct sb_stream sb_mask_survey(struct sb_patching *patching)
+{
+    return (struct sb_stream){
+        .item = "slice",
+        .frames = patching->different_slices,
+        .row = "row",
+        .rows = centre_rows(patching),
+        .lanes = {mask_lane(patching)},
+        .block = count_block,
+        .context = patching,
+    };
+}
+
+int64_t sb_end_patch_count(struct sb_patching *patching)
+{
+    int64_t rows = patching->different_slices * centre_rows(patching);
+    if (patching->mask)
         sb_sum_over_all(patching->before, rows + 1);
-    } else {
+    else
         count_piece(patching, (struct sb_piece){{0, 1}, {0, rows}}, NULL);
-    }
     for (int64_t row = 0; row < rows; row++) {
         patching->fullest_row = sb_max(patching->fullest_row, patching->before[row + 1]);
         patching->before[row + 1] += patching->before[row];

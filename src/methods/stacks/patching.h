@@ -2,7 +2,9 @@
 #ifndef SB_PATCHING_H
 #define SB_PATCHING_H
 
+#include "src/io/input.h"
 #include "src/methods/stacks/stack.h"
+#include "src/run/owner.h"
 
 struct sb_patching {
     struct sb_stack slices; /* Its shape leaves out the echoes. */
@@ -19,8 +21,12 @@ struct sb_patching {
 enum { SB_ECHOES_LANE, SB_PATCHES_LANE, SB_MASK_LANE, SB_CENTRES_LANE, SB_VALID_LANE };
 enum { SB_PATCHES_DATASET, SB_CENTRES_DATASET, SB_VALID_DATASET };
 
-/* Collective. Goes through the mask, and returns the number of patches. */
-int64_t sb_count_patches(struct sb_job *job, struct sb_patching *patching);
+/* The patches are counted in three steps. The first makes room for the counts. If there is a mask,
+ * the caller then runs the survey, which reads it. The last step is collective, and returns the
+ * number of patches. */
+void sb_begin_patch_count(struct sb_owner *owner, struct sb_patching *patching);
+struct sb_stream sb_mask_survey(struct sb_patching *patching);
+int64_t sb_end_patch_count(struct sb_patching *patching);
 
 /* After they have been counted. */
 struct sb_stream sb_patching_stream(struct sb_patching *patching);

@@ -2,6 +2,7 @@
 #ifndef SB_PHASE_H
 #define SB_PHASE_H
 
+#include "src/io/input.h"
 #include "src/run/stream/stream.h"
 
 struct sb_phase {
@@ -13,9 +14,12 @@ struct sb_phase {
 /* Turns a stream whose only lane is read and written into one that reads the magnitude there. */
 void sb_add_phase(struct sb_stream *stream, struct sb_phase *phase);
 
-/* Collective. Sets the scale from the user's --phase-range. Unless that is two numbers, all of
- * `location` is read for its least and greatest value, whatever part of it is selected. */
-void sb_scale_phase(struct sb_job *job, struct sb_phase *phase, const char *location,
-                    const struct sb_reals *range);
+struct sb_span {
+    double least, most;
+};
+
+/* Describes a stream that only reads an input. It leaves the least and the greatest of this rank's
+ * finite values in `span`. */
+struct sb_stream sb_span_survey(struct sb_input *input, struct sb_span *span);
 
 #endif

@@ -3,6 +3,7 @@
 #define SB_STACK_H
 
 #include "kernels/stacks/frames.h"
+#include "src/io/input.h"
 #include "src/run/stream/stream.h"
 
 struct sb_stack {
@@ -16,16 +17,6 @@ struct sb_stack {
 struct sb_stack sb_stack_of(const struct sb_shape *shape, enum sb_element element,
                             const char *name);
 
-/* Collective. The step's input, which must be real. */
-struct sb_stack sb_open_stack(struct sb_job *job);
-
-/* Collective. Says in the output what size of frame it belongs to. */
-void sb_record_image_shape(struct sb_job *job, int64_t rows, int64_t columns);
-
-/* Refuses the input of `option` if it says that it belongs to frames of another size. */
-void sb_require_image_shape(const struct sb_input *input, const char *option,
-                            const struct sb_stack *stack, const char *cure);
-
 /* The elements of a piece's frames, or of the rows from `top` to `bottom` of its only one. Rows
  * beyond an edge stand for the edge. */
 struct sb_range sb_stack_elements(const struct sb_stack *stack, struct sb_piece piece, int64_t top,
@@ -38,9 +29,5 @@ struct sb_stream sb_filter_stream(const struct sb_stack *stack, enum sb_element 
 
 /* A block of such a stream, for its kernel. */
 struct sb_frames sb_frames_of(const struct sb_stack *stack, const struct sb_block_buffers *buffers);
-
-/* Collective. Runs it into the only dataset of the output, which keeps the input's units. */
-void sb_write_filtered(struct sb_job *job, const struct sb_stack *stack, struct sb_stream *stream,
-                       const char *dataset);
 
 #endif

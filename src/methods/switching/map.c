@@ -70,31 +70,11 @@ int64_t sb_count_switches(const struct sb_switch_map *map, int64_t *areas)
     return count;
 }
 
-struct avalanche {
-    int64_t frame, area;
-    double y, x;
-    uint8_t touches_edge;
-};
-
-static const struct sb_column avalanche_columns[] = {
-    {"avalanches/frame", SB_INT64, offsetof(struct avalanche, frame)},
-    {"avalanches/area", SB_INT64, offsetof(struct avalanche, area), "px^2"},
-    {"avalanches/y", SB_FLOAT64, offsetof(struct avalanche, y), "px"},
-    {"avalanches/x", SB_FLOAT64, offsetof(struct avalanche, x), "px"},
-    {"avalanches/touches_edge", SB_UINT8, offsetof(struct avalanche, touches_edge)},
-    {0},
-};
-
-struct sb_spool *sb_open_avalanches(struct sb_job *job)
-{
-    return sb_open_spool(job, avalanche_columns, sizeof(struct avalanche));
-}
-
 /* Visits the pixels that are connected to `first` and not yet `seen`. `stack` has room for all. */
-static struct avalanche trace(const struct sb_switch_map *map, int64_t first, bool *seen,
-                              int32_t *stack)
+static struct sb_avalanche trace(const struct sb_switch_map *map, int64_t first, bool *seen,
+                                 int32_t *stack)
 {
-    struct avalanche avalanche = {.frame = map->frames[first]};
+    struct sb_avalanche avalanche = {.frame = map->frames[first]};
     int64_t depth = 0, sum_y = 0, sum_x = 0;
     seen[first] = true;
     for (stack[depth++] = (int32_t)first; depth > 0; avalanche.area++) {
@@ -126,7 +106,7 @@ void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table)
     for (int64_t pixel = 0; pixel < pixels; pixel++) {
         if (seen[pixel] || map->frames[pixel] < 0)
             continue;
-        struct avalanche avalanche = trace(map, pixel, seen, stack);
+        struct sb_avalanche avalanche = trace(map, pixel, seen, stack);
         sb_spool_rows(table, 0, &avalanche, 1);
     }
     free(stack);

@@ -14,8 +14,12 @@ void sb_drop_low_steps(struct sb_switch_map *map, double least);
 /* Adds each pixel to the area of its frame, and returns how many have one. */
 int64_t sb_count_switches(const struct sb_switch_map *map, int64_t *areas);
 
-/* Collective. The table of avalanches. */
-struct sb_spool *sb_open_avalanches(struct sb_job *job);
+/* One row of the table of avalanches. */
+struct sb_avalanche {
+    int64_t frame, area;
+    double y, x;
+    uint8_t touches_edge;
+};
 
 /* Adds each 8-connected set of pixels with the same frame, in the order of their first pixels. */
 void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table);

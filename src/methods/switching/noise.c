@@ -88,18 +88,18 @@ void sb_update_variances(struct sb_noise *noise)
     noise->freedom = 2 * terms * terms / (3 * terms - 1);
 }
 
-struct sb_noise sb_measure_noise(struct sb_job *job, const struct sb_switching *switching)
+struct sb_noise sb_measure_noise(struct sb_owner *owner, const struct sb_switching *switching)
 {
     int64_t pixels = switching->stack.rows * switching->stack.columns;
     int64_t bytes = pixels * (int64_t)sizeof(double);
     double *held[HELD_FRAMES];
     for (int k = 0; k < HELD_FRAMES; k++)
-        held[k] = sb_job_allocate(job, &sb_cpu, bytes);
-    struct sb_noise noise = {sb_take_sample(job, switching, held[0]), .slow_factor = 1};
+        held[k] = sb_own_memory(owner, &sb_cpu, bytes);
+    struct sb_noise noise = {sb_take_sample(owner, switching, held[0]), .slow_factor = 1};
     const struct sb_sample *sample = &noise.sample;
-    noise.differences = sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof *noise.differences);
-    noise.means = sb_job_allocate(job, &sb_cpu, bytes);
-    noise.variances = sb_job_allocate(job, &sb_cpu, bytes);
+    noise.differences = sb_own_memory(owner, &sb_cpu, pixels * (int64_t)sizeof *noise.differences);
+    noise.means = sb_own_memory(owner, &sb_cpu, bytes);
+    noise.variances = sb_own_memory(owner, &sb_cpu, bytes);
     memset(noise.differences, 0, pixels * sizeof *noise.differences);
     memset(noise.means, 0, bytes);
 

@@ -5,6 +5,7 @@
 #define SB_SWITCHING_NOISE_H
 
 #include "src/methods/switching/sample.h"
+#include "src/run/owner.h"
 
 /* A shorter stack has too few frames beside a step to show its noise. */
 enum { SB_FEWEST_FRAMES_FOR_NOISE = 5 };
@@ -37,9 +38,9 @@ struct sb_noise {
 /* The host memory that the measurement takes. */
 int64_t sb_noise_bytes(const struct sb_stack *stack);
 
-/* For the rank that has the map. The variances leave out all that may be signal. The job owns the
+/* For the rank that has the map. The variances leave out all that may be signal. The owner gets the
  * result. Reading may refuse, so sb_agree() must follow. */
-struct sb_noise sb_measure_noise(struct sb_job *job, const struct sb_switching *switching);
+struct sb_noise sb_measure_noise(struct sb_owner *owner, const struct sb_switching *switching);
 
 /* Sets the variances and their freedom, after `jumps` or `is_step_noise` have changed. */
 void sb_update_variances(struct sb_noise *noise);

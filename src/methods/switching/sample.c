@@ -107,15 +107,15 @@ static void mark_common_jumps(struct sb_sample *sample)
         sample->is_common_jump[i] = sb_shows_noise(sample, i) && fabs(changes[i] - usual) > least;
 }
 
-struct sb_sample sb_take_sample(struct sb_job *job, const struct sb_switching *switching,
+struct sb_sample sb_take_sample(struct sb_owner *owner, const struct sb_switching *switching,
                                 double *frame)
 {
     const struct sb_stack *stack = &switching->stack;
     int64_t pixels = stack->rows * stack->columns, probes = sb_min(pixels, SB_MOST_PROBES);
     struct sb_sample sample = {switching, pixels, probes,
                                (int)sb_min(stack->frames, SB_MOST_SAMPLED), .one_count = 1};
-    sample.probed = sb_job_allocate(job, &sb_cpu, probes * (int64_t)sizeof *sample.probed);
-    sample.rough_noise = sb_job_allocate(job, &sb_cpu, probes * (int64_t)sizeof(double));
+    sample.probed = sb_own_memory(owner, &sb_cpu, probes * (int64_t)sizeof *sample.probed);
+    sample.rough_noise = sb_own_memory(owner, &sb_cpu, probes * (int64_t)sizeof(double));
     for (int i = 0; i < sample.count; i++)
         sample.frames[i] = i + (stack->frames - sample.count) * (i / SB_RUN_FRAMES) / (SB_RUNS - 1);
 

@@ -5,6 +5,7 @@
 #define SB_SWITCHING_SAMPLE_H
 
 #include "src/methods/switching/search.h"
+#include "src/run/owner.h"
 
 enum { SB_RUNS = 4, SB_RUN_FRAMES = 16, SB_MOST_SAMPLED = SB_RUNS * SB_RUN_FRAMES };
 
@@ -25,8 +26,8 @@ struct sb_sample {
     bool is_common_jump[SB_MOST_SAMPLED];
 };
 
-/* The job owns the result. `frame` is room for one frame. Reading may refuse. */
-struct sb_sample sb_take_sample(struct sb_job *job, const struct sb_switching *switching,
+/* The owner gets the result. `frame` is room for one frame. Reading may refuse. */
+struct sb_sample sb_take_sample(struct sb_owner *owner, const struct sb_switching *switching,
                                 double *frame);
 
 void sb_read_sampled_frame(const struct sb_sample *sample, int index, double *frame);

@@ -6,7 +6,6 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
-#include "src/run/resume.h"
 
 /* The best steps, the map, its heights as they are written, and what its avalanches are traced
  * with. */
@@ -82,8 +81,15 @@ static void keep_better(void *offered, void *kept, int *count, MPI_Datatype *typ
     }
 }
 
-static void draw_map(struct sb_switching *switching, int64_t pixels)
+/* Only rank 0 has the map. */
+static int64_t map_pixels(const struct sb_stack *stack)
 {
+    return sb_world()->rank == 0 ? stack->rows * stack->columns : 0;
+}
+
+void sb_draw_switch_map(struct sb_switching *switching)
+{
+    int64_t pixels = map_pixels(&switching->stack);
     for (int64_t i = 0; i < pixels; i++) {
         struct sb_best_step step = switching->best[i];
         switching->map.frames[i] = isfinite(step.score) ? (int32_t)(step.when / 2) : -1;
@@ -158,46 +164,47 @@ static struct sb_stream open_band(struct sb_switching *switching, int64_t top)
     return sb_switching_stream(switching);
 }
 
-void sb_plan_switching(struct sb_job *job, struct sb_switching *switching)
+void sb_plan_switching(const struct sb_resources *resources, struct sb_report *report,
+                       struct sb_switching *switching)
 {
     const struct sb_stack *stack = &switching->stack;
     /* A block that is a small part of its overlap would spend its time on that. */
-    int64_t enough = sb_min(switching->rule.half_width / 4, stack->frames / job->resources.ranks);
+    int64_t enough = sb_min(switching->rule.half_width / 4, stack->frames / resources->ranks);
     switching->band_rows = stack->rows;
     struct sb_stream stream = open_band(switching, 0);
     while (switching->band_rows > 1 &&
-           (!sb_stream_fits(job, &stream) || stream.plan.block.frames < enough)) {
+           (!sb_stream_fits(resources, &stream) || stream.plan.block.frames < enough)) {
         switching->band_rows = sb_ceil_div(switching->band_rows, 2);
         stream = open_band(switching, 0);
     }
     /* Only memory decides on the bands, since each has the stack read again. */
     stream.row_work = work_of(switching);
-    sb_plan_stream(job, &stream);
+    sb_plan_stream(resources, report, &stream);
     if (switching->band_rows < stack->rows)
-        sb_append(&job->arrangement, ", for each of %s of rows",
+        sb_append(&report->arrangement, ", for each of %s of rows",
                   sb_count_text(sb_ceil_div(stack->rows, switching->band_rows), "band").text);
 }
 
-void sb_find_switches(struct sb_job *job, struct sb_switching *switching)
+int64_t sb_begin_switching(struct sb_owner *owner, struct sb_switching *switching)
 {
     const struct sb_stack *stack = &switching->stack;
-    int64_t pixels = sb_world()->rank == 0 ? stack->rows * stack->columns : 0;
+    int64_t pixels = map_pixels(stack);
     switching->map =
         (struct sb_switch_map){stack->rows, stack->columns,
-                               sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof(int32_t)),
-                               sb_job_allocate(job, &sb_cpu, pixels * (int64_t)sizeof(double))};
+                               sb_own_memory(owner, &sb_cpu, pixels * (int64_t)sizeof(int32_t)),
+                               sb_own_memory(owner, &sb_cpu, pixels * (int64_t)sizeof(double))};
     int64_t best_bytes = pixels * (int64_t)sizeof *switching->best;
-    switching->best = sb_job_allocate(job, &sb_cpu, best_bytes);
+    switching->best = sb_own_memory(owner, &sb_cpu, best_bytes);
     sb_forget_steps(&sb_cpu, switching->best, pixels);
-    sb_keep_memo(job, switching->best, best_bytes);
+    return best_bytes;
+}
 
-    for (int64_t top = job->checkpoint.head.part.first; top < stack->rows;
-         top += switching->band_rows) {
-        struct sb_stream stream = open_band(switching, top);
-        stream.row_work = work_of(switching);
-        /* No band is larger than the one that was planned. */
-        sb_stream_fits(job, &stream);
-        sb_run_stream(job, &stream);
-    }
-    draw_map(switching, pixels);
+struct sb_stream sb_plan_band(const struct sb_resources *resources, struct sb_switching *switching,
+                              int64_t top)
+{
+    struct sb_stream stream = open_band(switching, top);
+    stream.row_work = work_of(switching);
+    /* No band is larger than the one that was planned. */
+    sb_stream_fits(resources, &stream);
+    return stream;
 }

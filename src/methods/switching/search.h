@@ -5,6 +5,9 @@
 
 #include "kernels/switching/steps.h"
 #include "src/methods/stacks/stack.h"
+#include "src/run/array/layout.h"
+#include "src/run/owner.h"
+#include "src/run/report.h"
 
 /* The result, for all pixels, on rank 0. Where a pixel is not finite, they are -1 and NaN. */
 struct sb_switch_map {
@@ -27,11 +30,20 @@ struct sb_switching {
 /* The stream of the present band. Not collective. */
 struct sb_stream sb_switching_stream(struct sb_switching *switching);
 
-/* Chooses the bands and describes them in the job, or refuses. */
-void sb_plan_switching(struct sb_job *job, struct sb_switching *switching);
+/* Chooses the bands and describes them in the report, or refuses. */
+void sb_plan_switching(const struct sb_resources *resources, struct sb_report *report,
+                       struct sb_switching *switching);
 
-/* Fills in the map, which the job owns. */
-void sb_find_switches(struct sb_job *job, struct sb_switching *switching);
+/* Makes room for `best` and the map, which the owner gets. Returns the size of `best`, which is
+ * what a checkpoint must keep. Not collective. */
+int64_t sb_begin_switching(struct sb_owner *owner, struct sb_switching *switching);
+
+/* Moves to the band that starts at row `top`, and returns its planned stream. */
+struct sb_stream sb_plan_band(const struct sb_resources *resources, struct sb_switching *switching,
+                              int64_t top);
+
+/* Fills in the map, once the streams of all bands have run. Not collective. */
+void sb_draw_switch_map(struct sb_switching *switching);
 
 /* The change that a score stands for. Not collective. */
 double sb_change_of(struct sb_best_step step);

@@ -5,13 +5,14 @@
 #include "kernels/watershed/watershed.h"
 #include "src/methods/stacks/stack.h"
 #include "src/methods/watershed/halo.h"
-#include "src/methods/watershed/regions.h"
+#include "src/run/stream/spool.h"
 
 struct sb_watershed {
     struct sb_stack stack;
     bool invert;
     double min_depth, min_value; /* 0 and minus infinity do nothing. */
     struct sb_spool *regions;    /* May be NULL. */
+    const char *depth_option;    /* Messages call the least depth by this. */
 };
 
 enum { SB_LABELS_DATASET, SB_COUNT_DATASET };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/methods/watershed/regions.h"
 
 /* A larger frame would pin too much memory. */
 #define MOST_PIXELS (INT64_C(1) << 27)
@@ -71,8 +72,9 @@ struct sb_stream sb_watershed_stream(struct sb_watershed *watershed)
     };
 }
 
-bool sb_suits_a_stream(struct sb_job *job, struct sb_stream *stream)
+bool sb_suits_a_stream(const struct sb_resources *resources, struct sb_stream *stream)
 {
-    return stream->frames >= sb_max(2, job->resources.ranks) &&
-           stream->lanes[SB_IMAGE_LANE].per_frame <= MOST_PIXELS && sb_stream_fits(job, stream);
+    return stream->frames >= sb_max(2, resources->ranks) &&
+           stream->lanes[SB_IMAGE_LANE].per_frame <= MOST_PIXELS &&
+           sb_stream_fits(resources, stream);
 }

@@ -3,12 +3,13 @@
 #define SB_WATERSHED_FRAMES_H
 
 #include "src/methods/watershed/flood.h"
+#include "src/run/array/layout.h"
 
 enum { SB_IMAGE_LANE, SB_LABELS_LANE, SB_COUNT_LANE };
 
 struct sb_stream sb_watershed_stream(struct sb_watershed *watershed);
 
 /* Collective. Whether there is a frame for each rank, and it fits. */
-bool sb_suits_a_stream(struct sb_job *job, struct sb_stream *stream);
+bool sb_suits_a_stream(const struct sb_resources *resources, struct sb_stream *stream);
 
 #endif

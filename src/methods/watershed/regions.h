@@ -5,8 +5,11 @@
 #include "kernels/watershed/watershed.h"
 #include "src/run/stream/spool.h"
 
-/* Collective. */
-struct sb_spool *sb_open_regions(struct sb_job *job);
+struct sb_basin_row {
+    int64_t frame, area;
+    double y, x;
+    int32_t label;
+};
 
 /* Adds basins with consecutive labels from `label`, unless `regions` is NULL. See sb_spool_rows()
  * for `place`. */

@@ -79,7 +79,8 @@ static int64_t *find_first_trees(const struct seams *seams, const struct sb_reli
     return keys;
 }
 
-static struct sb_own_basins count_basins(const struct sb_trees *trees, const int64_t *keys)
+static struct sb_own_basins count_basins(const struct sb_trees *trees, const int64_t *keys,
+                                         const char *depth_option)
 {
     struct sb_own_basins own = {0};
     for (int64_t tree = 1; tree <= trees->count; tree++)
@@ -89,9 +90,8 @@ static struct sb_own_basins count_basins(const struct sb_trees *trees, const int
     own.total = own.count;
     sb_sum_over_all(&own.total, 1);
     if (own.total > INT32_MAX)
-        sb_refuse("watershed: the image has %" PRId64
-                  " basins, and the limit is 2^31 - 1; give --min-depth",
-                  own.total);
+        sb_refuse("watershed: the image has %" PRId64 " basins, and the limit is 2^31 - 1; give %s",
+                  own.total, depth_option);
     return own;
 }
 
@@ -174,13 +174,14 @@ static void gather_basins(const struct seams *seams, struct sb_trees *trees, con
 }
 
 struct sb_own_basins sb_close_seams(const struct sb_device *device, const struct sb_relief *relief,
-                                    const struct sb_slab *slab, struct sb_trees *trees)
+                                    const struct sb_slab *slab, struct sb_trees *trees,
+                                    const char *depth_option)
 {
     if (sb_world()->ranks == 1)
         return (struct sb_own_basins){1, trees->count, trees->count};
     struct seams seams = fetch_seams(device, relief, slab);
     int64_t *keys = find_first_trees(&seams, relief, trees);
-    struct sb_own_basins own = count_basins(trees, keys);
+    struct sb_own_basins own = count_basins(trees, keys, depth_option);
     int32_t *names = name_trees(&seams, trees, keys, own.first_label);
     sb_rename_basins(device, relief, trees->count, names);
     gather_basins(&seams, trees, keys);

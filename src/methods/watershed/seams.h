@@ -13,6 +13,7 @@ struct sb_own_basins {
 /* Collective. Gives the pixels their final labels, and leaves this rank's basins, whole and in
  * order, at the start of `trees->basins`. */
 struct sb_own_basins sb_close_seams(const struct sb_device *device, const struct sb_relief *relief,
-                                    const struct sb_slab *slab, struct sb_trees *trees);
+                                    const struct sb_slab *slab, struct sb_trees *trees,
+                                    const char *depth_option);
 
 #endif

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "src/base/world.h"
+#include "src/methods/watershed/regions.h"
 #include "src/methods/watershed/seams.h"
+#include "src/run/array/arrays.h"
 
 static struct sb_array_needs needs_of(const void *context, int ranks)
 {
@@ -31,17 +33,17 @@ static struct sb_array_demand demand_of(const struct sb_watershed *watershed)
     };
 }
 
-struct sb_slabs sb_plan_slabs(struct sb_job *job, const struct sb_watershed *watershed)
+struct sb_slabs sb_plan_slabs(const struct sb_resources *resources, struct sb_report *report,
+                              const struct sb_watershed *watershed)
 {
-    const struct sb_resources *resources = &job->resources;
     const struct sb_stack *stack = &watershed->stack;
     struct sb_array_demand demand = demand_of(watershed);
     struct sb_slabs slabs = {
         .watershed = watershed,
         .slab = sb_cut_slab(stack->rows, stack->columns, resources->rank, resources->ranks),
-        .staging = sb_plan_arrays(job, &demand),
+        .staging = sb_plan_arrays(resources, report, &demand),
     };
-    sb_append(&job->arrangement, "slabs of up to %s%s",
+    sb_append(&report->arrangement, "slabs of up to %s%s",
               sb_count_text(sb_ceil_div(stack->rows, resources->ranks), "row").text,
               slabs.staging.device == resources->device
                   ? ""
@@ -49,29 +51,29 @@ struct sb_slabs sb_plan_slabs(struct sb_job *job, const struct sb_watershed *wat
     return slabs;
 }
 
-void sb_allocate_slabs(struct sb_job *job, struct sb_slabs *slabs)
+void sb_allocate_slabs(struct sb_owner *owner, struct sb_slabs *slabs)
 {
     const struct sb_watershed *watershed = slabs->watershed;
     const struct sb_slab *slab = &slabs->slab;
     const struct sb_device *home = slabs->staging.device;
     struct sb_extent size = {slab->held.count > 0, slab->held.count};
     int64_t pixels = size.rows * slab->columns;
-    slabs->image = sb_job_allocate(job, home, pixels * sb_number_bytes(sb_level_number(watershed)));
+    slabs->image = sb_own_memory(owner, home, pixels * sb_number_bytes(sb_level_number(watershed)));
     slabs->relief =
         sb_lay_out_relief(watershed, size, slabs->image,
-                          sb_job_allocate(job, home, pixels * (int64_t)sizeof(int32_t)),
-                          sb_job_allocate(job, home, sb_flood_scratch_bytes(watershed, size)));
+                          sb_own_memory(owner, home, pixels * (int64_t)sizeof(int32_t)),
+                          sb_own_memory(owner, home, sb_flood_scratch_bytes(watershed, size)));
     slabs->relief.own = (struct sb_range){slab->own.first - slab->held.first, slab->own.count};
     struct sb_array_demand demand = demand_of(watershed);
-    sb_allocate_staging(job, &demand, &slabs->staging);
+    sb_allocate_staging(owner, &demand, &slabs->staging);
 }
 
 int64_t sb_label_slabs(const struct sb_slabs *slabs, int64_t frame)
 {
     struct sb_trees trees =
         sb_flood(slabs->watershed, slabs->staging.device, &slabs->relief, &slabs->slab);
-    struct sb_own_basins own =
-        sb_close_seams(slabs->staging.device, &slabs->relief, &slabs->slab, &trees);
+    struct sb_own_basins own = sb_close_seams(slabs->staging.device, &slabs->relief, &slabs->slab,
+                                              &trees, slabs->watershed->depth_option);
     sb_list_basins(slabs->watershed->regions, frame * sb_world()->ranks + sb_world()->rank, frame,
                    own.first_label, trees.basins, own.count);
     free(trees.basins);
@@ -95,33 +97,36 @@ static struct sb_array array_of(const struct sb_slabs *slabs, int64_t frame, str
     };
 }
 
-static void read_frame(struct sb_job *job, const struct sb_slabs *slabs, int64_t frame)
+static void read_frame(const struct sb_resources *resources, struct sb_report *report,
+                       const struct sb_slabs *slabs, int64_t frame)
 {
     struct sb_number number = sb_level_number(slabs->watershed);
     struct sb_array image =
         array_of(slabs, frame, slabs->slab.held, slabs->image, sb_number_bytes(number));
     struct sb_transfer load = sb_begin_load(&image, &slabs->staging);
-    sb_read_array(job, &load, slabs->watershed->stack.input, number, 1.0 / job->resources.ranks);
+    sb_read_array(report, &load, slabs->watershed->stack.input, number, 1.0 / resources->ranks);
 }
 
-static void write_frame(struct sb_job *job, const struct sb_slabs *slabs, int64_t frame,
+static void write_frame(const struct sb_resources *resources, struct sb_report *report,
+                        struct sb_output *output, const struct sb_slabs *slabs, int64_t frame,
                         int64_t count)
 {
     const struct sb_relief *relief = &slabs->relief;
     int32_t *own = relief->frames ? relief->marks + relief->own.first * relief->columns : NULL;
     struct sb_array labels = array_of(slabs, frame, slabs->slab.own, own, sizeof *own);
     struct sb_transfer store = sb_begin_store(&labels, &slabs->staging);
-    sb_write_array(job, &store, job->output, SB_LABELS_DATASET, 1.0 / job->resources.ranks,
+    sb_write_array(report, &store, output, SB_LABELS_DATASET, 1.0 / resources->ranks,
                    SB_ANY_VALUES);
-    if (job->resources.rank == 0)
-        sb_write_elements(job, SB_COUNT_DATASET, (struct sb_range){frame, 1}, &count);
+    if (resources->rank == 0)
+        sb_output_write(output, SB_COUNT_DATASET, (struct sb_range){frame, 1}, &count);
 }
 
-void sb_run_slabs(struct sb_job *job, struct sb_slabs *slabs)
+void sb_run_slabs(const struct sb_resources *resources, struct sb_owner *owner,
+                  struct sb_report *report, struct sb_output *output, struct sb_slabs *slabs)
 {
-    sb_allocate_slabs(job, slabs);
+    sb_allocate_slabs(owner, slabs);
     for (int64_t frame = 0; frame < slabs->watershed->stack.frames; frame++) {
-        read_frame(job, slabs, frame);
-        write_frame(job, slabs, frame, sb_label_slabs(slabs, frame));
+        read_frame(resources, report, slabs, frame);
+        write_frame(resources, report, output, slabs, frame, sb_label_slabs(slabs, frame));
     }
 }

@@ -4,6 +4,7 @@
 #include "src/base/stop.h"
 #include "src/base/world.h"
 #include "src/run/array/shortage.h"
+#include "src/run/finite.h"
 
 #define BUFFER_BYTES (8 * SB_MIB)
 
@@ -44,9 +45,9 @@ static bool would_fit(const void *demand, const struct sb_resources *resources)
     return !placement.limit && placement.host_bytes <= resources->host_bytes;
 }
 
-struct sb_staging sb_plan_arrays(struct sb_job *job, const struct sb_array_demand *demand)
+struct sb_staging sb_plan_arrays(const struct sb_resources *resources, struct sb_report *report,
+                                 const struct sb_array_demand *demand)
 {
-    const struct sb_resources *resources = &job->resources;
     struct placement placement = place(demand, resources);
     if (!would_fit(demand, resources)) {
         int ranks = sb_ranks_that_would_do(*resources, demand->most_ranks, would_fit, demand);
@@ -55,28 +56,28 @@ struct sb_staging sb_plan_arrays(struct sb_job *job, const struct sb_array_deman
         sb_refuse_host_memory(resources, placement.host_bytes, false, ranks);
     }
     sb_agree();
-    job->device_bytes = placement.device_bytes;
-    job->host_bytes = placement.host_bytes;
+    report->device_bytes = placement.device_bytes;
+    report->host_bytes = placement.host_bytes;
     return (struct sb_staging){placement.on_host ? &sb_cpu : resources->device,
                                .buffer_bytes = buffer_bytes(demand)};
 }
 
-void sb_allocate_staging(struct sb_job *job, const struct sb_array_demand *demand,
+void sb_allocate_staging(struct sb_owner *owner, const struct sb_array_demand *demand,
                          struct sb_staging *staging)
 {
     for (int i = 0; i < count_buffers(demand, staging->device->is_host); i++)
-        staging->buffers[i] = sb_job_allocate_pinned(job, staging->device, staging->buffer_bytes);
+        staging->buffers[i] = sb_own_pinned(owner, staging->device, staging->buffer_bytes);
 }
 
 /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
-static void show_progress(struct sb_job *job, struct sb_block block, enum sb_element element,
+static void show_progress(struct sb_report *report, struct sb_block block, enum sb_element element,
                           double share)
 {
     int64_t bytes = block.elements.count * sb_elements[element].bytes;
-    sb_progress_add(&job->progress, (double)bytes / share, sb_now());
+    sb_progress_add(&report->progress, (double)bytes / share, sb_now());
 }
 
-void sb_read_array(struct sb_job *job, struct sb_transfer *load, struct sb_input *input,
+void sb_read_array(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                    struct sb_number number, double share)
 {
     struct sb_subarray region = sb_transfer_region(load, sb_input_shape(input));
@@ -86,13 +87,13 @@ void sb_read_array(struct sb_job *job, struct sb_transfer *load, struct sb_input
         sb_input_read_region(input, &region, block.elements, sb_transfer_horizon(load),
                              sb_element_of(number), block.data);
         sb_input_require_finite_region(input, &region, block.elements, number, block.data);
-        show_progress(job, block, sb_input_element(input), share);
+        show_progress(report, block, sb_input_element(input), share);
     }
     sb_heed_stop();
-    job->seconds[SB_READING] += sb_now() - start;
+    report->seconds[SB_READING] += sb_now() - start;
 }
 
-void sb_write_array(struct sb_job *job, struct sb_transfer *store, struct sb_output *output,
+void sb_write_array(struct sb_report *report, struct sb_transfer *store, struct sb_output *output,
                     int dataset, double share, enum sb_allowed_values allowed)
 {
     const struct sb_dataset *target = sb_output_dataset(output, dataset);
@@ -100,11 +101,11 @@ void sb_write_array(struct sb_job *job, struct sb_transfer *store, struct sb_out
     double start = sb_now();
     for (struct sb_block block; sb_transfer_next_in_region(store, &block);) {
         if (allowed == SB_FINITE_VALUES)
-            sb_require_no_overflow(job, sb_number_of(target->element), block.data,
+            sb_require_no_overflow(report, sb_number_of(target->element), block.data,
                                    block.elements.count);
         sb_output_write_region(output, dataset, &region, block.elements, block.data);
-        show_progress(job, block, target->element, share);
+        show_progress(report, block, target->element, share);
     }
     sb_agree();
-    job->seconds[SB_WRITING] += sb_now() - start;
+    report->seconds[SB_WRITING] += sb_now() - start;
 }

@@ -1,11 +1,15 @@
 /* The array driver. It fits a job's distributed arrays into memory, and reads and writes them with
- * the job's clocks and progress. Boxes have more layouts to choose from, so plan.h fits those.
+ * the report's clocks and progress. Boxes have more layouts to choose from, so plan.h fits those.
  * Every function is collective unless it says otherwise. */
 #ifndef SB_ARRAYS_H
 #define SB_ARRAYS_H
 
+#include "src/io/input.h"
+#include "src/io/output.h"
+#include "src/run/array/layout.h"
 #include "src/run/array/transfer.h"
-#include "src/run/job.h"
+#include "src/run/owner.h"
+#include "src/run/report.h"
 
 /* What the rank with the largest part needs. */
 struct sb_array_needs {
@@ -22,25 +26,26 @@ struct sb_array_demand {
     bool has_gaps;         /* Whether one of those has padding or halos between its rows. */
 };
 
-/* Puts the arrays on the job's device if they fit there, and else on the CPU; the result's `device`
- * says which. Enters their memory in the job, or refuses and says how many ranks would do. It
- * allocates nothing, so a dry run uses it too. */
-struct sb_staging sb_plan_arrays(struct sb_job *job, const struct sb_array_demand *demand);
+/* Puts the arrays on the rank's device if they fit there, and else on the CPU; the result's
+ * `device` says which. Enters their memory in the report, or refuses and says how many ranks would
+ * do. It allocates nothing, so a dry run uses it too. */
+struct sb_staging sb_plan_arrays(const struct sb_resources *resources, struct sb_report *report,
+                                 const struct sb_array_demand *demand);
 
-/* Gives such a staging the buffers that it needs. The job owns them. Not collective. */
-void sb_allocate_staging(struct sb_job *job, const struct sb_array_demand *demand,
+/* Gives such a staging the buffers that it needs. The owner gets them. Not collective. */
+void sb_allocate_staging(struct sb_owner *owner, const struct sb_array_demand *demand,
                          struct sb_staging *staging);
 
 /* Runs a load of `number`s from the input. Refuses NaN and infinity. `share` is the fraction of the
  * input that passes through this rank. */
-void sb_read_array(struct sb_job *job, struct sb_transfer *load, struct sb_input *input,
+void sb_read_array(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                    struct sb_number number, double share);
 
 /* The result of a transform must be finite, or else it has overflowed. */
 enum sb_allowed_values { SB_ANY_VALUES, SB_FINITE_VALUES };
 
 /* Runs a store into a dataset, whose elements are those of the array. */
-void sb_write_array(struct sb_job *job, struct sb_transfer *store, struct sb_output *output,
+void sb_write_array(struct sb_report *report, struct sb_transfer *store, struct sb_output *output,
                     int dataset, double share, enum sb_allowed_values allowed);
 
 #endif

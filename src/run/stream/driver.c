@@ -1,5 +1,7 @@
 /* Takes a stream through its rounds. After each the ranks agree whether to fail, to save their
  * progress, or to stop. */
+#include "src/run/stream/driver.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,10 +9,9 @@
 #include "src/base/host.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
-#include "src/run/resume.h"
 #include "src/run/stream/blocks.h"
 #include "src/run/stream/pipeline.h"
-#include "src/run/stream/spool.h"
+#include "src/run/stream/spools.h"
 
 /* Between two saves a stream works so many times as long as the first of them took. */
 static const double WORK_FOR_A_SAVE = 30;
@@ -62,18 +63,18 @@ static void save(struct driver *driver)
     struct sb_job *job = driver->job;
     double started = sb_now();
     merge(driver);
-    sb_fix_structure(job);
-    sb_save_spools(job);
-    sb_enter_rows(&job->checkpoint, driver->unsaved, driver->unsaved_count);
+    sb_fix_structure(job->output, &job->checkpointer);
+    sb_save_spools(&job->checkpointer);
+    sb_enter_rows(&job->checkpointer.checkpoint, driver->unsaved, driver->unsaved_count);
     driver->unsaved_count = 0;
-    sb_save_progress(job);
-    job->seconds[SB_WRITING] += sb_now() - started;
+    sb_save_progress(&job->checkpointer);
+    job->report.seconds[SB_WRITING] += sb_now() - started;
     driver->outside_seconds += sb_now() - started;
 }
 
 static double share_done(const struct driver *driver)
 {
-    const struct sb_checkpoint *checkpoint = &driver->job->checkpoint;
+    const struct sb_checkpoint *checkpoint = &driver->job->checkpointer.checkpoint;
     double rows = 0;
     for (int64_t i = 0; i < checkpoint->head.ranges; i++)
         rows += (double)checkpoint->done[i].count;
@@ -89,7 +90,7 @@ static bool end_round(struct driver *driver, int64_t turns)
         drain(driver);
     double waiting_since = sb_now();
     sb_agree();
-    job->seconds[SB_EXCHANGING] += sb_now() - waiting_since;
+    job->report.seconds[SB_EXCHANGING] += sb_now() - waiting_since;
     driver->outside_seconds += sb_now() - waiting_since;
     bool is_complete = sb_true_on_all(driver->written == turns);
     if (is_complete && driver->stream->part.count == 0)
@@ -100,7 +101,7 @@ static bool end_round(struct driver *driver, int64_t turns)
     }
 
     const char *signal = sb_stop_signal();
-    if (!signal && !sb_true_on_all(started >= job->next_save))
+    if (!signal && !sb_true_on_all(started >= job->checkpointer.next_save))
         return is_complete;
     started = sb_now();
     drain(driver);
@@ -112,7 +113,7 @@ static bool end_round(struct driver *driver, int64_t turns)
                 job->step->common.output, signal, floor(100 * share_done(driver)),
                 driver->stream->part.count ? "this band" : "it");
     sb_release_pipeline(driver->pipeline);
-    job->next_save = sb_now() + WORK_FOR_A_SAVE * (sb_now() - started);
+    job->checkpointer.next_save = sb_now() + WORK_FOR_A_SAVE * (sb_now() - started);
     return is_complete;
 }
 
@@ -121,28 +122,29 @@ static struct sb_pending_blocks take_up(struct driver *driver)
 {
     struct sb_job *job = driver->job;
     const struct sb_stream *stream = driver->stream;
-    struct sb_checkpoint_head *head = &job->checkpoint.head;
+    struct sb_checkpoint_head *head = &job->checkpointer.checkpoint.head;
     if (stream->is_unsaved)
         return sb_list_pending_blocks(stream, NULL, 0);
     if (head->part.first != stream->part.first || head->part.count != stream->part.count)
         head->ranges = 0;
     head->part = stream->part;
-    if (job->checkpoint.destination->is_resumed && !*job->resumed.text)
-        sb_append(&job->resumed, "resumed with %.0f%% of %s done", floor(100 * share_done(driver)),
-                  stream->part.count ? "a band" : "it");
-    job->progress.total_bytes *= stream->part.count ? 1 : 1 - share_done(driver);
-    return sb_list_pending_blocks(stream, job->checkpoint.done, head->ranges);
+    if (job->checkpointer.checkpoint.destination->is_resumed && !*job->report.resumed.text)
+        sb_append(&job->report.resumed, "resumed with %.0f%% of %s done",
+                  floor(100 * share_done(driver)), stream->part.count ? "a band" : "it");
+    job->report.progress.total_bytes *= stream->part.count ? 1 : 1 - share_done(driver);
+    return sb_list_pending_blocks(stream, job->checkpointer.checkpoint.done, head->ranges);
 }
 
 void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
 {
     struct driver *driver = sb_allocate(sizeof *driver);
     *driver = (struct driver){job, stream};
-    sb_job_own(job, driver, destroy);
+    sb_own(&job->owner, driver, destroy);
     struct sb_pending_blocks pending = take_up(driver);
     int rank = job->resources.rank, ranks = job->resources.ranks;
     int64_t turns = sb_stream_turns(pending.blocks, rank, ranks);
-    driver->pipeline = sb_start_pipeline(job, pending);
+    struct sb_ring ring = {stream, &job->resources, &job->report, job->output, &job->checkpointer};
+    driver->pipeline = sb_start_pipeline(&job->owner, ring, pending);
 
     double started = sb_now();
     int64_t due = 0;
@@ -161,16 +163,18 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
 
 void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
 {
-    const struct sb_job before = *job;
+    const struct sb_resources resources = job->resources;
+    const struct sb_text arrangement = job->report.arrangement;
+    int64_t device_bytes = job->report.device_bytes;
     job->resources.device = &sb_cpu;
     job->resources.rank = sb_world()->rank;
     job->resources.ranks = sb_world()->ranks;
-    if (job->working_since == 0)
-        job->working_since = sb_now();
+    if (job->report.working_since == 0)
+        job->report.working_since = sb_now();
     stream->is_unsaved = true;
-    sb_plan_stream(job, stream);
+    sb_plan_stream(&job->resources, &job->report, stream);
     sb_run_stream(job, stream);
-    job->resources = before.resources;
-    job->arrangement = before.arrangement;
-    job->device_bytes = before.device_bytes;
+    job->resources = resources;
+    job->report.arrangement = arrangement;
+    job->report.device_bytes = device_bytes;
 }

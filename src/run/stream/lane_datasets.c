@@ -1,5 +1,7 @@
 #include "src/run/stream/lane_datasets.h"
 
+#include "src/io/base/writer.h"
+
 int sb_list_lane_datasets(struct sb_stream *stream, const struct sb_dataset of_lanes[SB_MOST_LANES],
                           struct sb_dataset *datasets)
 {

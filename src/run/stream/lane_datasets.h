@@ -2,6 +2,7 @@
 #ifndef SB_STREAM_LANE_DATASETS_H
 #define SB_STREAM_LANE_DATASETS_H
 
+#include "src/io/base/writer.h"
 #include "src/run/stream/stream.h"
 
 /* `of_lanes` has the dataset of each lane, but for its element. Lists those of the lanes that are

@@ -1,8 +1,8 @@
 /* The blocks of a stream that are still to be done. Nothing here is collective.
  *
  * Progress is counted in rows, through all frames, so that it does not depend on the plan. */
-#ifndef SB_PENDING_BLOCKS_H
-#define SB_PENDING_BLOCKS_H
+#ifndef SB_RUN_STREAM_PENDING_BLOCKS_H
+#define SB_RUN_STREAM_PENDING_BLOCKS_H
 
 #include "src/run/stream/stream.h"
 

@@ -8,6 +8,7 @@
 #include "src/base/error.h"
 #include "src/base/failure.h"
 #include "src/io/base/main_thread.h"
+#include "src/run/stream/blocks.h"
 #include "src/run/stream/stages.h"
 
 struct worker {
@@ -42,7 +43,7 @@ struct sb_pipeline {
 
 static struct sb_range own_run(const struct sb_pipeline *pipeline, int64_t round)
 {
-    const struct sb_resources *resources = &pipeline->ring.job->resources;
+    const struct sb_resources *resources = pipeline->ring.resources;
     return sb_stream_run(pipeline->pending.blocks, round, resources->rank, resources->ranks);
 }
 
@@ -133,7 +134,7 @@ static void read_next(struct sb_pipeline *pipeline)
         pipeline->block = pipeline->run.first;
     }
     const struct sb_pending_blocks *pending = &pipeline->pending;
-    bool is_alone = pipeline->ring.job->resources.ranks == 1;
+    bool is_alone = pipeline->ring.resources->ranks == 1;
     int64_t end = is_alone ? pending->blocks : pipeline->run.first + pipeline->run.count;
     sb_read_stage(&pipeline->ring, pipeline->done[SB_READ_STAGE],
                   sb_pending_piece(pending, pipeline->block++), sb_pending_piece(pending, end - 1));
@@ -151,7 +152,7 @@ static void read_all(void *context)
 static void compute_all(void *context)
 {
     struct sb_pipeline *pipeline = context;
-    sb_device_attach(pipeline->ring.job->resources.device);
+    sb_device_attach(pipeline->ring.resources->device);
     for (int64_t turn = 0; turn < pipeline->turns && await_turn(pipeline, SB_COMPUTE_STAGE);
          turn++) {
         double started = omp_get_wtime();
@@ -231,7 +232,7 @@ static void join_workers(struct sb_pipeline *pipeline)
         pthread_join(pipeline->workers[--pipeline->working].thread, NULL);
 }
 
-/* After a refusal, the workers may still be using the inputs, which the job closes after this. */
+/* After a refusal, the workers may still be using the inputs, which the owner closes after this. */
 static void destroy(void *context)
 {
     struct sb_pipeline *pipeline = context;
@@ -251,21 +252,22 @@ static bool suits_any_thread(const struct sb_stream *stream)
     return suits;
 }
 
-struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_pending_blocks pending)
+struct sb_pipeline *sb_start_pipeline(struct sb_owner *owner, struct sb_ring ring,
+                                      struct sb_pending_blocks pending)
 {
     const struct sb_stream *stream = pending.stream;
     struct sb_pipeline *pipeline = sb_allocate(sizeof *pipeline);
-    pipeline->ring = (struct sb_ring){job, stream};
+    pipeline->ring = ring;
     pipeline->pending = pending;
-    pipeline->turns = sb_stream_turns(pending.blocks, job->resources.rank, job->resources.ranks);
+    pipeline->turns = sb_stream_turns(pending.blocks, ring.resources->rank, ring.resources->ranks);
     pipeline->main_reads = !suits_any_thread(stream);
     pipeline->team = omp_get_max_threads();
     pthread_mutex_init(&pipeline->mutex, NULL);
     pthread_cond_init(&pipeline->changed, NULL);
-    sb_job_own(job, pipeline, destroy);
+    sb_own(owner, pipeline, destroy);
     sb_ring_allocate(&pipeline->ring);
     if (stream->prepare)
-        stream->prepare(stream->context, job->resources.device, pipeline->ring.state);
+        stream->prepare(stream->context, ring.resources->device, pipeline->ring.state);
 
     if (!pipeline->main_reads)
         start_worker(pipeline, read_all);
@@ -277,10 +279,10 @@ void sb_end_pipeline(struct sb_pipeline *pipeline, double elapsed)
 {
     join_workers(pipeline);
     sb_ring_release(&pipeline->ring);
-    struct sb_job *job = pipeline->ring.job;
+    struct sb_report *report = pipeline->ring.report;
     const double *seconds = pipeline->seconds;
-    job->seconds[SB_READING] += seconds[SB_READ_STAGE];
-    job->seconds[SB_WRITING] += seconds[SB_WRITE_STAGE];
-    job->overlapped_seconds += seconds[SB_READ_STAGE] + seconds[SB_COMPUTE_STAGE] +
-                               pipeline->awaited_seconds + seconds[SB_WRITE_STAGE] - elapsed;
+    report->seconds[SB_READING] += seconds[SB_READ_STAGE];
+    report->seconds[SB_WRITING] += seconds[SB_WRITE_STAGE];
+    report->overlapped_seconds += seconds[SB_READ_STAGE] + seconds[SB_COMPUTE_STAGE] +
+                                  pipeline->awaited_seconds + seconds[SB_WRITE_STAGE] - elapsed;
 }

@@ -4,13 +4,16 @@
 #ifndef SB_PIPELINE_H
 #define SB_PIPELINE_H
 
+#include "src/run/owner.h"
 #include "src/run/stream/pending_blocks.h"
+#include "src/run/stream/stages.h"
 
 struct sb_pipeline;
 
 /* Prepares the state, and starts on this rank's share of the pending blocks. The pipeline takes
- * over `pending`, and is itself an owned resource. */
-struct sb_pipeline *sb_start_pipeline(struct sb_job *job, struct sb_pending_blocks pending);
+ * over `pending`, and the owner gets the pipeline. The ring is not yet allocated. */
+struct sb_pipeline *sb_start_pipeline(struct sb_owner *owner, struct sb_ring ring,
+                                      struct sb_pending_blocks pending);
 
 /* Writes this rank's next block, and returns where it lies. */
 struct sb_piece sb_write_next(struct sb_pipeline *pipeline);
@@ -22,7 +25,7 @@ void sb_release_pipeline(struct sb_pipeline *pipeline);
 
 void *sb_pipeline_state(const struct sb_pipeline *pipeline);
 
-/* Ends the threads, frees the memory, and adds its times to the job's. `elapsed` leaves out what
+/* Ends the threads, frees the memory, and adds its times to the report's. `elapsed` leaves out what
  * the main thread has spent on other things. */
 void sb_end_pipeline(struct sb_pipeline *pipeline, double elapsed);
 

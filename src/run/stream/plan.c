@@ -4,7 +4,6 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/cli/command.h"
 #include "src/run/stream/blocks.h"
 
 #define BLOCK_BYTES (64 * SB_MIB)
@@ -54,42 +53,44 @@ static bool try_plan(struct sb_stream *stream, int64_t rows, int slots,
                           stream->plan.host_bytes <= resources->host_bytes);
 }
 
-bool sb_stream_fits(struct sb_job *job, struct sb_stream *stream)
+bool sb_stream_fits(const struct sb_resources *resources, struct sb_stream *stream)
 {
-    double most = fmin((double)preferred_rows(stream, job->resources.ranks),
-                       rows_in_time(stream, job->resources.device));
+    double most = fmin((double)preferred_rows(stream, resources->ranks),
+                       rows_in_time(stream, resources->device));
     for (int64_t rows = (int64_t)most; rows > 1; rows /= 2) {
-        if (try_plan(stream, rows, SLOTS, &job->resources))
+        if (try_plan(stream, rows, SLOTS, resources))
             return true;
     }
     for (int slots = SLOTS; slots > 0; slots--) {
-        if (try_plan(stream, 1, slots, &job->resources))
+        if (try_plan(stream, 1, slots, resources))
             return true;
     }
     return false;
 }
 
-static void refuse_limit(const struct sb_job *job, const char *option, int64_t need, int64_t limit)
+static void refuse_limit(const struct sb_report *report, const char *option, int64_t need,
+                         int64_t limit)
 {
     if (need > limit)
         sb_refuse("%s: the smallest block of %s needs %s, and a rank has %s", option,
-                  job->step->command->name, sb_bytes_text(need).text, sb_bytes_text(limit).text);
+                  report->command, sb_bytes_text(need).text, sb_bytes_text(limit).text);
 }
 
-void sb_plan_stream(struct sb_job *job, struct sb_stream *stream)
+void sb_plan_stream(const struct sb_resources *resources, struct sb_report *report,
+                    struct sb_stream *stream)
 {
     const struct sb_stream_plan *plan = &stream->plan;
-    if (!sb_stream_fits(job, stream)) {
-        refuse_limit(job, "--memory", plan->device_bytes, job->resources.device_bytes);
-        refuse_limit(job, "--host-memory", plan->host_bytes, job->resources.host_bytes);
+    if (!sb_stream_fits(resources, stream)) {
+        refuse_limit(report, "--memory", plan->device_bytes, resources->device_bytes);
+        refuse_limit(report, "--host-memory", plan->host_bytes, resources->host_bytes);
     }
     sb_agree();
 
     struct sb_text size = plan->block.rows < stream->rows
                               ? sb_count_text(plan->block.rows, stream->row)
                               : sb_count_text(plan->block.frames, stream->item);
-    job->arrangement = sb_count_text(plan->blocks, "block");
-    sb_append(&job->arrangement, " of %s%s", plan->blocks > 1 ? "up to " : "", size.text);
-    job->device_bytes = sb_max(job->device_bytes, plan->device_bytes);
-    job->host_bytes = sb_max(job->host_bytes, plan->host_bytes);
+    report->arrangement = sb_count_text(plan->blocks, "block");
+    sb_append(&report->arrangement, " of %s%s", plan->blocks > 1 ? "up to " : "", size.text);
+    report->device_bytes = sb_max(report->device_bytes, plan->device_bytes);
+    report->host_bytes = sb_max(report->host_bytes, plan->host_bytes);
 }

@@ -8,6 +8,8 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/io/base/paths.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/spools.h"
 
 enum { ROWS_AT_ONCE = 65536 };
 
@@ -46,14 +48,14 @@ struct sb_spool *sb_open_spool(struct sb_job *job, const struct sb_column *colum
     *spool = (struct sb_spool){columns, row_bytes, job->step->common.output,
                                sb_format("%s.XXXXXX", target)};
     free(target);
-    spool->earlier = job->spools;
+    spool->earlier = job->checkpointer.spools;
     spool->table = spool->earlier ? spool->earlier->table + 1 : 0;
-    job->spools = spool;
+    job->checkpointer.spools = spool;
     int descriptor = mkstemp(spool->path);
     check(spool, descriptor >= 0 && unlink(spool->path) == 0);
     spool->file = fdopen(descriptor, "w+b");
     check(spool, spool->file);
-    sb_job_own(job, spool, close_spool);
+    sb_own(&job->owner, spool, close_spool);
     return spool;
 }
 
@@ -84,11 +86,11 @@ void sb_expect_rows(const struct sb_spool *spool, int64_t count)
     sb_check_disk_space(spool->output, count * spool->row_bytes + rows * row_bytes);
 }
 
-void sb_save_spools(struct sb_job *job)
+void sb_save_spools(struct sb_checkpointer *checkpointer)
 {
-    for (struct sb_spool *spool = job->spools; spool; spool = spool->earlier) {
+    for (struct sb_spool *spool = checkpointer->spools; spool; spool = spool->earlier) {
         spool->saved_rows += ftello(spool->file) / spool->row_bytes;
-        sb_enter_batches(&job->checkpoint, spool->batches, spool->count, spool->file);
+        sb_enter_batches(&checkpointer->checkpoint, spool->batches, spool->count, spool->file);
         spool->count = 0;
         check(spool,
               fseeko(spool->file, 0, SEEK_SET) == 0 && ftruncate(fileno(spool->file), 0) == 0);
@@ -142,7 +144,7 @@ static void write_rows(struct sb_job *job, struct sb_spool *spool, int first_dat
     struct sb_range part = {first * spool->row_bytes, range.count * spool->row_bytes};
     char *rows = sb_allocate(2 * part.count), *values = rows + part.count;
     if (entry->rank == IN_CHECKPOINT)
-        sb_read_batch(&job->checkpoint, &entry->batch, part, rows, &running->crc);
+        sb_read_batch(&job->checkpointer.checkpoint, &entry->batch, part, rows, &running->crc);
     else
         check(spool, pread(fileno(spool->file), rows, part.count,
                            entry->batch.stored.bytes.first + part.first) == part.count);
@@ -153,7 +155,7 @@ static void write_rows(struct sb_job *job, struct sb_spool *spool, int first_dat
         for (int64_t i = 0; i < range.count; i++)
             memcpy(values + i * bytes, rows + i * spool->row_bytes + spool->columns[c].offset,
                    bytes);
-        sb_write_elements(job, first_dataset + c, range, values);
+        sb_output_write(job->output, first_dataset + c, range, values);
     }
     free(rows);
 }
@@ -163,7 +165,7 @@ int64_t sb_write_spool(struct sb_job *job, struct sb_spool *spool)
     double started = sb_now();
     check(spool, fflush(spool->file) == 0);
     int64_t count = 0;
-    struct entry *entries = list_entries(&job->checkpoint, spool, &count);
+    struct entry *entries = list_entries(&job->checkpointer.checkpoint, spool, &count);
     struct sb_shape shape = {1};
     for (int64_t i = 0; i < count; i++)
         shape.length[0] += entries[i].batch.rows;
@@ -186,6 +188,6 @@ int64_t sb_write_spool(struct sb_job *job, struct sb_spool *spool)
         sum_before += batch->sum;
     }
     free(entries);
-    job->seconds[SB_WRITING] += sb_now() - started;
+    job->report.seconds[SB_WRITING] += sb_now() - started;
     return shape.length[0];
 }

@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/cpu.h"
 #include "src/base/error.h"
-#include "src/base/host.h"
 #include "src/base/world.h"
-#include "src/run/resume.h"
+#include "src/run/finite.h"
+#include "src/run/stream/blocks.h"
 
 void sb_ring_allocate(struct sb_ring *ring)
 {
     const struct sb_stream *stream = ring->stream;
-    const struct sb_device *device = ring->job->resources.device;
+    const struct sb_device *device = ring->resources->device;
     ring->scratch = sb_device_allocate(device, stream->plan.scratch_bytes);
     ring->state = sb_device_allocate(device, stream->state_bytes);
     ring->slots = sb_allocate(stream->plan.slots * (int64_t)sizeof *ring->slots);
@@ -33,7 +34,7 @@ void sb_ring_release(struct sb_ring *ring)
 {
     if (!ring->slots)
         return;
-    const struct sb_device *device = ring->job->resources.device;
+    const struct sb_device *device = ring->resources->device;
     sb_device_finish(device);
     for (struct sb_slot *slot = ring->slots; slot < ring->slots + ring->stream->plan.slots;
          slot++) {
@@ -180,13 +181,16 @@ struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
         if (!lane->is_written)
             continue;
         if (lane->must_be_finite)
-            sb_require_no_overflow(ring->job, sb_number_of(lane->element), slot->host[i],
+            sb_require_no_overflow(ring->report, sb_number_of(lane->element), slot->host[i],
                                    elements.count);
-        (ring->stream->is_unsaved ? sb_write_elements : sb_write_resumably)(
-            ring->job, lane->dataset, elements, slot->host[i]);
+        if (ring->stream->is_unsaved)
+            sb_output_write(ring->output, lane->dataset, elements, slot->host[i]);
+        else
+            sb_write_resumably(ring->output, ring->checkpointer, lane->dataset, elements,
+                               slot->host[i]);
         bytes += elements.count * sb_elements[lane->element].bytes;
     }
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
-    sb_progress_add(&ring->job->progress, (double)bytes * ring->job->resources.ranks, sb_now());
+    sb_progress_add(&ring->report->progress, (double)bytes * ring->resources->ranks, sb_now());
     return *piece;
 }

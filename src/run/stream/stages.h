@@ -3,7 +3,8 @@
 #ifndef SB_STAGES_H
 #define SB_STAGES_H
 
-#include "src/run/stream/blocks.h"
+#include "src/run/checkpointer.h"
+#include "src/run/stream/stream.h"
 
 enum sb_stage { SB_READ_STAGE, SB_COMPUTE_STAGE, SB_WRITE_STAGE, SB_STAGES };
 
@@ -16,13 +17,18 @@ struct sb_slot {
 };
 
 struct sb_ring {
-    struct sb_job *job;
     const struct sb_stream *stream;
+    const struct sb_resources *resources;
+    /* Only sb_write_stage() uses these three. */
+    struct sb_report *report;
+    struct sb_output *output;
+    struct sb_checkpointer *checkpointer;
+
+    /* sb_ring_allocate() sets the rest. */
     struct sb_slot *slots;
     void *scratch, *state;
 };
 
-/* The ring is zeroed but for its job and its stream. */
 void sb_ring_allocate(struct sb_ring *ring);
 void sb_ring_release(struct sb_ring *ring);
 

@@ -1,11 +1,12 @@
 /* A stream: work on a stack of any length, a block at a time, in memory that does not grow with it.
  *
- * A command describes its stream. The driver cuts it into blocks, deals them to the ranks, and
+ * A method describes its stream. The driver cuts it into blocks, deals them to the ranks, and
  * overlaps their reading, copying, computing and writing. Every function here is collective. */
 #ifndef SB_STREAM_H
 #define SB_STREAM_H
 
-#include "src/run/job.h"
+#include "src/io/input.h"
+#include "src/run/report.h"
 
 /* Where a block lies: either whole frames, or a band of the rows of one. */
 struct sb_piece {
@@ -92,8 +93,8 @@ struct sb_stream {
      * nor HDF5. It leaves alone any input that the next block shares. May be NULL. */
     void (*block)(void *context, const struct sb_block_buffers *buffers);
     /* Gets the state on every rank, after the last block and whenever progress is saved, and takes
-     * what it has found into the job's memo. The result must not depend on which rank has had which
-     * blocks. May be NULL. */
+     * what it has found into the checkpointer's memo. The result must not depend on which rank has
+     * had which blocks. May be NULL. */
     void (*merge)(void *context, const struct sb_device *device, void *state);
     void *context;
 
@@ -101,17 +102,10 @@ struct sb_stream {
 };
 
 /* Sets the plan, and tells whether it fits in the ranks' memory. It allocates nothing. */
-bool sb_stream_fits(struct sb_job *job, struct sb_stream *stream);
+bool sb_stream_fits(const struct sb_resources *resources, struct sb_stream *stream);
 
-/* Sets the plan and describes it in the job, or refuses. */
-void sb_plan_stream(struct sb_job *job, struct sb_stream *stream);
-
-/* Takes every block that an earlier run has not done through a planned stream, and releases its
- * memory. */
-void sb_run_stream(struct sb_job *job, const struct sb_stream *stream);
-
-/* Plans and runs a stream that only reads, to learn something before the output is begun. It
- * runs on the CPU, and in a dry run too. */
-void sb_run_survey(struct sb_job *job, struct sb_stream *stream);
+/* Sets the plan and describes it in the report, or refuses. */
+void sb_plan_stream(const struct sb_resources *resources, struct sb_report *report,
+                    struct sb_stream *stream);
 
 #endif

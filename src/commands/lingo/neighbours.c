@@ -1,0 +1,45 @@
+#include "src/commands/lingo/neighbours.h"
+
+#include <math.h>
+
+#include "src/base/world.h"
+#include "src/run/stream/spools.h"
+
+/* Of a pair. */
+enum { STORED_BYTES = sizeof(int64_t) + sizeof(float), SPOOLED_BYTES = sizeof(struct sb_match) };
+
+static const struct sb_column offset_columns[] = {
+    {"neighbours/offset", SB_INT64, .accumulates = true},
+    {0},
+};
+
+static const struct sb_column neighbour_columns[] = {
+    {"neighbours/index", SB_INT64, offsetof(struct sb_match, index)},
+    {"neighbours/similarity", SB_FLOAT32, offsetof(struct sb_match, similarity)},
+    {0},
+};
+
+void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
+{
+    double pairs = (double)lingo->references->count * (double)lingo->queries->count;
+    if (job->step->common.dry_run)
+        sb_append(&job->report.note,
+                  "the size leaves out /neighbours: %d bytes a pair, and %d more during the run",
+                  STORED_BYTES, SPOOLED_BYTES);
+    if (lingo->least == 0 && job->resources.rank == 0)
+        sb_check_disk_space(job->step->common.output,
+                            (int64_t)fmin(pairs * (STORED_BYTES + SPOOLED_BYTES), 0x1p62));
+    sb_agree();
+}
+
+void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo)
+{
+    lingo->offsets = sb_open_spool(job, offset_columns, sizeof(int64_t));
+    lingo->neighbours = sb_open_spool(job, neighbour_columns, sizeof(struct sb_match));
+}
+
+int64_t sb_write_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
+{
+    sb_write_spool(job, lingo->offsets);
+    return sb_write_spool(job, lingo->neighbours);
+}

@@ -1,0 +1,22 @@
+/* Turns the user's rates into whole numbers of samples. */
+#ifndef SB_CLOCKS_H
+#define SB_CLOCKS_H
+
+#include "kernels/base/types.h"
+#include "src/methods/signal/schedule.h"
+
+struct sb_clocks {
+    enum sb_resampling method;
+    double rate_in, rate_out, band_start;
+    int64_t block; /* 0 for the default. */
+};
+
+/* Refuses clocks that cannot work, whatever the input. */
+void sb_check_clocks(const struct sb_clocks *clocks);
+
+/* Schedules a stream of `samples`. `snapshot` is the length of a snapshot, or 0 for a time series.
+ */
+struct sb_schedule sb_make_schedule(const struct sb_clocks *clocks, int64_t samples,
+                                    int64_t snapshot);
+
+#endif

@@ -1,0 +1,20 @@
+/* Turns the options of resample into a struct sb_resampler. */
+#ifndef SB_COMMANDS_RESAMPLE_REQUEST_H
+#define SB_COMMANDS_RESAMPLE_REQUEST_H
+
+#include "src/commands/resample/clocks.h"
+#include "src/methods/signal/resampler.h"
+#include "src/run/job.h"
+
+struct sb_resampling_request {
+    struct sb_clocks clocks;
+    int64_t used_channels; /* 0 for all. */
+};
+
+/* Describes all but the input. It refuses a shape that does not suit, and calls it `name`. */
+struct sb_resampler *sb_describe_resampler(struct sb_job *job,
+                                           const struct sb_resampling_request *request,
+                                           const struct sb_shape *shape, bool is_complex,
+                                           const char *name);
+
+#endif

@@ -1,0 +1,92 @@
+/* splitbox resample: a correlator's spectra, or a time series, at another clock. */
+#include <inttypes.h>
+
+#include "src/base/error.h"
+#include "src/cli/command.h"
+#include "src/commands/resample/request.h"
+#include "src/commands/table.h"
+#include "src/run/attributes.h"
+#include "src/run/inputs.h"
+#include "src/run/outputs.h"
+#include "src/run/stream/driver.h"
+
+#define FIELD(name) offsetof(struct sb_resampling_request, name)
+
+static const char *const methods[] = {"fourier", "linear", "nearest", NULL};
+
+static const struct sb_option options[] = {
+    {"rate-in", SB_REAL, FIELD(clocks.rate_in), "R", .low = 1e-12, .high = 1e15,
+     .help = "The input's sample rate, in MHz. Default: its attribute sample_rate."},
+    {"rate-out", SB_REAL, FIELD(clocks.rate_out), "R", .low = 1e-12, .high = 1e15, .required = true,
+     .help = "The output's sample rate, in MHz."},
+    {"band-start", SB_REAL, FIELD(clocks.band_start), "F", .low = 0, .high = 1e15, .fallback = "0",
+     .help = "The frequency that is moved to 0, in MHz."},
+    {"method", SB_CHOICE, FIELD(clocks.method), .choices = methods,
+     .help = "Transforms of blocks, or interpolation."},
+    {"block", SB_INTEGER, FIELD(clocks.block), "N", .least = 1, .most = SB_LONGEST_BLOCK,
+     .help = "The samples that are transformed together. Default: the fewest snapshots that give "
+             "a whole block."},
+    {"used-channels", SB_INTEGER, FIELD(used_channels), "C", .least = 2,
+     .most = SB_LONGEST_BLOCK / 2,
+     .help = "The channels of a spectrum; the rest is padding. Default: all, if they are 2^k or "
+             "2^k + 1."},
+    {0},
+};
+
+static void check(const struct sb_step *step)
+{
+    const struct sb_resampling_request *opt = step->options;
+    if (opt->clocks.rate_in > 0)
+        sb_check_clocks(&opt->clocks);
+}
+
+static void run(struct sb_job *job)
+{
+    struct sb_resampling_request *opt = job->step->options;
+    struct sb_input *input = sb_open_input(job, 0);
+    struct sb_shape shape = *sb_input_shape(input);
+    bool is_complex = sb_number_of(sb_input_element(input)).is_complex;
+    if (!job->step->common.select)
+        sb_take_default(job, input, "sample_rate", "rate-in");
+    if (opt->clocks.rate_in == 0)
+        sb_refuse("%s: needs --rate-in, in MHz", job->step->origin);
+
+    struct sb_resampler *resampler =
+        sb_describe_resampler(job, opt, &shape, is_complex, sb_input_name(input));
+    const struct sb_schedule *schedule = &resampler->schedule;
+    resampler->input = input;
+    if (schedule->cuts_band)
+        opt->clocks.block = schedule->n;
+    if (is_complex)
+        sb_input_crop(input, --shape.axes, (struct sb_range){0, resampler->channels});
+    shape.length[shape.axes - 1] = schedule->results;
+    sb_append(&job->report.note, "a segment of %s gives %" PRId64,
+              sb_count_text(schedule->n, "sample").text, schedule->m);
+    if (schedule->cuts_band && schedule->n > 4 * schedule->sampled)
+        sb_warn(&job->report,
+                "%s: a series of %s is padded with zeros to a segment of %" PRId64 "; see --block",
+                sb_input_name(input), sb_count_text(schedule->sampled, "sample").text, schedule->n);
+    struct sb_stream stream = sb_resampler_stream(resampler);
+    sb_plan_stream(&job->resources, &job->report, &stream);
+    if (!sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1))
+        return;
+
+    sb_record_real(job, "sample_rate", opt->clocks.rate_out);
+    sb_copy_attribute(job, input, "series", "units");
+    sb_run_stream(job, &stream);
+}
+
+const struct sb_command sb_resample_command = {
+    .name = "resample",
+    .summary = "A correlator's spectra, or a time series, at another clock.",
+    .usage = "INPUT --rate-in R --rate-out R -o OUT.h5 [options]",
+    .description =
+        "Complex INPUT is [snapshots, channels], whose inverse transforms are joined; real\n"
+        "INPUT is [samples]. Either may have an axis of streams in front. Writes the time\n"
+        "series at the new rate to /series.\n",
+    .inputs = 1,
+    .options = options,
+    .options_bytes = sizeof(struct sb_resampling_request),
+    .check = check,
+    .run = run,
+};

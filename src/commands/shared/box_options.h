@@ -1,0 +1,46 @@
+/* The options that the commands for boxes share, and the problem that they describe. */
+#ifndef SB_COMMANDS_SHARED_BOX_OPTIONS_H
+#define SB_COMMANDS_SHARED_BOX_OPTIONS_H
+
+#include "src/run/job.h"
+
+/* All box commands have this option. Its field is an enum sb_transport. */
+#define SB_TRANSPORT_OPTION(offset)                                                                \
+    {                                                                                              \
+        "transport", SB_CHOICE, offset, .choices = sb_transport_names, .incidental = true,         \
+                                        .help = "How slabs travel: by CUDA IPC, by MPI from the "  \
+                                                "device, or by MPI through the host."              \
+    }
+
+/* The field of this option is an enum sb_precision. */
+#define SB_PRECISION_OPTION(offset)                                                                \
+    {                                                                                              \
+        "precision", SB_CHOICE, offset,                                                            \
+            .choices = sb_precision_names,                                                         \
+            .help = "Of the transform and its result. Default: double for float64, complex128 "    \
+                    "and 32- or 64-bit integers, else single."                                     \
+    }
+
+/* The field of this option is an int64_t. */
+#define SB_DIMS_OPTION(offset)                                                                     \
+    {                                                                                              \
+        "dims", SB_INTEGER, offset, "D", .least = 1, .most = SB_MAX_DIMS,                          \
+                                         .help = "Transform the last D axes; the others are a "    \
+                                                 "batch. Default: all, at most 3; 2 for a folder." \
+    }
+
+extern const char *const sb_precision_names[];
+
+/* Describes the transform over the last `*dims` axes of `shape`. A 0 is replaced by the default.
+ * Refuses, with `name`, a shape that has too few. The rest of the problem is left to the caller. */
+struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, const char *name);
+
+/* Gives the fields of --dims and --precision what suits the input, where the user has left them
+ * open. `*dims` may stay 0, for sb_problem_for(). Not collective. */
+void sb_suit_input(const struct sb_job *job, const struct sb_input *input, int64_t *dims,
+                   enum sb_precision *precision);
+
+/* Refuses a problem that kernels cannot index through a struct sb_grid. */
+void sb_require_grid(const struct sb_problem *problem, const char *name);
+
+#endif

@@ -1,0 +1,40 @@
+/* Opens the inputs of a job, which then owns them. Every function is collective unless it says
+ * otherwise. */
+#ifndef SB_RUN_INPUTS_H
+#define SB_RUN_INPUTS_H
+
+#include "src/io/tables/header.h"
+#include "src/run/job.h"
+
+/* Opens the step's input number `index`. The first one is cut down by --select. */
+struct sb_input *sb_open_input(struct sb_job *job, int index);
+
+/* Opens an input that an option names, or that is a part of one. */
+struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, const char *slices);
+
+/* Opens the real input that `option` names to go with the first one. Its shape is the first one's
+ * without its `spare` last axes, or else the last `least` axes of that. If it matches the first
+ * input's file rather than its selection, --select applies to it too. */
+struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
+                                   const struct sb_input *first, int spare, int least);
+
+/* Opens any array file, whole or in part, and leaves it out of the summary. */
+struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);
+
+/* Adds such an array to the summary and to the memory that is counted. Not collective. */
+struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input);
+
+/* Sets `option` from the input's `attribute`, if that is there and the user has left the option
+ * open. Refuses a value that the user could not have given. Not collective. */
+void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
+                     const char *option);
+
+/* Refuses complex elements. */
+void sb_require_real(const struct sb_job *job, const struct sb_input *input);
+
+/* Opens an input whose columns have meanings. A text table then has the `wanted`
+ * columns, in their order, if it can be told which they are; the caller still checks the shape. */
+struct sb_input *sb_open_columns(struct sb_job *job, const char *location,
+                                 const struct sb_wanted_column *wanted);
+
+#endif

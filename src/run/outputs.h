@@ -1,0 +1,25 @@
+/* Begins the output of a job, and other files that it writes. Every function is collective unless
+ * it says otherwise. */
+#ifndef SB_RUN_OUTPUTS_H
+#define SB_RUN_OUTPUTS_H
+
+#include "src/run/job.h"
+
+/* Creates the output with these datasets, of which the first is the main one, and records the
+ * settings as they are now. A dry run prints its report instead, and gets false. */
+bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
+
+/* Adds a dataset whose size was not known at the beginning, and returns its index. */
+int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset);
+
+/* Makes a zeroed destination, which the job owns. Not collective. */
+struct sb_destination *sb_new_destination(struct sb_job *job);
+
+/* Claims a place for an output, which the job owns. It is yet to be cleared or adopted. */
+struct sb_destination *sb_claim(struct sb_job *job, const char *path, bool overwrite);
+
+/* Creates an output at a claimed place. The job owns the output. */
+struct sb_output *sb_new_output(struct sb_job *job, struct sb_destination *destination,
+                                const struct sb_dataset *datasets, int count);
+
+#endif

@@ -1,0 +1,28 @@
+/* The spools of a job, from their opening to their datasets. Every function is collective. */
+#ifndef SB_RUN_STREAM_SPOOLS_H
+#define SB_RUN_STREAM_SPOOLS_H
+
+#include "src/run/job.h"
+
+/* A member of the struct that is a row, and the dataset that it becomes. A list ends with an entry
+ * that has no name. */
+struct sb_column {
+    const char *name;
+    enum sb_element element;
+    size_t offset;
+    const char *units;
+    bool accumulates; /* The dataset is the running sum. Only for a row that is one int64_t. */
+};
+
+/* The job owns the spool. */
+struct sb_spool *sb_open_spool(struct sb_job *job, const struct sb_column *columns,
+                               int64_t row_bytes);
+
+/* Moves the rows of all the job's spools to its checkpoint. No thread may be adding
+ * any. */
+void sb_save_spools(struct sb_checkpointer *checkpointer);
+
+/* Adds the datasets to the output, and returns their length. */
+int64_t sb_write_spool(struct sb_job *job, struct sb_spool *spool);
+
+#endif
