@@ -92,20 +92,31 @@ add_library(sb_kernels STATIC ${kernel_sources})
 # The first two let loops with square roots and selections vectorise. Unlike -ffast-math, they change
 # no result, and keep NaN. The third keeps results the same on processors that can fuse.
 target_compile_options(sb_kernels PRIVATE
-  "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math;-ffp-contract=off>")
+  "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math;-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>")
 target_link_libraries(sb_kernels PUBLIC settings OpenMP::OpenMP_C m PRIVATE PkgConfig::FFTW)
 if(have_cuda)
   target_link_libraries(sb_kernels PRIVATE CUDA::cufft)
 endif()
 
 file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+list(FILTER mpi_sources EXCLUDE REGEX "/mpi/api/")
 add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
+
+# The shared library is the public interface, with as much of those two as it needs.
+file(GLOB api_sources CONFIGURE_DEPENDS mpi/api/*.c)
+add_library(libsplitbox SHARED ${api_sources})
+set_target_properties(sb_kernels sb_mpi PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(libsplitbox PROPERTIES OUTPUT_NAME splitbox SOVERSION 1
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/mpi/api/exports.map)
+target_link_libraries(libsplitbox PRIVATE sb_mpi)
+target_link_options(libsplitbox PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/mpi/api/exports.map)
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER app_sources EXCLUDE REGEX "/(nifti/header|inflate)(_absent)?\\.c$|/src/(main|man_page)\\.c$")
 add_library(sb_app STATIC ${app_sources})
-target_link_libraries(sb_mpi PUBLIC sb_app)
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(sb_app PUBLIC sb_mpi
   PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::IMAGES PkgConfig::TEXT Threads::Threads)

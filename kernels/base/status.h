@@ -19,7 +19,8 @@ enum sb_status {
 struct sb_error {
     enum sb_status status;
     char message[512];
-    /* Is told of each failure in place of recording it, unless it is NULL or returns. */
+    int rank; /* Where it happened. The owner sets its own rank when it clears `status`. */
+    /* Unless it is NULL, this is told of each failure first. It need not return. */
     void (*handler)(enum sb_status status, const char *message);
 };
 

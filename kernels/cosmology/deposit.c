@@ -9,9 +9,11 @@ SB_POINT void sb_deposit_at(const struct sb_deposit *a, int64_t x, int y, int z)
 {
     const int held[3] = {(int)x, y, z};
     struct flight flights[3] = {flight_along(a, 0, held)};
-    if (!lands(a, flights[0]))
+    if (!lands(a, 0, flights[0]))
         return;
     flights[1] = flight_along(a, 1, held);
+    if (!lands(a, 1, flights[1]))
+        return;
     flights[2] = flight_along(a, 2, held);
     int64_t masses[CUBE];
     sum_cell(a, flights, masses);

@@ -84,7 +84,7 @@ static __global__ void __launch_bounds__(THREADS, 2) deposit_tiles(const sb_depo
     for (int i = threadIdx.x; i < WINDOW; i += THREADS)
         near.low[i] = near.high[i] = 0;
     __syncthreads();
-    if (exists && lands(&a, flights[0]))
+    if (exists && lands(&a, 0, flights[0]) && lands(&a, 1, flights[1]))
         land_cell(a, flights, near);
     __syncthreads();
     for (int i = threadIdx.x; i < WINDOW; i += THREADS) {
@@ -99,7 +99,7 @@ extern "C" void sb_cuda_sb_deposit(const sb_device *device, const sb_deposit *a)
     const int *count = a->grid.count;
     dim3 tiles(sb_ceil_div(count[0], TILE_X), sb_ceil_div(count[1], TILE_Y),
                sb_ceil_div(count[2], TILE_Z));
-    if (tiles.x > 0)
+    if (tiles.x > 0 && tiles.y > 0)
         deposit_tiles<<<tiles.x * tiles.y * tiles.z, THREADS, 0,
                         sb_cuda_stream(device, SB_COMPUTE)>>>(*a, tiles);
     sb_cuda_check(device, cudaGetLastError(), "launching the deposit");

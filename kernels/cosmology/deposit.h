@@ -13,14 +13,16 @@ struct sb_deposit {
     const float *second[3]; /* May be NULL. */
     double first_factor, second_factor; /* To coarse cells. */
 
-    /* The contrast of each particle, from plane sb_first_particle(grid.first[0]) on. */
+    /* The contrast of each particle, dense. Along x it starts at sb_first_particle(grid.first[0]),
+     * and along y at `rows.first`. Rows below 0 that are not held so are the last ones. */
     const float *contrast;
+    struct sb_range rows;
     int fine_length[3];
     double growth;  /* A particle weighs 1 + growth * contrast... */
     double quantum; /* ...and this much counts as one in `masses`. */
 
-    int64_t *masses; /* Dense planes of the coarse grid; what lands on others is dropped. */
-    struct sb_range planes;
+    int64_t *masses;         /* A dense pencil of the coarse grid; what lands outside is dropped. */
+    struct sb_range part[2]; /* Its ranges of x and y. */
 };
 
 /* The first particle along an axis whose nearest coarse cell is `cell`. Those of cell 0 start

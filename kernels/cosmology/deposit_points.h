@@ -32,7 +32,7 @@ SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const 
 {
     int cells = a->grid.length[axis], particles = a->fine_length[axis];
     int cell = a->grid.first[axis] + held[axis];
-    int64_t index = ((int64_t)held[0] * a->grid.length[1] + held[1]) * a->grid.length[2] + held[2];
+    int64_t index = ((int64_t)held[0] * a->grid.count[1] + held[1]) * a->grid.length[2] + held[2];
     double move = a->first_factor * a->first[axis][index];
     if (a->second[axis])
         move += a->second_factor * a->second[axis][index];
@@ -48,18 +48,18 @@ SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const 
     return flight;
 }
 
-/* Among the planes that take the deposit, or -1. */
-SB_POINT int64_t plane_of(const struct sb_deposit *a, int x)
+/* A cell's place along x or y in the pencil that takes the deposit, or -1. */
+SB_POINT int64_t place_of(const struct sb_deposit *a, int axis, int cell)
 {
-    int64_t plane = wrapped(x, a->grid.length[0]) - a->planes.first;
-    return plane >= 0 && plane < a->planes.count ? plane : -1;
+    int64_t place = wrapped(cell, a->grid.length[axis]) - a->part[axis].first;
+    return place >= 0 && place < a->part[axis].count ? place : -1;
 }
 
-SB_POINT bool lands(const struct sb_deposit *a, struct flight along_x)
+SB_POINT bool lands(const struct sb_deposit *a, int axis, struct flight flight)
 {
     bool does = false;
     for (int i = 0; i < REACH; i++)
-        does |= plane_of(a, along_x.target + i) >= 0;
+        does |= place_of(a, axis, flight.target + i) >= 0;
     return does;
 }
 
@@ -107,8 +107,9 @@ SB_POINT void sum_group(const struct sb_deposit *a, struct flight along_x, const
         float square[SQUARE] = {0};
         SB_UNROLLED
         for (int j = 0; j < GROUP; j++) {
-            int y = rows[j].particle + (rows[j].particle < 0 ? length[1] : 0);
-            const float *row = a->contrast + ((x - first_plane) * length[1] + y) * length[2];
+            int y = rows[j].particle - (int)a->rows.first;
+            y += y < 0 ? length[1] : 0;
+            const float *row = a->contrast + ((x - first_plane) * a->rows.count + y) * length[2];
             float line[REACH] = {0};
             SB_UNROLLED
             for (int k = 0; k < GROUP; k++) {
@@ -165,10 +166,9 @@ SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3
 /* The indices need not be wrapped. */
 SB_DEVICE_POINT void add_mass(const struct sb_deposit *a, int x, int y, int z, int64_t mass)
 {
-    const int *cells = a->grid.length;
-    int64_t plane = plane_of(a, x);
-    if (plane >= 0 && mass != 0)
-        sb_add_atomically(
-            &a->masses[(plane * cells[1] + wrapped(y, cells[1])) * cells[2] + wrapped(z, cells[2])],
-            mass);
+    int cells = a->grid.length[2];
+    int64_t plane = place_of(a, 0, x), row = place_of(a, 1, y);
+    if (plane >= 0 && row >= 0 && mass != 0)
+        sb_add_atomically(&a->masses[(plane * a->part[1].count + row) * cells + wrapped(z, cells)],
+                          mass);
 }

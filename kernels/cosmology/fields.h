@@ -10,7 +10,8 @@
 void sb_add_square(const struct sb_device *device, struct sb_grid field, float weight,
                    const void *earlier, void *result);
 
-/* Samples each plane of `fine` along y and z. Both hold the same planes. */
+/* Samples each plane of `fine` along y and z. It holds the same planes as `coarse`, and the rows
+ * that are sampled. */
 void sb_sample_planes(const struct sb_device *device, struct sb_grid coarse, struct sb_grid fine);
 
 /* field = factor * masses - 1, where the masses are dense. */

@@ -24,7 +24,8 @@ struct sample {
 
 SB_POINT void sample_at(const struct sample *a, int64_t x, int y, int z)
 {
-    int fine_y = (int)sb_sampled_cell(y, a->fine.length[1], a->grid.length[1]);
+    int fine_y = (int)sb_sampled_cell(a->grid.first[1] + y, a->fine.length[1], a->grid.length[1]) -
+                 a->fine.first[1];
     int fine_z = (int)sb_sampled_cell(z, a->fine.length[2], a->grid.length[2]);
     ((float *)a->grid.data)[sb_grid_index(&a->grid, x, y, z)] =
         ((const float *)a->fine.data)[sb_grid_index(&a->fine, x, fine_y, fine_z)];

@@ -32,7 +32,7 @@ SB_WIDE_LOOP static void fold_span(const struct sb_fold fold, int x, int y, int 
         for (int jk = 0; jk < fold.ratio * fold.ratio; jk++) {
             int alias_x = x + i * grid->length[0];
             int alias_y = grid->first[1] + y + jk / fold.ratio * grid->length[1];
-            int alias_z = first_z + jk % fold.ratio * grid->length[2];
+            int alias_z = grid->first[2] + first_z + jk % fold.ratio * grid->length[2];
             SB_INDEPENDENT
             for (int z = 0; z < count; z++)
                 add_alias(plane + z, SPAN, alias_at(&fold, alias_x, alias_y, alias_z + z));

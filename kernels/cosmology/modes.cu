@@ -19,7 +19,7 @@ SB_DEVICE_POINT void sb_fold_at(const struct sb_fold *fold, int64_t x, int y, in
                 add_alias(plane, 1,
                           alias_at(fold, (int)x + i * grid->length[0],
                                    grid->first[1] + y + j * grid->length[1],
-                                   z + k * grid->length[2]));
+                                   grid->first[2] + z + k * grid->length[2]));
         }
         for (int part = 0; part < 2 * SB_FOLDED_FIELDS; part++)
             sums[part] += plane[part];

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
+#include "kernels/cpu/cpu.h"
 #include "kernels/spectral/spectral.h"
-#include "src/base/error.h"
-#include "src/base/host.h"
 
 /* Pieces of this size run at full speed, and cuFFT needs no work area for them at smooth lengths.
  */
@@ -34,10 +33,15 @@ static bool is_strided(const struct sb_pass_layout *layout)
     return layout->fft.stride > 1;
 }
 
-/* The transforms that can be cut into pieces together: columns never join across planes. */
+static bool has_matrix_for_each_plane(const struct sb_pass_layout *layout)
+{
+    return is_strided(layout) && layout->per_plane == layout->fft.stride;
+}
+
+/* The transforms that can be cut into pieces together: columns never join across matrices. */
 static int64_t batch_size(const struct sb_pass_layout *layout, int64_t planes)
 {
-    return layout->per_plane * (is_strided(layout) ? sb_min(planes, 1) : planes);
+    return layout->per_plane * (has_matrix_for_each_plane(layout) ? sb_min(planes, 1) : planes);
 }
 
 static struct sb_fft_spec piece_spec(const struct sb_pass_layout *layout, bool paged,
@@ -104,57 +108,82 @@ void sb_pass_fit(struct sb_pass_layout *layout, const struct sb_pass_demand *dem
 struct sb_pass *sb_pass_create(const struct sb_device *device, const struct sb_pass_layout *layout,
                                const struct sb_pass_memory *memory)
 {
-    struct sb_pass *pass = sb_allocate(sizeof *pass);
-    *pass = (struct sb_pass){.device = device, .layout = *layout, .memory = *memory};
+    struct sb_pass *pass = sb_calloc(device->error, 1, sizeof *pass);
+    if (pass)
+        *pass = (struct sb_pass){.device = device, .layout = *layout, .memory = *memory};
     return pass;
 }
 
+/* NULL after a failure. */
 static const struct plan *plan_for(struct sb_pass *pass, enum sb_direction direction, int64_t count)
 {
     for (int i = 0; i < pass->plan_count; i++) {
         if (pass->plans[i].spec.direction == direction && pass->plans[i].spec.count == count)
             return &pass->plans[i];
     }
-    if (pass->plan_count == MOST_PLANS)
-        sb_fault("a pass was run with a plane count that it was not sized for");
-    struct plan *plan = &pass->plans[pass->plan_count++];
+    if (pass->plan_count == MOST_PLANS) {
+        sb_set_error(pass->device->error, SB_DEVICE_FAILED,
+                     "a pass was run with a plane count that it was not sized for");
+        return NULL;
+    }
+    struct plan *plan = &pass->plans[pass->plan_count];
     plan->spec = piece_spec(&pass->layout, pass->layout.page_bytes > 0, direction, count);
     char *work = pass->layout.work_bytes ? pass->memory.scratch + pass->layout.page_bytes : NULL;
     plan->fft = sb_local_fft_create(pass->device, &plan->spec, work);
-    return plan;
+    pass->plan_count += plan->fft != NULL;
+    return plan->fft ? plan : NULL;
 }
 
-static void transform(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t count)
+void sb_pass_prepare(struct sb_pass *pass, enum sb_direction direction, int64_t planes)
+{
+    int64_t batch = batch_size(&pass->layout, planes), piece = pass->layout.fft.count;
+    if (batch >= piece)
+        plan_for(pass, direction, piece);
+    if (batch % piece > 0)
+        plan_for(pass, direction, batch % piece);
+}
+
+static void transform(struct sb_pass *pass, enum sb_direction direction, char *field,
+                      char *spectrum, int64_t count)
 {
     const struct plan *plan = plan_for(pass, direction, count);
-    if (plan->spec.real && direction == SB_INVERSE)
-        sb_make_hermitian(pass->device, &plan->spec, data);
-    sb_local_fft_run(pass->device, plan->fft, data, data);
+    if (!plan)
+        return;
+    if (direction == SB_FORWARD) {
+        sb_local_fft_run(pass->device, plan->fft, field, spectrum);
+        return;
+    }
+    if (plan->spec.real)
+        sb_make_hermitian(pass->device, &plan->spec, spectrum);
+    sb_local_fft_run(pass->device, plan->fft, spectrum, field);
 }
 
 struct piece {
     int64_t count;
-    struct sb_copy gather; /* From the data, to a dense buffer that is not set. */
+    int64_t in_field;      /* Bytes from the start of the field. */
+    struct sb_copy gather; /* From the spectrum, to a dense buffer that is not set. */
 };
 
-static struct piece piece_at(const struct sb_pass_layout *layout, char *data, int64_t batch,
+static struct piece piece_at(const struct sb_pass_layout *layout, char *spectrum, int64_t batch,
                              int64_t index)
 {
-    int64_t pieces_in_batch = sb_ceil_div(batch, layout->fft.count);
-    int64_t first = index % pieces_in_batch * layout->fft.count;
-    int64_t each = sb_fft_bytes(&layout->fft);
-    int64_t height = is_strided(layout) ? layout->fft.length[0] : 1;
-    int64_t step = each / height;
+    const struct sb_fft_spec *fft = &layout->fft;
+    int64_t pieces_in_batch = sb_ceil_div(batch, fft->count);
+    int64_t first = index % pieces_in_batch * fft->count;
+    int64_t height = is_strided(layout) ? fft->length[0] : 1;
+    int64_t step = sb_fft_bytes(fft) / height;
+    int64_t offset = index / pieces_in_batch * batch * sb_fft_bytes(fft) + first * step;
 
-    struct piece piece = {.count = sb_min(layout->fft.count, batch - first)};
-    piece.gather = (struct sb_copy){
-        .to_pitch = piece.count * step,
-        .from = data + index / pieces_in_batch * batch * each + first * step,
-        .from_pitch = batch * step,
-        .width = piece.count * step,
-        .height = height,
+    int64_t count = sb_min(fft->count, batch - first);
+    return (struct piece){
+        .count = count,
+        .in_field = fft->is_dense ? first * sb_fft_field_bytes(fft) : offset,
+        .gather = {.to_pitch = count * step,
+                   .from = spectrum + offset,
+                   .from_pitch = fft->stride * step,
+                   .width = count * step,
+                   .height = height},
     };
-    return piece;
 }
 
 /* While the device has one piece, the host puts back the one before and gathers the one after. */
@@ -177,7 +206,7 @@ static void run_paged(struct sb_pass *pass, enum sb_direction direction, char *d
                                      .width = piece->gather.width * piece->gather.height,
                                      .height = 1};
             sb_device_transfer(device, SB_COMPUTE, upload);
-            transform(pass, direction, pass->memory.scratch, piece->count);
+            transform(pass, direction, pass->memory.scratch, pass->memory.scratch, piece->count);
             sb_device_transfer(device, SB_COMPUTE, sb_reversed(upload));
             returned[i % 2] = sb_device_mark(device, SB_COMPUTE);
         }
@@ -188,27 +217,29 @@ static void run_paged(struct sb_pass *pass, enum sb_direction direction, char *d
     }
 }
 
-void sb_pass_run(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t planes)
+void sb_pass_run_between(struct sb_pass *pass, enum sb_direction direction, char *field,
+                         char *spectrum, int64_t planes)
 {
     const struct sb_pass_layout *layout = &pass->layout;
     int64_t batch = batch_size(layout, planes);
     if (batch == 0)
         return;
-    int64_t pieces = sb_ceil_div(batch, layout->fft.count) * (is_strided(layout) ? planes : 1);
+    int64_t pieces =
+        sb_ceil_div(batch, layout->fft.count) * (has_matrix_for_each_plane(layout) ? planes : 1);
 
     if (layout->page_bytes > 0) {
-        run_paged(pass, direction, data, batch, pieces);
+        run_paged(pass, direction, spectrum, batch, pieces);
         return;
     }
     for (int64_t i = 0; i < pieces; i++) {
-        struct piece piece = piece_at(layout, data, batch, i);
-        transform(pass, direction, piece.gather.from, piece.count);
+        struct piece piece = piece_at(layout, spectrum, batch, i);
+        transform(pass, direction, field + piece.in_field, piece.gather.from, piece.count);
     }
 }
 
 void sb_pass_destroy(struct sb_pass *pass)
 {
-    for (int i = 0; i < pass->plan_count; i++)
+    for (int i = 0; pass && i < pass->plan_count; i++)
         sb_local_fft_destroy(pass->device, pass->plans[i].fft);
     free(pass);
 }

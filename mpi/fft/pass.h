@@ -10,7 +10,9 @@
 struct sb_pass_layout {
     /* `count` is the transforms in a piece. `direction` is chosen when the pass runs. */
     struct sb_fft_spec fft;
-    /* Transforms in a plane: consecutive ones, or with a stride, all the plane's columns. */
+    /* Transforms in a plane: consecutive ones, or with a stride, columns. If the stride is larger
+     * than this, the planes lie side by side in one matrix. Otherwise each is a matrix of its own.
+     */
     int64_t per_plane;
     int64_t work_bytes;
     int64_t page_bytes; /* Room on the device for a visiting piece; 0 unless paged. */
@@ -29,7 +31,7 @@ struct sb_pass_demand {
  * that one would need. */
 void sb_pass_fit(struct sb_pass_layout *layout, const struct sb_pass_demand *demand);
 
-/* Memory that all passes of a box share. */
+/* Memory that all passes of a plan share. */
 struct sb_pass_memory {
     char *scratch;   /* On the device: room for the page and, behind it, the work area. */
     char *pinned[2]; /* Each as large as the page. */
@@ -37,13 +39,25 @@ struct sb_pass_memory {
 
 struct sb_pass;
 
+/* NULL after a failure. */
 struct sb_pass *sb_pass_create(const struct sb_device *device, const struct sb_pass_layout *layout,
                                const struct sb_pass_memory *memory);
 
-/* Transforms `planes` planes in place. A paged pass has finished when this returns; any other has
- * been put in SB_COMPUTE. Plans are made at first use. */
-void sb_pass_run(struct sb_pass *pass, enum sb_direction direction, char *data, int64_t planes);
+/* Makes the device's plans for a run like this. Without it, they are made at their first use. */
+void sb_pass_prepare(struct sb_pass *pass, enum sb_direction direction, int64_t planes);
 
+/* Transforms `planes` planes from `field` to `spectrum`, or back. A paged pass works in place, and
+ * has finished when this returns; any other has been put in SB_COMPUTE. */
+void sb_pass_run_between(struct sb_pass *pass, enum sb_direction direction, char *field,
+                         char *spectrum, int64_t planes);
+
+static inline void sb_pass_run(struct sb_pass *pass, enum sb_direction direction, char *data,
+                               int64_t planes)
+{
+    sb_pass_run_between(pass, direction, data, data, planes);
+}
+
+/* Takes NULL too. */
 void sb_pass_destroy(struct sb_pass *pass);
 
 #endif

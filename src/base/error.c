@@ -65,6 +65,12 @@ static void fault_unless_asked_wrongly(enum sb_status status, const char *messag
 
 struct sb_error sb_library_error = {.handler = fault_unless_asked_wrongly};
 
+const char *sb_take_library_error(void)
+{
+    sb_library_error.status = SB_OK;
+    return sb_library_error.message;
+}
+
 static void *require_memory(void *memory, int64_t bytes)
 {
     if (!memory)

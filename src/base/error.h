@@ -39,6 +39,9 @@ SB_NORETURN SB_PRINTF(3, 4) void sb_fail_with(enum sb_exit_status status, bool i
  * of MPI is a fault at once, so the program checks only for what it has asked wrongly. */
 extern struct sb_error sb_library_error;
 
+/* The message of such a failure, which is then forgotten. */
+const char *sb_take_library_error(void);
+
 /* Zeroed memory, to be released with free(). */
 __attribute__((returns_nonnull)) void *sb_allocate(int64_t bytes);
 

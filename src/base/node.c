@@ -1,13 +1,12 @@
 #include "src/base/node.h"
 
 #include <omp.h>
-#include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "mpi/context/node.h"
 #include "src/base/error.h"
+#include "src/base/host.h"
 #include "src/base/world.h"
 
 /* Not SLURM_LOCALID, which is 0 for every rank under mpirun. */
@@ -26,62 +25,9 @@ static void *gather_on_node(const void *mine, int bytes)
 
 void sb_share_cores(void)
 {
-    cpu_set_t mine;
-    CPU_ZERO(&mine);
-    sched_getaffinity(0, sizeof mine, &mine);
-    cpu_set_t *all = gather_on_node(&mine, sizeof mine);
-    int sharers = 0;
-    for (int rank = 0; rank < sb_world()->node_ranks; rank++) {
-        CPU_AND(&all[rank], &all[rank], &mine);
-        sharers += CPU_COUNT(&all[rank]) > 0;
-    }
-    free(all);
-    if (!getenv("OMP_NUM_THREADS"))
-        omp_set_num_threads((int)sb_max(1, omp_get_num_procs() / sb_max(1, sharers)));
-}
-
-/* The least number in the files called `name` from `mount`/`group` up to `mount`. */
-static int64_t tightest_limit(const char *mount, char *group, const char *name)
-{
-    int64_t limit = INT64_MAX;
-    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        char *path = sb_format("%s%s/%s", mount, group, name);
-        FILE *file = fopen(path, "r");
-        free(path);
-        if (!file)
-            continue;
-        char text[32];
-        /* "max" reads as 0. */
-        int64_t bytes = fgets(text, sizeof text, file) ? strtoll(text, NULL, 10) : 0;
-        fclose(file);
-        if (bytes > 0)
-            limit = sb_min(limit, bytes);
-    }
-    return limit;
-}
-
-int64_t sb_cgroup_memory_limit(const char *membership, const char *root)
-{
-    static const char version_1[] = ":memory:", version_2[] = "0::";
-    int64_t limit = INT64_MAX;
-    FILE *file = fopen(membership, "r");
-    if (!file)
-        return limit;
-
-    char *mount_1 = sb_format("%s/memory", root);
-    for (char line[4096]; fgets(line, sizeof line, file);) {
-        line[strcspn(line, "\n")] = '\0';
-        char *controller = strstr(line, version_1);
-        if (controller)
-            limit = sb_min(limit, tightest_limit(mount_1, controller + strlen(version_1),
-                                                 "memory.limit_in_bytes"));
-        else if (strncmp(line, version_2, strlen(version_2)) == 0)
-            limit = sb_min(limit, tightest_limit(root, line + strlen(version_2), "memory.max"));
-    }
-    free(mount_1);
-    fclose(file);
-    return limit;
+    const struct sb_world *world = sb_world();
+    struct sb_context node = {world->node, world->node_rank, world->node_ranks, &sb_cpu};
+    omp_set_num_threads((int)sb_min(omp_get_max_threads(), sb_fair_threads(&node)));
 }
 
 int64_t sb_usable_bytes(int64_t bytes)
@@ -91,11 +37,7 @@ int64_t sb_usable_bytes(int64_t bytes)
 
 int64_t sb_share_host_memory(void)
 {
-    int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    /* The system keeps a part of what is installed. */
-    int64_t allowed = sb_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup");
-    return sb_least_of_all(
-        sb_usable_bytes(sb_min(installed / 16 * 15, allowed) / sb_world()->node_ranks));
+    return sb_least_of_all(sb_usable_bytes(sb_node_memory() / sb_world()->node_ranks));
 }
 
 static int ranks_on_card(const struct sb_gpu *gpu)

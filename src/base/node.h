@@ -26,10 +26,6 @@ struct sb_gpu_share {
 /* Collective. Deals a node's visible cards to its ranks in turn. */
 struct sb_gpu_share sb_share_gpu(void);
 
-/* The tightest memory limit on this process's control groups and their ancestors, or INT64_MAX.
- * `membership` is /proc/self/cgroup and `root` is /sys/fs/cgroup. */
-int64_t sb_cgroup_memory_limit(const char *membership, const char *root);
-
 /* Collective. Which of its node's visible cards each of the first ranks takes, as "0, 1, 0, 1".
  * Empty unless CUDA_VISIBLE_DEVICES lists some on every rank. */
 struct sb_text sb_cards_text(void);

@@ -24,6 +24,11 @@ const struct sb_world *sb_world(void)
     return &world;
 }
 
+struct sb_context sb_world_context(const struct sb_device *device)
+{
+    return (struct sb_context){world.all, world.rank, world.ranks, device};
+}
+
 /* `status` is 0 on a rank that has no objection. */
 static void vote(int status, const char *message)
 {

@@ -2,9 +2,7 @@
 #ifndef SB_WORLD_H
 #define SB_WORLD_H
 
-#include <mpi.h>
-
-#include "kernels/base/types.h"
+#include "mpi/context/context.h"
 #include "src/base/error.h"
 
 struct sb_world {
@@ -15,6 +13,9 @@ struct sb_world {
 
 /* Valid between sb_world_start() and sb_world_stop(). */
 const struct sb_world *sb_world(void);
+
+/* All the ranks as a context of the library, with `device`. There is nothing to close. */
+struct sb_context sb_world_context(const struct sb_device *device);
 
 /* Collective. Starts MPI and takes over sb_refuse() and sb_fault(). After a refusal every rank
  * calls `clean_up`, which may therefore be collective. Refuses a launch of several processes that

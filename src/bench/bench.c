@@ -79,7 +79,10 @@ static void print_json(const struct sb_job *job, const struct sb_bench *bench, s
     put(result, "nodes", json_integer(sb_world()->nodes));
     put(result, "ranks", json_integer(sb_world()->ranks));
     put(result, "device", json_string(sb_device_kind_name(job->resources.device)));
-    put(result, "transport", json_string(job->report.transport));
+    put(result, "transport", json_string(job->report.transport.text));
+    struct sb_process_grid grid = job->report.grid;
+    if (grid.p * grid.q > 1)
+        put(result, "process_grid", json_pack("[ii]", grid.p, grid.q));
     put(result, "median_ms", real_or_null(time.median));
     put(result, "min_ms", real_or_null(time.least));
     put(result, "max_ms", real_or_null(time.most));

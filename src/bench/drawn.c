@@ -76,12 +76,11 @@ static double squared_modulus(double complex value)
 static double complex held_mode(struct sb_box *box, const int64_t cells[3], const int64_t at[3])
 {
     struct sb_grid modes = sb_box_modes(box);
-    int y = (int)at[1] - modes.first[1];
+    int y = (int)at[1] - modes.first[1], z = (int)at[2] - modes.first[2];
     float complex mode = 0;
-    if (y >= 0 && y < modes.count[1])
+    if (y >= 0 && y < modes.count[1] && z >= 0 && z < modes.count[2])
         sb_copy_now(sb_box_home(box), &mode,
-                    (float complex *)modes.data + sb_grid_index(&modes, at[0], y, (int)at[2]),
-                    sizeof mode);
+                    (float complex *)modes.data + sb_grid_index(&modes, at[0], y, z), sizeof mode);
     return mode / (double)sb_product(cells, 3);
 }
 

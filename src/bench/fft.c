@@ -6,11 +6,12 @@
 /* Times a forward and an inverse transform. They are unscaled, and the spectrum stays transposed.
  */
 static void run_fft_trials(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
-                           enum sb_transport transport)
+                           const struct sb_distribution *distribution)
 {
     problem.forward = problem.inverse = true;
     problem.repeats = bench->repeat;
-    struct sb_plan plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, transport);
+    struct sb_plan plan =
+        sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, distribution);
     struct sb_box *box = sb_bench_open_box(job, &plan);
     double per_cell = 1 / (double)sb_product(problem.length, problem.dims);
 
@@ -53,5 +54,5 @@ void sb_time_fft(struct sb_job *job, struct sb_bench *bench)
     if (opt->length)
         sb_refuse("--length: a benchmark takes the field's lengths from --shape");
     run_fft_trials(job, bench, sb_describe_fft(opt, sb_bench_shape(job, bench, 512), "--shape"),
-                   opt->transport);
+                   &opt->distribution);
 }

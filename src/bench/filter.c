@@ -8,10 +8,11 @@
 
 /* Only a Gaussian filter can be checked. */
 static void run_filter_trials(struct sb_job *job, struct sb_bench *bench, struct sb_problem problem,
-                              struct sb_filter filter, enum sb_transport transport)
+                              struct sb_filter filter, const struct sb_distribution *distribution)
 {
     problem.repeats = bench->repeat;
-    struct sb_plan plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, transport);
+    struct sb_plan plan =
+        sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, distribution);
     struct sb_box *box = sb_bench_open_box(job, &plan);
 
     struct sb_separable field, spectrum;
@@ -42,5 +43,5 @@ void sb_time_filter(struct sb_job *job, struct sb_bench *bench)
         filter.sigma = 1;
     struct sb_problem problem =
         sb_describe_filtering(opt, sb_bench_shape(job, bench, 1024), "--shape");
-    run_filter_trials(job, bench, problem, filter, opt->transport);
+    run_filter_trials(job, bench, problem, filter, &opt->distribution);
 }

@@ -80,30 +80,32 @@ static double complex mode_of(const struct checker *checker, enum origin origin,
     return sb_drawn_mode(recipe, origin == HIRES ? &checker->plain : &checker->filtered, wave);
 }
 
-/* Adds the terms of this rank's rows of plane x. */
+/* Adds the terms of this rank's part of plane x. */
 static void add_plane(struct checker *checker, enum origin origin, const struct probe probes[3],
                       int64_t x)
 {
     const int64_t *hires = checker->recipe->hires;
     struct sb_range rows = sb_share(hires[1], sb_world()->rank, sb_world()->ranks);
-    struct sb_grid grid = {0};
+    struct sb_range columns = {0, hires[2] / 2 + 1};
     float complex *source = NULL;
     if (origin == SOURCE) {
         struct sb_box *box = sb_second_order_source(checker->ics);
-        grid = sb_box_modes(box);
+        struct sb_grid grid = sb_box_modes(box);
+        columns = (struct sb_range){grid.first[2], grid.count[2]};
         rows = (struct sb_range){grid.first[1], grid.count[1]};
-        int64_t bytes = rows.count * grid.pitch * (int64_t)sizeof *source;
+        int64_t bytes = rows.count * columns.count * (int64_t)sizeof *source;
         source = bytes ? sb_fetch(sb_box_home(box), (char *)grid.data + x * bytes, bytes) : NULL;
     }
     double *sums = checker->expected[origin].sums, *squares = checker->expected[origin].squares;
 #pragma omp parallel for reduction(+ : sums[:PARTS], squares[:PARTS]) schedule(dynamic, 8)
     for (int64_t y = rows.first; y < rows.first + rows.count; y++) {
         double complex across = probes[0].gains[x] * probes[1].gains[y];
-        for (int64_t z = 0; z <= hires[2] / 2 && across != 0; z++) {
+        for (int64_t z = columns.first; z < columns.first + columns.count && across != 0; z++) {
             if (probes[2].gains[z] == 0 || x + y + z == 0)
                 continue;
             struct sb_wave wave = sb_wave_at(checker->recipe, x, y, z);
-            const float complex *held = source ? source + (y - rows.first) * grid.pitch + z : NULL;
+            const float complex *held =
+                source ? source + (y - rows.first) * columns.count + (z - columns.first) : NULL;
             double complex mode = (z == 0 || 2 * z == hires[2] ? 1 : 2) * across *
                                   probes[2].gains[z] * mode_of(checker, origin, &wave, held);
             double potential = -cimag(mode) / wave.squared;
@@ -211,14 +213,15 @@ static void receive(void *context, enum sb_ics_field field, struct sb_box *box)
 
 /* Checks every field against the definition of its modes. */
 static void run_ics_trials(struct sb_job *job, struct sb_bench *bench,
-                           const struct sb_ics_recipe *recipe, enum sb_transport transport)
+                           const struct sb_ics_recipe *recipe,
+                           const struct sb_distribution *distribution)
 {
     bench->shape = (struct sb_shape){3, {recipe->hires[0], recipe->hires[1], recipe->hires[2]}};
     struct checker checker = {
         job,
         bench,
         recipe,
-        sb_plan_ics(&job->owner, &job->report, job->boxes, recipe, transport, bench->repeat),
+        sb_plan_ics(&job->owner, &job->report, job->boxes, recipe, distribution, bench->repeat),
         .plain = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, true, false)),
         .filtered = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, true, true)),
         .window = sb_tabulate_finely(job, recipe, sb_ics_radial(recipe, false, true)),
@@ -242,5 +245,5 @@ void sb_time_ics(struct sb_job *job, struct sb_bench *bench)
         opt->recipe.box_len = (double)opt->hires_dim.length[0] / 2;
     sb_check_ics_options(job->step);
     sb_complete_ics_recipe(job, opt);
-    run_ics_trials(job, bench, &opt->recipe, opt->transport);
+    run_ics_trials(job, bench, &opt->recipe, &opt->distribution);
 }

@@ -13,7 +13,7 @@ static float scale_of(int64_t element)
     return (float)(2 + sb_random_at(SCALE_STREAM, element));
 }
 
-static void fill_scales(const void *context, struct sb_piece piece, void *const *lanes,
+static void fill_scales(const void *context, struct sb_stream_piece piece, void *const *lanes,
                         void *elements)
 {
     (void)context;

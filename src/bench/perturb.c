@@ -22,19 +22,21 @@ static float input_at(enum sb_ics_field field, int64_t index)
 }
 
 /* `context` sums the contrast. */
-static void fill_block(void *context, enum sb_ics_field field, struct sb_block block,
-                       int64_t horizon)
+static bool fill_block(void *context, enum sb_ics_field field, struct sb_transfer *load,
+                       struct sb_block *block)
 {
-    (void)horizon;
-    float *values = block.data;
+    if (!sb_transfer_next(load, block))
+        return false;
+    float *values = block->data;
     double sum = 0;
 #pragma omp parallel for reduction(+ : sum)
-    for (int64_t i = 0; i < block.elements.count; i++) {
-        values[i] = input_at(field, block.elements.first + i);
+    for (int64_t i = 0; i < block->elements.count; i++) {
+        values[i] = input_at(field, block->elements.first + i);
         sum += values[i];
     }
     if (field == SB_HIRES_DENSITY)
         *(double *)context += sum;
+    return true;
 }
 
 struct motion {
@@ -189,13 +191,13 @@ static double velocity_error(const struct sb_particles *particles, double redshi
 /* Times the density and the velocity at one redshift, and checks both. */
 static void run_perturb_trials(struct sb_job *job, struct sb_bench *bench,
                                const struct sb_particles *particles, double redshift,
-                               enum sb_transport transport)
+                               const struct sb_distribution *distribution)
 {
     const int64_t *lowres = particles->lowres;
     struct motion motion = motion_at(particles, redshift);
     double own_contrast = 0;
     struct sb_perturb *perturb =
-        sb_plan_perturb(&job->owner, &job->report, job->boxes, particles, transport);
+        sb_plan_perturb(&job->owner, &job->report, job->boxes, particles, distribution);
     sb_load_particles(perturb, (struct sb_particle_source){fill_block, &own_contrast});
 
     struct sb_projection density[PROBES] = {0};
@@ -238,5 +240,5 @@ void sb_time_perturb(struct sb_job *job, struct sb_bench *bench)
         particles.lowres[axis] = shape->length[axis] / 4;
     }
     run_perturb_trials(job, bench, &particles, opt->redshift.count ? opt->redshift.values[0] : 8,
-                       opt->transport);
+                       &opt->distribution);
 }

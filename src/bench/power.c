@@ -90,12 +90,12 @@ static double shells_error(const struct sb_shell *found, const struct sb_shell *
 
 /* Checks every shell against the sums over a known spectrum. */
 static void run_power_trials(struct sb_job *job, struct sb_bench *bench,
-                             enum sb_transport transport)
+                             const struct sb_distribution *distribution)
 {
     struct sb_measurement measurement = {0};
     struct sb_problem problem =
         sb_describe_power(sb_bench_shape(job, bench, 1024), SB_SINGLE, "--shape");
-    sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem, transport);
+    sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem, distribution);
     struct sb_box *box = sb_open_measured_box(&job->owner, job->boxes, &measurement);
     struct sb_separable field, spectrum;
     sb_separable_create(&measurement.problem, 1, &field, &spectrum);
@@ -121,5 +121,5 @@ static void run_power_trials(struct sb_job *job, struct sb_bench *bench,
 void sb_time_power(struct sb_job *job, struct sb_bench *bench)
 {
     const struct sb_power_options *opt = job->step->options;
-    run_power_trials(job, bench, opt->transport);
+    run_power_trials(job, bench, &opt->distribution);
 }

@@ -100,7 +100,7 @@ static double series_error(const void *context, const struct sb_block_buffers *b
 {
     const struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
-    struct sb_piece piece = buffers->piece;
+    struct sb_stream_piece piece = buffers->piece;
     int64_t segments = piece.frames.count * piece.rows.count, samples = sb_min(SEGMENTS, segments);
     double wrong = 0, right = 0;
     for (int64_t sample = 0; sample < samples; sample++) {

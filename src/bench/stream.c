@@ -120,18 +120,18 @@ void sb_bench_elements(struct sb_job *job, struct sb_bench *bench, enum sb_eleme
     bench->read_seconds = sb_most_of_all(sb_now() - started);
 }
 
-static struct sb_piece share_of(const struct sb_stream *stream, int rank, int ranks)
+static struct sb_stream_piece share_of(const struct sb_stream *stream, int rank, int ranks)
 {
     if (stream->frames == 1)
-        return (struct sb_piece){{0, 1}, sb_share(stream->rows, rank, ranks)};
-    return (struct sb_piece){sb_share(stream->frames, rank, ranks), {0, stream->rows}};
+        return (struct sb_stream_piece){{0, 1}, sb_share(stream->rows, rank, ranks)};
+    return (struct sb_stream_piece){sb_share(stream->frames, rank, ranks), {0, stream->rows}};
 }
 
 static struct sb_stream_plan plan_share(struct sb_job *job, const struct sb_stream *stream)
 {
     const struct sb_resources *resources = &job->resources;
-    struct sb_piece largest = share_of(stream, 0, resources->ranks);
-    struct sb_piece smallest = share_of(stream, resources->ranks - 1, resources->ranks);
+    struct sb_stream_piece largest = share_of(stream, 0, resources->ranks);
+    struct sb_stream_piece smallest = share_of(stream, resources->ranks - 1, resources->ranks);
     struct sb_stream_plan plan = sb_size_stream(
         stream, (struct sb_extent){largest.frames.count, largest.rows.count}, 1, resources);
     if (smallest.frames.count == 0 || smallest.rows.count == 0 ||

@@ -21,7 +21,7 @@ static void make_rows(const struct sb_stack *stack, int64_t frame, struct sb_ran
     float *weights = sb_allocate(2 * (int64_t)sizeof *weights * taps);
     const int32_t starts[] = {sb_weigh_taps(&gaussian, 0, 0, weights),
                               sb_weigh_taps(&gaussian, 0, 1, weights + taps)};
-    struct sb_range source = sb_stack_elements(stack, (struct sb_piece){{frame, 1}, rows},
+    struct sb_range source = sb_stack_elements(stack, (struct sb_stream_piece){{frame, 1}, rows},
                                                rows.first - taps, rows.first + rows.count + taps);
     float *noise = sb_allocate(source.count * (int64_t)sizeof *noise);
 #pragma omp parallel for
@@ -91,7 +91,10 @@ static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
         sb_bench_stop(job, bench);
     }
     /* With the neighbours' own labels in the halos, the check reaches across the seams. */
-    sb_refresh_halos(&slabs.slab, slabs.staging.device, relief->marks, sizeof(int32_t));
+    struct sb_halos halos;
+    sb_open_halos(&halos, &slabs.slab, slabs.staging.device, relief->marks, sizeof(int32_t));
+    sb_refresh_halos(&halos);
+    sb_close_halos(&halos);
     sb_accept_worst(
         bench, held.count ? sb_basins_error(watershed, slabs.staging.device, relief, 0, count) : 0);
 }

@@ -7,7 +7,7 @@
 #include <yaml.h>
 
 #include "kernels/cuda/gpu.h"
-#include "mpi/transport.h"
+#include "mpi/transport/transport.h"
 #include "src/base/host.h"
 #include "src/cli/help.h"
 #include "src/io/base/inflate.h"

@@ -29,7 +29,7 @@ static const struct sb_option options[] = {
     {"norm", SB_CHOICE, FIELD(norm), .choices = norms,
      .help = "Which direction is divided by the number of cells, as in NumPy."},
     SB_PRECISION_OPTION(FIELD(precision)),
-    SB_TRANSPORT_OPTION(FIELD(transport)),
+    SB_DISTRIBUTION_OPTIONS(FIELD(distribution)),
     {0},
 };
 
@@ -42,6 +42,7 @@ static void check_length(const struct sb_step *step, bool can_apply)
 /* An inverse learns only from its input whether it is real. */
 static void check(const struct sb_step *step)
 {
+    sb_check_box_step(step, &((const struct sb_fft_options *)step->options)->distribution);
     check_length(step, ((const struct sb_fft_options *)step->options)->inverse);
 }
 
@@ -157,8 +158,10 @@ static void run(struct sb_job *job)
     struct sb_batch batch = {problem, input, norm_factor(&problem, opt->norm)};
     bool is_streamed = sb_plan_batch(&job->resources, &job->report, &batch);
     struct sb_plan plan = {0};
-    if (!is_streamed)
-        plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, opt->transport);
+    if (is_streamed)
+        sb_warn_of_unused_grid(&job->report, &opt->distribution);
+    else
+        plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, &opt->distribution);
     struct sb_dataset result = transform_result(&problem, field);
     if (!sb_begin_output(job, &result, 1))
         return;

@@ -2,7 +2,7 @@
 #ifndef SB_COMMANDS_FFT_H
 #define SB_COMMANDS_FFT_H
 
-#include "src/run/array/layout.h"
+#include "src/run/array/boxes.h"
 
 /* This names the direction that is divided by the number of cells, as in NumPy. */
 enum sb_norm { SB_BACKWARD_NORM, SB_ORTHO_NORM, SB_FORWARD_NORM };
@@ -12,7 +12,7 @@ struct sb_fft_options {
     int64_t dims, length;
     enum sb_norm norm;
     enum sb_precision precision;
-    enum sb_transport transport;
+    struct sb_distribution distribution;
 };
 
 /* Describes the transform of a field, and settles --dims. Messages call the field `name`. */

@@ -27,7 +27,7 @@ static const struct sb_option options[] = {
      .help = "Convolve with this small array, centred on its element shape // 2. Default: none."},
     SB_DIMS_OPTION(FIELD(dims)),
     SB_PRECISION_OPTION(FIELD(precision)),
-    SB_TRANSPORT_OPTION(FIELD(transport)),
+    SB_DISTRIBUTION_OPTIONS(FIELD(distribution)),
     {0},
 };
 
@@ -44,6 +44,7 @@ struct sb_filter sb_describe_filter(const struct sb_step *step)
 static void check(const struct sb_step *step)
 {
     const struct sb_filter_options *opt = step->options;
+    sb_check_box_step(step, &opt->distribution);
     struct sb_filter filter = sb_describe_filter(step);
     if (filter.above >= filter.upto)
         sb_refuse("--highpass %g and --lowpass %g: leave no frequency; a band has --highpass below "
@@ -117,7 +118,7 @@ static void run(struct sb_job *job)
     struct sb_filter_kernel kernel = {0};
     if (opt->convolve)
         kernel = open_filter_kernel(job, opt->convolve, &problem);
-    struct sb_plan plan = sb_plan_filtering(job->boxes, &problem, &kernel, opt->transport);
+    struct sb_plan plan = sb_plan_filtering(job->boxes, &problem, &kernel, &opt->distribution);
     enum sb_element element = sb_element_of((struct sb_number){opt->precision, false});
     if (!sb_begin_output(job, &(struct sb_dataset){"filtered", *shape, element}, 1))
         return;

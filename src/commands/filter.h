@@ -4,14 +4,14 @@
 
 #include "kernels/fourier/filter.h"
 #include "src/cli/step.h"
-#include "src/run/array/layout.h"
+#include "src/run/array/boxes.h"
 
 struct sb_filter_options {
     double gaussian, lowpass, highpass;
     const char *convolve;
     int64_t dims;
     enum sb_precision precision;
-    enum sb_transport transport;
+    struct sb_distribution distribution;
 };
 
 /* Describes the filters that the step asks for, apart from --convolve. */

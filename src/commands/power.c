@@ -26,7 +26,7 @@ static const struct sb_option options[] = {
      .high = 1e30,
      .help =
          "The length of the first axis. Default: what the input records, else one unit a cell."},
-    SB_TRANSPORT_OPTION(offsetof(struct sb_power_options, transport)),
+    SB_DISTRIBUTION_OPTIONS(offsetof(struct sb_power_options, distribution)),
     {0},
 };
 
@@ -149,6 +149,11 @@ static void write_shells(struct sb_job *job, const struct sb_measurement *measur
     sb_write_whole(job->output, MODES, modes);
 }
 
+static void check(const struct sb_step *step)
+{
+    sb_check_box_step(step, &((const struct sb_power_options *)step->options)->distribution);
+}
+
 static void run(struct sb_job *job)
 {
     const struct sb_power_options *opt = job->step->options;
@@ -158,7 +163,8 @@ static void run(struct sb_job *job)
     struct sb_measurement measurement = {0};
     struct sb_problem problem =
         sb_describe_power(sb_input_shape(input), number.precision, sb_input_name(input));
-    sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem, opt->transport);
+    sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem,
+                        &opt->distribution);
     double cell = settle_cell(job->step, input);
     if (!begin_power_output(job, &measurement, input, cell))
         return;
@@ -180,5 +186,6 @@ const struct sb_command sb_power_command = {
     .inputs = 1,
     .options = options,
     .options_bytes = sizeof(struct sb_power_options),
+    .check = check,
     .run = run,
 };

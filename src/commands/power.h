@@ -2,12 +2,12 @@
 #ifndef SB_COMMANDS_POWER_H
 #define SB_COMMANDS_POWER_H
 
-#include "mpi/transport.h"
+#include "src/run/array/boxes.h"
 #include "src/run/array/layout.h"
 
 struct sb_power_options {
     double box_len;
-    enum sb_transport transport;
+    struct sb_distribution distribution;
 };
 
 /* Describes the transform of a field, or refuses its shape. Messages call the field `name`. */

@@ -27,7 +27,7 @@ struct sb_edges sb_describe_edges(const struct sb_sobel_options *opt, struct sb_
     return (struct sb_edges){stack, sobel};
 }
 
-static struct sb_range locate_source(const void *context, struct sb_piece piece)
+static struct sb_range locate_source(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_edges *edges = context;
     return sb_stack_elements(&edges->stack, piece, piece.rows.first - 1,

@@ -19,7 +19,7 @@ struct sb_job *sb_job_start(struct sb_step *step)
         .command = step->command->name,
         .origin = step->origin,
         .offers_double = sb_settings_find(&step->settings, "precision") != NULL,
-        .transport = "none",
+        .transport = {"none"},
         .started = sb_now(),
     };
     running->checkpointer.mark = step->common.progress_mark;

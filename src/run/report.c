@@ -13,7 +13,7 @@ struct sb_text sb_machine_text(const struct sb_resources *resources, const struc
     sb_append(&machine, "%s (%s), %s, transport %s", sb_device_kind_name(device),
               device->kind == SB_GPU ? device->name
                                      : sb_count_text(omp_get_max_threads(), "thread").text,
-              sb_count_text(resources->ranks, "rank").text, report->transport);
+              sb_count_text(resources->ranks, "rank").text, report->transport.text);
     return machine;
 }
 

@@ -4,7 +4,7 @@
 #define SB_RUN_REPORT_H
 
 #include "src/cli/progress.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 
 enum sb_activity { SB_READING, SB_COMPUTING, SB_EXCHANGING, SB_WRITING, SB_ACTIVITIES };
 
@@ -14,7 +14,8 @@ struct sb_report {
 
     /* These are the lines of the summary, and of a dry run's report. */
     struct sb_text inputs, outputs, arrangement, device_note, resumed, note, result;
-    const char *transport;
+    struct sb_text transport;
+    struct sb_process_grid grid; /* Of the boxes, if there are any. */
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;
 
     struct sb_text warnings; /* They wait here until the output is begun. */

@@ -85,7 +85,8 @@ static int64_t count_right(struct sb_box *box, const struct array *right, bool i
     return count;
 }
 
-static struct sb_layout check_round_trip(struct sb_problem problem, enum sb_transport transport,
+static struct sb_layout check_round_trip(struct sb_problem problem,
+                                         const struct sb_transport *transport, int columns,
                                          int64_t device_bytes)
 {
     problem.precision = SB_DOUBLE;
@@ -93,9 +94,12 @@ static struct sb_layout check_round_trip(struct sb_problem problem, enum sb_tran
     struct sb_resources resources = {lazy_device(!problem.real),
                                      sb_world()->rank,
                                      sb_world()->ranks,
-                                     transport,
                                      device_bytes,
-                                     SB_GIB};
+                                     SB_GIB,
+                                     .grid = {sb_world()->ranks, 1},
+                                     .transports = {transport, transport, transport}};
+    if (sb_describe_item(&problem, 1, NULL).dims == 3)
+        resources.grid = (struct sb_process_grid){sb_world()->ranks / columns, columns};
     struct sb_plan plan = sb_make_plan(&(struct sb_demand){1, {problem}}, &resources);
     struct sb_layout layout = plan.layouts[0];
     /* Small blocks, so that their buffers are used again and again. */
@@ -123,9 +127,20 @@ static struct sb_layout check_round_trip(struct sb_problem problem, enum sb_tran
     MPI_Allreduce(MPI_IN_PLACE, right, 2, MPI_INT64_T, MPI_SUM, sb_world()->all);
     assert_int_equal(right[0], field.size / field.length[2] * row);
     assert_int_equal(right[1], field.size);
-    assert_true(sb_true_on_all(lazy_device_peak_bytes() == plan.device_bytes));
+    /* The plan does not leave a rank's own piece out of the exchange's buffers. */
+    int64_t spare = plan.device_bytes - lazy_device_peak_bytes();
+    assert_true(sb_true_on_all(spare >= 0 && spare <= layout.fft.buffers.device));
     assert_true(sb_true_on_all(plan.device_bytes <= device_bytes));
     return layout;
+}
+
+static const struct sb_transport *const transports[] = {&sb_direct_transport, &sb_staged_transport};
+
+/* Slabs, a grid of one row, and on four ranks a square one. */
+static int columns_of(int choice)
+{
+    int ranks = sb_world()->ranks;
+    return (int[]){1, ranks, ranks == 4 ? 2 : 1}[choice % 3];
 }
 
 static void chunks_overlap_in_both_transports(void **state)
@@ -133,24 +148,29 @@ static void chunks_overlap_in_both_transports(void **state)
     (void)state;
     struct sb_problem problem = {.dims = 3, .length = {61, 7, 6}, .items = 1};
     int ranks = sb_world()->ranks;
-    for (enum sb_transport transport = SB_DIRECT; transport <= SB_STAGED; transport++) {
-        struct sb_layout layout = check_round_trip(problem, transport, 20000 + 120000 / ranks);
-        assert_false(layout.paged);
-        assert_true(ranks == 1 || 61 / ranks > 2 * layout.exchange.chunk);
+    for (int i = 0; i < 6; i++) {
+        struct sb_layout layout =
+            check_round_trip(problem, transports[i % 2], columns_of(i), 30000 + 120000 / ranks);
+        const struct sb_fft_step *first = &layout.fft.steps[0];
+        assert_false(layout.fft.request.paged);
+        assert_true(ranks == 1 || first->planes > 2 * first->chunk);
     }
 }
 
-static void slabs_are_paged_by_plane_or_by_axis(void **state)
+static void slabs_and_pencils_are_paged_by_plane_or_by_axis(void **state)
 {
     (void)state;
     for (int real = 0; real <= 1; real++) {
         struct sb_problem tall = {.real = real, .dims = 3, .length = {40, 6, 10}, .items = 1};
-        struct sb_layout layout = check_round_trip(tall, SB_STAGED, 4000);
-        assert_true(layout.paged && layout.plane_passes == 1);
+        struct sb_fft_request request =
+            check_round_trip(tall, &sb_staged_transport, 1, 4000).fft.request;
+        assert_true(request.paged && !request.by_axis);
 
         struct sb_problem wide = {.real = real, .dims = 3, .length = {6, 21, 20}, .items = 2};
-        layout = check_round_trip(wide, SB_STAGED, 3000);
-        assert_true(layout.paged && layout.plane_passes == 2);
+        for (int i = 0; i < 3; i++) {
+            request = check_round_trip(wide, &sb_staged_transport, columns_of(i), 3000).fft.request;
+            assert_true(request.paged && (request.by_axis || request.grid.q > 1));
+        }
     }
 }
 
@@ -162,8 +182,9 @@ static void random_problems(void **state)
         problem.items = lrand48() % 2 ? 1 : 1 + lrand48() % 9;
         for (int axis = 0; axis < problem.dims; axis++)
             problem.length[axis] = 1 + lrand48() % 12;
-        enum sb_transport transport = lrand48() % 2 ? SB_DIRECT : SB_STAGED;
-        check_round_trip(problem, transport, SB_KIB << lrand48() % 8);
+        const struct sb_transport *transport = transports[lrand48() % 2];
+        int columns = columns_of((int)(lrand48() % 3));
+        check_round_trip(problem, transport, columns, SB_KIB << lrand48() % 8);
     }
 }
 
@@ -178,7 +199,7 @@ int main(void)
     srand48(7);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chunks_overlap_in_both_transports),
-        cmocka_unit_test(slabs_are_paged_by_plane_or_by_axis),
+        cmocka_unit_test(slabs_and_pencils_are_paged_by_plane_or_by_axis),
         cmocka_unit_test(random_problems),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

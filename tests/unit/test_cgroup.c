@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "src/base/node.h"
+#include "mpi/context/node.h"
 #include "tests/unit/unit.h"
 
 static void put(const char *path, const char *text)

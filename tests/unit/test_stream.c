@@ -43,7 +43,7 @@ struct trip {
     bool uploads_at_once; /* While the kernels lag behind. */
 };
 
-static struct sb_range with_margins(const void *context, struct sb_piece piece)
+static struct sb_range with_margins(const void *context, struct sb_stream_piece piece)
 {
     const struct trip *trip = context;
     int64_t first = (piece.frames.first * ROWS + piece.rows.first) * COLUMNS;
@@ -52,7 +52,8 @@ static struct sb_range with_margins(const void *context, struct sb_piece piece)
     return (struct sb_range){first, sb_min(ELEMENTS, end + trip->margin) - first};
 }
 
-static void fill(const void *context, struct sb_piece piece, void *const *lanes, void *elements)
+static void fill(const void *context, struct sb_stream_piece piece, void *const *lanes,
+                 void *elements)
 {
     const struct trip *trip = context;
     const double *on_host = lanes[HOST_LANE];

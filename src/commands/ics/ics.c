@@ -61,7 +61,7 @@ static const struct sb_option options[] = {
     {"fields", SB_SUBSET, FIELD(recipe.fields), "LIST", .choices = sb_ics_field_names,
      .help = "The datasets to make; lowres stands for all of that resolution. Default: all but "
              "deltak."},
-    SB_TRANSPORT_OPTION(FIELD(transport)),
+    SB_DISTRIBUTION_OPTIONS(FIELD(distribution)),
     {0},
 };
 
@@ -90,6 +90,7 @@ void sb_check_ics_options(const struct sb_step *step)
 static void check(const struct sb_step *step)
 {
     const struct sb_ics_options *opt = step->options;
+    sb_check_box_step(step, &opt->distribution);
     if (!opt->density && !(opt->hires_dim.axes && opt->recipe.box_len > 0))
         sb_refuse("%s: needs --hires-dim and --box-len, or --density", step->origin);
     if (!opt->density && step->common.select)
@@ -186,7 +187,7 @@ static void run(struct sb_job *job)
     warn_of_idle_spectrum(job, opt);
     warn_of_idle_grids(job, &opt->recipe, opt->lpt);
     struct sb_ics *ics =
-        sb_plan_ics(&job->owner, &job->report, job->boxes, &opt->recipe, opt->transport, 0);
+        sb_plan_ics(&job->owner, &job->report, job->boxes, &opt->recipe, &opt->distribution, 0);
     if (sb_begin_ics_output(job, &opt->recipe, &opt->cosmology))
         sb_write_ics(job, ics, &opt->recipe);
 }

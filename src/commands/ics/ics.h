@@ -14,7 +14,7 @@ struct sb_ics_options {
     struct sb_cosmology cosmology;
     const char *power_spectrum, *density;
     enum sb_power_units power_units;
-    enum sb_transport transport;
+    struct sb_distribution distribution;
 };
 
 /* Refuses options that contradict each other. */

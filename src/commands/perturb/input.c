@@ -6,7 +6,7 @@
 #include "src/base/world.h"
 #include "src/commands/shared/universe.h"
 #include "src/io/array_file.h"
-#include "src/run/finite.h"
+#include "src/run/array/arrays.h"
 #include "src/run/inputs.h"
 
 static void require_field(const char *path, enum sb_ics_field field)
@@ -68,12 +68,12 @@ struct sb_particles sb_open_particles(struct sb_ics_input *file, int64_t lpt)
     return particles;
 }
 
-static void read_block(void *context, enum sb_ics_field field, struct sb_block block,
-                       int64_t horizon)
+static bool read_block(void *context, enum sb_ics_field field, struct sb_transfer *load,
+                       struct sb_block *block)
 {
     const struct sb_ics_input *file = context;
-    sb_read_finite(&file->job->report, file->fields[field], block, horizon,
-                   (struct sb_number){SB_SINGLE}, 1.0 / sb_world()->ranks);
+    return sb_read_next_block(&file->job->report, load, file->fields[field],
+                              (struct sb_number){SB_SINGLE}, 1.0 / sb_world()->ranks, block);
 }
 
 void sb_read_particles(struct sb_ics_input *file, struct sb_perturb *perturb)

@@ -19,7 +19,7 @@ static const struct sb_option options[] = {
      .required = true, .help = "Several redshifts read the input once, and add a leading axis."},
     {"lpt", SB_INTEGER, FIELD(lpt), "1|2", .least = 1, .most = 2,
      .help = "The order of the displacements. Default: what the file has."},
-    SB_TRANSPORT_OPTION(FIELD(transport)),
+    SB_DISTRIBUTION_OPTIONS(FIELD(distribution)),
     {0},
 };
 
@@ -29,6 +29,11 @@ static void check_file(const struct sb_step *step, const char *path)
 {
     (void)step;
     sb_check_ics_file(path);
+}
+
+static void check(const struct sb_step *step)
+{
+    sb_check_box_step(step, &((const struct sb_perturb_options *)step->options)->distribution);
 }
 
 static void run(struct sb_job *job)
@@ -44,7 +49,7 @@ static void run(struct sb_job *job)
                 "give ics a --lowres-dim that divides --hires-dim",
                 job->step->inputs[0], particles.hires[0], particles.lowres[0]);
     struct sb_perturb *perturb =
-        sb_plan_perturb(&job->owner, &job->report, job->boxes, &particles, opt->transport);
+        sb_plan_perturb(&job->owner, &job->report, job->boxes, &particles, &opt->distribution);
 
     const struct sb_reals *redshifts = &opt->redshift;
     struct sb_shape shape = {redshifts->count > 1, {redshifts->count}};
@@ -83,5 +88,6 @@ const struct sb_command sb_perturb_command = {
     .options_bytes = sizeof(struct sb_perturb_options),
     .check_file = check_file,
     .datasets = sb_ics_field_names,
+    .check = check,
     .run = run,
 };

@@ -2,13 +2,13 @@
 #ifndef SB_COMMANDS_PERTURB_H
 #define SB_COMMANDS_PERTURB_H
 
-#include "mpi/transport.h"
 #include "src/cli/options.h"
+#include "src/run/array/boxes.h"
 
 struct sb_perturb_options {
     struct sb_reals redshift;
     int64_t lpt;
-    enum sb_transport transport;
+    struct sb_distribution distribution;
 };
 
 #endif

@@ -4,13 +4,26 @@
 
 #include "src/run/job.h"
 
-/* All box commands have this option. Its field is an enum sb_transport. */
-#define SB_TRANSPORT_OPTION(offset)                                                                \
+/* All box commands have these two options. Their field is a struct sb_distribution. A stored
+ * process grid would tie the output's parameters to one number of ranks. */
+#define SB_DISTRIBUTION_OPTIONS(offset)                                                            \
+    {"process-grid",                                                                               \
+     SB_SHAPE,                                                                                     \
+     (offset) + offsetof(struct sb_distribution, grid),                                            \
+     "P,Q",                                                                                        \
+     .incidental = true,                                                                           \
+     .unstored = true,                                                                             \
+     .help = "Ranks along the first two axes of a box. Default: slabs, or pencils where slabs "    \
+             "would leave ranks idle or send small messages."},                                    \
     {                                                                                              \
-        "transport", SB_CHOICE, offset, .choices = sb_transport_names, .incidental = true,         \
-                                        .help = "How slabs travel: by CUDA IPC, by MPI from the "  \
-                                                "device, or by MPI through the host."              \
+        "transport", SB_CHOICE, (offset) + offsetof(struct sb_distribution, transport),            \
+            .choices = sb_transport_names, .incidental = true,                                     \
+            .help = "How the parts of a box travel: by CUDA IPC, by MPI from the device, or by "   \
+                    "MPI through the host."                                                        \
     }
+
+/* Refuses a process grid that does not fit the ranks that the step will have. */
+void sb_check_box_step(const struct sb_step *step, const struct sb_distribution *distribution);
 
 /* The field of this option is an enum sb_precision. */
 #define SB_PRECISION_OPTION(offset)                                                                \

@@ -4,7 +4,7 @@
 
 #include "kernels/blur/shake.h"
 #include "src/methods/blur/nodes.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 
 /* Measured kernels, side by side in one image. */

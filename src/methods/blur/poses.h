@@ -3,7 +3,7 @@
 #define SB_POSES_H
 
 #include "src/methods/blur/nodes.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 
 struct sb_pose {

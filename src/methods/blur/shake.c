@@ -115,7 +115,7 @@ static struct sb_stream stream_of(struct sb_shake *shake, int64_t kernels, struc
     };
 }
 
-static void fill_placements(const void *context, struct sb_piece piece, void *const *lanes,
+static void fill_placements(const void *context, struct sb_stream_piece piece, void *const *lanes,
                             void *elements)
 {
     (void)lanes;
@@ -160,7 +160,7 @@ static void add_poses(const struct sb_shake *shake, int64_t node, double *trail)
     }
 }
 
-static void fill_trails(const void *context, struct sb_piece piece, void *const *lanes,
+static void fill_trails(const void *context, struct sb_stream_piece piece, void *const *lanes,
                         void *elements)
 {
     (void)lanes;

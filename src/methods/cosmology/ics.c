@@ -75,27 +75,26 @@ struct sb_radial_function sb_ics_radial(const struct sb_ics_recipe *recipe, bool
 
 static int64_t sum_bytes(const struct sb_ics *ics, const struct sb_layout *hires)
 {
-    return wants(ics, SB_SECOND_ORDER_LOWRES) ? hires->slab_bytes : 0;
+    return wants(ics, SB_SECOND_ORDER_LOWRES) ? hires->field_bytes : 0;
 }
 
 static int64_t modes_bytes(const struct sb_ics *ics, const struct sb_layout *hires)
 {
     if (!ics->recipe.density || !wants(ics, SB_SECOND_ORDER_LOWRES))
         return 0;
-    return hires->exchanges ? hires->transposed_bytes : hires->slab_bytes;
+    return sb_modes_bytes(hires);
 }
 
-static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
+static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts)
 {
-    (void)ranks;
     const struct sb_ics *ics = context;
     return (struct sb_extra){.home_bytes = sum_bytes(ics, layouts) + modes_bytes(ics, layouts) +
                                            RADIAL_TABLES * sb_radial_bytes(ics->recipe.hires)};
 }
 
 struct sb_ics *sb_plan_ics(struct sb_owner *owner, struct sb_report *report, struct sb_boxes *boxes,
-                           const struct sb_ics_recipe *recipe, enum sb_transport transport,
-                           int64_t repeats)
+                           const struct sb_ics_recipe *recipe,
+                           const struct sb_distribution *distribution, int64_t repeats)
 {
     struct sb_ics *ics = sb_allocate(sizeof *ics);
     sb_own(owner, ics, free);
@@ -123,10 +122,11 @@ struct sb_ics *sb_plan_ics(struct sb_owner *owner, struct sb_report *report, str
         struct sb_problem *problem = &demand.problems[demand.count++];
         *problem = sb_with_lengths(box, lowres[0], hires[1], hires[2]);
         problem->pruned_from = ics->can_fold ? 0 : hires[0];
+        problem->sampled_rows = lowres[1];
     }
     for (int i = 0; i < ics->lowres_boxes; i++)
         demand.problems[demand.count++] = sb_with_lengths(box, lowres[0], lowres[1], lowres[2]);
-    ics->plan = sb_plan_boxes(boxes, &demand, transport);
+    ics->plan = sb_plan_boxes(boxes, &demand, distribution);
     return ics;
 }
 
@@ -193,9 +193,9 @@ static void read_density(struct sb_ics *ics)
     sb_box_forward(ics->hires);
     ics->source = (struct sb_mode_source){.stored = sb_box_modes(ics->hires)};
     if (wants(ics, 1U << SB_DELTAK)) {
-        /* This leaves the transposed modes as they are. */
         sb_box_to_natural(ics->hires);
         deliver(ics, SB_DELTAK, ics->hires);
+        sb_box_to_transposed(ics->hires);
     }
 }
 

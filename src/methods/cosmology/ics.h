@@ -57,8 +57,8 @@ struct sb_ics;
 /* Sizes the work and allocates nothing. `repeats` is for a benchmark. The owner gets the result,
  * and the time spent on reading a density goes to the report. */
 struct sb_ics *sb_plan_ics(struct sb_owner *owner, struct sb_report *report, struct sb_boxes *boxes,
-                           const struct sb_ics_recipe *recipe, enum sb_transport transport,
-                           int64_t repeats);
+                           const struct sb_ics_recipe *recipe,
+                           const struct sb_distribution *distribution, int64_t repeats);
 
 void sb_make_ics(struct sb_ics *ics, struct sb_ics_receiver receiver);
 

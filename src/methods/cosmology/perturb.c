@@ -1,5 +1,5 @@
-/* A rank holds a slab of the low-resolution cells, with their displacements and all the particles
- * that are nearest to them. So particles never travel; the slabs that they land on do. */
+/* A rank holds a slab or a pencil of the low-resolution cells, with their displacements and all the
+ * particles that are nearest to them. So particles never travel; the cells that they land on do. */
 #include "src/methods/cosmology/perturb.h"
 
 #include <math.h>
@@ -11,8 +11,6 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/run/array/boxes.h"
-
-#define BLOCK_FLOATS SB_MIB
 
 struct sb_perturb {
     struct sb_owner *owner;
@@ -26,6 +24,7 @@ struct sb_perturb {
     float *fields[SB_ICS_FIELDS];
     double largest[SB_ICS_FIELDS]; /* In modulus, over all ranks. */
     int64_t *masses;
+    struct sb_staging staging; /* The relay borrows a buffer. */
     struct sb_radial ones;
 };
 
@@ -34,35 +33,58 @@ static int displacements(const struct sb_particles *particles)
     return particles->second_order ? 6 : 3;
 }
 
-static int64_t plane_of(const int64_t cells[3])
+static const struct sb_region *own_cells(const struct sb_layout *layout)
 {
-    return cells[1] * cells[2];
+    return &layout->fft.field.array.region;
 }
 
-static int64_t mass_bytes(const struct sb_particles *particles, int ranks)
+/* The region may start below 0, and so wrap round. An axis that is held whole starts at 0. */
+static struct sb_region own_particles(const struct sb_particles *particles,
+                                      const struct sb_layout *layout)
 {
-    return sb_share(particles->lowres[0], 0, ranks).count * plane_of(particles->lowres) *
+    const struct sb_region *cells = own_cells(layout);
+    struct sb_range ranges[SB_AXES];
+    for (int axis = 0; axis < SB_AXES; axis++) {
+        int64_t fine = particles->hires[axis], coarse = particles->lowres[axis];
+        int64_t first = sb_first_particle(cells->first[axis], fine, coarse);
+        int64_t end = sb_first_particle(cells->first[axis] + cells->count[axis], fine, coarse);
+        ranges[axis] = (struct sb_range){axis > 0 && end - first == fine ? 0 : first, end - first};
+    }
+    return sb_dense_region(ranges[0], ranges[1], ranges[2]);
+}
+
+/* The relay brings every rank the largest pencil. */
+static int64_t mass_bytes(const struct sb_particles *particles, const struct sb_layout *layout)
+{
+    const int64_t *cells = particles->lowres;
+    struct sb_process_grid grid = layout->fft.request.grid;
+    return sb_ceil_div(cells[0], grid.p) * sb_ceil_div(cells[1], grid.q) * cells[2] *
            (int64_t)sizeof(int64_t);
 }
 
-static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
+static int64_t buffer_bytes(const struct sb_particles *particles, const struct sb_layout *layout)
 {
-    (void)layouts;
+    struct sb_region fine = own_particles(particles, layout);
+    return sb_min(SB_RELAY_BUFFER_BYTES, sb_max(mass_bytes(particles, layout),
+                                                sb_region_size(&fine) * (int64_t)sizeof(float)));
+}
+
+static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts)
+{
     const struct sb_particles *particles = context;
-    const int64_t *hires = particles->hires, *lowres = particles->lowres;
-    int64_t planes = sb_share(lowres[0], 0, ranks).count;
-    int64_t floats = sb_ceil_div(planes * hires[0], lowres[0]) * plane_of(hires) +
-                     displacements(particles) * planes * plane_of(lowres);
+    struct sb_region fine = own_particles(particles, layouts);
+    int64_t floats =
+        sb_region_size(&fine) + displacements(particles) * sb_region_size(own_cells(layouts));
     return (struct sb_extra){
-        .home_bytes = floats * (int64_t)sizeof(float) + mass_bytes(particles, ranks) +
-                      sb_radial_bytes(lowres),
-        .host_bytes = sb_min(floats * (int64_t)sizeof(float), 2 * SB_RELAY_BLOCK_BYTES),
+        .home_bytes = floats * (int64_t)sizeof(float) + mass_bytes(particles, layouts) +
+                      sb_radial_bytes(particles->lowres),
+        .host_bytes = 2 * buffer_bytes(particles, layouts),
     };
 }
 
 struct sb_perturb *sb_plan_perturb(struct sb_owner *owner, struct sb_report *report,
                                    struct sb_boxes *boxes, const struct sb_particles *particles,
-                                   enum sb_transport transport)
+                                   const struct sb_distribution *distribution)
 {
     struct sb_perturb *perturb = sb_allocate(sizeof *perturb);
     sb_own(owner, perturb, free);
@@ -72,7 +94,7 @@ struct sb_perturb *sb_plan_perturb(struct sb_owner *owner, struct sb_report *rep
     const int64_t *lowres = particles->lowres;
     struct sb_demand demand = {
         1, {sb_with_lengths(box, lowres[0], lowres[1], lowres[2])}, extra_memory, particles};
-    perturb->plan = sb_plan_boxes(boxes, &demand, transport);
+    perturb->plan = sb_plan_boxes(boxes, &demand, distribution);
     return perturb;
 }
 
@@ -85,52 +107,60 @@ static float largest_modulus(const float *values, int64_t count)
     return largest;
 }
 
-/* `planes` may start below 0, and so wrap round. */
+/* What lies below 0 in the region is loaded from the other end of the field. */
 static void load_field(struct sb_perturb *perturb, struct sb_particle_source source,
-                       enum sb_ics_field field, const int64_t cells[3], struct sb_range planes)
+                       enum sb_ics_field field, const int64_t cells[3], struct sb_region region)
 {
-    int64_t total = cells[0] * plane_of(cells), first = planes.first * plane_of(cells);
-    int64_t end = first + planes.count * plane_of(cells);
-    float *to = perturb->fields[field] =
-        sb_own_memory(perturb->owner, perturb->home, (end - first) * (int64_t)sizeof(float));
-    float *block = sb_allocate(sb_min(BLOCK_FLOATS, end - first) * (int64_t)sizeof(float)),
-          largest = 0;
-
-    for (int64_t at = first, count; at < end; at += count) {
-        int64_t wrap = at < 0 ? total : 0, horizon = at < 0 ? total : end;
-        count = sb_min(BLOCK_FLOATS, horizon - (at + wrap));
-        source.fill(source.context, field, (struct sb_block){block, {at + wrap, count}}, horizon);
-        largest = fmaxf(largest, largest_modulus(block, count));
-        sb_copy_now(perturb->home, to + (at - first), block, count * (int64_t)sizeof(float));
+    perturb->fields[field] = sb_own_memory(perturb->owner, perturb->home,
+                                           sb_region_size(&region) * (int64_t)sizeof(float));
+    const struct sb_region whole = {.count = {cells[0], cells[1], cells[2]}};
+    float largest = 0;
+    for (int corner = 3; corner >= 0; corner--) {
+        struct sb_array shifted = {{cells[0], cells[1], cells[2]},
+                                   sizeof(float),
+                                   region,
+                                   (char *)perturb->fields[field],
+                                   .batch = 1};
+        shifted.region.first[0] += corner / 2 * cells[0];
+        shifted.region.first[1] += corner % 2 * cells[1];
+        struct sb_array part = sb_array_part(shifted, &whole);
+        if (sb_region_size(&part.region) == 0)
+            continue;
+        struct sb_transfer load = sb_begin_load(&part, &perturb->staging);
+        for (struct sb_block block; source.fill_next(source.context, field, &load, &block);)
+            largest = fmaxf(largest, largest_modulus(block.data, block.elements.count));
     }
-    free(block);
     sb_agree();
     perturb->largest[field] = sb_most_of_all(largest);
 }
 
 void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source source)
 {
-
     const struct sb_particles *particles = &perturb->particles;
     const int64_t *hires = particles->hires, *lowres = particles->lowres;
-    perturb->box = sb_open_box(perturb->boxes, &perturb->plan.layouts[0]);
+    const struct sb_layout *layout = &perturb->plan.layouts[0];
+    perturb->box = sb_open_box(perturb->boxes, layout);
     sb_box_next_round(perturb->box);
     perturb->home = sb_box_home(perturb->box);
     /* The padding of its rows is never written, and cuFFT loads it. */
     sb_device_clear(perturb->home, SB_COMPUTE, sb_box_field(perturb->box).data,
-                    perturb->plan.layouts[0].slab_bytes);
-    perturb->masses =
-        sb_own_memory(perturb->owner, perturb->home, mass_bytes(particles, sb_world()->ranks));
+                    layout->field_bytes);
+    perturb->masses = sb_own_memory(perturb->owner, perturb->home, mass_bytes(particles, layout));
     perturb->ones = sb_tabulate_radial(perturb->owner, perturb->home,
                                        &(struct sb_radial_function){0}, lowres, particles->box_len);
+    perturb->staging =
+        (struct sb_staging){perturb->home, .buffer_bytes = buffer_bytes(particles, layout)};
+    for (int i = 0; i < SB_LENGTH(perturb->staging.buffers); i++)
+        perturb->staging.buffers[i] =
+            sb_own_pinned(perturb->owner, perturb->home, perturb->staging.buffer_bytes);
 
     double start = sb_now();
-    struct sb_range own = sb_share(lowres[0], sb_world()->rank, sb_world()->ranks);
-    int64_t first = sb_first_particle(own.first, hires[0], lowres[0]);
-    int64_t end = sb_first_particle(own.first + own.count, hires[0], lowres[0]);
-    load_field(perturb, source, SB_HIRES_DENSITY, hires, (struct sb_range){first, end - first});
+    load_field(perturb, source, SB_HIRES_DENSITY, hires, own_particles(particles, layout));
+    struct sb_region cells = *own_cells(layout);
+    cells.stride[1] = cells.count[2];
+    cells.stride[0] = cells.count[1] * cells.stride[1];
     for (int i = 0; i < displacements(particles); i++)
-        load_field(perturb, source, SB_FIRST_ORDER + i, lowres, own);
+        load_field(perturb, source, SB_FIRST_ORDER + i, lowres, cells);
     perturb->report->seconds[SB_READING] += sb_now() - start;
 }
 
@@ -144,11 +174,13 @@ static struct sb_deposit describe_deposit(const struct sb_perturb *perturb, doub
     /* As fine as it can be if all the mass should land in one cell. */
     double most_mass = (double)sb_product(particles->hires, 3) *
                        (1 + initial * perturb->largest[SB_HIRES_DENSITY]);
+    struct sb_region fine = own_particles(particles, &perturb->plan.layouts[0]);
     struct sb_deposit deposit = {
         .grid = sb_box_field(perturb->box),
         .first_factor = (growth - initial) * per_mpc,
         .second_factor = 3.0 / 7 * (growth * growth - initial * initial) * per_mpc,
         .contrast = perturb->fields[SB_HIRES_DENSITY],
+        .rows = {fine.first[1], fine.count[1]},
         .growth = initial,
         .quantum = ldexp(1, ilogb(most_mass) - 60),
         .masses = perturb->masses,
@@ -165,17 +197,22 @@ struct sb_box *sb_perturb_density(struct sb_perturb *perturb, double redshift)
 {
     const struct sb_particles *particles = &perturb->particles;
     struct sb_deposit deposit = describe_deposit(perturb, redshift);
-    double farthest = fabs(deposit.first_factor) * perturb->largest[SB_FIRST_ORDER] +
-                      fabs(deposit.second_factor) * perturb->largest[SB_SECOND_ORDER];
+    struct sb_process_grid grid = perturb->plan.layouts[0].fft.request.grid;
     struct sb_relay relay = {
-        .device = perturb->home,
-        .slab = (char *)perturb->masses,
-        .planes = particles->lowres[0],
-        .plane_bytes = plane_of(particles->lowres) * (int64_t)sizeof(int64_t),
-        /* A particle starts up to half a cell from its own, and its cloud reaches one further. */
-        .reach = (int64_t)fmin(farthest + 2, (double)particles->lowres[0]),
+        .context = sb_world_context(perturb->home),
+        .sums = (char *)perturb->masses,
+        .buffer = perturb->staging.buffers[0],
+        .ranks = {grid.p, grid.q},
+        .length = {particles->lowres[0], particles->lowres[1]},
+        .line_bytes = particles->lowres[2] * (int64_t)sizeof(int64_t),
     };
-    while (sb_relay_next(&relay, &deposit.planes))
+    for (int axis = 0; axis < SB_LENGTH(relay.reach); axis++) {
+        double farthest = fabs(deposit.first_factor) * perturb->largest[SB_FIRST_ORDER + axis] +
+                          fabs(deposit.second_factor) * perturb->largest[SB_SECOND_ORDER + axis];
+        /* A particle starts up to half a cell from its own, and its cloud reaches one further. */
+        relay.reach[axis] = (int64_t)fmin(farthest + 2, (double)relay.length[axis]);
+    }
+    while (sb_relay_next(&relay, deposit.part))
         sb_deposit_particles(perturb->home, &deposit);
     perturb->report->seconds[SB_EXCHANGING] += relay.seconds;
 

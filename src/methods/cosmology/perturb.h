@@ -12,9 +12,11 @@ struct sb_particles {
     bool second_order;
 };
 
-/* Fills a block of floats from a field. Its rank's part ends at `horizon`. It may refuse. */
+/* Takes the next block of a load of floats, and fills it from a field. Returns false once there is
+ * none. It may refuse. */
 struct sb_particle_source {
-    void (*fill)(void *context, enum sb_ics_field field, struct sb_block block, int64_t horizon);
+    bool (*fill_next)(void *context, enum sb_ics_field field, struct sb_transfer *load,
+                      struct sb_block *block);
     void *context;
 };
 
@@ -24,7 +26,7 @@ struct sb_perturb;
  * and exchanging goes to the report. */
 struct sb_perturb *sb_plan_perturb(struct sb_owner *owner, struct sb_report *report,
                                    struct sb_boxes *boxes, const struct sb_particles *particles,
-                                   enum sb_transport transport);
+                                   const struct sb_distribution *distribution);
 
 void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source source);
 

@@ -6,7 +6,7 @@
 #include "src/methods/dic/motions.h"
 #include "src/methods/dic/search.h"
 #include "src/methods/stacks/stack.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
 

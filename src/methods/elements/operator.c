@@ -38,7 +38,7 @@ static void upload_matrix(void *context, const struct sb_device *device, void *s
     free(transposed);
 }
 
-static struct sb_range locate_repeated(const void *context, struct sb_piece piece)
+static struct sb_range locate_repeated(const void *context, struct sb_stream_piece piece)
 {
     (void)context;
     return piece.rows;

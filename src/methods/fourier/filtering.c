@@ -3,27 +3,19 @@
 #include "src/run/array/boxes.h"
 #include "src/run/finite.h"
 
-/* The held modes of one item. */
-static int64_t response_bytes(const struct sb_layout *layout)
+static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts)
 {
-    if (layout->split)
-        return layout->exchanges ? layout->transposed_bytes : layout->slab_bytes;
-    return sb_min(layout->slab_bytes, layout->plane_bytes);
-}
-
-static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
-{
-    (void)ranks;
     const struct sb_filter_kernel *kernel = context;
-    return (struct sb_extra){kernel->input ? kernel->bytes + response_bytes(layouts) : 0,
+    return (struct sb_extra){kernel->input ? kernel->bytes + sb_modes_bytes(layouts) : 0,
                              kernel->bytes};
 }
 
 struct sb_plan sb_plan_filtering(struct sb_boxes *boxes, const struct sb_problem *problem,
-                                 const struct sb_filter_kernel *kernel, enum sb_transport transport)
+                                 const struct sb_filter_kernel *kernel,
+                                 const struct sb_distribution *distribution)
 {
     return sb_plan_boxes(boxes, &(struct sb_demand){1, {*problem}, extra_memory, kernel},
-                         transport);
+                         distribution);
 }
 
 void *sb_make_response(struct sb_owner *owner, struct sb_report *report, struct sb_box *box,
@@ -36,12 +28,12 @@ void *sb_make_response(struct sb_owner *owner, struct sb_report *report, struct 
                 sb_read_whole(owner, report, kernel->input, (struct sb_number){precision}),
                 kernel->bytes);
 
-    sb_device_clear(home, SB_COMPUTE, sb_box_field(box).data, layout->slab_bytes);
+    sb_device_clear(home, SB_COMPUTE, sb_box_field(box).data, layout->field_bytes);
     sb_place_at_origin(home, precision, sb_box_field(box), taps, kernel->length);
     sb_box_forward(box);
-    struct sb_copy keep = {.to = sb_own_memory(owner, home, response_bytes(layout)),
+    struct sb_copy keep = {.to = sb_own_memory(owner, home, sb_modes_bytes(layout)),
                            .from = sb_box_modes(box).data,
-                           .width = response_bytes(layout),
+                           .width = sb_modes_bytes(layout),
                            .height = 1};
     sb_device_transfer(home, SB_COMPUTE, keep);
     return keep.to;

@@ -19,7 +19,7 @@ struct sb_filter_kernel {
 
 struct sb_plan sb_plan_filtering(struct sb_boxes *boxes, const struct sb_problem *problem,
                                  const struct sb_filter_kernel *kernel,
-                                 enum sb_transport transport);
+                                 const struct sb_distribution *distribution);
 
 /* Reads the kernel and transforms it in the box, before the box holds any data. Returns the
  * `response` of a struct sb_filter, which the owner gets. */

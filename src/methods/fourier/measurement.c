@@ -14,10 +14,9 @@ static int64_t copies_bytes(const struct sb_measurement *measurement)
     return measurement->copies * shell_bytes(measurement);
 }
 
-static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts, int ranks)
+static struct sb_extra extra_memory(const void *context, const struct sb_layout *layouts)
 {
     (void)layouts;
-    (void)ranks;
     const struct sb_measurement *measurement = context;
     return (struct sb_extra){copies_bytes(measurement),
                              copies_bytes(measurement) + shell_bytes(measurement)};
@@ -25,7 +24,7 @@ static struct sb_extra extra_memory(const void *context, const struct sb_layout 
 
 void sb_plan_measurement(const struct sb_device *device, struct sb_boxes *boxes,
                          struct sb_measurement *measurement, const struct sb_problem *problem,
-                         enum sb_transport transport)
+                         const struct sb_distribution *distribution)
 {
     measurement->problem = *problem;
     for (int axis = 0; axis < problem->dims; axis++)
@@ -33,7 +32,7 @@ void sb_plan_measurement(const struct sb_device *device, struct sb_boxes *boxes,
     measurement->shells = measurement->longest / 2;
     measurement->copies = (int)sb_max(sb_shell_copies(device), sb_shell_copies(&sb_cpu));
     measurement->plan = sb_plan_boxes(
-        boxes, &(struct sb_demand){1, {*problem}, extra_memory, measurement}, transport);
+        boxes, &(struct sb_demand){1, {*problem}, extra_memory, measurement}, distribution);
 }
 
 struct sb_box *sb_open_measured_box(struct sb_owner *owner, struct sb_boxes *boxes,

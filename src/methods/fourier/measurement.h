@@ -21,7 +21,7 @@ struct sb_measurement {
  * more than one cell and keeps its axes. */
 void sb_plan_measurement(const struct sb_device *device, struct sb_boxes *boxes,
                          struct sb_measurement *measurement, const struct sb_problem *problem,
-                         enum sb_transport transport);
+                         const struct sb_distribution *distribution);
 
 /* Allocates the sums too. The box is at its only round. */
 struct sb_box *sb_open_measured_box(struct sb_owner *owner, struct sb_boxes *boxes,

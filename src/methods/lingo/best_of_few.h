@@ -5,7 +5,7 @@
 #define SB_BEST_OF_FEW_H
 
 #include "src/methods/lingo/search.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 
 struct sb_best_of_few {

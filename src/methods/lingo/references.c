@@ -5,13 +5,13 @@
 
 enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };
 
-static struct sb_range locate_references(const void *context, struct sb_piece piece)
+static struct sb_range locate_references(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_lingo *lingo = context;
     return (struct sb_range){0, piece.frames.count * lingo->typical_words + lingo->spare_words};
 }
 
-static void read_references(const void *context, struct sb_piece piece, void *const *lanes,
+static void read_references(const void *context, struct sb_stream_piece piece, void *const *lanes,
                             void *elements)
 {
     (void)lanes;

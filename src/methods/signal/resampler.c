@@ -39,14 +39,14 @@ static struct sb_range in_rows(struct sb_range rows, int64_t each, int64_t total
 }
 
 /* Several streams are whole, and a part of one is `part`, of `whole`. */
-static struct sb_range in_streams(struct sb_piece piece, struct sb_range part, int64_t whole)
+static struct sb_range in_streams(struct sb_stream_piece piece, struct sb_range part, int64_t whole)
 {
     if (piece.frames.count > 1)
         part = (struct sb_range){0, piece.frames.count * whole};
     return (struct sb_range){piece.frames.first * whole + part.first, part.count};
 }
 
-static struct sb_range locate_signal(const void *context, struct sb_piece piece)
+static struct sb_range locate_signal(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_resampler *resampler = context;
     const struct sb_schedule *plan = &resampler->schedule;
@@ -67,7 +67,7 @@ static struct sb_range locate_signal(const void *context, struct sb_piece piece)
                       plan->samples / resampler->snapshot * resampler->channels);
 }
 
-static struct sb_range locate_series(const void *context, struct sb_piece piece)
+static struct sb_range locate_series(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_schedule *plan = &((const struct sb_resampler *)context)->schedule;
     return in_streams(piece, in_rows(piece.rows, plan->m, plan->results), plan->results);

@@ -5,7 +5,7 @@
 #include "src/io/input.h"
 #include "src/methods/signal/schedule.h"
 #include "src/methods/signal/transforms.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/stream/stream.h"
 

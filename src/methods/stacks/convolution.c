@@ -76,7 +76,7 @@ int32_t sb_weigh_taps(const struct sb_convolution *convolution, int64_t frame, i
     return (int32_t)floor(place) - centre;
 }
 
-static struct sb_range locate_source(const void *context, struct sb_piece piece)
+static struct sb_range locate_source(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_convolution *convolution = context;
     int64_t top = piece.rows.first + sb_weigh_taps(convolution, piece.frames.first, 0, NULL);
@@ -84,7 +84,7 @@ static struct sb_range locate_source(const void *context, struct sb_piece piece)
                              top + piece.rows.count + sb_tap_count(convolution) - 2);
 }
 
-static void fill_starts(const void *context, struct sb_piece piece, void *const *lanes,
+static void fill_starts(const void *context, struct sb_stream_piece piece, void *const *lanes,
                         void *elements)
 {
     (void)lanes;
@@ -93,7 +93,7 @@ static void fill_starts(const void *context, struct sb_piece piece, void *const 
         starts[i] = sb_weigh_taps(context, piece.frames.first + i / 2, (int)(i % 2), NULL);
 }
 
-static void fill_weights(const void *context, struct sb_piece piece, void *const *lanes,
+static void fill_weights(const void *context, struct sb_stream_piece piece, void *const *lanes,
                          void *elements)
 {
     (void)lanes;

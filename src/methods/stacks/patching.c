@@ -24,15 +24,15 @@ static int64_t patch_floats(const struct sb_patching *patching)
 }
 
 /* The pixels of a piece's centres, and of so many rows above and below. */
-static struct sb_range pixels_around(const struct sb_patching *patching, struct sb_piece piece,
-                                     int64_t margin)
+static struct sb_range pixels_around(const struct sb_patching *patching,
+                                     struct sb_stream_piece piece, int64_t margin)
 {
     int64_t last = piece.rows.first + piece.rows.count - 1;
     return sb_stack_elements(&patching->slices, piece, piece.rows.first * patching->stride - margin,
                              last * patching->stride + margin);
 }
 
-static struct sb_range locate_mask(const void *context, struct sb_piece piece)
+static struct sb_range locate_mask(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_patching *patching = context;
     if (patching->different_slices == 1)
@@ -42,7 +42,7 @@ static struct sb_range locate_mask(const void *context, struct sb_piece piece)
 
 /* Lists the centres in one row of a piece, if there is room for them, and returns how many. `mask`
  * is what locate_mask() gives for the piece. */
-static int64_t list_row(const struct sb_patching *patching, struct sb_piece piece,
+static int64_t list_row(const struct sb_patching *patching, struct sb_stream_piece piece,
                         const uint8_t *mask, int64_t slice, int64_t centre_row,
                         struct sb_centre *centres)
 {
@@ -64,7 +64,8 @@ static int64_t list_row(const struct sb_patching *patching, struct sb_piece piec
     return count;
 }
 
-static void count_piece(struct sb_patching *patching, struct sb_piece piece, const uint8_t *mask)
+static void count_piece(struct sb_patching *patching, struct sb_stream_piece piece,
+                        const uint8_t *mask)
 {
     for (int64_t slice = piece.frames.first; slice < piece.frames.first + piece.frames.count;
          slice++) {
@@ -121,7 +122,7 @@ int64_t sb_end_patch_count(struct sb_patching *patching)
     if (patching->mask)
         sb_sum_over_all(patching->before, rows + 1);
     else
-        count_piece(patching, (struct sb_piece){{0, 1}, {0, rows}}, NULL);
+        count_piece(patching, (struct sb_stream_piece){{0, 1}, {0, rows}}, NULL);
     for (int64_t row = 0; row < rows; row++) {
         patching->fullest_row = sb_max(patching->fullest_row, patching->before[row + 1]);
         patching->before[row + 1] += patching->before[row];
@@ -134,13 +135,13 @@ static struct sb_range times(struct sb_range range, int64_t factor)
     return (struct sb_range){range.first * factor, range.count * factor};
 }
 
-static struct sb_range locate_echoes(const void *context, struct sb_piece piece)
+static struct sb_range locate_echoes(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_patching *patching = context;
     return times(pixels_around(patching, piece, reach(patching)), patching->echoes);
 }
 
-static struct sb_range locate_valid(const void *context, struct sb_piece piece)
+static struct sb_range locate_valid(const void *context, struct sb_stream_piece piece)
 {
     int64_t first = centres_before(context, piece.frames.first, piece.rows.first);
     int64_t end = centres_before(context, piece.frames.first + piece.frames.count - 1,
@@ -148,17 +149,17 @@ static struct sb_range locate_valid(const void *context, struct sb_piece piece)
     return (struct sb_range){first, end - first};
 }
 
-static struct sb_range locate_centres(const void *context, struct sb_piece piece)
+static struct sb_range locate_centres(const void *context, struct sb_stream_piece piece)
 {
     return times(locate_valid(context, piece), 3);
 }
 
-static struct sb_range locate_patches(const void *context, struct sb_piece piece)
+static struct sb_range locate_patches(const void *context, struct sb_stream_piece piece)
 {
     return times(locate_valid(context, piece), patch_floats(context));
 }
 
-static void fill_centres(const void *context, struct sb_piece piece, void *const *lanes,
+static void fill_centres(const void *context, struct sb_stream_piece piece, void *const *lanes,
                          void *elements)
 {
     const struct sb_patching *patching = context;

@@ -16,8 +16,8 @@ struct sb_stack sb_stack_of(const struct sb_shape *shape, enum sb_element elemen
                              sides[0], sides[1]};
 }
 
-struct sb_range sb_stack_elements(const struct sb_stack *stack, struct sb_piece piece, int64_t top,
-                                  int64_t bottom)
+struct sb_range sb_stack_elements(const struct sb_stack *stack, struct sb_stream_piece piece,
+                                  int64_t top, int64_t bottom)
 {
     int64_t first = piece.frames.first * stack->rows, count = piece.frames.count * stack->rows;
     if (piece.frames.count == 1) {

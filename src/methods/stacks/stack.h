@@ -19,8 +19,8 @@ struct sb_stack sb_stack_of(const struct sb_shape *shape, enum sb_element elemen
 
 /* The elements of a piece's frames, or of the rows from `top` to `bottom` of its only one. Rows
  * beyond an edge stand for the edge. */
-struct sb_range sb_stack_elements(const struct sb_stack *stack, struct sb_piece piece, int64_t top,
-                                  int64_t bottom);
+struct sb_range sb_stack_elements(const struct sb_stack *stack, struct sb_stream_piece piece,
+                                  int64_t top, int64_t bottom);
 
 /* A stream that makes an image from each frame, and cuts frames into bands if need be. */
 enum { SB_SOURCE_LANE, SB_RESULT_LANE };

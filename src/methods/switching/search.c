@@ -33,7 +33,7 @@ static int64_t band_pixels(const struct sb_switching *switching)
 }
 
 /* A frame that is reflected at an end lies among these too. */
-static struct sb_range locate_windows(const void *context, struct sb_piece piece)
+static struct sb_range locate_windows(const void *context, struct sb_stream_piece piece)
 {
     const struct sb_switching *switching = context;
     int h = switching->rule.half_width;

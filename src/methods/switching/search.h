@@ -5,7 +5,7 @@
 
 #include "kernels/switching/steps.h"
 #include "src/methods/stacks/stack.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
 

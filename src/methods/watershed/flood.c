@@ -54,8 +54,13 @@ static void settle(const struct sb_device *device, const struct sb_relief *relie
     int64_t bytes =
         relaxation == SB_LOWER_LEVELS ? sb_real_bytes(relief->precision) : (int64_t)sizeof(int32_t);
     sb_relax(device, relief, relaxation, false);
-    while (slab && sb_refresh_halos(slab, device, values, bytes))
+    if (!slab)
+        return;
+    struct sb_halos halos;
+    sb_open_halos(&halos, slab, device, values, bytes);
+    while (sb_refresh_halos(&halos))
         sb_relax(device, relief, relaxation, true);
+    sb_close_halos(&halos);
 }
 
 struct sb_trees sb_flood(const struct sb_watershed *watershed, const struct sb_device *device,

@@ -3,7 +3,7 @@
 #define SB_WATERSHED_FRAMES_H
 
 #include "src/methods/watershed/flood.h"
-#include "src/run/array/layout.h"
+#include "src/run/budget.h"
 
 enum { SB_IMAGE_LANE, SB_LABELS_LANE, SB_COUNT_LANE };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mpi/transport/transport.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 
@@ -11,6 +12,7 @@ struct sb_slab sb_cut_slab(int64_t rows, int64_t columns, int rank, int ranks)
     struct sb_range own = sb_share(rows, rank, ranks);
     bool above = own.count > 0 && own.first > 0, below = own.first + own.count < rows;
     return (struct sb_slab){
+        .rows = rows,
         .columns = columns,
         .own = own,
         .held = {own.first - above, own.count + above + below},
@@ -28,44 +30,47 @@ int64_t sb_halo_row(const struct sb_slab *slab, enum sb_side side)
     return side == SB_ABOVE ? 0 : slab->held.count - 1;
 }
 
-static int rank_at(const struct sb_slab *slab, int side)
+void sb_open_halos(struct sb_halos *halos, const struct sb_slab *slab,
+                   const struct sb_device *device, void *rows, int64_t element_bytes)
 {
-    return slab->neighbours[side] < 0 ? MPI_PROC_NULL : slab->neighbours[side];
+    const struct sb_range one = {0, 1}, columns = {0, slab->columns};
+    *halos = (struct sb_halos){
+        .slab = *slab,
+        .held = {{1, slab->rows, slab->columns},
+                 element_bytes,
+                 sb_dense_region(one, slab->held, columns),
+                 rows,
+                 .batch = 1},
+        .context = sb_world_context(device),
+    };
+    struct sb_region own = sb_dense_region(one, slab->own, columns);
+    halos->exchange = sb_halo_create(&halos->context, &halos->held, &own, &sb_staged_transport);
+    if (!halos->exchange)
+        sb_refuse("%s", sb_take_library_error());
 }
 
-void sb_swap_rows(const struct sb_slab *slab, int64_t element_bytes, const void *sent,
-                  void *received)
+void sb_close_halos(struct sb_halos *halos)
 {
-    MPI_Datatype type = element_bytes == 4 ? MPI_INT32_T : MPI_INT64_T;
-    int64_t bytes = slab->columns * element_bytes;
-    for (int to = 0, from = SB_SIDES - 1; to < SB_SIDES; to++, from--)
-        MPI_Sendrecv((const char *)sent + to * bytes, (int)slab->columns, type, rank_at(slab, to),
-                     0, (char *)received + from * bytes, (int)slab->columns, type,
-                     rank_at(slab, from), 0, sb_world()->all, MPI_STATUS_IGNORE);
+    sb_redistribution_destroy(halos->exchange);
 }
 
-bool sb_refresh_halos(const struct sb_slab *slab, const struct sb_device *device, void *rows,
-                      int64_t element_bytes)
+static void fetch_halos(const struct sb_halos *halos, char *to, int64_t row_bytes)
 {
-    int64_t bytes = slab->columns * element_bytes;
-    char *edges = sb_allocate((2 * SB_SIDES + 1) * bytes), *fresh = edges + SB_SIDES * bytes;
-    char *stale = fresh + SB_SIDES * bytes;
     for (enum sb_side side = 0; side < SB_SIDES; side++) {
-        if (slab->neighbours[side] >= 0)
-            sb_copy_now(device, edges + side * bytes,
-                        (char *)rows + sb_edge_row(slab, side) * bytes, bytes);
+        if (halos->slab.neighbours[side] >= 0)
+            sb_copy_now(halos->context.device, to + side * row_bytes,
+                        halos->held.data + sb_halo_row(&halos->slab, side) * row_bytes, row_bytes);
     }
-    sb_swap_rows(slab, element_bytes, edges, fresh);
+}
 
-    bool changed = false;
-    for (enum sb_side side = 0; side < SB_SIDES; side++) {
-        if (slab->neighbours[side] < 0)
-            continue;
-        char *halo = (char *)rows + sb_halo_row(slab, side) * bytes;
-        sb_copy_now(device, stale, halo, bytes);
-        sb_copy_now(device, halo, fresh + side * bytes, bytes);
-        changed |= memcmp(stale, fresh + side * bytes, bytes) != 0;
-    }
-    free(edges);
-    return !sb_true_on_all(!changed);
+bool sb_refresh_halos(struct sb_halos *halos)
+{
+    int64_t row_bytes = halos->slab.columns * halos->held.element_bytes;
+    char *stale = sb_allocate(2 * row_bytes * SB_SIDES), *fresh = stale + SB_SIDES * row_bytes;
+    fetch_halos(halos, stale, row_bytes);
+    sb_halo_exchange(halos->exchange);
+    fetch_halos(halos, fresh, row_bytes);
+    bool is_same = memcmp(stale, fresh, SB_SIDES * row_bytes) == 0;
+    free(stale);
+    return !sb_true_on_all(is_same);
 }

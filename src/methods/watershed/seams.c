@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/base/host.h"
 #include "src/base/world.h"
 
 #define UNKNOWN INT64_MAX
@@ -35,22 +36,31 @@ static struct seams fetch_seams(const struct sb_device *device, const struct sb_
 /* Every tree ends with the least value that any tree of its basin has begun with. */
 static void spread_least(const struct seams *seams, int64_t *values)
 {
-    int64_t *sent = sb_allocate(2 * seams->length * (int64_t)sizeof *sent);
-    int64_t *received = sent + seams->length;
+    /* The two edges of every slab make an image of their own, whose halos are the neighbours'
+     * edges. */
+    int64_t columns = seams->slab->columns;
+    int busy = (int)sb_min(seams->slab->rows, sb_world()->ranks), rank = sb_world()->rank;
+    struct sb_slab edges =
+        rank < busy ? sb_cut_slab(SB_SIDES * (int64_t)busy, columns, rank, busy) : *seams->slab;
+    int64_t *rows = sb_allocate(edges.held.count * columns * (int64_t)sizeof *rows);
+    struct sb_halos halos;
+    sb_open_halos(&halos, &edges, &sb_cpu, rows, sizeof *rows);
     for (bool settled = false; !settled; settled = sb_true_on_all(settled)) {
-        for (int64_t i = 0; i < seams->length; i++)
-            sent[i] = values[seams->edges[i]];
-        sb_swap_rows(seams->slab, sizeof *sent, sent, received);
+        for (int64_t i = 0; edges.own.count > 0 && i < seams->length; i++)
+            rows[sb_edge_row(&edges, SB_ABOVE) * columns + i] = values[seams->edges[i]];
+        sb_halo_exchange(halos.exchange);
         settled = true;
         for (int64_t i = 0; i < seams->length; i++) {
             int32_t tree = seams->halos[i];
-            if (tree && received[i] < values[tree]) {
-                values[tree] = received[i];
+            int64_t at = sb_halo_row(&edges, (enum sb_side)(i / columns)) * columns + i % columns;
+            if (tree && rows[at] < values[tree]) {
+                values[tree] = rows[at];
                 settled = false;
             }
         }
     }
-    free(sent);
+    sb_close_halos(&halos);
+    free(rows);
 }
 
 /* A key names a tree among those of all ranks. Keys are in the order of the roots. */

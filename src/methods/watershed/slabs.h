@@ -5,8 +5,8 @@
 
 #include "src/io/output.h"
 #include "src/methods/watershed/flood.h"
-#include "src/run/array/layout.h"
 #include "src/run/array/transfer.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
 

@@ -77,18 +77,26 @@ static void show_progress(struct sb_report *report, struct sb_block block, enum 
     sb_progress_add(&report->progress, (double)bytes / share, sb_now());
 }
 
+bool sb_read_next_block(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
+                        struct sb_number number, double share, struct sb_block *block)
+{
+    if (!sb_transfer_next_in_region(load, block))
+        return false;
+    struct sb_subarray region = sb_transfer_region(load, sb_input_shape(input));
+    sb_input_read_region(input, &region, block->elements, sb_transfer_horizon(load),
+                         sb_element_of(number), block->data);
+    sb_input_require_finite_region(input, &region, block->elements, number, block->data);
+    show_progress(report, *block, sb_input_element(input), share);
+    return true;
+}
+
 void sb_read_array(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                    struct sb_number number, double share)
 {
-    struct sb_subarray region = sb_transfer_region(load, sb_input_shape(input));
     double start = sb_now();
-    for (struct sb_block block;
-         !sb_is_asked_to_stop() && sb_transfer_next_in_region(load, &block);) {
-        sb_input_read_region(input, &region, block.elements, sb_transfer_horizon(load),
-                             sb_element_of(number), block.data);
-        sb_input_require_finite_region(input, &region, block.elements, number, block.data);
-        show_progress(report, block, sb_input_element(input), share);
-    }
+    struct sb_block block;
+    for (bool goes_on = true; goes_on && !sb_is_asked_to_stop();)
+        goes_on = sb_read_next_block(report, load, input, number, share, &block);
     sb_heed_stop();
     report->seconds[SB_READING] += sb_now() - start;
 }

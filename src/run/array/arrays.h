@@ -6,8 +6,8 @@
 
 #include "src/io/input.h"
 #include "src/io/output.h"
-#include "src/run/array/layout.h"
 #include "src/run/array/transfer.h"
+#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
 
@@ -40,6 +40,11 @@ void sb_allocate_staging(struct sb_owner *owner, const struct sb_array_demand *d
  * input that passes through this rank. */
 void sb_read_array(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                    struct sb_number number, double share);
+
+/* The same for one block, which it gives to the caller too. False once there is none. It is not
+ * collective, so sb_agree() must follow. */
+bool sb_read_next_block(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
+                        struct sb_number number, double share, struct sb_block *block);
 
 /* The result of a transform must be finite, or else it has overflowed. */
 enum sb_allowed_values { SB_ANY_VALUES, SB_FINITE_VALUES };

@@ -1,4 +1,5 @@
-/* The distributed FFT.
+/* A plan of the library, as the commands use it: with its own arrays, for a batch that comes from a
+ * file.
  *
  * A box holds one round of a batch. Its data is either in natural order, where files are read and
  * written, or transposed, where a forward transform leaves it and an inverse takes it from. Every
@@ -23,9 +24,7 @@ bool sb_box_next_round(struct sb_box *box);
 void sb_box_forward(struct sb_box *box);
 void sb_box_inverse(struct sb_box *box);
 
-/* The inverse of a box whose first axis samples a longer one, at sb_sampled_cell(). The long
- * spectrum never exists: `fill` makes a strip of it at a time, in the SB_COMPUTE of the box's home,
- * and only the planes that are sampled go on. */
+/* See sb_fft_inverse_pruned(). */
 void sb_box_inverse_pruned(struct sb_box *box, void (*fill)(void *context, struct sb_grid strip),
                            void *context);
 
@@ -38,7 +37,7 @@ const struct sb_device *sb_box_home(const struct sb_box *box);
 struct sb_grid sb_box_field(const struct sb_box *box);
 struct sb_grid sb_box_modes(const struct sb_box *box);
 
-/* Change the order alone. */
+/* Change the order alone. What was there in the other order is lost. */
 void sb_box_to_transposed(struct sb_box *box);
 void sb_box_to_natural(struct sb_box *box);
 
@@ -60,7 +59,7 @@ void sb_box_clear_padding(struct sb_box *box, struct sb_number number, int64_t r
 /* The fraction of the whole batch that passes through this rank. Not collective. */
 double sb_box_share(const struct sb_box *box);
 
-/* See sb_exchange_seconds(). Not collective. */
+/* See sb_fft_exchange_seconds(). Not collective. */
 double sb_box_exchange_seconds(const struct sb_box *box);
 
 #endif

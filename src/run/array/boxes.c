@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "mpi/fft/transports.h"
 #include "src/base/error.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
@@ -25,37 +26,96 @@ struct sb_boxes *sb_new_boxes(struct sb_resources *resources, struct sb_owner *o
     return boxes;
 }
 
-static void describe_layout(const struct sb_resources *resources, struct sb_report *report,
-                            const struct sb_layout *layout)
+static void describe_split(struct sb_text *text, const struct sb_layout *layout)
 {
-    int64_t most = sb_share(layout->planes, 0, resources->ranks).count;
-    if (layout->exchanges)
-        sb_append(&report->arrangement, "slabs of up to %s",
-                  sb_count_text(most, layout->item.dims == 3 ? "plane" : "row").text);
-    else if (resources->ranks == 1 || layout->problem.items == 1)
-        sb_append(&report->arrangement, "%s on one rank",
-                  sb_count_text(layout->problem.items, "transform").text);
+    struct sb_process_grid grid = layout->fft.request.grid;
+    struct sb_region largest = sb_pencil_of(&layout->item, grid, 0, SB_ALONG_Z);
+    struct sb_text planes =
+        sb_count_text(largest.count[0], layout->item.dims == 3 ? "plane" : "row");
+    if (grid.q == 1)
+        sb_append(text, "slabs of up to %s", planes.text);
     else
-        sb_append(&report->arrangement, "%s dealt out whole",
-                  sb_count_text(layout->problem.items, "transform").text);
-    if (layout->rounds > 1)
-        sb_append(&report->arrangement, ", in %s", sb_count_text(layout->rounds, "round").text);
-    if (layout->paged)
-        sb_append(&report->arrangement, ", kept on the host and passed through the GPU in pieces");
+        sb_append(text, "pencils of up to %s by %s", planes.text,
+                  sb_count_text(largest.count[1], "row").text);
+    sb_append(text, ", process grid %d x %d", grid.p, grid.q);
+}
 
-    if (layout->exchanges)
-        report->transport = sb_transport_names[layout->exchange.transport];
+static void describe_layout(int ranks, struct sb_report *report, const struct sb_layout *layout)
+{
+    const struct sb_fft_request *request = &layout->fft.request;
+    struct sb_text *text = &report->arrangement;
+    int64_t items = layout->problem.items, idle = sb_max(0, ranks - items);
+    if (request->split && ranks > 1) {
+        describe_split(text, layout);
+        idle = sb_idle_ranks(&layout->item, request->grid);
+    } else {
+        sb_append(text, "%s %s", sb_count_text(items, "transform").text,
+                  ranks == 1 || items == 1 ? "on one rank" : "dealt out whole");
+    }
+    if (layout->rounds > 1)
+        sb_append(text, ", in %s", sb_count_text(layout->rounds, "round").text);
+    if (request->paged)
+        sb_append(text, ", kept on the host and passed through the GPU in pieces");
+    if (ranks > 1 && idle == 0)
+        sb_append(text, "; every rank has work");
+    else if (ranks > 1)
+        sb_append(text, "; %s %s nothing to do", sb_count_text(idle, "rank").text,
+                  idle == 1 ? "has" : "have");
+    report->grid = request->grid;
+    report->transport = sb_fft_transports_text(&layout->fft);
+}
+
+static void choose_transports(const struct sb_boxes *boxes, enum sb_transport_choice wanted)
+{
+    struct sb_resources *resources = boxes->resources;
+    const struct sb_device *device = resources->device;
+    if (!device->is_host && (device->is_estimated || boxes->is_elsewhere)) {
+        for (enum sb_group group = 0; group < SB_GROUPS; group++)
+            resources->transports[group] = sb_guess_transport(device, wanted);
+        return;
+    }
+    struct sb_context world = sb_world_context(device);
+    struct sb_process_grid grid =
+        boxes->is_elsewhere ? (struct sb_process_grid){world.ranks, 1} : resources->grid;
+    if (sb_choose_fft_transports(&world, wanted, grid, resources->transports) != SB_OK)
+        sb_refuse("--%s; use --transport auto", sb_take_library_error());
+}
+
+void sb_check_process_grid(const struct sb_shape *grid, int64_t ranks)
+{
+    if (grid->axes != 0 && grid->axes != 2)
+        sb_refuse(
+            "--process-grid: needs two numbers, the ranks along the first two axes, such as 4,2");
+    if (grid->axes == 2 && sb_shape_size(grid) != ranks)
+        sb_refuse("--process-grid: %s needs %s, and the job has %s", sb_shape_text(grid).text,
+                  sb_count_text(sb_shape_size(grid), "rank").text,
+                  sb_count_text(ranks, "rank").text);
+}
+
+void sb_warn_of_unused_grid(struct sb_report *report, const struct sb_distribution *distribution)
+{
+    if (distribution->grid.length[1] > 1)
+        sb_warn(report, "--process-grid is not used, since only a 3-D transform that several ranks "
+                        "share has pencils");
 }
 
 struct sb_plan sb_plan_boxes(struct sb_boxes *boxes, const struct sb_demand *demand,
-                             enum sb_transport transport)
+                             const struct sb_distribution *distribution)
 {
     struct sb_resources *resources = boxes->resources;
     struct sb_report *report = boxes->report;
-    bool hypothetical = resources->device->is_estimated || boxes->is_elsewhere;
-    resources->transport = sb_choose_transport(resources->device, transport, hypothetical);
+    struct sb_fft_spec item = sb_describe_item(&demand->problems[0], resources->ranks, NULL);
+    sb_check_process_grid(&distribution->grid, resources->ranks);
+    const int64_t *asked = distribution->grid.length;
+    resources->grid = distribution->grid.axes && item.dims == 3
+                          ? (struct sb_process_grid){(int)asked[0], (int)asked[1]}
+                          : sb_choose_process_grid(&item, resources->ranks);
+    choose_transports(boxes, distribution->transport);
+
     struct sb_plan plan = sb_make_plan(demand, resources);
-    describe_layout(resources, report, &plan.layouts[0]);
+    if (plan.layouts[0].fft.request.grid.q == 1)
+        sb_warn_of_unused_grid(report, distribution);
+    describe_layout(resources->ranks, report, &plan.layouts[0]);
     report->device_bytes = (int64_t)sb_most_of_all((double)plan.device_bytes);
     report->host_bytes = (int64_t)sb_most_of_all((double)plan.host_bytes);
     return plan;

@@ -10,6 +10,18 @@
 #include "src/run/owner.h"
 #include "src/run/report.h"
 
+/* What the user asks of transforms that are split over the ranks. */
+struct sb_distribution {
+    enum sb_transport_choice transport;
+    struct sb_shape grid; /* Two factors of the number of ranks, or no axes to have them chosen. */
+};
+
+/* Refuses a grid that has axes, and is not two factors of `ranks`. */
+void sb_check_process_grid(const struct sb_shape *grid, int64_t ranks);
+
+/* For a step whose transforms have no pencils. Not collective. */
+void sb_warn_of_unused_grid(struct sb_report *report, const struct sb_distribution *distribution);
+
 /* The boxes of one step. */
 struct sb_boxes;
 
@@ -20,7 +32,7 @@ struct sb_boxes *sb_new_boxes(struct sb_resources *resources, struct sb_owner *o
 
 /* Finds the fastest layouts that fit and describes them in the report, or refuses. */
 struct sb_plan sb_plan_boxes(struct sb_boxes *boxes, const struct sb_demand *demand,
-                             enum sb_transport transport);
+                             const struct sb_distribution *distribution);
 
 /* The box stays open until the step ends. */
 struct sb_box *sb_open_box(struct sb_boxes *boxes, const struct sb_layout *layout);

@@ -1,10 +1,9 @@
-/* How one box is laid out over ranks and memory. Nothing here allocates, so a dry run can lay
- * out a job that this machine could not run. */
+/* How a batch of transforms is laid out over ranks, rounds and memory. Nothing here allocates, so a
+ * dry run can lay out a job that this machine could not run. */
 #ifndef SB_LAYOUT_H
 #define SB_LAYOUT_H
 
-#include "mpi/exchange.h"
-#include "mpi/fft/pass.h"
+#include "src/run/budget.h"
 
 /* A batch of transforms. The lengths are those of the field, not of its spectrum. */
 struct sb_problem {
@@ -15,9 +14,8 @@ struct sb_problem {
     int64_t items;
     bool forward, inverse; /* The directions that will be run. */
     int64_t repeats;       /* For a benchmark: how often. It holds the whole batch at once. */
-    bool keeps_axes; /* Axes of length 1 stay, so that the slabs are always those of the first. */
-    /* If not 0, the first axis samples one of this length; see sb_box_inverse_pruned(). */
-    int64_t pruned_from;
+    bool keeps_axes;       /* Axes of length 1 stay, so that x, y and z are always the same axes. */
+    int64_t pruned_from, sampled_rows; /* As in struct sb_fft_request. */
 };
 
 static inline struct sb_problem sb_with_lengths(struct sb_problem problem, int64_t x, int64_t y,
@@ -29,18 +27,9 @@ static inline struct sb_problem sb_with_lengths(struct sb_problem problem, int64
     return problem;
 }
 
-/* What each of `ranks` ranks may use; the same on all of them but for `rank`. */
-struct sb_resources {
-    const struct sb_device *device;
-    int rank, ranks;
-    enum sb_transport transport;
-    int64_t device_bytes, host_bytes;
-    int64_t host_bytes_taken; /* By the caller, out of host_bytes. */
-};
-
+/* As in struct sb_fft_request. Items that are not split are dealt out whole. */
 struct sb_strategy {
-    bool split, paged; /* As in the layout. */
-    bool by_axis;      /* A plane is too large to be transformed in one go. */
+    bool split, paged, by_axis;
 };
 
 struct sb_layout {
@@ -49,30 +38,24 @@ struct sb_layout {
     struct sb_fft_spec item;
     int grid_axes[SB_MAX_DIMS]; /* What its axes are in a struct sb_grid. */
 
-    /* Either each item is split into slabs over the ranks, or whole items are dealt out; they are
-     * then the "planes", and there is no column pass. */
-    bool split;
-    bool exchanges;
-    bool paged; /* The slabs wait in host memory and visit the device in pieces. */
+    /* The batch goes through in rounds. In each, all ranks share one item that is split, or each
+     * rank has several of its own. */
+    struct sb_fft_layout fft; /* Of one round. */
+    int64_t rounds;
+    struct sb_range own_items; /* Those that pass through this rank, whole or in part. */
 
-    /* The batch goes through in rounds: one split item, or `round_planes` dealt ones a rank. */
-    int64_t rounds, round_planes;
-    int64_t planes, plane_bytes;          /* `planes` are shared among the ranks. */
-    struct sb_range own_planes, own_rows; /* The rows of the transposed slab, if split. */
+    int64_t field_bytes; /* Of this rank's part of a round, in natural order. */
+    int64_t block_bytes; /* Of the blocks that go to and from files. */
 
-    struct sb_exchange_layout exchange;
-    /* One pass over the planes, or one for each of their axes, in the order that goes forward. */
-    int plane_passes;
-    struct sb_pass_layout plane_pass[2], column_pass;
-
-    int64_t slab_bytes, transposed_bytes;
-    int64_t strip_rows, strip_bytes;   /* If pruned. */
-    int64_t scratch_bytes, page_bytes; /* The most that any pass needs. */
-    int64_t block_bytes;               /* Of the blocks that go to and from files. */
-
-    /* All but the scratch: what lies where the slabs do, and what is on the host in any case. */
+    /* All but the scratch: what lies where the arrays do, and what is on the host in any case. */
     int64_t home_bytes, host_bytes;
 };
+
+/* Of this rank's part of one item's spectrum. */
+static inline int64_t sb_modes_bytes(const struct sb_layout *layout)
+{
+    return layout->fft.request.batch ? layout->fft.spectrum.array.distance : 0;
+}
 
 /* The transform of one item, without its axes of length 1. Unless `grid_axes` is NULL, it gets what
  * the other axes are in a struct sb_grid. */

@@ -1,19 +1,9 @@
 #include "src/run/array/plan.h"
 
-#include <inttypes.h>
-#include <limits.h>
-
 #include "kernels/base/text.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/run/array/shortage.h"
-
-/* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
- * then columns are as fast and need far less. In 2-D its own plan is always the faster. */
-#define SMALL_VOLUME (256 * SB_MIB)
-
-/* The longest axis that MPI's counts can describe, in the 8-byte words of a line. */
-#define LONGEST_SPLIT_AXIS (INT_MAX / 2)
 
 /* Fastest first. */
 static const struct sb_strategy strategies[] = {
@@ -29,14 +19,15 @@ static void add_up(struct sb_plan *plan, const struct sb_demand *demand,
 {
     struct sb_extra sum = {0};
     if (demand->extra)
-        sum = demand->extra(demand->context, plan->layouts, resources->ranks);
+        sum = demand->extra(demand->context, plan->layouts);
     plan->scratch_bytes = 0;
     for (int i = 0; i < demand->count; i++) {
         sum.home_bytes += plan->layouts[i].home_bytes;
         sum.host_bytes += plan->layouts[i].host_bytes;
-        plan->scratch_bytes += plan->layouts[i].scratch_bytes;
+        plan->scratch_bytes += plan->layouts[i].fft.scratch_bytes;
     }
-    bool is_host = resources->device->is_host, at_host = is_host || plan->layouts[0].paged;
+    bool is_host = resources->device->is_host,
+         at_host = is_host || plan->layouts[0].fft.request.paged;
     plan->device_bytes = plan->scratch_bytes + (at_host ? 0 : sum.home_bytes);
     plan->host_bytes = resources->host_bytes_taken + sum.host_bytes +
                        (at_host ? sum.home_bytes : 0) + (is_host ? plan->scratch_bytes : 0);
@@ -46,13 +37,6 @@ static bool fits(const struct sb_plan *plan, const struct sb_resources *resource
 {
     return plan->device_bytes <= resources->device_bytes &&
            plan->host_bytes <= resources->host_bytes;
-}
-
-static bool is_wasteful(const struct sb_layout *layout, const struct sb_device *device)
-{
-    return !layout->split && layout->problem.items == 1 && !device->is_host &&
-           layout->item.dims == 3 && layout->scratch_bytes > 0 &&
-           layout->plane_bytes > SMALL_VOLUME;
 }
 
 /* Whether the plan is acceptable; it is filled in either way. */
@@ -74,8 +58,8 @@ static bool try_strategy(struct sb_plan *plan, struct sb_strategy strategy,
     bool wasteful = false;
     for (int i = 0; i < demand->count; i++) {
         sb_fit_passes(&plan->layouts[i], resources->device, left / (demand->count - i));
-        left = sb_max(0, left - plan->layouts[i].scratch_bytes);
-        wasteful |= is_wasteful(&plan->layouts[i], resources->device);
+        left = sb_max(0, left - plan->layouts[i].fft.scratch_bytes);
+        wasteful |= demand->problems[i].items == 1 && sb_should_split(&plan->layouts[i].fft);
     }
     add_up(plan, demand, resources);
     return fits(plan, resources) && !wasteful;
@@ -95,10 +79,14 @@ static bool find_plan(struct sb_plan *plan, const struct sb_demand *demand,
     return false;
 }
 
-static bool would_fit(const void *demand, const struct sb_resources *resources)
+static bool would_fit(const void *context, const struct sb_resources *resources)
 {
+    const struct sb_demand *demand = context;
+    struct sb_fft_spec item = sb_describe_item(&demand->problems[0], resources->ranks, NULL);
+    struct sb_resources others = *resources;
+    others.grid = sb_choose_process_grid(&item, resources->ranks);
     struct sb_plan plan;
-    return find_plan(&plan, demand, resources, false);
+    return find_plan(&plan, demand, &others, false);
 }
 
 static void explain_refusal(const struct sb_plan *plan, const struct sb_demand *demand,
@@ -121,14 +109,5 @@ struct sb_plan sb_make_plan(const struct sb_demand *demand, const struct sb_reso
     if (!find_plan(&plan, demand, resources, true))
         explain_refusal(&plan, demand, resources);
     sb_agree();
-
-    const struct sb_layout *first = &plan.layouts[0];
-    for (int axis = 0; first->exchanges && axis < first->item.dims; axis++) {
-        if (first->item.length[axis] > LONGEST_SPLIT_AXIS)
-            sb_refuse("%s: an axis of %" PRId64
-                      " cannot be split, and the limit is %d; use one rank",
-                      sb_count_text(resources->ranks, "rank").text, first->item.length[axis],
-                      LONGEST_SPLIT_AXIS);
-    }
     return plan;
 }

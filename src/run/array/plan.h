@@ -8,17 +8,17 @@ enum { SB_MOST_BOXES = 6 };
 
 /* Memory that the caller will allocate itself. */
 struct sb_extra {
-    int64_t home_bytes; /* Where the slabs are: see sb_box_home(). */
+    int64_t home_bytes; /* Where the arrays are: see sb_box_home(). */
     int64_t host_bytes;
 };
 
 /* Boxes that exist at the same time. If there are several, each is one 3-D item that keeps its
- * axes. They are either all on the device or all paged. */
+ * axes. They share one process grid, and are either all on the device or all paged. */
 struct sb_demand {
     int count;
     struct sb_problem problems[SB_MOST_BOXES];
-    /* For a rank that has these layouts, out of `ranks`. May be NULL. */
-    struct sb_extra (*extra)(const void *context, const struct sb_layout *layouts, int ranks);
+    /* For a rank that has these layouts. May be NULL. */
+    struct sb_extra (*extra)(const void *context, const struct sb_layout *layouts);
     const void *context;
 };
 

@@ -35,13 +35,13 @@ struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_e
     return plan;
 }
 
-struct sb_piece sb_block_piece(const struct sb_stream *stream, int64_t block)
+struct sb_stream_piece sb_block_piece(const struct sb_stream *stream, int64_t block)
 {
     struct sb_extent size = stream->plan.block;
     int64_t frame = block / bands(stream, size) * size.frames;
     int64_t row = block % bands(stream, size) * size.rows;
-    return (struct sb_piece){{frame, sb_min(size.frames, stream->frames - frame)},
-                             {row, sb_min(size.rows, stream->rows - row)}};
+    return (struct sb_stream_piece){{frame, sb_min(size.frames, stream->frames - frame)},
+                                    {row, sb_min(size.rows, stream->rows - row)}};
 }
 
 int64_t sb_block_at(const struct sb_stream *stream, int64_t row)
@@ -50,7 +50,8 @@ int64_t sb_block_at(const struct sb_stream *stream, int64_t row)
     return row / stream->rows / size.frames * bands(stream, size) + row % stream->rows / size.rows;
 }
 
-struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane, struct sb_piece piece)
+struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane,
+                                 struct sb_stream_piece piece)
 {
     const struct sb_lane *it = &stream->lanes[lane];
     if (it->locate)

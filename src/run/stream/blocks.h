@@ -19,12 +19,13 @@ static inline int64_t sb_lane_size(const struct sb_lane *lane, int64_t frames, i
 struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_extent block,
                                      int slots, const struct sb_resources *resources);
 
-struct sb_piece sb_block_piece(const struct sb_stream *stream, int64_t block);
+struct sb_stream_piece sb_block_piece(const struct sb_stream *stream, int64_t block);
 
 /* The block that has a row, counted through all frames. */
 int64_t sb_block_at(const struct sb_stream *stream, int64_t row);
 
-struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane, struct sb_piece piece);
+struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane,
+                                 struct sb_stream_piece piece);
 
 /* Blocks are dealt in rounds. In each, a rank gets a run of consecutive ones, so that an overlap is
  * seldom read twice. */

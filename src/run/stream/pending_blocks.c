@@ -10,7 +10,7 @@ struct sb_stretch {
     struct sb_range rows, blocks;
 };
 
-struct sb_range sb_rows_of(const struct sb_stream *stream, struct sb_piece piece)
+struct sb_range sb_rows_of(const struct sb_stream *stream, struct sb_stream_piece piece)
 {
     return (struct sb_range){piece.frames.first * stream->rows + piece.rows.first,
                              piece.frames.count * piece.rows.count};
@@ -40,12 +40,12 @@ void sb_free_pending_blocks(struct sb_pending_blocks *pending)
     free(pending->stretches);
 }
 
-struct sb_piece sb_pending_piece(const struct sb_pending_blocks *pending, int64_t index)
+struct sb_stream_piece sb_pending_piece(const struct sb_pending_blocks *pending, int64_t index)
 {
     const struct sb_stretch *stretch = pending->stretches;
     for (; index >= stretch->blocks.count; stretch++)
         index -= stretch->blocks.count;
-    struct sb_piece piece = sb_block_piece(pending->stream, stretch->blocks.first + index);
+    struct sb_stream_piece piece = sb_block_piece(pending->stream, stretch->blocks.first + index);
     if (pending->stream->tallies) {
         int64_t first = sb_max(piece.frames.first, stretch->rows.first);
         int64_t end = sb_min(piece.frames.first + piece.frames.count,

@@ -19,8 +19,8 @@ struct sb_pending_blocks sb_list_pending_blocks(const struct sb_stream *stream,
                                                 const struct sb_range *done, int64_t count);
 void sb_free_pending_blocks(struct sb_pending_blocks *pending);
 
-struct sb_piece sb_pending_piece(const struct sb_pending_blocks *pending, int64_t index);
+struct sb_stream_piece sb_pending_piece(const struct sb_pending_blocks *pending, int64_t index);
 
-struct sb_range sb_rows_of(const struct sb_stream *stream, struct sb_piece piece);
+struct sb_range sb_rows_of(const struct sb_stream *stream, struct sb_stream_piece piece);
 
 #endif

@@ -162,7 +162,7 @@ static void compute_all(void *context)
 }
 
 /* With no thread to read, the main one fills the ring between its writes. */
-struct sb_piece sb_write_next(struct sb_pipeline *pipeline)
+struct sb_stream_piece sb_write_next(struct sb_pipeline *pipeline)
 {
     int64_t turn = pipeline->done[SB_WRITE_STAGE], room = turn + pipeline->ring.stream->plan.slots;
     while (pipeline->main_reads && pipeline->done[SB_READ_STAGE] < sb_min(room, pipeline->turns))
@@ -175,7 +175,7 @@ struct sb_piece sb_write_next(struct sb_pipeline *pipeline)
     pipeline->awaited_seconds += omp_get_wtime() - queued;
     serve_reader(pipeline);
     double started = omp_get_wtime();
-    struct sb_piece piece = sb_write_stage(&pipeline->ring, turn);
+    struct sb_stream_piece piece = sb_write_stage(&pipeline->ring, turn);
     end_turn(pipeline, SB_WRITE_STAGE, started);
     return piece;
 }

@@ -16,7 +16,7 @@ struct sb_pipeline *sb_start_pipeline(struct sb_owner *owner, struct sb_ring rin
                                       struct sb_pending_blocks pending);
 
 /* Writes this rank's next block, and returns where it lies. */
-struct sb_piece sb_write_next(struct sb_pipeline *pipeline);
+struct sb_stream_piece sb_write_next(struct sb_pipeline *pipeline);
 
 /* Lets no further block be computed, and returns how many have been begun in all. Once those are
  * written, the state and the spools have them and no others, and stay as they are. */

@@ -94,7 +94,8 @@ static void read_lane(const struct sb_lane *lane, struct sb_range elements, int6
         sb_input_require_finite(lane->input, elements, sb_number_of(lane->element), to);
 }
 
-void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, struct sb_piece last)
+void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece piece,
+                   struct sb_stream_piece last)
 {
     const struct sb_stream *stream = ring->stream;
     struct sb_slot *slot = slot_at(ring, turn), *before = slot_at(ring, sb_max(0, turn - 1));
@@ -167,10 +168,10 @@ void sb_await_block(struct sb_ring *ring, int64_t turn)
     sb_device_host_wait(slot->buffers.device, slot->returned);
 }
 
-struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
+struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
 {
     const struct sb_slot *slot = slot_at(ring, turn);
-    const struct sb_piece *piece = &slot->buffers.piece;
+    const struct sb_stream_piece *piece = &slot->buffers.piece;
     int64_t bytes = 0;
     for (int i = 0; i < SB_MOST_LANES; i++) {
         const struct sb_lane *lane = &ring->stream->lanes[i];

@@ -34,13 +34,14 @@ void sb_ring_release(struct sb_ring *ring);
 
 /* `turn` counts a rank's blocks, and chooses the slot. `last` is the last piece that the rank will
  * read before it leaves a gap. */
-void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_piece piece, struct sb_piece last);
+void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece piece,
+                   struct sb_stream_piece last);
 
 /* Queues the way to the device, the command's work and the way back. */
 void sb_compute_stage(struct sb_ring *ring, int64_t turn);
 void sb_await_block(struct sb_ring *ring, int64_t turn);
 
 /* For the main thread, after sb_await_block(). Returns where the block lies. */
-struct sb_piece sb_write_stage(struct sb_ring *ring, int64_t turn);
+struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn);
 
 #endif

@@ -9,7 +9,7 @@
 #include "src/run/report.h"
 
 /* Where a block lies: either whole frames, or a band of the rows of one. */
-struct sb_piece {
+struct sb_stream_piece {
     struct sb_range frames, rows;
 };
 
@@ -21,12 +21,13 @@ struct sb_lane {
     /* Elements for each frame or for each row, and the most that a block has beyond those. */
     int64_t per_frame, per_row, overlap;
     /* A block's elements in the whole array. If NULL, those of its frames or rows. */
-    struct sb_range (*locate)(const void *context, struct sb_piece piece);
+    struct sb_range (*locate)(const void *context, struct sb_stream_piece piece);
 
     struct sb_input *input;
     /* Runs in the reading thread, on host memory. It may look at the lanes before this one that
      * stay on the host. */
-    void (*fill)(const void *context, struct sb_piece piece, void *const *lanes, void *elements);
+    void (*fill)(const void *context, struct sb_stream_piece piece, void *const *lanes,
+                 void *elements);
     bool stays_on_host; /* It is only for a later `fill`. */
 
     bool is_written;
@@ -40,7 +41,7 @@ enum { SB_MOST_LANES = 13 };
 /* The buffers of one block, as a method sees them. They are in the device's memory. */
 struct sb_block_buffers {
     const struct sb_device *device;
-    struct sb_piece piece;
+    struct sb_stream_piece piece;
     void *data[SB_MOST_LANES];
     struct sb_range elements[SB_MOST_LANES];
     void *scratch; /* Shared by all blocks, which compute one after the other. */

@@ -1,0 +1,63 @@
+/* A group of ranks and this rank's device: all that the library's code needs from its surroundings.
+ *
+ * Failures are recorded in the device's `error`. A rank that has failed still makes every
+ * collective call, until sb_share_status() lets all ranks leave together. Every function here is
+ * collective unless it says otherwise. */
+#ifndef SB_CONTEXT_H
+#define SB_CONTEXT_H
+
+#include <mpi.h>
+
+#include "kernels/base/device.h"
+
+struct sb_context {
+    MPI_Comm comm; /* The context's own. MPI_COMM_NULL if the rank is alone. */
+    int rank, ranks;
+    const struct sb_device *device; /* Borrowed. */
+};
+
+/* Duplicates `comm`, so that the library's messages never meet the caller's. */
+enum sb_status sb_context_open(struct sb_context *context, MPI_Comm comm,
+                               const struct sb_device *device);
+
+/* The ranks that give the same `colour`, in their present order. */
+enum sb_status sb_context_split(struct sb_context *part, const struct sb_context *whole,
+                                int colour);
+
+/* The ranks of this rank's node. */
+enum sb_status sb_context_of_node(struct sb_context *node, const struct sb_context *whole);
+
+/* Also takes a context that failed to open, or that is all zeros. */
+void sb_context_close(struct sb_context *context);
+
+/* This rank alone, with nothing to close. Not collective. */
+static inline struct sb_context sb_context_alone(const struct sb_device *device)
+{
+    return (struct sb_context){MPI_COMM_NULL, 0, 1, device};
+}
+
+/* Not collective. */
+static inline struct sb_error *sb_error_of(const struct sb_context *context)
+{
+    return context->device->error;
+}
+
+/* Whether MPI has been started, and not yet finalised. Not collective. */
+bool sb_mpi_is_running(void);
+
+/* Whether `code` is MPI_SUCCESS; a failure is recorded. Not collective. */
+bool sb_mpi_check(const struct sb_context *context, int code);
+
+/* Gives every rank the failure of the lowest rank that has one, and returns its status. */
+enum sb_status sb_share_status(const struct sb_context *context);
+
+/* Replaces each value by the result of `operation` over the ranks. */
+void sb_reduce(const struct sb_context *context, int64_t *values, int count, MPI_Op operation);
+
+bool sb_holds_everywhere(const struct sb_context *context, bool condition);
+
+/* Every rank's `bytes` bytes at `mine`, to be released with free(). NULL on all ranks if any has
+ * failed, now or earlier. */
+void *sb_gather(const struct sb_context *context, const void *mine, int bytes);
+
+#endif

@@ -1,0 +1,330 @@
+#include "mpi/fft/layout.h"
+
+#include "kernels/base/grid.h"
+
+/* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
+ * then columns are as fast and need far less. In 2-D its own plan is always the faster. */
+#define SMALL_VOLUME (256 * SB_MIB)
+
+/* So many rows of any length keep a strip's planes aligned to cache lines. */
+enum { STRIP_GRAIN = 16 };
+
+/* Arrays */
+
+static struct sb_placed pencil_in(const struct sb_fft_request *request, enum sb_pencil pencil,
+                                  enum sb_place place)
+{
+    const struct sb_fft_spec *item = &request->item;
+    struct sb_array array = {
+        .element_bytes = sb_complex_bytes(item->precision),
+        .region = sb_pencil_of(item, request->grid, request->rank, pencil),
+        .batch = request->batch,
+    };
+    sb_field_shape(item, array.shape);
+    array.shape[2] = sb_fft_row(item);
+    if (pencil == SB_ALONG_Z && request->sampled_rows) {
+        struct sb_region *region = &array.region;
+        struct sb_range own =
+            sb_share(request->sampled_rows, request->rank % request->grid.q, request->grid.q);
+        region->first[1] = sb_sampled_cell(own.first, array.shape[1], request->sampled_rows);
+        region->count[1] =
+            sb_sampled_cell(own.first + own.count, array.shape[1], request->sampled_rows) -
+            region->first[1];
+        region->stride[0] = region->count[1] * region->stride[1];
+    }
+    array.distance = sb_region_size(&array.region) * array.element_bytes;
+    return (struct sb_placed){array, place};
+}
+
+/* The pencil along z, seen as the field. Real rows are padded unless they are to be dense. */
+static struct sb_placed field_in(const struct sb_fft_request *request, enum sb_place place,
+                                 bool is_dense)
+{
+    struct sb_placed field = pencil_in(request, SB_ALONG_Z, place);
+    if (!request->item.real)
+        return field;
+    struct sb_array *array = &field.array;
+    struct sb_region *region = &array->region;
+    sb_field_shape(&request->item, array->shape);
+    array->element_bytes /= 2;
+    region->stride[1] = is_dense ? array->shape[2] : 2 * region->count[2];
+    region->stride[0] = region->count[1] * region->stride[1];
+    region->count[2] = array->shape[2];
+    array->distance = region->count[0] * region->stride[0] * array->element_bytes;
+    return field;
+}
+
+static enum sb_place other_work(enum sb_place place)
+{
+    return place == SB_WORK_A ? SB_WORK_B : SB_WORK_A;
+}
+
+/* Passes */
+
+/* The transform over the axes of `item` from `first` to the last. */
+static struct sb_pass_layout trailing_pass(struct sb_fft_spec item, int first, int64_t per_plane)
+{
+    struct sb_pass_layout pass = {.fft = item, .per_plane = per_plane};
+    pass.fft.dims = item.dims - first;
+    for (int axis = 0; axis < pass.fft.dims; axis++)
+        pass.fft.length[axis] = item.length[first + axis];
+    return pass;
+}
+
+/* The complex transform of `length`, along the columns of a matrix that is `stride` wide. */
+static struct sb_pass_layout strided_pass(struct sb_fft_spec item, int64_t length,
+                                          int64_t per_plane, int64_t stride)
+{
+    struct sb_fft_spec fft = {item.precision,
+                              .dims = 1,
+                              .length = {length},
+                              .count = 1,
+                              .stride = sb_max(1, stride),
+                              .workload = item.workload};
+    return (struct sb_pass_layout){.fft = fft, .per_plane = per_plane};
+}
+
+/* Steps */
+
+static struct sb_fft_step *add_step(struct sb_fft_layout *layout, struct sb_placed before,
+                                    struct sb_placed after)
+{
+    struct sb_fft_step *step = &layout->steps[layout->step_count++];
+    *step = (struct sb_fft_step){before, after, .planes = after.array.region.count[0]};
+    return step;
+}
+
+/* All ranks of a group cut their planes alike, so the chunk follows from the largest pencil. */
+static struct sb_placed add_transpose(struct sb_fft_layout *layout, struct sb_fft_step *step,
+                                      enum sb_group group)
+{
+    const struct sb_fft_request *request = &layout->request;
+    bool is_first = group == SB_ROW || request->grid.q == 1;
+    struct sb_region largest =
+        sb_pencil_of(&request->item, request->grid, 0, is_first ? SB_ALONG_Z : SB_ALONG_Y);
+    int64_t element = request->batch * step->after.array.element_bytes;
+    step->group = group;
+    step->transport = request->transports[group];
+    step->chunk = sb_choose_chunk(
+        step->transport, request->on_host, sb_group_ranks(request->grid, group), largest.count[0],
+        largest.count[1] * largest.count[2] * element, request->buffer_limit);
+    step->far = pencil_in(request, group == SB_ROW ? SB_ALONG_Y : SB_ALONG_X,
+                          other_work(step->after.place));
+    if (sb_group_ranks(request->grid, group) == 1)
+        return step->far;
+
+    const struct sb_region *near = &step->after.array.region, *far = &step->far.array.region;
+    int64_t chunks = sb_ceil_div(largest.count[0], step->chunk);
+    int64_t far_planes =
+        sb_min(far->count[0], step->chunk * (group == SB_ROW ? 1 : request->grid.p));
+    struct sb_buffer_bytes each = step->transport->buffer_bytes(
+        step->chunk * near->count[1] * near->count[2] * element,
+        far_planes * far->count[1] * far->count[2] * element,
+        request->batch == 1 && (group == SB_COLUMN || step->chunk >= near->count[0]));
+    layout->buffers.device += sb_min(SB_SLOTS, chunks) * each.device;
+    layout->buffers.pinned += sb_min(SB_SLOTS, chunks) * each.pinned;
+    return step->far;
+}
+
+/* Between the caller's own regions and the plan's. */
+static void add_reshape(struct sb_fft_layout *layout, struct sb_placed caller, struct sb_placed own)
+{
+    const struct sb_fft_request *request = &layout->request;
+    const struct sb_array *array = &caller.array;
+    struct sb_fft_step *step = add_step(layout, caller, caller);
+    step->far = own;
+    step->is_reversed = caller.place == SB_CALLER_SPECTRUM;
+    step->group = SB_EVERYONE;
+    step->transport = request->transports[SB_EVERYONE];
+    while (step->axis < SB_AXES - 1 && array->shape[step->axis] == 1)
+        step->axis++;
+    int64_t count = array->region.count[step->axis];
+    int64_t bytes = array->batch * sb_region_size(&array->region) * array->element_bytes;
+    step->chunk = sb_choose_chunk(step->transport, request->on_host,
+                                  sb_group_ranks(request->grid, SB_EVERYONE), count,
+                                  bytes / sb_max(1, count), request->buffer_limit);
+}
+
+/* The first step with passes, from the field to `place`. It takes the axes from `first` on. */
+static struct sb_fft_step *add_field_step(struct sb_fft_layout *layout, struct sb_placed field,
+                                          enum sb_place place, int first)
+{
+    const struct sb_fft_request *request = &layout->request;
+    struct sb_fft_step *step = add_step(layout, field, pencil_in(request, SB_ALONG_Z, place));
+    struct sb_fft_spec item = request->item;
+    item.is_dense =
+        item.real && field.place == SB_CALLER_FIELD && request->storage == SB_OUT_OF_PLACE;
+    step->passes[step->pass_count++] =
+        trailing_pass(item, first, first == 2 ? field.array.region.count[1] : 1);
+    return step;
+}
+
+/* The first axis is transformed at its full length, a strip of rows at a time. */
+static struct sb_pass_layout pruned_pass(struct sb_fft_layout *layout, const struct sb_array *modes)
+{
+    const struct sb_fft_request *request = &layout->request;
+    int64_t row_bytes = request->pruned_from * modes->region.count[2] * modes->element_bytes;
+    int64_t rows = sb_max(1, request->strip_limit / sb_max(1, row_bytes));
+    rows -= rows > STRIP_GRAIN ? rows % STRIP_GRAIN : 0;
+    layout->strip_rows = row_bytes ? sb_min(rows, modes->region.count[1]) : 0;
+    layout->place_bytes[SB_STRIP] = layout->strip_rows * row_bytes;
+    int64_t columns = layout->strip_rows * modes->region.count[2];
+    return strided_pass(request->item, request->pruned_from, columns, columns);
+}
+
+/* These two add the steps from `field` on, and return where those leave the spectrum. That is the
+ * caller's buffer if `ends_at_caller`, and else the plan's own memory. */
+
+static struct sb_placed add_whole_transform(struct sb_fft_layout *layout, struct sb_placed field,
+                                            bool ends_at_caller)
+{
+    struct sb_fft_step *step =
+        add_field_step(layout, field, ends_at_caller ? SB_CALLER_SPECTRUM : SB_WORK_A, 0);
+    step->is_whole = true;
+    step->planes = step->planes > 0 ? layout->request.batch : 0;
+    return step->after;
+}
+
+static struct sb_placed add_split_transform(struct sb_fft_layout *layout, struct sb_placed field,
+                                            bool ends_at_caller)
+{
+    const struct sb_fft_request *request = &layout->request;
+    const struct sb_fft_spec item = request->item;
+    bool is_alone = sb_group_ranks(request->grid, SB_EVERYONE) == 1,
+         has_pencils = request->grid.q > 1;
+    enum sb_place place = field.place;
+    if (place == SB_CALLER_FIELD && request->storage == SB_OUT_OF_PLACE)
+        place = is_alone ? SB_WORK_A : SB_RING;
+    else if (is_alone && !ends_at_caller)
+        place = SB_WORK_A;
+
+    bool by_axis = item.dims == 3 && (has_pencils || request->by_axis);
+    struct sb_fft_step *step = add_field_step(layout, field, place, by_axis ? 2 : 1);
+    struct sb_placed modes = step->after;
+    if (has_pencils) {
+        modes = add_transpose(layout, step, SB_ROW);
+        step = add_step(layout, modes, modes);
+    }
+    if (by_axis) {
+        const struct sb_region *region = &modes.array.region;
+        step->passes[step->pass_count++] =
+            strided_pass(item, item.length[1], region->count[2], region->stride[1]);
+    }
+    if (!is_alone)
+        modes = add_transpose(layout, step, SB_COLUMN);
+
+    step = add_step(layout, modes, modes);
+    if (ends_at_caller)
+        step->after.place = SB_CALLER_SPECTRUM;
+    int64_t columns = modes.array.region.stride[0];
+    step->planes = 1;
+    step->passes[step->pass_count++] = request->pruned_from
+                                           ? pruned_pass(layout, &modes.array)
+                                           : strided_pass(item, item.length[0], columns, columns);
+    return step->after;
+}
+
+/* A real inverse destroys its input, and cuFFT wants real rows aligned as complex numbers. Where
+ * that rules out the caller's buffer, the data takes the way of a caller's own regions. */
+static void protect_real_buffers(struct sb_fft_request *request)
+{
+    const struct sb_fft_spec *item = &request->item;
+    if (!request->field.batch && item->length[item->dims - 1] % 2 == 1)
+        request->field = field_in(request, SB_CALLER_FIELD, true).array;
+    if (!request->spectrum.batch && item->dims == 1)
+        request->spectrum = pencil_in(request, SB_ALONG_X, SB_CALLER_SPECTRUM).array;
+    request->split |= !request->spectrum.batch;
+}
+
+/* Sizes the plan's places, and gives the arrays in the caller's places their final distances. */
+static void settle_place(struct sb_fft_layout *layout, const struct sb_fft_step *step,
+                         struct sb_placed *placed)
+{
+    struct sb_array *array = &placed->array;
+    int64_t copies = 1;
+    if (placed->place == SB_RING) {
+        array->distance = step->chunk * array->region.stride[0] * array->element_bytes;
+        copies = sb_min(SB_SLOTS, sb_ceil_div(step->planes, step->chunk));
+    }
+    if (placed->place >= SB_OWN_PLACES)
+        array->distance =
+            (placed->place == SB_CALLER_FIELD ? layout->field : layout->spectrum).array.distance;
+    else
+        layout->place_bytes[placed->place] =
+            sb_max(layout->place_bytes[placed->place], copies * array->batch * array->distance);
+}
+
+struct sb_fft_layout sb_lay_out_fft(const struct sb_fft_request *given)
+{
+    struct sb_fft_layout layout = {.request = *given};
+    struct sb_fft_request *request = &layout.request;
+    bool is_resident = request->storage == SB_RESIDENT,
+         is_apart = request->storage == SB_OUT_OF_PLACE;
+    if (request->item.real && is_apart)
+        protect_real_buffers(request);
+    request->split = request->item.dims > 1 &&
+                     (request->split || sb_group_ranks(request->grid, SB_EVERYONE) > 1);
+
+    struct sb_placed field = layout.field = is_resident || request->field.batch
+                                                ? field_in(request, SB_WORK_A, false)
+                                                : field_in(request, SB_CALLER_FIELD, is_apart);
+    if (request->field.batch) {
+        layout.field = (struct sb_placed){request->field, SB_CALLER_FIELD};
+        add_reshape(&layout, layout.field, field);
+    }
+    bool ends_at_caller = !is_resident && !request->spectrum.batch;
+    struct sb_placed modes = layout.spectrum =
+        (request->split ? add_split_transform : add_whole_transform)(&layout, field,
+                                                                     ends_at_caller);
+    if (request->spectrum.batch) {
+        layout.spectrum = (struct sb_placed){request->spectrum, SB_CALLER_SPECTRUM};
+        add_reshape(&layout, layout.spectrum, modes);
+    }
+
+    /* Each array of a batch is then transformed within its own part of the one buffer. */
+    int64_t *distances[] = {&layout.field.array.distance, &layout.spectrum.array.distance};
+    if (request->storage == SB_IN_PLACE && !request->field.batch && !request->spectrum.batch)
+        *distances[0] = *distances[1] = sb_max(*distances[0], *distances[1]);
+    for (struct sb_fft_step *step = layout.steps; step < layout.steps + layout.step_count; step++) {
+        settle_place(&layout, step, &step->before);
+        settle_place(&layout, step, &step->after);
+        settle_place(&layout, step, &step->far);
+    }
+    return layout;
+}
+
+/* Fitting the passes */
+
+void sb_plane_counts(const struct sb_fft_layout *layout, const struct sb_fft_step *step,
+                     int64_t counts[2])
+{
+    counts[0] = step->transport && !layout->request.paged ? sb_min(step->chunk, step->planes)
+                                                          : step->planes;
+    counts[1] = counts[0] ? step->planes % counts[0] : 0;
+}
+
+void sb_fit_fft_passes(struct sb_fft_layout *layout, const struct sb_device *device, int64_t bytes)
+{
+    const struct sb_fft_request *request = &layout->request;
+    struct sb_pass_demand demand = {device, request->forward, request->inverse, request->paged,
+                                    .bytes = bytes};
+    layout->scratch_bytes = layout->page_bytes = 0;
+    for (struct sb_fft_step *step = layout->steps; step < layout->steps + layout->step_count;
+         step++) {
+        sb_plane_counts(layout, step, demand.planes);
+        for (struct sb_pass_layout *pass = step->passes; pass < step->passes + step->pass_count;
+             pass++) {
+            sb_pass_fit(pass, &demand);
+            layout->scratch_bytes =
+                sb_max(layout->scratch_bytes, pass->page_bytes + pass->work_bytes);
+            layout->page_bytes = sb_max(layout->page_bytes, pass->page_bytes);
+        }
+    }
+}
+
+bool sb_should_split(const struct sb_fft_layout *layout)
+{
+    const struct sb_fft_request *request = &layout->request;
+    return !request->split && !request->on_host && request->item.dims == 3 &&
+           layout->scratch_bytes > 0 && sb_fft_bytes(&request->item) > SMALL_VOLUME;
+}

@@ -1,0 +1,103 @@
+/* A distributed FFT as a list of steps, and the memory that they take. Nothing here allocates or
+ * communicates, so a dry run can lay out a job that this machine could not run. */
+#ifndef SB_FFT_LAYOUT_H
+#define SB_FFT_LAYOUT_H
+
+#include "mpi/fft/pass.h"
+#include "mpi/fft/process_grid.h"
+#include "mpi/transport/transport.h"
+
+/* Whose memory holds the field and the spectrum. */
+enum sb_fft_storage {
+    SB_RESIDENT,     /* The plan's. A transform destroys its input. */
+    SB_IN_PLACE,     /* One buffer of the caller's. */
+    SB_OUT_OF_PLACE, /* Two of the caller's, and the input is left as it was. */
+};
+
+struct sb_fft_request {
+    struct sb_fft_spec item; /* One transform, with the workload of this rank. */
+    int64_t batch;
+    bool forward, inverse; /* The directions that will be run. */
+    enum sb_fft_storage storage;
+    /* The caller's own regions and distances. One whose `batch` is 0 is left to the layout. */
+    struct sb_array field, spectrum;
+
+    struct sb_process_grid grid;
+    int rank;
+    const struct sb_transport *transports[SB_GROUPS];
+    bool on_host;         /* The arrays are in host memory. */
+    int64_t buffer_limit; /* For the chunks of one redistribution. */
+
+    /* Ways to need less memory. Several ranks always split. */
+    bool split;   /* The first axis has a pass of its own. */
+    bool by_axis; /* So have the other two. */
+    bool paged;   /* The resident arrays wait on the host, and visit the device in pieces. */
+
+    /* If not 0, x samples an axis of this length; see sb_fft_inverse_pruned(). */
+    int64_t pruned_from, strip_limit;
+    /* If not 0, the field will be sampled at this many points along y. It is then cut so that each
+     * rank holds the samples of its own share of those points. */
+    int64_t sampled_rows;
+};
+
+/* The plan's own memory comes first, and the two that redistributions fill come first of those. */
+enum sb_place {
+    SB_WORK_A,
+    SB_WORK_B,
+    SB_RING,
+    SB_STRIP,
+    SB_OWN_PLACES,
+    SB_CALLER_FIELD = SB_OWN_PLACES,
+    SB_CALLER_SPECTRUM,
+    SB_PLACES,
+};
+
+/* An array whose `data` will be the start of a place. */
+struct sb_placed {
+    struct sb_array array;
+    enum sb_place place;
+};
+
+/* Going forward, the passes take the data from `before` to `after`, and a redistribution takes it
+ * on to `far`. Either part may be missing. The inverse goes backwards through all of it. */
+struct sb_fft_step {
+    struct sb_placed before, after, far;
+
+    int pass_count;
+    struct sb_pass_layout passes[2];
+    int64_t planes; /* That the passes run over, in each array of the batch. */
+    bool is_whole;  /* The passes do all axes, and their planes are the arrays of the batch. */
+
+    const struct sb_transport *transport; /* NULL if there is no redistribution. */
+    enum sb_group group;
+    int axis;
+    int64_t chunk;
+    bool is_reversed; /* Going forward, the data comes from `far` to `after`. */
+};
+
+enum { SB_MOST_FFT_STEPS = 5 };
+
+struct sb_fft_layout {
+    struct sb_fft_request request;
+    struct sb_placed field, spectrum; /* A real field is counted in real numbers. */
+    int step_count;
+    struct sb_fft_step steps[SB_MOST_FFT_STEPS];
+    int64_t strip_rows; /* If pruned. */
+
+    int64_t place_bytes[SB_OWN_PLACES];
+    struct sb_buffer_bytes buffers;    /* An upper bound, for the transposes alone. */
+    int64_t scratch_bytes, page_bytes; /* The most that any pass needs. */
+};
+
+/* All but the pieces of the passes, which sb_fit_fft_passes() then fits into `bytes` of scratch. */
+struct sb_fft_layout sb_lay_out_fft(const struct sb_fft_request *request);
+void sb_fit_fft_passes(struct sb_fft_layout *layout, const struct sb_device *device, int64_t bytes);
+
+/* The counts of planes with which a step's passes are run: a whole chunk, and the last one. */
+void sb_plane_counts(const struct sb_fft_layout *layout, const struct sb_fft_step *step,
+                     int64_t counts[2]);
+
+/* Whether a split layout would be as fast as this fitted one, in far less memory. */
+bool sb_should_split(const struct sb_fft_layout *layout);
+
+#endif

@@ -1,0 +1,28 @@
+/* What plan.c makes, and run.c uses. */
+#ifndef SB_FFT_PLAN_STATE_H
+#define SB_FFT_PLAN_STATE_H
+
+#include "mpi/fft/plan.h"
+
+struct sb_fft {
+    struct sb_fft_layout layout;
+    struct sb_context groups[SB_GROUPS]; /* That of SB_EVERYONE is borrowed. */
+    const struct sb_device *device;      /* Of the passes. */
+
+    char *places[SB_PLACES]; /* The caller's are set by each run. */
+    struct sb_pass_memory memory;
+    bool is_lent; /* The caller has supplied the work area. */
+
+    struct {
+        struct sb_pass *passes[2];
+        struct sb_redistribution *move;
+    } steps[SB_MOST_FFT_STEPS];
+};
+
+/* Where the arrays are. */
+static inline const struct sb_device *sb_fft_home(const struct sb_fft *fft)
+{
+    return fft->groups[SB_EVERYONE].device;
+}
+
+#endif

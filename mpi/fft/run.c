@@ -1,0 +1,132 @@
+/* Runs a plan's steps. */
+#include "kernels/base/grid.h"
+#include "kernels/spectral/spectral.h"
+#include "mpi/fft/plan_state.h"
+
+/* One step of one run. */
+struct task {
+    struct sb_fft *fft;
+    int index;
+    enum sb_direction direction;
+    double scale;
+};
+
+static void run_passes(const struct task *task, char *before, char *after, int64_t planes)
+{
+    const struct sb_fft *fft = task->fft;
+    const struct sb_fft_step *step = &fft->layout.steps[task->index];
+    bool is_forward = task->direction == SB_FORWARD;
+    for (int turn = 0; turn < step->pass_count; turn++) {
+        int i = is_forward ? turn : step->pass_count - 1 - turn;
+        sb_pass_run_between(fft->steps[task->index].passes[i], task->direction,
+                            i == 0 ? before : after, after, planes);
+    }
+    if (task->scale == 1)
+        return;
+    /* This is the step next to the field, so its planes are contiguous, and still in the cache. */
+    const struct sb_pass_layout *first = &step->passes[0];
+    int64_t bytes =
+        planes * first->per_plane * (is_forward ? sb_fft_bytes : sb_fft_field_bytes)(&first->fft);
+    sb_scale(sb_fft_home(fft), first->fft.precision, is_forward ? after : before,
+             bytes / sb_real_bytes(first->fft.precision), task->scale);
+}
+
+/* `after` is where these planes lie in the first array of the batch. */
+static void transform_planes(void *context, char *after, struct sb_range planes)
+{
+    const struct task *task = context;
+    const struct sb_fft_step *step = &task->fft->layout.steps[task->index];
+    const struct sb_array *source = &step->before.array;
+    char *before = task->fft->places[step->before.place] +
+                   planes.first * source->region.stride[0] * source->element_bytes;
+    for (int64_t i = 0; i < (step->is_whole ? 1 : source->batch); i++)
+        run_passes(task, before + i * source->distance, after + i * step->after.array.distance,
+                   planes.count);
+}
+
+static void run_step(struct task task, bool transforms)
+{
+    const struct sb_fft_step *step = &task.fft->layout.steps[task.index];
+    struct sb_redistribution *move = task.fft->steps[task.index].move;
+    char *after = task.fft->places[step->after.place];
+    bool is_forward = task.direction == SB_FORWARD;
+    transforms &= step->pass_count > 0 && sb_region_size(&step->after.array.region) > 0;
+    /* A paged pass keeps the host busy, so nothing is gained by mixing it with the exchange. */
+    bool overlaps = transforms && move && !task.fft->layout.request.paged;
+
+    if (transforms && !overlaps && is_forward)
+        transform_planes(&task, after, (struct sb_range){0, step->planes});
+    if (move)
+        sb_redistribute(move, is_forward != step->is_reversed ? SB_TO_FAR : SB_TO_NEAR, after,
+                        (struct sb_chunk_work){overlaps ? transform_planes : NULL, &task});
+    if (transforms && !overlaps && !is_forward)
+        transform_planes(&task, after, (struct sb_range){0, step->planes});
+}
+
+/* Runs the first `count` steps. */
+static void run_steps(struct sb_fft *fft, enum sb_direction direction, int count, bool transforms,
+                      double scale)
+{
+    int scaled = fft->layout.steps[0].pass_count > 0 ? 0 : 1;
+    for (int turn = 0; turn < count; turn++) {
+        int index = direction == SB_FORWARD ? turn : count - 1 - turn;
+        run_step((struct task){fft, index, direction, index == scaled ? scale : 1}, transforms);
+    }
+}
+
+void sb_fft_run(struct sb_fft *fft, enum sb_direction direction, void *field, void *spectrum,
+                double scale)
+{
+    fft->places[SB_CALLER_FIELD] = field;
+    fft->places[SB_CALLER_SPECTRUM] = spectrum;
+    run_steps(fft, direction, fft->layout.step_count, true, scale);
+}
+
+void sb_fft_reorder(struct sb_fft *fft, enum sb_direction direction)
+{
+    run_steps(fft, direction, fft->layout.step_count, false, 1);
+}
+
+/* Copies the sampled planes of a strip into the spectrum. */
+static void sample_strip(const struct sb_fft *fft, const struct sb_array *strip)
+{
+    enum { AT_ONCE = 64 };
+    struct sb_array modes = sb_fft_spectrum(fft);
+    int64_t planes = modes.shape[0], width = strip->region.stride[0] * strip->element_bytes;
+    int64_t pitch = modes.region.stride[0] * modes.element_bytes;
+    char *to = sb_array_part(modes, &strip->region).data;
+    struct sb_strided_copy copies[AT_ONCE];
+    for (int64_t plane = 0; plane < planes; plane++) {
+        copies[plane % AT_ONCE] = (struct sb_strided_copy){
+            .to.data = to + plane * pitch,
+            .from.data = strip->data + sb_sampled_cell(plane, strip->shape[0], planes) * width,
+            .count = {1, 1, 1, 1},
+            .width = width,
+        };
+        if (plane % AT_ONCE == AT_ONCE - 1 || plane == planes - 1)
+            sb_device_copy(sb_fft_home(fft), SB_COMPUTE, copies, (int)(plane % AT_ONCE) + 1);
+    }
+}
+
+void sb_fft_inverse_pruned(struct sb_fft *fft, void (*fill)(void *context, struct sb_array strip),
+                           void *context)
+{
+    const struct sb_fft_layout *layout = &fft->layout;
+    const struct sb_region *own = &layout->spectrum.array.region;
+    int last = layout->step_count - 1;
+    struct sb_array strip = layout->spectrum.array;
+    strip.data = fft->places[SB_STRIP];
+    strip.shape[0] = strip.region.count[0] = layout->request.pruned_from;
+    strip.region.count[1] = layout->strip_rows;
+    strip.region.stride[0] = layout->strip_rows * own->count[2];
+
+    for (int64_t done = 0; layout->strip_rows > 0 && done < own->count[1];
+         done += layout->strip_rows) {
+        /* The last strip overlaps the one before it, and so needs no plan of its own. */
+        strip.region.first[1] = own->first[1] + sb_min(done, own->count[1] - layout->strip_rows);
+        fill(context, strip);
+        sb_pass_run(fft->steps[last].passes[0], SB_INVERSE, strip.data, 1);
+        sample_strip(fft, &strip);
+    }
+    run_steps(fft, SB_INVERSE, last, true, 1);
+}

@@ -1,0 +1,33 @@
+/* The table of transports, and the choice among them. mpi/array/pieces.h says what one is. */
+#ifndef SB_TRANSPORT_H
+#define SB_TRANSPORT_H
+
+#include "mpi/array/pieces.h"
+
+/* These are the values of splitbox_transport. */
+enum sb_transport_choice { SB_TRANSPORT_AUTO, SB_PEER, SB_DIRECT, SB_STAGED, SB_TRANSPORT_CHOICES };
+
+/* In the order of the enumeration, then NULL. */
+extern const char *const sb_transport_names[];
+
+extern const struct sb_transport sb_peer_transport, sb_direct_transport, sb_staged_transport;
+
+bool sb_mpi_is_cuda_aware(void);
+
+/* Collective. The transport for exchanges within groups, which are the ranks that give the same
+ * `colour`. All groups get the same one: `wanted`, or for SB_TRANSPORT_AUTO the fastest that works.
+ * If `wanted` cannot work, the result is NULL, and the failure is recorded on all ranks. */
+const struct sb_transport *sb_choose_transport(const struct sb_context *context, int colour,
+                                               enum sb_transport_choice wanted);
+
+/* The likely one for a job that will run elsewhere. Nothing is tried out. Not collective. */
+const struct sb_transport *sb_guess_transport(const struct sb_device *device,
+                                              enum sb_transport_choice wanted);
+
+/* How many indices of its axis a chunk should have, if the largest near region has `count` of them,
+ * with `bytes_each`. The chunks in flight stay within `limit` bytes if one index allows that. Not
+ * collective. */
+int64_t sb_choose_chunk(const struct sb_transport *transport, bool on_host, int ranks,
+                        int64_t count, int64_t bytes_each, int64_t limit);
+
+#endif
