@@ -27,6 +27,7 @@ def test_json(splitbox, ranks, options):
 
     exchanges = ranks > 1 and not any("--dims" in option for option in options)
     assert (result.pop("exchange_ms") > 0) == exchanges
+    assert result.pop("process_grid", None) == ([ranks, 1] if exchanges else None)
     automatic = {"cpu": "direct", "gpu": "peer"}[splitbox.device]
     assert result == {
         "command": "fft",

@@ -35,11 +35,13 @@ endforeach()
 add_unit_program(test_stream lazy_device.c)
 add_test(NAME test_stream COMMAND test_stream)
 
-add_unit_program(test_box lazy_device.c)
-foreach(ranks RANGE 1 5)
-  add_test(NAME test_box_${ranks}
-    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_box>)
-  set_tests_properties(test_box_${ranks} PROPERTIES TIMEOUT 300)
+foreach(name test_box test_plan)
+  add_unit_program(${name} lazy_device.c)
+  foreach(ranks RANGE 1 5)
+    add_test(NAME ${name}_${ranks}
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
+    set_tests_properties(${name}_${ranks} PROPERTIES TIMEOUT 300)
+  endforeach()
 endforeach()
 
 add_unit_program(test_transfer lazy_device.c)

@@ -1,7 +1,11 @@
 #include "tests/unit/lazy_device.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "src/base/error.h"
 #include "src/base/host.h"
@@ -90,30 +94,71 @@ static void fft_run(const struct sb_device *device, struct sb_local_fft *fft, vo
     enqueue(device, SB_COMPUTE, (struct task){TRANSFORM, .fft = fft, .in = in, .out = out});
 }
 
-/* The size is kept in front of the memory. */
-enum { HEADER_BYTES = 64 };
+/* Each allocation is a file in memory, so that the other ranks can map it. This precedes its data.
+ */
+struct header {
+    _Alignas(64) int64_t bytes;
+    int file;
+};
+
+static struct header *header_of(void *memory)
+{
+    return (struct header *)memory - 1;
+}
+
+static void *map_file(int file)
+{
+    struct header *header =
+        mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (header == MAP_FAILED)
+        sb_fault("a file in memory cannot be mapped");
+    return header + 1;
+}
+
+static void close_memory(const struct sb_device *device, void *memory)
+{
+    (void)device;
+    munmap(header_of(memory), sizeof(struct header) + header_of(memory)->bytes);
+}
 
 static void *allocate(const struct sb_device *device, int64_t bytes)
 {
     (void)device;
     if (bytes == 0)
         return NULL;
-    char *memory =
-        memset(sb_device_allocate(&sb_cpu, HEADER_BYTES + bytes), 0xff, HEADER_BYTES + bytes);
-    memcpy(memory, &bytes, sizeof bytes);
+    int file = memfd_create("lazy_device", 0);
+    if (ftruncate(file, (int64_t)sizeof(struct header) + bytes) != 0)
+        sb_fault("a file in memory cannot be made");
+    void *memory = memset(map_file(file), 0xff, bytes);
+    *header_of(memory) = (struct header){bytes, file};
     held_bytes += bytes;
     peak_bytes = sb_max(peak_bytes, held_bytes);
-    return memory + HEADER_BYTES;
+    return memory;
 }
 
 static void release(const struct sb_device *device, void *memory)
 {
-    (void)device;
     if (!memory)
         return;
-    int64_t *header = (int64_t *)memory - HEADER_BYTES / sizeof(int64_t);
-    held_bytes -= *header;
-    sb_device_release(&sb_cpu, header);
+    held_bytes -= header_of(memory)->bytes;
+    close(header_of(memory)->file);
+    close_memory(device, memory);
+}
+
+static bool export_memory(void *memory, struct sb_memory_handle *handle)
+{
+    return snprintf(handle->bytes, sizeof handle->bytes, "/proc/%d/fd/%d", getpid(),
+                    header_of(memory)->file) > 0;
+}
+
+static void *open_memory(const struct sb_memory_handle *handle)
+{
+    int file = open(handle->bytes, O_RDWR);
+    if (file < 0)
+        return NULL;
+    void *memory = map_file(file);
+    close(file);
+    return memory;
 }
 
 const struct sb_device *lazy_device(bool lazy)
@@ -141,6 +186,9 @@ const struct sb_device *lazy_device(bool lazy)
     ops.host_wait = host_wait;
     ops.finish = finish;
     ops.fft_run = fft_run;
+    ops.export_memory = export_memory;
+    ops.open_memory = open_memory;
+    ops.close_memory = close_memory;
     return &device;
 }
 

@@ -1,7 +1,8 @@
 /* A stand-in for a GPU, so that the code around one is tested where there is none.
  *
  * It computes on the CPU, but its memory counts as separate, starts as NaN and is accounted for,
- * and a queue does nothing until somebody waits for it. So a missing wait gives a wrong result. */
+ * and a queue does nothing until somebody waits for it. So a missing wait gives a wrong result. Other
+ * ranks of the node can map its memory, as they would through CUDA IPC. */
 #ifndef SB_LAZY_DEVICE_H
 #define SB_LAZY_DEVICE_H
 

@@ -134,7 +134,8 @@ static struct sb_layout check_round_trip(struct sb_problem problem,
     return layout;
 }
 
-static const struct sb_transport *const transports[] = {&sb_direct_transport, &sb_staged_transport};
+static const struct sb_transport *const transports[] = {&sb_direct_transport, &sb_staged_transport,
+                                                        &sb_peer_transport};
 
 /* Slabs, a grid of one row, and on four ranks a square one. */
 static int columns_of(int choice)
@@ -143,14 +144,14 @@ static int columns_of(int choice)
     return (int[]){1, ranks, ranks == 4 ? 2 : 1}[choice % 3];
 }
 
-static void chunks_overlap_in_both_transports(void **state)
+static void chunks_overlap_in_every_transport(void **state)
 {
     (void)state;
     struct sb_problem problem = {.dims = 3, .length = {61, 7, 6}, .items = 1};
     int ranks = sb_world()->ranks;
-    for (int i = 0; i < 6; i++) {
+    for (int i = 0; i < 9; i++) {
         struct sb_layout layout =
-            check_round_trip(problem, transports[i % 2], columns_of(i), 30000 + 120000 / ranks);
+            check_round_trip(problem, transports[i / 3], columns_of(i), 30000 + 120000 / ranks);
         const struct sb_fft_step *first = &layout.fft.steps[0];
         assert_false(layout.fft.request.paged);
         assert_true(ranks == 1 || first->planes > 2 * first->chunk);
@@ -182,7 +183,7 @@ static void random_problems(void **state)
         problem.items = lrand48() % 2 ? 1 : 1 + lrand48() % 9;
         for (int axis = 0; axis < problem.dims; axis++)
             problem.length[axis] = 1 + lrand48() % 12;
-        const struct sb_transport *transport = transports[lrand48() % 2];
+        const struct sb_transport *transport = transports[lrand48() % 3];
         int columns = columns_of((int)(lrand48() % 3));
         check_round_trip(problem, transport, columns, SB_KIB << lrand48() % 8);
     }
@@ -198,7 +199,7 @@ int main(void)
     sb_world_start(nothing_to_clean_up);
     srand48(7);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(chunks_overlap_in_both_transports),
+        cmocka_unit_test(chunks_overlap_in_every_transport),
         cmocka_unit_test(slabs_and_pencils_are_paged_by_plane_or_by_axis),
         cmocka_unit_test(random_problems),
     };

@@ -1,0 +1,200 @@
+/* Plans on a caller's arrays, and halos, on a device whose queues run as late as they may. Chunks
+ * are small, so that every buffer is used again. Runs under mpirun. */
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/array/halo.h"
+#include "mpi/fft/plan.h"
+#include "src/base/error.h"
+#include "src/base/world.h"
+#include "tests/unit/lazy_device.h"
+#include "tests/unit/unit.h"
+
+static const struct sb_transport *const transports[] = {&sb_peer_transport, &sb_direct_transport,
+                                                        &sb_staged_transport};
+
+/* All ranks draw the same numbers. */
+static int draw(int64_t count)
+{
+    return (int)(lrand48() % count);
+}
+
+/* The field is a product of one such factor along each axis, and so is its spectrum. */
+static double complex factor(int axis, int64_t index)
+{
+    return sin(1.7 * (double)(index * index) + axis) + I * cos(2.3 * (double)index - axis);
+}
+
+static double complex value_at(const struct sb_array *array, const int64_t at[SB_AXES],
+                               bool is_mode)
+{
+    double complex product = 1;
+    for (int axis = 0; axis < SB_AXES; axis++) {
+        double complex sum = is_mode ? 0 : factor(axis, at[axis]);
+        for (int64_t j = 0; is_mode && j < array->shape[axis]; j++)
+            sum += factor(axis, j) *
+                   cexp(-2 * M_PI * I * (double)(j * at[axis]) / (double)array->shape[axis]);
+        product *= sum;
+    }
+    return product;
+}
+
+/* Counts the elements that are wrong. With `fills`, it sets them first. */
+static int64_t visit(const struct sb_array *array, bool is_mode, bool fills)
+{
+    const struct sb_region *region = &array->region;
+    int64_t wrong = 0, index[SB_AXES] = {0};
+    for (int64_t i = 0; i < sb_region_size(region);
+         i++, sb_next_index(index, region->count, SB_AXES)) {
+        struct sb_region cell = {{region->first[0] + index[0], region->first[1] + index[1],
+                                  region->first[2] + index[2]}};
+        double complex right = value_at(array, cell.first, is_mode);
+        for (int64_t item = 0; item < array->batch; item++) {
+            double complex *found = (double complex *)(array->data + item * array->distance) +
+                                    sb_region_offset(region, &cell);
+            if (fills)
+                *found = right * (double)(item + 1);
+            wrong += !(cabs(*found - right * (double)(item + 1)) < 1e-10);
+        }
+    }
+    return wrong;
+}
+
+/* Shares along one axis, dealt from a random rank on, and stored in Fortran's order with gaps. */
+static struct sb_array random_slabs(const struct sb_fft_request *request)
+{
+    struct sb_array array = {.element_bytes = sizeof(double complex), .batch = request->batch};
+    sb_field_shape(&request->item, array.shape);
+    int ranks = sb_world()->ranks, cut = draw(SB_AXES),
+        place = (sb_world()->rank + draw(ranks)) % ranks;
+    int64_t stride = 1;
+    for (int axis = 0; axis < SB_AXES; axis++) {
+        struct sb_range share = axis == cut ? sb_share(array.shape[axis], place, ranks)
+                                            : (struct sb_range){0, array.shape[axis]};
+        array.region.first[axis] = share.first;
+        array.region.count[axis] = share.count;
+        array.region.stride[axis] = stride;
+        stride *= share.count + 1;
+    }
+    array.distance = stride * array.element_bytes;
+    return array;
+}
+
+static struct sb_fft_request random_request(void)
+{
+    int ranks = sb_world()->ranks;
+    struct sb_fft_request request = {
+        .item = {SB_DOUBLE, .dims = 3 - draw(5) / 2, .count = 1, .stride = 1},
+        .forward = true,
+        .inverse = true,
+        .rank = sb_world()->rank,
+    };
+    for (int axis = 0; axis < request.item.dims; axis++)
+        request.item.length[axis] = 1 + draw(axis == 0 ? 24 : 8);
+    request.batch = 1 + draw(4) / 3;
+    request.storage = draw(2) ? SB_IN_PLACE : SB_OUT_OF_PLACE;
+    request.split = draw(2);
+    request.buffer_limit = 256 << draw(6);
+    int columns = request.item.dims == 3 ? 1 + draw(ranks) : 1;
+    request.grid = ranks % columns ? (struct sb_process_grid){ranks, 1}
+                                   : (struct sb_process_grid){ranks / columns, columns};
+    for (enum sb_group group = 0; group < SB_GROUPS; group++)
+        request.transports[group] = transports[draw(SB_LENGTH(transports))];
+    if (draw(3) == 0)
+        request.field = random_slabs(&request);
+    if (draw(3) == 0)
+        request.spectrum = random_slabs(&request);
+    return request;
+}
+
+static int64_t check_plan(const struct sb_fft_request *request)
+{
+    const struct sb_device *device = lazy_device(true);
+    struct sb_context context = sb_world_context(device);
+    struct sb_fft_layout layout = sb_lay_out_fft(request);
+    sb_fit_fft_passes(&layout, device, SB_GIB);
+    void *work = draw(2) ? sb_allocate(sb_fft_work_bytes(&layout)) : NULL;
+    struct sb_fft *fft = sb_fft_create(&context, device, &layout, work);
+    assert_non_null(fft);
+
+    struct sb_array field = layout.field.array, modes = layout.spectrum.array;
+    int64_t bytes = request->batch * sb_max(field.distance, modes.distance);
+    bool is_apart = request->storage == SB_OUT_OF_PLACE;
+    char *buffers = field.data = sb_allocate(2 * bytes);
+    modes.data = buffers + (is_apart ? bytes : 0);
+    visit(&field, false, true);
+    sb_fft_run(fft, SB_FORWARD, field.data, modes.data, 1);
+    sb_device_host_wait(device, sb_device_mark(device, SB_COMPUTE));
+    int64_t wrong = visit(&modes, true, false) + (is_apart ? visit(&field, false, false) : 0);
+
+    /* The scaling kernel knows nothing of this device's queues. */
+    for (int64_t i = 0; i < bytes / (int64_t)sizeof(double); i++)
+        ((double *)modes.data)[i] /= (double)sb_product(field.shape, SB_AXES);
+    if (is_apart)
+        memset(field.data, 0, bytes);
+    sb_fft_run(fft, SB_INVERSE, field.data, modes.data, 1);
+    sb_device_host_wait(device, sb_device_mark(device, SB_COMPUTE));
+    wrong += visit(&field, false, false);
+    sb_fft_destroy(fft);
+    free(buffers);
+    free(work);
+    return wrong;
+}
+
+static void random_plans(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 300; trial++) {
+        struct sb_fft_request request = random_request();
+        assert_true(sb_true_on_all(check_plan(&request) == 0));
+    }
+}
+
+static void halos_of_any_width(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 40; trial++) {
+        struct sb_fft_request request = random_request();
+        struct sb_region own = sb_pencil_of(&request.item, request.grid, request.rank, SB_ALONG_Z);
+        struct sb_array held = {.element_bytes = sizeof(double complex), .batch = request.batch};
+        sb_field_shape(&request.item, held.shape);
+        struct sb_range ranges[SB_AXES];
+        for (int axis = 0; axis < SB_AXES; axis++) {
+            int64_t width = draw(9), first = sb_max(0, own.first[axis] - width);
+            ranges[axis] = (struct sb_range){
+                first, sb_min(held.shape[axis], own.first[axis] + own.count[axis] + width) - first};
+        }
+        held.region = sb_dense_region(ranges[0], ranges[1], ranges[2]);
+        held.distance = sb_region_size(&held.region) * held.element_bytes;
+        held.data = sb_allocate(held.batch * held.distance);
+        struct sb_array interior = sb_array_part(held, &own);
+        visit(&interior, false, true);
+
+        struct sb_context context = sb_world_context(lazy_device(true));
+        struct sb_redistribution *halo =
+            sb_halo_create(&context, &held, &own, transports[1 + trial % 2]);
+        sb_halo_exchange(halo);
+        sb_device_finish(context.device);
+        sb_redistribution_destroy(halo);
+        assert_true(sb_true_on_all(visit(&held, false, false) == 0));
+        free(held.data);
+    }
+}
+
+static void nothing_to_clean_up(enum sb_exit_status status)
+{
+    (void)status;
+}
+
+int main(void)
+{
+    sb_world_start(nothing_to_clean_up);
+    srand48(11);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_plans),
+                                       cmocka_unit_test(halos_of_any_width)};
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    sb_world_stop();
+    return failures;
+}
