@@ -4,22 +4,27 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
 import pytest
 import tifffile
 
-from harness import ROOT
+from harness import HANG_SECONDS, ROOT
 from splitbox_analysis.compare import plain_io, programs, read_back
 from splitbox_analysis.compare.__main__ import main
-from splitbox_analysis.compare.cases import CASES
+from splitbox_analysis.compare.cases import BENCH, CASES, Case
 from splitbox_analysis.compare.headlines import HEADLINES
+from splitbox_analysis.peers import distributed
 
 STORE = ROOT / "docs" / "benchmarks.jsonl"
-# heFFTe fails with -a2a, is wrong though quick with -p2p, and is at its best with -p2p_pl.
+# heFFTe fails with -a2a, is wrong though quick with -p2p, and is at its best with -p2p_pl;
+# but for pencils, with -a2av -reorder.
 STAND_INS = {
     "splitbox": r"""
         [ "$1" = --version ] && echo "MPI      Open MPI, $BUFFERS" && exit
@@ -28,17 +33,25 @@ STAND_INS = {
         echo "a library's warning"
         printf '{"device": "gpu", "shape": [%s], "median_ms": 20, "peak_bytes": 5e8, ' "$shape"
         echo '"error": 2e-7, "frames_per_second": 400, "points_per_second": 4e6,' \
-            '"pairs_per_second": 2e11}'
+            '"pairs_per_second": 2e11, "process_grid": [2, 2]}'
     """,
     "speed3d_c2c": """
-        case "$* " in *" -a2a "*) exit 1;; *-reorder*) s=0.09;; *" -p2p "*) s=0.001;;
-            *-p2p_pl*) s=0.04;; *) s=0.05;; esac
+        case "$* " in *" -a2a "*) exit 1;;
+            *"-pencils -ingrid 1 2 2 -outgrid 2 2 1 "*-a2av*-reorder*) s=0.025;;
+            *-reorder*) s=0.09;; *" -p2p "*) s=0.001;; *-p2p_pl*) s=0.04;; *) s=0.05;; esac
         echo "Time per run: $s (s)"; echo "Performance:  1 GFlops/s"
         echo "Memory usage: 1280MB/rank"; echo "Max error:    3e-06"
         [ $s != 0.001 ] || echo "ERROR: observed error after heFFTe benchmark exceeds the tolerance"
     """,
+    "time-library": r"""
+        case "$*" in *"--process-grid 2,2"*) grid=2,2;; *) grid=4,1;; esac
+        printf '{"shape": [512, 512, 512], "process_grid": [%s], "median_ms": 21}' $grid
+    """,
     "peer-cufft": """echo '{"median_ms": 10, "peak_bytes": 1e9}'""",
-    "python": """echo '{"median_ms": 200, "peak_bytes": 2e9, "versions": {"CuPy": "14"}}'""",
+    "python": """
+        [ "$3" = splitbox ] && echo '{"median_ms": 120}' && exit
+        echo '{"median_ms": 200, "peak_bytes": 2e9, "versions": {"CuPy": "14"}}'
+    """,
     "nvidia-smi": "echo NVIDIA H100",
     "launch": 'shift; exec "$@"',
     "stuck": "exec sleep 600",
@@ -89,9 +102,9 @@ def rows(page, start):
 
 
 def test_every_row_with_its_floor_and_verdict(compare, stand_ins):
-    out, err = compare(*stand_ins, "--json", "-o", "page.md", fails=f"1 of {len(CASES)} rows")
+    out, err = compare(*stand_ins, "--json", "-o", "page.md", fails=f"2 of {len(CASES)} rows")
     assert "not measured: splitbox: not CUDA-aware" in err
-    assert len(out.splitlines()) == len(CASES) - 1
+    assert len(out.splitlines()) == len(CASES) - 2
     assert sorted(os.listdir()) == ["bin", "page.md"]
     page = Path("page.md").read_text("utf-8")
 
@@ -112,7 +125,16 @@ def test_every_row_with_its_floor_and_verdict(compare, stand_ins):
     assert (figures[1], verdict[-1]) == ("FFTW-MPI did not run", "no figure")
     assert "Not measured: `fft --transport direct` 512³, 4 ranks;" in page
     assert rows(page, "`fft --transport peer` 512³, 4 ranks †")[0][-1] == "0.500 ‡"
-    assert page.count("‡") == 2
+    figures, verdict = rows(page, "`fft --process-grid 2,2 --transport peer` 512³, 4 ranks †")
+    assert (figures[-1], verdict[-1]) == ("0.800 ‡", "no figure")
+    assert page.count("‡") == 3
+
+    figures, verdict = rows(page, "`library --process-grid 2,2` 512³, 4 ranks †")
+    assert figures[-2:] == ["splitbox bench fft 20.0 ms, 0.500 GB", "1.05"]
+    assert verdict[1:] == ["≤ 1.03 of the peer's time", "1.05", "**no**"]
+    assert "For `library` 512³, 4 ranks: `the peer's process_grid was [2, 2], and not [4," in page
+    assert "For `library --process-grid" not in page
+    assert rows(page, "`python --real` 256³, 2 ranks")[1][2:] == ["0.600", "yes"]
     assert page.count("overhead and not scaling") == 2
     assert "1 NVIDIA H100" in page
     assert "- CuPy 14" in page
@@ -135,6 +157,12 @@ def test_later_rows_replace_earlier_ones(compare, stand_ins, monkeypatch):
     assert peer == direct == ["2.86 ms", "6.98", on_device, "0.500", "A"]
     assert staged == ["80.5 ms", "0.248", on_host, "0.500", "B"]
     assert "heFFTe 2.4.1" in page
+
+    figures, verdict = rows(page, "`fft --process-grid 2,2 --transport direct` 512³, 4 ranks †")
+    assert figures[1] == "3.58 ms"
+    assert figures[3].endswith("with `-a2av -reorder`")
+    assert verdict[1:4] == ["≤ 0.7 of the peer's time", "0.800", "**no**"]
+    assert len(rows(page, "`fft --process-grid 2,2 --transport staged` 512³, 4 ranks †")) == 1
 
 
 def test_the_page_and_the_readme_follow_the_stored_measurements(compare, tmp_path):
@@ -167,7 +195,7 @@ def test_one_row_is_measured_again(compare, stand_ins):
 
 
 def test_a_program_that_hangs_is_stopped(compare, stand_ins):
-    only = "--device=gpu", "--rows=transport peer", "--launcher=bin/stuck", "--timeout=1"
+    only = "--device=gpu", "--rows=fft --transport peer", "--launcher=bin/stuck", "--timeout=1"
     assert "splitbox was stopped after 1 s" in compare(*stand_ins, *only, fails="1 of 1").err
 
 
@@ -176,7 +204,7 @@ def test_failures_beside_a_row_are_told(compare, stand_ins):
     Path("bin/python").write_text(
         f"#!/bin/sh\n[ -e ran ] && exit 9\ntouch ran\n{STAND_INS['python']}"
     )
-    chosen = "--rows=gpu ics: 1024,1024,1024|direct", "--rounds=2"
+    chosen = "--rows=gpu ics: 1024,1024,1024|fft --transport direct", "--rounds=2"
     page, err = compare(*stand_ins, *chosen, fails="1 of 2 rows")
     assert "---\nno device\nbye\n" in err
     for text in page, err:
@@ -238,6 +266,98 @@ def test_beside_the_compiled_peer(splitbox, compare, real):
     assert (result["splitbox"]["shape"], result["splitbox"]["ranks"]) == ([16, 16, 16], 2)
     assert result["peer"]["peak_bytes"] >= 16**3 * 4 / 2
     assert 0 < result["peer"]["error"] < 1e-5
+
+
+@pytest.fixture
+def small_row(compare, real, monkeypatch):
+    """Measures one row like a standard one, but with a small and uneven shape."""
+
+    def measure(device, line, peer, ranks):
+        case = Case(device, line, (15, 14, 9), peer, ranks=ranks, most_repeats=2)
+        monkeypatch.setattr("splitbox_analysis.compare.__main__.CASES", [case])
+        result = json.loads(compare(*real, f"--device={device}", "--part=compute", "--json"))
+        assert 0 < result["splitbox"]["error"] < 1e-5
+        assert 0 < result["peer"]["error"] < 1e-5
+        assert result["warnings"] == []
+        return result
+
+    return measure
+
+
+@pytest.fixture
+def time_library(splitbox):
+    program = splitbox.program.with_name("time-library")
+    if not program.exists():
+        pytest.skip("time-library has not been built")
+    return program
+
+
+def test_the_library_beside_the_program(splitbox, time_library, small_row):
+    result = small_row(splitbox.device, "library --real --process-grid 2,2", BENCH, 4)
+    assert result["splitbox"]["process_grid"] == result["peer"]["process_grid"] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("call", "first_skipped", "message"),
+    [
+        ("forward", 3, "the spectrum is wrong"),
+        ("inverse", 3, "the field is wrong"),
+        ("inverse", 4, ""),
+    ],
+)
+def test_a_library_that_skips_its_last_run_is_noticed(
+    splitbox, time_library, call, first_skipped, message
+):
+    """Out of place, the earlier runs have left results that look right."""
+    Path("shirk.c").write_text(f"""
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        int splitbox_fft_{call}(void *fft, void *from, void *to) {{
+            static int calls;
+            int (*real)(void *, void *, void *) = dlsym(RTLD_NEXT, __func__);
+            return ++calls < {first_skipped} ? real(fft, from, to) : 0;
+        }}
+    """)
+    subprocess.run(["cc", "-shared", "-fPIC", "shirk.c", "-o", "shirk.so"], check=True)
+    options = f"--device={splitbox.device}", "--shape=6,5,7", "--repeat=2", "--out-of-place"
+    # A build with sanitizers otherwise wants their library to be loaded first.
+    preload = {
+        "LD_PRELOAD": "./shirk.so",
+        "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
+    }
+    done = subprocess.run(
+        [time_library, *options],
+        env=splitbox.environment | preload,
+        capture_output=True,
+        text=True,
+        timeout=HANG_SECONDS,
+        check=False,
+    )
+    assert (done.returncode, "median_ms" in done.stdout) == ((1, False) if message else (0, True))
+    assert message in done.stderr
+
+
+def test_python_beside_mpi4py_fft(small_row):
+    if not find_spec("mpi4py_fft"):
+        pytest.skip("mpi4py-fft is not installed")
+    assert "mpi4py-fft" in small_row("cpu", "python --real", "mpi4py-fft", 2)["peer"]["versions"]
+
+
+def test_a_wrong_transform_in_python_is_noticed():
+    shape, whole = (6, 5, 7), (slice(None),) * 3
+    field, spectrum = np.zeros((2, *shape), np.complex64)
+    alone = SimpleNamespace(Barrier=lambda: None, allreduce=lambda x: x, allgather=lambda x: [x])
+
+    def measure(there, back):
+        steps = lambda: np.copyto(spectrum, there(field)), lambda: np.copyto(field, back(spectrum))
+        plan = distributed.Plan(field, spectrum, whole, whole, *steps, {})
+        return distributed.measure(alone, plan, shape, 2)
+
+    assert measure(np.fft.fftn, np.fft.ifftn)["error"] < 1e-6
+    with pytest.raises(ArithmeticError, match="the spectrum is wrong"):
+        measure(np.fft.ifftn, np.fft.fftn)
+    with pytest.raises(ArithmeticError, match="the field is wrong"):
+        measure(np.fft.fftn, lambda _: field)
 
 
 def test_a_whole_run(compare, real):

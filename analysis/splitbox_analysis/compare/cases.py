@@ -21,6 +21,7 @@ from splitbox_analysis.compare.targets import (
 
 Shape = tuple[int, ...]
 BOX_LEN = 100
+BENCH = "splitbox bench fft"
 TIMES = " \N{MULTIPLICATION SIGN} "
 
 
@@ -37,7 +38,7 @@ def row_name(line: str, detail: str, ranks: int) -> str:
 @dataclass(frozen=True)
 class Case:
     device: str
-    line: str  # The command and its options.
+    line: str  # The command and its options; or `library` or `python`, and those of `fft`.
     shape: Shape
     peer: str = ""
     traffic: Traffic | None = None
@@ -50,6 +51,16 @@ class Case:
     @property
     def command(self) -> str:
         return self.line.split()[0]
+
+    @property
+    def options(self) -> list[str]:
+        return self.line.split()[1:]
+
+    @property
+    def process_grid(self) -> tuple[int, ...]:
+        """Slabs, unless the line asks for another."""
+        given = dict(zip(self.options, self.options[1:])).get("--process-grid")
+        return tuple(map(int, given.split(","))) if given else (self.ranks, 1)
 
     @property
     def is_whole_process(self) -> bool:
@@ -81,6 +92,12 @@ def four_ranks(transport: str, *targets: Target, link: float = 0, most_repeats: 
     return gpu(line, cube(512), "heFFTe", traffic, *targets, ranks=4, most_repeats=most_repeats)
 
 
+def pencils(transport: str, *targets: Target, link: float = 0, most_repeats: int = 20) -> Case:
+    slabs = four_ranks(transport, *targets, most_repeats=most_repeats)
+    line = f"fft --process-grid 2,2 --transport {transport}"
+    return replace(slabs, line=line, traffic=passes(5, COMPLEX, link))
+
+
 BOX, STACK, FILM = cube(1024), (256, 1024, 1024), (64, 2048, 2048)
 SERIES, IMAGE, READ = (1000, 1024, 1024), (8192, 8192), Traffic(FLOAT)
 TWO_SLABS = memory(2.2, "slabs of memory", COMPLEX * 512**3 / 4)
@@ -98,6 +115,13 @@ CASES = (
     four_ranks("peer", ms(5.2), TWO_SLABS),
     four_ranks("direct", ms(7)),
     four_ranks("staged", ms(100), link=3 / 4, most_repeats=5),
+    pencils("peer", of_peer(0.7)),
+    pencils("direct", of_peer(0.7)),
+    pencils("staged", link=2 / 2, most_repeats=5),  # Half of the data moves in each exchange.
+    gpu("library", cube(512), BENCH, passes(3, COMPLEX), of_peer(1.03)),
+    gpu("library --real", BOX, BENCH, passes(3), of_peer(1.03)),
+    gpu("library", cube(512), BENCH, passes(4, COMPLEX), of_peer(1.03), ranks=4),
+    gpu("library --process-grid 2,2", cube(512), BENCH, passes(5, COMPLEX), of_peer(1.03), ranks=4),
     gpu("ics", BOX, "CuPy", floors.ICS, ms(22), ONE_BOX, most_repeats=10),
     gpu("ics --fields lowres", cube(4096), "", None, ms(600), most_repeats=3),
     gpu("switchtime", SERIES, "CuPy", Traffic(2), ms(1.2)),
@@ -134,6 +158,9 @@ CASES = (
     gpu("fft", (32768, 32768), "", passes(2, COMPLEX), most_repeats=5),
     gpu("fft", (32768, 32768), "", passes(3, COMPLEX), ranks=2, most_repeats=3),
     cpu("fft", cube(256), "FFTW-MPI", of_peer(1), ranks=2, most_repeats=20),
+    cpu("library", cube(256), BENCH, of_peer(1.03), ranks=2, most_repeats=20),
+    cpu("python", cube(256), "mpi4py-fft", of_peer(0.7), ranks=2),
+    cpu("python --real", cube(256), "mpi4py-fft", of_peer(0.7), ranks=2),
     cpu("ics --lpt 2", cube(256), "21cmFAST", faster(5)),
     cpu("fft", cube(256), "SciPy"),
     cpu("fft --real", cube(256), "SciPy"),
@@ -158,6 +185,7 @@ HANDICAPS = {
     ("cuFFT", "fft"): "in one plan for the whole array",
     ("heFFTe", "fft"): "with a scaling that splitbox leaves out",
     ("SciPy", "fft"): "with a scaling that splitbox leaves out",
+    ("mpi4py-fft", "python"): "with a separate pass for the scaling",
     ("CuPy", "ics"): "by five full transforms",
     ("SciPy", "ics"): "by five full transforms",
     ("21cmFAST", "ics"): "starting Python, but writing no file",

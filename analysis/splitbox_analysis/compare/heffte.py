@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from splitbox_analysis.compare.cases import Case
@@ -11,6 +10,16 @@ from splitbox_analysis.compare.programs import Programs
 from splitbox_analysis.compare.results import BenchmarkError, Figures
 
 EXCHANGES = "-a2av", "-a2a", "-p2p", "-p2p_pl"
+ORDERS = "", " -reorder"
+
+
+def layout(case: Case) -> str:
+    """Its axes are in Fortran's order. The output stays where the last pass leaves it, so that it
+    has the same exchanges as splitbox: one for slabs, and two for pencils."""
+    p, q = case.process_grid
+    if q == 1:
+        return f"-slabs -ingrid 1 1 {p} -outgrid 1 {p} 1"
+    return f"-pencils -ingrid 1 {q} {p} -outgrid {q} {p} 1"
 
 
 @dataclass
@@ -20,10 +29,14 @@ class Heffte:
     best: dict[tuple[object, ...], str] = field(default_factory=dict)
 
     def run(self, case: Case, settings: str) -> Figures:
-        # The grids leave the spectrum transposed, and -mps deals the ranks to the GPUs.
-        layout = f"-slabs -ingrid 1 1 {case.ranks} -outgrid 1 {case.ranks} 1 -mps"
         runs = 3 if "-no-gpu-aware" in settings else 10
-        line = "cufft", "float", *case.shape, f"-nruns{runs}", *layout.split(), *settings.split()
+        # -mps deals the ranks to the GPUs.
+        line = (
+            "cufft",
+            "float",
+            *case.shape,
+            *f"-nruns{runs} {layout(case)} -mps {settings}".split(),
+        )
         output = self.programs.run("speed3d_c2c", *line, ranks=case.ranks).output
         found = re.search(r"Time per run: (\S+) \(s\)", output)
         # It checks the round trip after the timed runs, and ends with status 0 even if that fails.
@@ -50,13 +63,10 @@ class Heffte:
 
     def measure(self, case: Case, gpu_aware: bool) -> Figures:
         """The settings are searched once, and later rounds and rows take the best."""
-        key = case.shape, case.ranks, gpu_aware
+        key = case.shape, case.process_grid, gpu_aware
         if key in self.best:
             return self.run(case, self.best[key])
         staging = "" if gpu_aware else " -no-gpu-aware"
-        run = self.fastest(case, [exchange + staging for exchange in EXCHANGES])
-        with suppress(BenchmarkError):
-            reordered = self.run(case, run["settings"] + " -reorder")
-            run = reordered if reordered["median_ms"] < run["median_ms"] else run
+        run = self.fastest(case, [way + staging + order for way in EXCHANGES for order in ORDERS])
         self.best[key] = run["settings"]
         return run

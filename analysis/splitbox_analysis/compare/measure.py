@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from splitbox_analysis import peers
 from splitbox_analysis.arguments import commas
-from splitbox_analysis.compare.cases import BOX_LEN, Case, Shape
+from splitbox_analysis.compare.cases import BENCH, BOX_LEN, Case, Shape
 from splitbox_analysis.compare.heffte import Heffte
 from splitbox_analysis.compare.programs import Finished, Programs, median_run
 from splitbox_analysis.compare.results import BenchmarkError, Figures, Machine, Result
@@ -17,6 +17,19 @@ from splitbox_analysis.compare.results import BenchmarkError, Figures, Machine, 
 COMPILED_PEERS = {"cuFFT": "peer-cufft", "FFTW-MPI": "peer-fftw-mpi"}
 # The other works of splitbox_analysis.peers have their commands' names.
 WORKS = {"fft --real": "real-fft", "dic --subset 31": "subsets"}
+
+
+def kind(case: Case) -> str:
+    return "real" if "--real" in case.options else "complex"
+
+
+def other_choices(ours: Figures, theirs: Figures) -> list[str]:
+    """The library and the program each choose for themselves."""
+    return [
+        f"the peer's {key} was {theirs[key]}, and not {ours[key]}"
+        for key in ("transport", "process_grid")
+        if key in ours and key in theirs and ours[key] != theirs[key]
+    ]
 
 
 @dataclass
@@ -36,7 +49,14 @@ class Stopwatch:
     def repeats(self, case: Case) -> int:
         return min(self.repeat, case.most_repeats)
 
+    def time_python(self, case: Case, package: str) -> Figures:
+        words = f"{peers.__name__}.distributed", package, kind(case), self.repeats(case)
+        line = sys.executable, "-m", *words, commas(case.shape)
+        return self.run(case, *line, ranks=case.ranks).reported()
+
     def time_splitbox(self, case: Case, folder: Path) -> Figures:
+        if case.command == "python":
+            return self.time_python(case, "splitbox")
         line = [*case.line.split(), f"--device={case.device}"]
         if case.is_whole_process:
             line += [f"--hires-dim={case.shape[0]}", f"--box-len={BOX_LEN}"]
@@ -46,15 +66,20 @@ class Stopwatch:
             f"--molecules={case.molecules}" if case.molecules else f"--shape={commas(case.shape)}"
         ]
         line += [f"--repeat={self.repeats(case)}"]
+        if case.command == "library":
+            return self.run(case, "time-library", *line[1:], ranks=case.ranks).reported()
         if case.command == "lingo" and case.peer:
             line += [f"--save-molecules={folder / 'molecules.smi'}"]
         return self.programs.bench(*line, ranks=case.ranks, one_thread=case.device == "cpu")
 
     def time_peer(self, case: Case, folder: Path) -> Figures:
         if case.peer in COMPILED_PEERS:
-            kind = "real" if "--real" in case.line else "complex"
-            line = COMPILED_PEERS[case.peer], kind, self.repeats(case), *case.shape
+            line = COMPILED_PEERS[case.peer], kind(case), self.repeats(case), *case.shape
             return self.run(case, *line, ranks=case.ranks if case.device == "cpu" else 1).reported()
+        if case.peer == BENCH:
+            return self.time_splitbox(replace(case, line=" ".join(["fft", *case.options])), folder)
+        if case.peer == "mpi4py-fft":
+            return self.time_python(case, case.peer)
         if case.peer == "heFFTe":
             return self.heffte.measure(
                 case, self.machine.is_cuda_aware and "staged" not in case.line
@@ -91,7 +116,7 @@ class Stopwatch:
                 ours.append(self.time_splitbox(case, Path(folder)))
                 if case.peer and "failure" not in peer:
                     peer = self.try_peer(case, Path(folder))
-                    warnings += peer.pop("warnings", [])
+                    warnings += peer.pop("warnings", []) + other_choices(ours[-1], peer)
                     theirs += [peer] * ("failure" not in peer)
         if theirs and "failure" in peer:
             warnings.append(f"{case.peer} failed in round {len(theirs) + 1}: {peer['failure']}")

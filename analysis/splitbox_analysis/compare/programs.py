@@ -19,7 +19,7 @@ from tempfile import TemporaryFile
 from splitbox_analysis.compare.results import BenchmarkError, Figures
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-OUR_PROGRAMS = "splitbox", "peer-cufft", "peer-fftw-mpi"
+OUR_PROGRAMS = "splitbox", "time-library", "peer-cufft", "peer-fftw-mpi"
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ class Programs:
         launch = [*self.launcher, str(ranks)] if ranks > 1 else []
         line = [*limit, *launch, self.find(program), *arguments]
         environment = {**os.environ, **(ONE_THREAD if one_thread else {})}
+        environment["SPLITBOX_LIBRARY"] = str(self.folder / "libsplitbox.so")
         with TemporaryFile() as out, TemporaryFile() as err:
             start = time.perf_counter()
             process = subprocess.Popen(

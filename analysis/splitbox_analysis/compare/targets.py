@@ -35,7 +35,10 @@ def pixels_of_error(most: float) -> Target:
 
 
 def of_peer(most: float) -> Target:
-    return Target(most, "of the peer's time", lambda result: result.over_peer)
+    def ratio(result: Result) -> float | None:
+        return None if result.peer_is_hampered else result.over_peer
+
+    return Target(most, "of the peer's time", ratio)
 
 
 def faster(least: float) -> Target:
