@@ -7,6 +7,7 @@
 #include <complex.h>
 #include <getopt.h>
 #include <splitbox.h>
+#include <sys/mman.h>
 #if SB_HAVE_CUDA
 #include <cuda_runtime_api.h>
 #endif
@@ -31,10 +32,13 @@ static void require(bool holds, const char *problem)
 
 /* Memory. Without CUDA, no context for a GPU can be made. */
 
+/* It asks for huge pages, as the program and NumPy do for their arrays. */
 static void *allocate_on_host(size_t bytes)
 {
-    void *start = aligned_alloc(64, bytes / 64 * 64 + 64);
+    const size_t page = 2 << 20, whole_pages = (bytes / page + 1) * page;
+    void *start = aligned_alloc(page, whole_pages);
     require(start, "there is not enough host memory");
+    madvise(start, whole_pages, MADV_HUGEPAGE);
     return memset(start, 0, bytes);
 }
 
