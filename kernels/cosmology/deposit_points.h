@@ -49,17 +49,17 @@ SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const 
 }
 
 /* A cell's place along x or y in the pencil that takes the deposit, or -1. */
-SB_POINT int64_t place_of(const struct sb_deposit *a, int axis, int cell)
+SB_POINT int place_of(const struct sb_deposit *a, int axis, int cell)
 {
-    int64_t place = wrapped(cell, a->grid.length[axis]) - a->part[axis].first;
-    return place >= 0 && place < a->part[axis].count ? place : -1;
+    int place = wrapped(cell, a->grid.length[axis]) - (int)a->part[axis].first;
+    return place >= 0 && place < (int)a->part[axis].count ? place : -1;
 }
 
 SB_POINT bool lands(const struct sb_deposit *a, int axis, struct flight flight)
 {
-    bool does = false;
-    for (int i = 0; i < REACH; i++)
-        does |= place_of(a, axis, flight.target + i) >= 0;
+    bool does = a->part[axis].count == a->grid.length[axis];
+    for (int i = 0; i < REACH && !does; i++)
+        does = place_of(a, axis, flight.target + i) >= 0;
     return does;
 }
 
@@ -109,7 +109,8 @@ SB_POINT void sum_group(const struct sb_deposit *a, struct flight along_x, const
         for (int j = 0; j < GROUP; j++) {
             int y = rows[j].particle - (int)a->rows.first;
             y += y < 0 ? length[1] : 0;
-            const float *row = a->contrast + ((x - first_plane) * a->rows.count + y) * length[2];
+            const float *row =
+                a->contrast + ((x - first_plane) * (int)a->rows.count + y) * length[2];
             float line[REACH] = {0};
             SB_UNROLLED
             for (int k = 0; k < GROUP; k++) {
@@ -167,8 +168,9 @@ SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3
 SB_DEVICE_POINT void add_mass(const struct sb_deposit *a, int x, int y, int z, int64_t mass)
 {
     int cells = a->grid.length[2];
-    int64_t plane = place_of(a, 0, x), row = place_of(a, 1, y);
+    int plane = place_of(a, 0, x), row = place_of(a, 1, y);
     if (plane >= 0 && row >= 0 && mass != 0)
-        sb_add_atomically(&a->masses[(plane * a->part[1].count + row) * cells + wrapped(z, cells)],
-                          mass);
+        sb_add_atomically(
+            &a->masses[((int64_t)plane * (int)a->part[1].count + row) * cells + wrapped(z, cells)],
+            mass);
 }
