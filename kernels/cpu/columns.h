@@ -5,8 +5,9 @@
 
 #include "kernels/cpu/tile.h"
 
-/* What a tile best takes from each row of the matrix: two cache lines. */
-enum { SB_RUN_BYTES = 128 };
+/* What a tile best takes from each row of the matrix: two cache lines, or eight if the rows lie on
+ * different pages. */
+enum { SB_RUN_BYTES = 128, SB_DISTANT_RUN_BYTES = 512 };
 
 /* Keeps rows whose length has a large power of two out of each other's sets in the cache. */
 enum { SB_TILE_GAP = 64 };

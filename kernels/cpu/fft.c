@@ -17,6 +17,8 @@
 enum {
     CACHE_LINE = 64,
     ROW_TILE_BYTES = 8 * SB_KIB, /* Two fit in the first-level cache. */
+    DISTANT_PITCH = 16 * SB_KIB,
+    CACHED_COLUMN_TILE = 256 * SB_KIB, /* Two fit in the second-level cache. */
     LARGEST_COLUMN_TILE = 16 * SB_MIB,
     GROUP_BYTES = 512 * SB_KIB, /* What a thread keeps in its cache from one axis to the next. */
     LARGEST_MEASURED_TILE = SB_MIB,
@@ -75,8 +77,11 @@ static struct axis describe_axis(const struct sb_fft_spec *spec, int index)
     axis.tile.gap = line_bytes % (2 * SB_RUN_BYTES) == 0 ? SB_TILE_GAP : 0;
     axis.lines = last ? spec->count : lines / axis.matrices;
     axis.pitch = (last ? spec->stride : axis.lines) * element;
+    int64_t run = axis.pitch >= DISTANT_PITCH ? SB_DISTANT_RUN_BYTES : SB_RUN_BYTES;
+    while (run > SB_RUN_BYTES && run * axis.tile.length > CACHED_COLUMN_TILE)
+        run /= 2;
     axis.tile.lines =
-        sb_clamp(LARGEST_COLUMN_TILE / line_bytes, 1, sb_min(SB_RUN_BYTES / element, axis.lines));
+        sb_clamp(LARGEST_COLUMN_TILE / line_bytes, 1, sb_min(run / element, axis.lines));
     return axis;
 }
 
