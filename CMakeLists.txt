@@ -156,7 +156,8 @@ target_link_libraries(write-man-page PRIVATE sb_app)
 add_custom_command(OUTPUT splitbox.1 COMMAND write-man-page > splitbox.1 DEPENDS write-man-page)
 
 set(analysis_dir ${PROJECT_SOURCE_DIR}/analysis)
-file(GLOB_RECURSE analysis_files CONFIGURE_DEPENDS ${analysis_dir}/splitbox_analysis/*.py)
+file(GLOB_RECURSE analysis_files CONFIGURE_DEPENDS ${analysis_dir}/splitbox_analysis/*.py
+  ${analysis_dir}/splitbox/*.py ${analysis_dir}/splitbox/py.typed)
 list(APPEND analysis_files ${analysis_dir}/pyproject.toml)
 add_custom_command(OUTPUT analysis.tar.gz
   COMMAND ${CMAKE_COMMAND} -E tar czf ${PROJECT_BINARY_DIR}/analysis.tar.gz ${analysis_files}

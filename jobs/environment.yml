@@ -30,13 +30,14 @@ dependencies:
   - libpng
   - libdeflate
   - zlib
-  # The analysis package
+  # The Python packages
   - python >=3.9
   - pip
   - setuptools >=70.1
   - h5py
   - matplotlib-base >=3.6
-  - numpy
+  - mpi4py
+  - numpy >=1.23
   # The tests
   - cmocka
   - imagecodecs
