@@ -257,9 +257,9 @@ def is_exported_for_writing(array: Array) -> bool:
 def describe(array: Array, name: str) -> Buffer:
     if isinstance(array, np.ndarray):
         return NumPy().describe(array)
-    if isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ())):
+    if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
         return CuPy(array.device if array.data.ptr else None).describe(array)
-    if isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ())):
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
         return PyTorch(array.device).describe(array)
     if not hasattr(array, "__dlpack_device__"):
         raise ArgumentError(f"{name} must be an array, and is of type {type(array).__name__}")

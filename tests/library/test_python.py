@@ -1,0 +1,191 @@
+"""libsplitbox through its Python package. The scripts in ranks/ hold the checks."""
+
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import manual
+from harness import HANG_SECONDS, RANKS, ROOT
+
+SCRIPTS = Path(__file__).parent / "ranks"
+
+
+def require(module):
+    if not importlib.util.find_spec(module):
+        pytest.skip(f"needs {module}")
+
+
+@pytest.fixture(scope="module")
+def library(program):
+    beside = [program.parent / "libsplitbox.so", *program.parents[1].glob("lib*/libsplitbox.so")]
+    named = os.environ.get("SPLITBOX_LIBRARY")
+    found = Path(named) if named else next(filter(Path.exists, beside), None)
+    if not found:
+        pytest.skip("needs libsplitbox.so beside the program, or SPLITBOX_LIBRARY")
+    return found.resolve()
+
+
+class Python:
+    """Starts Python with the package and the library that are being tested."""
+
+    def __init__(self, splitbox, library):
+        self.device, self.environment = splitbox.device, splitbox.environment
+        path = [str(ROOT / "analysis"), *filter(None, [os.environ.get("PYTHONPATH")])]
+        self.settings = {"SPLITBOX_LIBRARY": library, "PYTHONPATH": os.pathsep.join(path)}
+        self.settings |= {"OPENBLAS_NUM_THREADS": 1}
+        needed = subprocess.run(["ldd", library], capture_output=True, text=True, check=True)
+        self.sanitizer = re.search(r"=> (\S*libasan\S*)", needed.stdout)
+        if self.sanitizer:
+            self.settings |= {"LD_PRELOAD": self.sanitizer[1], "ASAN_OPTIONS": "detect_leaks=0"}
+
+    def attempt(self, *arguments, ranks=1, **settings):
+        words = [f"{name}={value}" for name, value in (self.settings | settings).items()]
+        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        return subprocess.run(
+            [*launcher, "env", *words, sys.executable, *map(str, arguments)],
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=HANG_SECONDS,
+            check=False,
+        )
+
+    def __call__(self, *arguments, **options):
+        done = self.attempt(*arguments, **options)
+        assert done.returncode == 0, done.stdout[-500:] + done.stderr
+        return done.stdout
+
+    def check(self, script, *checks, ranks):
+        printed = self("-m", "mpi4py", SCRIPTS / script, self.device, *checks, ranks=ranks)
+        assert tuple(re.findall(r"^passed (\w+)", printed, re.MULTILINE)) == checks
+
+
+@pytest.fixture
+def python(splitbox, library):
+    require("mpi4py")
+    if splitbox.device == "gpu":
+        require("cupy")
+    return Python(splitbox, library)
+
+
+@pytest.mark.parametrize("ranks", RANKS)
+def test_random_transforms_equal_numpys(python, ranks):
+    checks = ("chosen_regions", "own_regions", "wavenumbers", "disjoint_communicators")
+    python.check("transforms.py", *checks, "lent_work_area", ranks=ranks)
+
+
+def test_transforms_of_several_chunks(python):
+    python.check("transforms.py", "several_chunks", ranks=4)
+
+
+@pytest.mark.large
+@pytest.mark.cpu
+def test_every_one_of_64_ranks_has_a_part_of_8_cubed(python):
+    python.check("transforms.py", "every_rank_works", ranks=64)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_mistake_on_one_rank_is_raised_on_all(python, ranks):
+    mistakes = ("wrong_options", "wrong_arrays", "awkward_inputs", "wrong_memory")
+    lives = ("forgotten_plans", "exceptions_within_with", "open_at_exit")
+    python.check("mistakes.py", *mistakes, *lives, ranks=ranks)
+
+
+def test_a_plan_may_outlive_mpi(python):
+    python.check("mistakes.py", "after_finalize", ranks=2)
+
+
+def test_dlpack_arrays(python):
+    python.check("libraries.py", "dlpack", ranks=2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_cupys_current_stream_orders_the_work(python, ranks):
+    python.check("libraries.py", "cupy_streams", ranks=ranks)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_pytorch_tensors(python, ranks):
+    require("torch")
+    if python.sanitizer:
+        pytest.skip("PyTorch's C++ exceptions do not work under a preloaded ASan")
+    streams = ["torch_streams"] if python.device == "gpu" else []
+    python.check("libraries.py", "tensors", *streams, ranks=ranks)
+
+
+@pytest.mark.parametrize("grid", [(3, 1), (2, 2)], ids=["slabs", "pencils"])
+def test_the_taylor_green_vortex(python, grid):
+    example = ROOT / "docs/examples/navier_stokes.py"
+    arguments = ("--device", python.device, "--process-grid", *grid)
+    printed = python("-m", "mpi4py", example, *arguments, ranks=grid[0] * grid[1])
+    assert str(grid) in printed
+    assert float(printed.split()[-1]) == pytest.approx(0.1249531175, abs=1e-10, rel=0)
+
+
+@pytest.mark.cpu
+def test_the_examples_of_the_manual(python):
+    examples = manual.examples(ROOT / "docs/python.md")
+    code = "\n".join(example.text for example in examples if example.language == "python")
+    assert "assert" in code
+    python("-m", "mpi4py", "-c", code, ranks=3)
+
+
+PLAN = "import splitbox; from mpi4py import MPI; splitbox.FFT(MPI.COMM_WORLD, (4, 4)).close()"
+
+
+def test_importing_needs_only_numpy(python):
+    modules = set(python("-c", "import splitbox, sys; print(*sys.modules)").split())
+    assert "splitbox" in modules
+    assert not modules & {"h5py", "matplotlib", "cupy", "torch", "mpi4py"}
+
+
+def test_a_missing_library_is_named(python):
+    message = python.attempt("-c", PLAN, SPLITBOX_LIBRARY="absent.so").stderr.splitlines()[-1]
+    assert re.search("UnavailableError.*absent.so.*SPLITBOX_LIBRARY", message)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_a_library_on_another_mpi_is_refused(python):
+    Path("other.c").write_text(
+        "#include <string.h>\n"
+        'const char *splitbox_version(void) { return "0"; }\n'
+        'int MPI_Get_library_version(char *text, int *n) { strcpy(text, "Other 9"); return 0; }\n'
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", "other.c", "-o", "other.so"], check=True)
+    message = python.attempt("-c", PLAN, SPLITBOX_LIBRARY="other.so").stderr.splitlines()[-1]
+    assert re.search("uses Other 9, but mpi4py uses another MPI.*--no-binary mpi4py", message)
+
+
+@pytest.mark.large
+@pytest.mark.cpu
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+@pytest.mark.parametrize("way", ["archive", "git"])
+def test_an_installed_package_finds_its_library(python, program, library, way):
+    origin = Path(way).resolve()
+    if way == "git":
+        subprocess.run(["git", "clone", "--quiet", ROOT, origin], check=True)
+        source, folder = f"git+{origin.as_uri()}#subdirectory=analysis", origin / "build"
+    else:
+        if not (archive := program.with_name("analysis.tar.gz")).exists():
+            pytest.skip("needs analysis.tar.gz beside the program")
+        (origin / "share/splitbox").mkdir(parents=True)
+        source, folder = shutil.copy(archive, origin / "share/splitbox"), origin / "lib"
+    folder.mkdir()
+    shutil.copy(library, folder / "libsplitbox.so.1")
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", "site"]
+    subprocess.run([*pip, source], check=True)
+
+    code = f"{PLAN}; print(splitbox.__file__, open('/proc/self/maps').read())"
+    printed = python("-c", code, SPLITBOX_LIBRARY="", PYTHONPATH="site")
+    assert "site/splitbox/__init__.py" in printed
+    assert str(folder / "libsplitbox.so.1") in printed
+    assert Path("site/splitbox/py.typed").exists()
+    assert Path("site/bin/splitbox-plot").exists()
