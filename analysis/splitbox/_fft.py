@@ -15,7 +15,6 @@ from splitbox import _library
 from splitbox._arrays import Array, ArrayLibrary, Buffer, Shape, describe, dtype_of, library_for
 from splitbox._errors import ArgumentError
 from splitbox._layout import Layout, Region, decode_region, encode_region
-from splitbox._plan import Plan, planning
 
 if TYPE_CHECKING:
     from mpi4py import MPI
@@ -82,6 +81,8 @@ class FFT:
         spectrum: Region | Sequence[slice] | None = None,
         external_work: bool = False,
     ) -> None:
+        from splitbox._plan import Plan, planning  # This imports mpi4py, which starts MPI.
+
         with planning(comm):
             library = _library.load()
             self.shape = integers("shape", shape, (1, 2, 3), 1, 63)

@@ -15,13 +15,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import TYPE_CHECKING
+
+from mpi4py import MPI
 
 from splitbox import _library
 from splitbox._errors import ArgumentError, Error, portable
-
-if TYPE_CHECKING:
-    from mpi4py import MPI
 
 
 class Intent(IntEnum):
@@ -35,16 +33,12 @@ PLANS: dict[str, Plan] = {}
 
 
 def mpi_is_running() -> bool:
-    from mpi4py import MPI
-
     return MPI.Is_initialized() and not MPI.Is_finalized()
 
 
 @contextmanager
 def planning(comm: MPI.Intracomm) -> Iterator[None]:
     """Collective. Raises any rank's exception on all ranks, and destroys the dropped plans."""
-    from mpi4py import MPI
-
     if not isinstance(comm, MPI.Intracomm) or comm == MPI.COMM_NULL:
         raise ArgumentError("comm must be an intracommunicator of mpi4py that has not been freed")
     if not mpi_is_running():
@@ -68,8 +62,6 @@ class Plan:
     """A splitbox_fft with a context of its own. The methods are collective, but for the drops."""
 
     def __init__(self, comm: MPI.Intracomm, device: int, options: _library.COptions) -> None:
-        from mpi4py import MPI
-
         self.library = library = _library.load()
         self.context, self.fft = ctypes.c_void_p(), ctypes.c_void_p()
         if status := library.splitbox_context_create_fortran(comm.py2f(), device, self.context):
@@ -86,7 +78,9 @@ class Plan:
         self.name: str = self.comm.bcast(uuid.uuid4().hex)
         self.is_dropped = False
         self._has_left = False  # Whether this rank has taken part in the plan's last vote.
-        self._votes, self._request, self._least = array("q", [0, 0, 0]), MPI.Request(), MPI.MIN
+        # A vote may still be under way in MPI_Finalize, when Python has released its own memory.
+        self._memory = MPI.Alloc_mem(3 * 8)
+        self._votes, self._request = memoryview(self._memory).cast("q"), MPI.Request()
         PLANS[self.name] = self
 
     def check(self, status: int) -> None:
@@ -96,8 +90,8 @@ class Plan:
 
     def _vote(self, intent: Intent, has_failed: bool = False) -> None:
         """Starts to find the lowest rank that has failed, and the least and greatest intent."""
-        self._ballot = array("q", [self.rank if has_failed else self.ranks, intent, -intent])
-        self._request = self.comm.Iallreduce(self._ballot, self._votes, self._least)
+        self._votes[:] = array("q", [self.rank if has_failed else self.ranks, intent, -intent])
+        self._request = self.comm.Iallreduce(MPI.IN_PLACE, self._votes, MPI.MIN)
         self._has_left = intent != Intent.RUN
 
     @contextmanager
@@ -151,6 +145,8 @@ class Plan:
                 self._vote(Intent.ABANDON)
             self._request.Wait()
             self.comm.Free()
+            self._votes.release()
+            MPI.Free_mem(self._memory)
         try:
             self.check(self.library.splitbox_fft_destroy(self.fft))
         finally:

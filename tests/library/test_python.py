@@ -82,7 +82,7 @@ def test_random_transforms_equal_numpys(python, ranks):
 
 
 def test_transforms_of_several_chunks(python):
-    python.check("transforms.py", "several_chunks", ranks=4)
+    python.check("transforms.py", "several_chunks", "large_bricks", ranks=4)
 
 
 @pytest.mark.large

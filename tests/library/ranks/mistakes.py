@@ -178,12 +178,14 @@ def exceptions_within_with():
 
 
 def open_at_exit():
-    """One plan lives to the end, and only the last rank forgets another."""
+    """One plan lives to the end. The last rank forgets another, and abandons a third."""
     global survivors
-    survivors = [plan(SHAPE, "float32") for _ in range(2)]
+    survivors = [plan(SHAPE, "float32") for _ in range(3)]
     assert_works(survivors[0])
     if IS_LAST:
         survivors.pop()
+        with contextlib.suppress(KeyError), survivors.pop():
+            raise KeyError
 
 
 def after_finalize():

@@ -203,6 +203,19 @@ def several_chunks():
             assert_near(fft.inverse(u_hat), right)
 
 
+def large_bricks():
+    """A batch in bricks with ghost cells, which are large enough to travel in several chunks."""
+    rng = np.random.default_rng(WORLD.size)
+    shape = (130, 128, 150) if DEVICE == "gpu" else (67, 64, 150)
+    field = GhostedBrick(rng, random_bricks(rng, shape)[WORLD.rank], "float64", (2,))
+    modes = GhostedBrick(rng, random_bricks(rng, (*shape[:2], 76))[WORLD.rank], "c16", (2,))
+    options = {"norm": "ortho", "batch": 2, "process_grid": None, "transport": "staged"}
+    options |= {"field": field.region, "spectrum": modes.region}
+    check_case(rng, shape, "float64", options, field.inside, modes.inside)
+    field.assert_ghosts_survive()
+    modes.assert_ghosts_survive()
+
+
 def wavenumbers():
     for shape, dtype in (((6, 5, 8), "float64"), ((7, 4), "complex64"), ((9,), "float32")):
         lengths = (2.0, 3.0, 5.0)[: len(shape)]
