@@ -96,7 +96,7 @@ def test_the_quick_start_runs_and_is_drawn(made, program_in, way):
 def test_the_python_package_is_whole(made):
     target = made / "unpacked/python"
     modules = {"analysis" / path for path in files_under(target)}
-    assert committed("analysis/splitbox_analysis") <= modules
+    assert committed("analysis/splitbox", "analysis/splitbox_analysis") <= modules
     commands = {path.name: path for path in (target / "bin").iterdir()}
     assert {"splitbox-compare", "splitbox-grating", "splitbox-plot"} <= set(commands)
     python = {**os.environ, "PYTHONPATH": str(target)}

@@ -30,7 +30,10 @@ def repeats_a_parameter_file(example):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if manual.examples(page)], ids=name_of)
 def test_the_examples_of_a_page(splitbox, page):
-    Reader(splitbox).follow(e for e in manual.examples(page) if not repeats_a_parameter_file(e))
+    examples = [e for e in manual.examples(page) if not repeats_a_parameter_file(e)]
+    if page.name == "python.md":  # tests/library/test_python.py runs its Python under mpirun.
+        examples = [e for e in examples if e.language != "python"]
+    Reader(splitbox).follow(examples)
 
 
 @pytest.mark.parametrize(
