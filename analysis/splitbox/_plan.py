@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import Any, cast
 
 from mpi4py import MPI
 
@@ -80,7 +81,7 @@ class Plan:
         self._has_left = False  # Whether this rank has taken part in the plan's last vote.
         # A vote may still be under way in MPI_Finalize, when Python has released its own memory.
         self._memory = MPI.Alloc_mem(3 * 8)
-        self._votes, self._request = memoryview(self._memory).cast("q"), MPI.Request()
+        self._votes, self._request = memoryview(cast(Any, self._memory)).cast("q"), MPI.Request()
         PLANS[self.name] = self
 
     def check(self, status: int) -> None:
