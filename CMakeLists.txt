@@ -3,6 +3,8 @@ project(splitbox VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "transform boxes, image stacks and signals that are too large for one GPU")
 
 set(SPLITBOX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+option(SPLITBOX_PROGRAM "Build the program as well as the library" ON)
+option(SPLITBOX_FORTRAN "Build the Fortran module, if a compiler and mpi_f08 are found" ON)
 option(SPLITBOX_DEFLATE "Inflate HDF5's gzip chunks with libdeflate, if it is found" ON)
 option(SPLITBOX_NIFTI "Read NIfTI, if nifticlib is found" ON)
 option(SPLITBOX_WERROR "Treat warnings as errors" OFF)
@@ -13,34 +15,18 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(CheckLanguage)
+include(GNUInstallDirs)
 
-# Dependencies
+# What the library depends on
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
-pkg_check_modules(TEXT REQUIRED IMPORTED_TARGET yaml-0.1 expat jansson)
-# Without versions: a libtiff 4.3 that CMake has built tells pkg-config none.
-pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng16 zlib)
-
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10.2 COMPONENTS C)
-if(NOT HDF5_FOUND OR NOT HDF5_IS_PARALLEL)
-  set(found "no HDF5")
-  if(HDF5_FOUND)
-    set(found "a serial one in ${HDF5_INCLUDE_DIRS}")
-  endif()
-  message(FATAL_ERROR
-    "splitbox needs parallel HDF5 (1.10.2 or later) and found ${found}. On Debian or Ubuntu, "
-    "install libhdf5-openmpi-dev. On a cluster, load an HDF5 module that was built with your MPI, "
-    "or give -DHDF5_ROOT=DIR. Then delete ${CMAKE_BINARY_DIR} and configure again.")
-endif()
 
 set(have_cuda OFF)
 if(SPLITBOX_CUDA STREQUAL "AUTO")
-  include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     set(have_cuda ON)
@@ -60,6 +46,19 @@ else()
   message(STATUS "Building without CUDA: splitbox will run on the CPU only")
 endif()
 
+set(have_fortran OFF)
+if(SPLITBOX_FORTRAN)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+    find_package(MPI COMPONENTS C Fortran)
+    set(have_fortran ${MPI_Fortran_HAVE_F08_MODULE})
+  endif()
+  if(NOT have_fortran)
+    message(STATUS "Building without the Fortran module, which needs a compiler and mpi_f08")
+  endif()
+endif()
+
 # Settings of all our code
 
 add_library(settings INTERFACE)
@@ -69,7 +68,9 @@ target_compile_definitions(settings INTERFACE
 set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
   -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
 set(cuda_flags -Xcompiler=-Wall,-Wextra)
+set(gfortran_flags -std=f2018 -Wall -Wextra -Wimplicit-interface -ffree-line-length-100)
 if(SPLITBOX_WERROR)
+  list(APPEND gfortran_flags -Werror)
   list(APPEND c_flags -Werror)
   list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
 endif()
@@ -78,7 +79,8 @@ if(SPLITBOX_SANITIZE)
   target_link_options(settings INTERFACE -fsanitize=address,undefined)
 endif()
 target_compile_options(settings INTERFACE
-  "$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+  "$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>"
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${gfortran_flags}>")
 
 # The three layers. Each links only the libraries that it may see.
 
@@ -87,6 +89,9 @@ if(have_cuda)
   list(FILTER kernel_sources EXCLUDE REGEX "/cuda/absent\\.c$")
 else()
   list(FILTER kernel_sources EXCLUDE REGEX "\\.cu$")
+endif()
+if(NOT SPLITBOX_PROGRAM)
+  list(FILTER kernel_sources INCLUDE REGEX "/kernels/(base|cpu|cuda|spectral)/[^/]*$")
 endif()
 add_library(sb_kernels STATIC ${kernel_sources})
 # The first two let loops with square roots and selections vectorise. Unlike -ffast-math, they change
@@ -105,14 +110,55 @@ add_library(sb_mpi STATIC ${mpi_sources})
 target_link_libraries(sb_mpi PUBLIC sb_kernels MPI::MPI_C)
 
 # The shared library is the public interface, with as much of those two as it needs.
-file(GLOB api_sources CONFIGURE_DEPENDS mpi/api/*.c)
-add_library(libsplitbox SHARED ${api_sources})
 set_target_properties(sb_kernels sb_mpi PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_target_properties(libsplitbox PROPERTIES OUTPUT_NAME splitbox SOVERSION 1
-  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/mpi/api/exports.map)
-target_link_libraries(libsplitbox PRIVATE sb_mpi)
-target_link_options(libsplitbox PRIVATE
-  LINKER:--version-script=${PROJECT_SOURCE_DIR}/mpi/api/exports.map)
+add_subdirectory(mpi/fortran)
+add_subdirectory(mpi/api)
+add_subdirectory(tests/library)
+
+# Packages
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The splitbox maintainers" CACHE STRING "Who answers for the package")
+set(CPACK_PACKAGE_VENDOR splitbox)
+set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "An MPI batch program for Fourier transforms, cosmological initial conditions,
+microscopy, MRI, radio signals and molecules, on GPUs or CPUs.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin CACHE STRING "The package with the MPI's launcher")
+if(have_cuda)
+  # Not a dependency, since a toolkit from NVIDIA's installer or from a module is no package.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    libcufft-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
+endif()
+include(CPack)
+
+# The rest of this file is the program.
+
+if(NOT SPLITBOX_PROGRAM)
+  return()
+endif()
+
+find_package(Threads REQUIRED)
+pkg_check_modules(TEXT REQUIRED IMPORTED_TARGET yaml-0.1 expat jansson)
+# Without versions: a libtiff 4.3 that CMake has built tells pkg-config none.
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng16 zlib)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.2 COMPONENTS C)
+if(NOT HDF5_FOUND OR NOT HDF5_IS_PARALLEL)
+  set(found "no HDF5")
+  if(HDF5_FOUND)
+    set(found "a serial one in ${HDF5_INCLUDE_DIRS}")
+  endif()
+  message(FATAL_ERROR
+    "splitbox needs parallel HDF5 (1.10.2 or later) and found ${found}. On Debian or Ubuntu, "
+    "install libhdf5-openmpi-dev. On a cluster, load an HDF5 module that was built with your MPI, "
+    "or give -DHDF5_ROOT=DIR. Then delete ${CMAKE_BINARY_DIR} and configure again.")
+endif()
 
 file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER app_sources EXCLUDE REGEX "/(nifti/header|inflate)(_absent)?\\.c$|/src/(main|man_page)\\.c$")
@@ -164,9 +210,8 @@ add_custom_command(OUTPUT analysis.tar.gz
 
 add_custom_target(installed-files ALL DEPENDS splitbox.1 analysis.tar.gz)
 
-# Installation
+# Installing the program
 
-include(GNUInstallDirs)
 set_target_properties(splitbox PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 if(have_cuda)
   # CMake leaves out the folders that nvcc knows by itself, but the loader does not know them.
@@ -180,24 +225,3 @@ install(FILES README.md ${PROJECT_BINARY_DIR}/analysis.tar.gz DESTINATION ${shar
 install(DIRECTORY docs inputs DESTINATION ${share})
 install(DIRECTORY jobs DESTINATION ${share} USE_SOURCE_PERMISSIONS
   REGEX "/jobs/(setup|quickstart)$" EXCLUDE) # These two build from a checkout.
-
-# Packages
-
-set(CPACK_GENERATOR TGZ)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The splitbox maintainers" CACHE STRING "Who answers for the package")
-set(CPACK_PACKAGE_VENDOR splitbox)
-set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "An MPI batch program for Fourier transforms, cosmological initial conditions,
-microscopy, MRI, radio signals and molecules, on GPUs or CPUs.")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin CACHE STRING "The package with the MPI's launcher")
-if(have_cuda)
-  # Not a dependency, since a toolkit from NVIDIA's installer or from a module is no package.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    libcufft-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
-endif()
-include(CPack)

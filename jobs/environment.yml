@@ -10,6 +10,7 @@ channels:
 dependencies:
   # The build
   - c-compiler
+  - fortran-compiler
   - cmake >=3.20
   - make
   - pkg-config
@@ -39,6 +40,7 @@ dependencies:
   - numpy
   # The tests
   - cmocka
+  - cxx-compiler
   - imagecodecs
   - nibabel
   - pytest

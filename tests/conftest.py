@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "interrupt")
+pytest.register_assert_rewrite("harness", "interrupt", "launcher")
 
 from harness import ROOT, TRANSPORTS, Splitbox  # noqa: E402
+from launcher import Launcher  # noqa: E402
 from resident import Residents  # noqa: E402
 
 
 def pytest_addoption(parser):
     parser.addoption("--splitbox", default=str(ROOT / "build" / "splitbox"), help="the program")
+    parser.addoption("--mpirun", default="mpirun", help="the launcher for tests/library")
     parser.addoption("--device", default="cpu", choices=("cpu", "gpu"))
     parser.addoption("--transport", choices=TRANSPORTS, help="wherever a test leaves it open")
     parser.addoption("--fewer-ranks", action="store_true", help="of 1 to 5 ranks, only 1 and 3")
@@ -44,6 +46,11 @@ def residents(pytestconfig, program):
     twin = program.with_name("splitbox-resident")
     with contextlib.closing(Residents(twin)) as made:
         yield made if twin.exists() and pytestconfig.getoption("device") == "cpu" else None
+
+
+@pytest.fixture(scope="session")
+def launcher(pytestconfig, program, tmp_path_factory):
+    return Launcher(pytestconfig, program, tmp_path_factory.mktemp("mpi"))
 
 
 @pytest.fixture

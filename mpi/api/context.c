@@ -125,6 +125,22 @@ const char *splitbox_last_error(const splitbox_context *context)
     return context->last_error.text;
 }
 
+splitbox_status splitbox_context_refuse_next(splitbox_context *context, const char *reason)
+{
+    if (!context || !reason || !*reason)
+        return SPLITBOX_BAD_ARGUMENT;
+    if (!context->refusal.text[0])
+        sb_append(&context->refusal, "%s", reason);
+    return SPLITBOX_OK;
+}
+
+void sb_take_refusal(splitbox_context *context)
+{
+    if (context->refusal.text[0])
+        sb_set_error(&context->error, SB_BAD_ARGUMENT, "%s", context->refusal.text);
+    context->refusal.text[0] = '\0';
+}
+
 static splitbox_status keep_stream(splitbox_context *context, bool has_stream, void *stream)
 {
     if (!context)

@@ -10,6 +10,7 @@ struct splitbox_context {
     struct sb_device cpu;
     struct sb_error error;
     struct sb_text last_error;
+    struct sb_text refusal; /* Why the next call must fail, or empty. */
     int threads;
     bool has_stream;
     void *stream;
@@ -30,6 +31,9 @@ splitbox_status sb_end_call(struct sb_call call);
 
 /* The same, after the ranks have shared their statuses. It is collective while MPI runs. */
 splitbox_status sb_end_collective_call(struct sb_call call);
+
+/* Records the failure that splitbox_context_refuse_next() has asked for, if any. */
+void sb_take_refusal(splitbox_context *context);
 
 /* Whether MPI can still be used. If not, that is recorded as a failure. */
 bool sb_require_mpi(splitbox_context *context);

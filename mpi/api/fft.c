@@ -1,5 +1,6 @@
 /* The public functions of a plan. */
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 
 #include "kernels/cuda/gpu.h"
@@ -13,6 +14,7 @@ struct splitbox_fft {
     splitbox_context *context;
     int64_t number; /* Among the plans of its context. */
     struct sb_fft_layout layout;
+    int threads;         /* That the layout has sized the work area for. */
     struct sb_fft *plan; /* NULL while it waits for a work area. */
     struct sb_process_grid grid;
     splitbox_region field, spectrum;
@@ -29,7 +31,7 @@ static enum sb_status lay_out(const struct sb_context *context, const splitbox_f
     if (sb_read_options(context, options, &request) != SB_OK ||
         sb_choose_fft_transports(context, (enum sb_transport_choice)options->transport,
                                  request.grid, request.transports) != SB_OK)
-        return sb_error_of(context)->status;
+        return sb_share_status(context);
     *layout = sb_lay_out_fft(&request);
     sb_fit_fft_passes(layout, context->device, SB_CANNOT_PLAN - 1);
     if (sb_should_split(layout)) {
@@ -87,6 +89,7 @@ static splitbox_fft *create(splitbox_context *context, const splitbox_fft_option
         if (fft->plan || options->external_work) {
             fft->context = context;
             fft->number = context->plans++;
+            fft->threads = omp_get_max_threads();
             context->users++;
             describe_plan(fft, options);
             return fft;
@@ -104,6 +107,7 @@ splitbox_status splitbox_fft_create(splitbox_context *context, const splitbox_ff
     if (!context)
         return SPLITBOX_BAD_ARGUMENT;
     struct sb_call call = sb_begin_call(context);
+    sb_take_refusal(context);
     if (!options || !fft)
         sb_set_error(&context->error, SB_BAD_ARGUMENT, "%s is a null pointer",
                      options ? "fft" : "options");
@@ -207,6 +211,7 @@ static splitbox_status transform(splitbox_fft *fft, enum sb_direction direction,
     splitbox_context *context = fft->context;
     const struct sb_device *device = context->all.device;
     struct sb_call call = sb_begin_call(context);
+    sb_take_refusal(context);
     if (!fft->plan)
         sb_set_error(&context->error, SB_BAD_ARGUMENT,
                      "the plan has no work area; call splitbox_fft_set_work() first");
@@ -243,10 +248,12 @@ splitbox_status splitbox_fft_set_work(splitbox_fft *fft, void *work)
         return SPLITBOX_BAD_ARGUMENT;
     const struct sb_context *all = &fft->context->all;
     struct sb_call call = sb_begin_call(fft->context);
+    sb_take_refusal(fft->context);
     int64_t bytes = sb_fft_work_bytes(&fft->layout);
     check_buffer(all->device, "work area", work, bytes, 1);
     if (all_are_ready(fft, SET_WORK)) {
         sb_fft_destroy(fft->plan);
+        omp_set_num_threads(fft->threads);
         fft->plan = sb_fft_create(all, all->device, &fft->layout, bytes ? work : NULL);
     }
     return sb_end_collective_call(call);

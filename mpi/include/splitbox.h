@@ -56,6 +56,11 @@ splitbox_status splitbox_context_destroy(splitbox_context *context);
 /* What went wrong in the last call that failed on this context or one of its plans. */
 const char *splitbox_last_error(const splitbox_context *context);
 
+/* Makes this rank's next call to create, run or lend work to a plan fail on all ranks, with
+ * SPLITBOX_BAD_ARGUMENT and this reason. A binding for another language reports its own checks in
+ * this way, so that no rank is left waiting. It is not collective. */
+splitbox_status splitbox_context_refuse_next(splitbox_context *context, const char *reason);
+
 /* Orders later transforms within a cudaStream_t, of which NULL is CUDA's default stream. A
  * transform then follows the work that is in the stream, work that is put there later follows the
  * transform, and the call may return early. Without a stream, a transform waits for all work on the
