@@ -5,6 +5,7 @@ One that no rule fits fails.
 
     an example that is              is
     a block marked `text`           left out: it is a formula
+    C, Fortran or CMake             left out: tests/library finds its lines in tested programs
     in SET_UP or OTHER_PROGRAMS     left out, but the files of the checkout that it names must exist
     a SYNOPSIS, or a benchmark      checked for its command and options against the help; of a job
                                     script's synopsis, only the script is checked
@@ -34,7 +35,7 @@ from harness import HANG_SECONDS, ROOT, read
 
 SET_UP = {"cmake", "pip", "micromamba", "module", "export"}
 SET_UP |= {"jobs/setup", "jobs/quickstart", "tests/run"}
-OTHER_PROGRAMS = {"compute-sanitizer", "speed3d_c2c"}
+OTHER_PROGRAMS = {"compute-sanitizer", "speed3d_c2c", "mpicc", "./poisson"}
 FOREIGN_IMPORT = "import py21cmfast"
 # A word in brackets, or a placeholder in capitals such as INPUT or OUT.h5.
 SYNOPSIS = re.compile(r"(^| )(\[|[A-Z]{3,}\b)")
@@ -127,7 +128,7 @@ class Reader:
                 if FOREIGN_IMPORT not in example.text:
                     exec(code, self.python_names)
             else:
-                assert example.language == "text", "no rule fits this block"
+                assert example.language in ("text", "c", "fortran", "cmake"), "no rule fits this block"
 
     def type(self, line):
         """Follows one line for the shell, and returns what it has printed, if it has run."""

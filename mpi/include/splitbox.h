@@ -9,7 +9,15 @@
 #ifndef SPLITBOX_H
 #define SPLITBOX_H
 
+/* Open MPI 4's own C++ bindings draw this warning. */
+#if defined(__cplusplus) && __GNUC__ >= 8
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wcast-function-type"
 #include <mpi.h>
+#pragma GCC diagnostic pop
+#else
+#include <mpi.h>
+#endif
 #include <stdbool.h>
 #include <stdint.h>
 

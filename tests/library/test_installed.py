@@ -147,7 +147,7 @@ def test_our_code_neither_exits_nor_prints_and_has_no_writable_globals(launcher)
     # nvcc adds variables of its own to each .cu file, so only the C objects can be judged.
     tables = re.split(r"(?m)^(?=\S+\.o:)", launcher.call("objdump", "--syms", *archives))
     objects = "".join(table for table in tables if re.match(r"\S+\.c\.o:", table))
-    variables = re.findall(r"(?m)^\w+ .{6}[O ] (\S+)\t0*[1-9a-f]\w* +(.*)", objects)
+    variables = re.findall(r"(?m)^\w+ .... .[O ] (\S+)\t0*[1-9a-f]\w* +(.*)", objects)
     assert (".data.rel.ro", "sb_cpu_ops") in [(place[:12], name) for place, name in variables]
     writable = {name for place, name in variables if not re.match(r"\.rodata|\.data\.rel\.ro", place)}
     # OpenMP's lock guards FFTW's planner, which all threads of a process share.

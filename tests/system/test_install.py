@@ -111,6 +111,12 @@ def test_examples_scripts_and_manual_are_installed(made):
     assert os.access(share / "jobs/run.sbatch", os.X_OK)
 
 
+def test_the_package_holds_the_library(made):
+    names = {path.name for path in files_under(made / "unpacked")}
+    assert {"libsplitbox.so", "libsplitbox.so.1", "splitbox.h", "splitbox.f90"} <= names
+    assert {"splitbox.pc", "splitbox-config.cmake", "splitbox-targets.cmake"} <= names
+
+
 def test_the_debian_package_depends_on_what_it_runs_with(made, program_in):
     if not mpi_is_from_dpkg():
         pytest.skip("needs dpkg-shlibdeps, and an MPI that dpkg has installed")
