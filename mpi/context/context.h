@@ -7,6 +7,7 @@
 #define SB_CONTEXT_H
 
 #include <mpi.h>
+#include <stddef.h>
 
 #include "kernels/base/device.h"
 
