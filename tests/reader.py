@@ -128,7 +128,9 @@ class Reader:
                 if FOREIGN_IMPORT not in example.text:
                     exec(code, self.python_names)
             else:
-                assert example.language in ("text", "c", "fortran", "cmake"), "no rule fits this block"
+                assert example.language in ("text", "c", "fortran", "cmake"), (
+                    "no rule fits this block"
+                )
 
     def type(self, line):
         """Follows one line for the shell, and returns what it has printed, if it has run."""

@@ -67,7 +67,7 @@ static void close_context(splitbox_context *context)
     const struct sb_device *device = context->all.device;
     sb_context_close(&context->node);
     sb_context_close(&context->all);
-    if (device->kind == SB_GPU)
+    if (device && device->kind == SB_GPU)
         sb_gpu_close(device);
 }
 

@@ -1,5 +1,7 @@
 """The C interface, through the programs values.c and errors.c, and the Poisson example."""
 
+import re
+
 import pytest
 
 OK, BAD_ARGUMENT, NO_MEMORY, UNAVAILABLE = range(4)
@@ -35,7 +37,9 @@ BAD_ARGUMENTS = {
     "spectrum: region.first[2]--": "the regions of the spectrum on ranks",
     "field: region.count[2]--": "the regions of the field leave a gap of 70 elements",
     "spectrum: region.count[0] = 0": "the regions of the spectrum leave a gap",
-    **{f"field: region.{each}": "LAST: the region of the field reaches outside" for each in OUTSIDE},
+    **{
+        f"field: region.{each}": "LAST: the region of the field reaches outside" for each in OUTSIDE
+    },
     "field: region.count[1] = -1": "LAST: the region of the field has a negative count",
     **{f"field: set_strides(&region, {each})": "LAST: the strides" for each in BAD_STRIDES},
     "field: region.bytes = 8": "LAST: the field has 8 bytes",
@@ -87,10 +91,12 @@ def test_values_equal_direct_sums(launcher, count):
 def test_bad_input_gets_one_error_on_all_ranks_and_leaks_nothing(launcher):
     asan = launcher.environment.get("ASAN_OPTIONS", "") + ":allocator_may_return_null=1"
     repeats = 2 if launcher.spins else 20
-    printed = launcher.run(
-        launcher.build / "library-errors", launcher.device, repeats, ASAN_OPTIONS=asan
-    )
-    lines = [line.split("\t") for line in printed.splitlines()]
+    command = (launcher.mpirun, "-n", launcher.ranks, launcher.build / "library-errors")
+    done = launcher.attempt(*command, launcher.device, repeats, ASAN_OPTIONS=asan)
+    # One mistake is to finalise MPI while a plan exists, and MPICH remarks on its datatypes.
+    printed = re.sub(r"\[WARNING\] yaksa: \d+ leaked handle pool objects\n", "", done.stderr)
+    assert (done.returncode, printed) == (0, "")
+    lines = [line.split("\t") for line in done.stdout.splitlines()]
     outcomes = OUTCOMES | OUTCOMES_ON[launcher.device]
     assert sorted(line[0] for line in lines) == sorted(outcomes)
     for name, status, message in lines:

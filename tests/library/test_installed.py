@@ -27,7 +27,9 @@ def cache(launcher):
     """The settings of the build that is being tested."""
     if not (launcher.build / "cmake_install.cmake").exists():
         pytest.skip("needs the library's build folder")
-    found = dict(re.findall(r"(?m)^(\w+):\w+=(.*)", (launcher.build / "CMakeCache.txt").read_text()))
+    found = dict(
+        re.findall(r"(?m)^(\w+):\w+=(.*)", (launcher.build / "CMakeCache.txt").read_text())
+    )
     if found["SPLITBOX_SANITIZE"] == "ON":
         pytest.skip("a library with sanitizers prints, aborts, and needs them in its callers")
     for language, name in (("CXX", "mpicxx"), ("Fortran", "mpifort")):
@@ -74,7 +76,9 @@ def by_cmake(launcher, cache, prefix, tmp_path):
     def build(source):
         wrappers = [f"-D{key}={cache[key]}" for key in cache if re.match(r"MPI_\w+_COMPILER$", key)]
         folder = tmp_path / "build"
-        launcher.call("cmake", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *wrappers)
+        launcher.call(
+            "cmake", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *wrappers
+        )
         launcher.call("cmake", "--build", folder)
         return folder
 
@@ -149,7 +153,9 @@ def test_our_code_neither_exits_nor_prints_and_has_no_writable_globals(launcher)
     objects = "".join(table for table in tables if re.match(r"\S+\.c\.o:", table))
     variables = re.findall(r"(?m)^\w+ .... .[O ] (\S+)\t0*[1-9a-f]\w* +(.*)", objects)
     assert (".data.rel.ro", "sb_cpu_ops") in [(place[:12], name) for place, name in variables]
-    writable = {name for place, name in variables if not re.match(r"\.rodata|\.data\.rel\.ro", place)}
+    writable = {
+        name for place, name in variables if not re.match(r"\.rodata|\.data\.rel\.ro", place)
+    }
     # OpenMP's lock guards FFTW's planner, which all threads of a process share.
     assert writable <= {".gomp_critical_user_sb_fftw_planner"}
 
