@@ -10,6 +10,7 @@ channels:
 dependencies:
   # The build
   - c-compiler
+  - fortran-compiler
   - cmake >=3.20
   - make
   - pkg-config
@@ -40,6 +41,7 @@ dependencies:
   - numpy >=1.23
   # The tests
   - cmocka
+  - cxx-compiler
   - imagecodecs
   - nibabel
   - pytest

@@ -67,7 +67,7 @@ static void close_context(splitbox_context *context)
     const struct sb_device *device = context->all.device;
     sb_context_close(&context->node);
     sb_context_close(&context->all);
-    if (device->kind == SB_GPU)
+    if (device && device->kind == SB_GPU)
         sb_gpu_close(device);
 }
 
@@ -123,6 +123,22 @@ const char *splitbox_last_error(const splitbox_context *context)
         return "there is no context; if creating it failed, splitbox_status_text() and "
                "splitbox_device_problem() say why";
     return context->last_error.text;
+}
+
+splitbox_status splitbox_context_refuse_next(splitbox_context *context, const char *reason)
+{
+    if (!context || !reason || !*reason)
+        return SPLITBOX_BAD_ARGUMENT;
+    if (!context->refusal.text[0])
+        sb_append(&context->refusal, "%s", reason);
+    return SPLITBOX_OK;
+}
+
+void sb_take_refusal(splitbox_context *context)
+{
+    if (context->refusal.text[0])
+        sb_set_error(&context->error, SB_BAD_ARGUMENT, "%s", context->refusal.text);
+    context->refusal.text[0] = '\0';
 }
 
 static splitbox_status keep_stream(splitbox_context *context, bool has_stream, void *stream)

@@ -9,7 +9,15 @@
 #ifndef SPLITBOX_H
 #define SPLITBOX_H
 
+/* Open MPI 4's own C++ bindings draw this warning. */
+#if defined(__cplusplus) && __GNUC__ >= 8
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wcast-function-type"
 #include <mpi.h>
+#pragma GCC diagnostic pop
+#else
+#include <mpi.h>
+#endif
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -55,6 +63,11 @@ splitbox_status splitbox_context_destroy(splitbox_context *context);
 
 /* What went wrong in the last call that failed on this context or one of its plans. */
 const char *splitbox_last_error(const splitbox_context *context);
+
+/* Makes this rank's next call to create, run or lend work to a plan fail on all ranks, with
+ * SPLITBOX_BAD_ARGUMENT and this reason. A binding for another language reports its own checks in
+ * this way, so that no rank is left waiting. It is not collective. */
+splitbox_status splitbox_context_refuse_next(splitbox_context *context, const char *reason);
 
 /* Orders later transforms within a cudaStream_t, of which NULL is CUDA's default stream. A
  * transform then follows the work that is in the stream, work that is put there later follows the

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
+from test_tables import costs
 
 from harness import RANKS, read_all
 from interrupt import held
-from test_tables import costs
 
 EVERYTHING = ["--histogram", "--full-matrix"]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from test_lingo import shared_and_union, verify
 
 from harness import read_all
-from test_lingo import shared_and_union, verify
 
 A, B, C = SMILES = ("CC(=O)Oc1ccccc1C(=O)O", "Cc1ccccc1C#N", r"C/C=C\C(=O)Oc1ccccc1")
 NAMES = ["aspirin", "b", "2,2-é c"]

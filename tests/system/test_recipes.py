@@ -11,13 +11,13 @@ import pytest
 import tifffile
 from matplotlib.image import imread
 from scipy import ndimage
+from test_plot import panels
 
 import manual
 import stacks
 from harness import ROOT, assert_close, random, read, read_all
 from reader import Reader
 from splitbox_analysis import grating
-from test_plot import panels
 
 
 def follow(splitbox, example, ranks=1):
