@@ -35,11 +35,7 @@ from harness import HANG_SECONDS, ROOT, read
 
 SET_UP = {"cmake", "pip", "micromamba", "module", "export"}
 SET_UP |= {"jobs/setup", "jobs/quickstart", "tests/run"}
-<<<<<<< HEAD
-OTHER_PROGRAMS = {"compute-sanitizer", "speed3d_c2c", "time-library"}
-=======
-OTHER_PROGRAMS = {"compute-sanitizer", "speed3d_c2c", "mpicc", "./poisson"}
->>>>>>> fortran
+OTHER_PROGRAMS = {"compute-sanitizer", "speed3d_c2c", "time-library", "mpicc", "./poisson"}
 FOREIGN_IMPORT = "import py21cmfast"
 # A word in brackets, or a placeholder in capitals such as INPUT or OUT.h5.
 SYNOPSIS = re.compile(r"(^| )(\[|[A-Z]{3,}\b)")
