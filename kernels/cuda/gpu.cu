@@ -56,7 +56,7 @@ static void destroy_card(sb_card *card)
 struct sb_gpu sb_gpu_open(int index, struct sb_error *error)
 {
     sb_gpu gpu = {};
-    sb_card *card = (sb_card *)calloc(1, sizeof *card);
+    sb_card *card = (sb_card *)sb_calloc(error, 1, sizeof *card);
     cudaError_t status = card ? select_card(card, index) : cudaErrorMemoryAllocation;
     if (status == cudaSuccess)
         status = create_queues(card);
