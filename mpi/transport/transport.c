@@ -1,11 +1,13 @@
 #include "mpi/transport/transport.h"
 
+#include <omp.h>
 #include <stddef.h>
 
 /* With many ranks, chunks grow so that messages do not shrink below this. */
 #define SMALLEST_MESSAGE (256 * SB_KIB)
-/* Such a chunk stays in the host's cache from the transform to MPI. */
-#define HOST_CHUNK_BYTES (2 * SB_MIB)
+/* A chunk of this size for each thread stays in the cores' own caches from the transform to MPI. */
+#define THREAD_CHUNK_BYTES (512 * SB_KIB)
+#define LARGEST_HOST_CHUNK (2 * SB_MIB)
 
 const char *const sb_transport_names[] = {"auto", "peer", "direct", "staged", NULL};
 
@@ -43,8 +45,9 @@ const struct sb_transport *sb_guess_transport(const struct sb_device *device,
 int64_t sb_choose_chunk(const struct sb_transport *transport, bool on_host, int ranks,
                         int64_t count, int64_t bytes_each, int64_t limit)
 {
+    int64_t in_cache = sb_min(omp_get_max_threads() * THREAD_CHUNK_BYTES, LARGEST_HOST_CHUNK);
     int64_t bytes =
-        sb_max(on_host ? HOST_CHUNK_BYTES : transport->chunk_bytes, ranks * SMALLEST_MESSAGE);
+        sb_max(on_host ? in_cache : transport->chunk_bytes, ranks * SMALLEST_MESSAGE);
     count = sb_max(1, count);
     int64_t chunk = sb_clamp(sb_min(bytes, limit / SB_SLOTS) / sb_max(1, bytes_each), 1, count);
     return sb_ceil_div(count, sb_ceil_div(count, chunk));
