@@ -13,6 +13,7 @@
 #include "kernels/cpu/columns.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/long_line.h"
+#include "kernels/cpu/real_rows.h"
 
 enum {
     CACHE_LINE = 64,
@@ -33,10 +34,12 @@ static const double WORKLOAD_WORTH_MEASURING = 5e8;
 struct axis {
     bool columns;
     struct sb_tile tile;
-    struct sb_long_line *long_line; /* If not NULL, it takes the place of the tile's plan. */
-    int64_t matrices, lines;        /* For each item, and in each matrix. */
-    int64_t pitch;                  /* Bytes from a row of a matrix to the next. */
-    int64_t in_pitch, out_pitch;    /* The same for rows, on each side of the transform. */
+    /* If one of these two is not NULL, it takes the place of the tile's plan. */
+    struct sb_long_line *long_line;
+    struct sb_real_rows *real_rows;
+    int64_t matrices, lines;     /* For each item, and in each matrix. */
+    int64_t pitch;               /* Bytes from a row of a matrix to the next. */
+    int64_t in_pitch, out_pitch; /* The same for rows, on each side of the transform. */
 };
 
 struct sb_local_fft {
@@ -153,7 +156,9 @@ struct sb_local_fft *sb_cpu_fft_create(const struct sb_device *device,
     char *out = fft->work + fft->buffer_bytes;
     for (struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++) {
         axis->long_line = axis->columns ? NULL : sb_long_line_create(&axis->tile, out);
-        if (!axis->long_line && !sb_tile_plan(&axis->tile, measure, work, out)) {
+        axis->real_rows = measure ? sb_real_rows_create(&axis->tile, work, out) : NULL;
+        if (!axis->long_line && !axis->real_rows &&
+            !sb_tile_plan(&axis->tile, measure, work, out)) {
             sb_set_error(device->error, SB_DEVICE_FAILED,
                          "FFTW cannot plan a transform of length %" PRId64, axis->tile.length);
             sb_cpu_fft_destroy(device, fft);
@@ -194,6 +199,9 @@ static void run_rows(const struct axis *axis, struct sweep sweep)
             if (to != from)
                 memcpy(to, from, axis->pitch);
             sb_long_line_run(axis->long_line, to, sweep.in, sweep.out);
+        } else if (axis->real_rows) {
+            struct sb_copy ends = {to, axis->out_pitch, from, axis->in_pitch, .height = count};
+            sb_real_rows_run(axis->real_rows, ends, sweep.in, sweep.out);
         } else {
             copy_rows(sweep.in, axis->pitch, from, axis->in_pitch, count);
             sb_tile_run(&axis->tile, sweep.in, sweep.out);
@@ -248,6 +256,7 @@ void sb_cpu_fft_destroy(const struct sb_device *device, struct sb_local_fft *fft
     (void)device;
     for (struct axis *axis = fft->axes; axis < fft->axes + fft->dims; axis++) {
         sb_long_line_destroy(axis->long_line);
+        sb_real_rows_destroy(axis->real_rows);
         sb_tile_destroy(&axis->tile);
     }
     free(fft);

@@ -46,8 +46,7 @@ int64_t sb_choose_chunk(const struct sb_transport *transport, bool on_host, int 
                         int64_t count, int64_t bytes_each, int64_t limit)
 {
     int64_t in_cache = sb_min(omp_get_max_threads() * THREAD_CHUNK_BYTES, LARGEST_HOST_CHUNK);
-    int64_t bytes =
-        sb_max(on_host ? in_cache : transport->chunk_bytes, ranks * SMALLEST_MESSAGE);
+    int64_t bytes = sb_max(on_host ? in_cache : transport->chunk_bytes, ranks * SMALLEST_MESSAGE);
     count = sb_max(1, count);
     int64_t chunk = sb_clamp(sb_min(bytes, limit / SB_SLOTS) / sb_max(1, bytes_each), 1, count);
     return sb_ceil_div(count, sb_ceil_div(count, chunk));
