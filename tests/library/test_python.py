@@ -34,8 +34,9 @@ def library(program):
 class Python:
     """Starts Python with the package and the library that are being tested."""
 
-    def __init__(self, splitbox, library):
+    def __init__(self, splitbox, library, mpirun):
         self.device, self.environment = splitbox.device, splitbox.environment
+        self.mpirun = mpirun
         path = [str(ROOT / "analysis"), *filter(None, [os.environ.get("PYTHONPATH")])]
         self.settings = {"SPLITBOX_LIBRARY": library, "PYTHONPATH": os.pathsep.join(path)}
         self.settings |= {"OPENBLAS_NUM_THREADS": 1}
@@ -46,7 +47,7 @@ class Python:
 
     def attempt(self, *arguments, ranks=1, **settings):
         words = [f"{name}={value}" for name, value in (self.settings | settings).items()]
-        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        launcher = [self.mpirun, "-n", str(ranks)] if ranks > 1 else []
         return subprocess.run(
             [*launcher, "env", *words, sys.executable, *map(str, arguments)],
             env=self.environment,
@@ -68,11 +69,11 @@ class Python:
 
 
 @pytest.fixture
-def python(splitbox, library):
+def python(splitbox, library, launcher):
     require("mpi4py")
     if splitbox.device == "gpu":
         require("cupy")
-    return Python(splitbox, library)
+    return Python(splitbox, library, launcher.mpirun)
 
 
 @pytest.mark.parametrize("ranks", RANKS)
