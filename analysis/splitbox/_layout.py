@@ -39,7 +39,7 @@ def encode_region(
 ) -> CRegion:
     """`batch` is the length of the leading axis, or is empty."""
     region = given if isinstance(given, Region) else Region(given)
-    slices = tuple(region.slices)
+    slices = (region.slices,) if isinstance(region.slices, slice) else tuple(region.slices)
     if batch and len(slices) == len(shape) + 1 and slices[0] in (slice(None), slice(0, *batch)):
         slices = slices[1:]
     if len(slices) != len(shape):

@@ -151,7 +151,12 @@ static enum sb_status read_region(const struct sb_context *context, const splitb
 
     int64_t span = sb_region_span(&array->region) * array->element_bytes;
     array->distance = given->bytes ? given->bytes / array->batch : span;
-    if (array->distance < span || span > INT64_MAX / array->batch)
+    bool has_gaps = span > sb_region_size(&array->region) * array->element_bytes;
+    if (array->batch > 1 && has_gaps && given->bytes == 0)
+        sb_set_error(
+            error, SB_BAD_ARGUMENT,
+            "the %s is a batch with gaps, so its region needs the bytes of the whole batch", name);
+    else if (array->distance < span || span > INT64_MAX / array->batch)
         sb_set_error(error, SB_BAD_ARGUMENT,
                      "the %s has %" PRId64 " bytes, and its region needs %" PRId64
                      " for each array",

@@ -1,16 +1,17 @@
 #include "mpi/array/tiling.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static bool lies_inside(const struct sb_array *array)
+/* The first axis along which the region reaches outside the array, or SB_AXES. */
+static int overreaching_axis(const struct sb_array *array)
 {
     const struct sb_region *region = &array->region;
-    for (int axis = 0; axis < SB_AXES; axis++) {
-        if (region->first[axis] < 0 ||
-            region->count[axis] > array->shape[axis] - region->first[axis])
-            return false;
-    }
-    return true;
+    int axis = 0;
+    while (axis < SB_AXES && region->first[axis] >= 0 &&
+           region->count[axis] <= array->shape[axis] - region->first[axis])
+        axis++;
+    return axis;
 }
 
 /* Each stride must step over all that the smaller ones reach. */
@@ -33,9 +34,12 @@ enum sb_status sb_check_tiling(const struct sb_context *context, const struct sb
 {
     struct sb_error *error = sb_error_of(context);
     const struct sb_region *own = &array->region;
-    if (!lies_inside(array))
-        sb_set_error(error, SB_BAD_ARGUMENT, "the region of the %s reaches outside the array",
-                     name);
+    int axis = overreaching_axis(array);
+    if (axis < SB_AXES)
+        sb_set_error(
+            error, SB_BAD_ARGUMENT,
+            "the region of the %s reaches outside the array, on its axis of length %" PRId64, name,
+            array->shape[axis]);
     else if (sb_region_size(own) > 0 && !has_distinct_places(own))
         sb_set_error(error, SB_BAD_ARGUMENT,
                      "the strides of the %s must be positive, and each must step over the axes "

@@ -83,10 +83,9 @@ splitbox_status splitbox_context_unset_stream(splitbox_context *context);
  * entries. Global element (i, j, k) lies at the sum of (index - first) * stride, counted in
  * elements from the pointer that a transform is given. A count may be 0.
  *
- * `bytes` is the size of the buffer, for the whole batch. Array b of a batch starts b * bytes /
- * batch bytes into it. In a region of your own, strides that are all 0 mean C order without gaps,
- * and `bytes` may be 0 if each array of the batch starts right after the last element of the one
- * before. */
+ * `bytes` is the size of the buffer, for the whole batch. Array b of a batch starts
+ * b * bytes / batch bytes into it. In a region of your own, strides that are all 0 mean C order
+ * without gaps. You may leave `bytes` 0, except for a batch whose strides leave gaps. */
 typedef struct {
     int64_t first[3], count[3], stride[3], bytes;
 } splitbox_region;

@@ -69,7 +69,7 @@ static struct sb_shape parse_shape(const char *text, const char *origin)
         int64_t length = strtoll(at, &end, 10);
         at = end + strspn(end, " ");
         if (length < 1 || shape.axes == SB_MAX_AXES || (*at && *at != ','))
-            sb_refuse("%s: '%s' is not a list of lengths such as 512,512,256", origin, text);
+            sb_refuse("%s: '%s' is not a list of lengths with commas between them", origin, text);
         shape.length[shape.axes++] = length;
         if (!*at)
             break;

@@ -130,6 +130,13 @@ static void bad_regions(void)
     ONE_HAS(field, set_strides(&region, -120, 12, 1));
     ONE_HAS(field, set_strides(&region, INT64_MAX, 12, 1));
     ONE_HAS(field, region.bytes = 8);
+
+    region = last_axis_share(shape);
+    set_strides(&region, 1000, 50, 1);
+    options = usual;
+    options.field = &region;
+    options.batch = 2;
+    try_options("a batch with gaps and no size", &options);
 }
 
 static void bad_buffers(char *u, char *v)

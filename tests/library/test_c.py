@@ -43,6 +43,7 @@ BAD_ARGUMENTS = {
     "field: region.count[1] = -1": "LAST: the region of the field has a negative count",
     **{f"field: set_strides(&region, {each})": "LAST: the strides" for each in BAD_STRIDES},
     "field: region.bytes = 8": "LAST: the field has 8 bytes",
+    "a batch with gaps and no size": "needs the bytes of the whole batch",
     "a null field": "LAST: the field is a null pointer",
     "a null spectrum": "LAST: the spectrum is a null pointer",
     "an odd address": "LAST: the field is not aligned to 8 bytes",
