@@ -25,6 +25,7 @@ static struct queue {
 } queues[SB_QUEUES];
 
 static bool is_lazy;
+static enum sb_queue eager_queue;
 static int64_t held_bytes, peak_bytes;
 
 // NOLINTNEXTLINE(misc-no-recursion): queues wait for each other
@@ -64,6 +65,8 @@ static void enqueue(const struct sb_device *device, enum sb_queue index, struct 
     queue->tasks[queue->queued++] = task;
     if (!is_lazy)
         finish(device);
+    else if (index == eager_queue)
+        host_wait(device, mark(device, index));
 }
 
 static void queue_wait(const struct sb_device *device, enum sb_queue queue, struct sb_mark reached)
@@ -168,6 +171,7 @@ const struct sb_device *lazy_device(bool lazy)
         queues[i] = (struct queue){0};
     }
     is_lazy = lazy;
+    eager_queue = SB_QUEUES;
     peak_bytes = held_bytes;
 
     static struct sb_device device;
@@ -190,6 +194,11 @@ const struct sb_device *lazy_device(bool lazy)
     ops.open_memory = open_memory;
     ops.close_memory = close_memory;
     return &device;
+}
+
+void lazy_device_hurry(enum sb_queue queue)
+{
+    eager_queue = queue;
 }
 
 int64_t lazy_device_peak_bytes(void)

@@ -1,8 +1,8 @@
 /* A stand-in for a GPU, so that the code around one is tested where there is none.
  *
  * It computes on the CPU, but its memory counts as separate, starts as NaN and is accounted for,
- * and a queue does nothing until somebody waits for it. So a missing wait gives a wrong result. Other
- * ranks of the node can map its memory, as they would through CUDA IPC. */
+ * and a queue does nothing until somebody waits for it. So a missing wait gives a wrong result.
+ * Other ranks of the node can map its memory, as they would through CUDA IPC. */
 #ifndef SB_LAZY_DEVICE_H
 #define SB_LAZY_DEVICE_H
 
@@ -13,5 +13,8 @@ const struct sb_device *lazy_device(bool lazy);
 
 /* The most device memory held at once since lazy_device() was called. */
 int64_t lazy_device_peak_bytes(void);
+
+/* Until the next lazy_device(), this queue runs as early as it may. SB_QUEUES names none. */
+void lazy_device_hurry(enum sb_queue queue);
 
 #endif

@@ -1,5 +1,6 @@
-/* Plans on a caller's arrays, and halos, on a device whose queues run as late as they may. Chunks
- * are small, so that every buffer is used again. Runs under mpirun. */
+/* Plans on a caller's arrays, and halos, on a device whose queues run as late as they may, but for
+ * one that may run ahead. Chunks are small, so that every buffer is used again. Runs under mpirun.
+ */
 #include <complex.h>
 #include <math.h>
 #include <stdlib.h>
@@ -112,6 +113,7 @@ static struct sb_fft_request random_request(void)
 static int64_t check_plan(const struct sb_fft_request *request)
 {
     const struct sb_device *device = lazy_device(true);
+    lazy_device_hurry(draw(SB_QUEUES + 1));
     struct sb_context context = sb_world_context(device);
     struct sb_fft_layout layout = sb_lay_out_fft(request);
     sb_fit_fft_passes(&layout, device, SB_GIB);
@@ -152,6 +154,31 @@ static void random_plans(void **state)
     }
 }
 
+/* `held` has its shape, its element and its batch, and gets the rest. */
+static void check_halos(struct sb_array held, const struct sb_region *own,
+                        const int64_t widths[SB_AXES], const struct sb_transport *transport)
+{
+    struct sb_range ranges[SB_AXES];
+    for (int axis = 0; axis < SB_AXES; axis++) {
+        int64_t first = sb_max(0, own->first[axis] - widths[axis]);
+        int64_t end = sb_min(held.shape[axis], own->first[axis] + own->count[axis] + widths[axis]);
+        ranges[axis] = (struct sb_range){first, end - first};
+    }
+    held.region = sb_dense_region(ranges[0], ranges[1], ranges[2]);
+    held.distance = (sb_region_size(&held.region) + 1) * held.element_bytes;
+    held.data = sb_allocate(held.batch * held.distance);
+    struct sb_array interior = sb_array_part(held, own);
+    visit(&interior, false, true);
+
+    struct sb_context context = sb_world_context(lazy_device(true));
+    struct sb_redistribution *halo = sb_halo_create(&context, &held, own, transport);
+    sb_halo_exchange(halo);
+    sb_device_finish(context.device);
+    sb_redistribution_destroy(halo);
+    assert_true(sb_true_on_all(visit(&held, false, false) == 0));
+    free(held.data);
+}
+
 static void halos_of_any_width(void **state)
 {
     (void)state;
@@ -160,27 +187,22 @@ static void halos_of_any_width(void **state)
         struct sb_region own = sb_pencil_of(&request.item, request.grid, request.rank, SB_ALONG_Z);
         struct sb_array held = {.element_bytes = sizeof(double complex), .batch = request.batch};
         sb_field_shape(&request.item, held.shape);
-        struct sb_range ranges[SB_AXES];
-        for (int axis = 0; axis < SB_AXES; axis++) {
-            int64_t width = draw(9), first = sb_max(0, own.first[axis] - width);
-            ranges[axis] = (struct sb_range){
-                first, sb_min(held.shape[axis], own.first[axis] + own.count[axis] + width) - first};
-        }
-        held.region = sb_dense_region(ranges[0], ranges[1], ranges[2]);
-        held.distance = sb_region_size(&held.region) * held.element_bytes;
-        held.data = sb_allocate(held.batch * held.distance);
-        struct sb_array interior = sb_array_part(held, &own);
-        visit(&interior, false, true);
-
-        struct sb_context context = sb_world_context(lazy_device(true));
-        struct sb_redistribution *halo =
-            sb_halo_create(&context, &held, &own, transports[1 + trial % 2]);
-        sb_halo_exchange(halo);
-        sb_device_finish(context.device);
-        sb_redistribution_destroy(halo);
-        assert_true(sb_true_on_all(visit(&held, false, false) == 0));
-        free(held.data);
+        int64_t widths[SB_AXES];
+        for (int axis = 0; axis < SB_AXES; axis++)
+            widths[axis] = draw(9);
+        check_halos(held, &own, widths, transports[1 + trial % 2]);
     }
+}
+
+/* Each piece is several sheets, all large enough to be left to a copy engine. */
+static void halos_of_many_sheets(void **state)
+{
+    (void)state;
+    const int64_t rows = 512, width = 32;
+    struct sb_array held = {
+        {1, rows, width * sb_world()->ranks}, sizeof(double complex), .batch = 2};
+    struct sb_region own = {{0, 0, width * sb_world()->rank}, {1, rows, width}};
+    check_halos(held, &own, (int64_t[]){0, 0, width}, &sb_staged_transport);
 }
 
 static void nothing_to_clean_up(enum sb_exit_status status)
@@ -193,7 +215,8 @@ int main(void)
     sb_world_start(nothing_to_clean_up);
     srand48(11);
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_plans),
-                                       cmocka_unit_test(halos_of_any_width)};
+                                       cmocka_unit_test(halos_of_any_width),
+                                       cmocka_unit_test(halos_of_many_sheets)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     sb_world_stop();
     return failures;
