@@ -2,14 +2,24 @@
 
 #include <stddef.h>
 
-static struct sb_region chunk_of(const struct sb_redistribution *move, int rank, int64_t chunk)
+/* A chunk's indices, counted from the rank's first. There are none after its last chunk. */
+static struct sb_range part_of(const struct sb_redistribution *move, int rank, int64_t chunk)
 {
     const struct sb_holding *holding = &move->holdings[rank];
-    struct sb_region region = holding->near;
-    int axis = move->spec.axis;
-    int64_t skipped = sb_min(chunk * holding->chunk, region.count[axis]);
-    region.first[axis] += skipped;
-    region.count[axis] = sb_min(holding->chunk, region.count[axis] - skipped);
+    int64_t count = holding->near.count[move->spec.axis],
+            chunks = sb_ceil_div(count, holding->chunk);
+    if (chunk >= chunks)
+        return (struct sb_range){0, 0};
+    int64_t first = (holding->first_chunk + chunk) % chunks * holding->chunk;
+    return (struct sb_range){first, sb_min(holding->chunk, count - first)};
+}
+
+static struct sb_region chunk_of(const struct sb_redistribution *move, int rank, int64_t chunk)
+{
+    struct sb_region region = move->holdings[rank].near;
+    struct sb_range part = part_of(move, rank, chunk);
+    region.first[move->spec.axis] += part.first;
+    region.count[move->spec.axis] = part.count;
     return region;
 }
 
@@ -18,8 +28,8 @@ static char *start_of_chunk(const struct sb_redistribution *move, int64_t chunk)
     const struct sb_array *near = &move->spec.near;
     if (move->spec.near_is_ring)
         return near->data + chunk % SB_SLOTS * near->batch * near->distance;
-    return near->data +
-           chunk * move->spec.chunk * near->region.stride[move->spec.axis] * near->element_bytes;
+    return near->data + part_of(move, move->context->rank, chunk).first *
+                            near->region.stride[move->spec.axis] * near->element_bytes;
 }
 
 struct sb_piece sb_piece_between(const struct sb_redistribution *move, int64_t chunk, int near_rank,
@@ -112,7 +122,7 @@ static void work_on_chunk(const struct sb_redistribution *move, int64_t chunk)
     struct sb_region region = chunk_of(move, move->context->rank, chunk);
     if (move->work.run && sb_region_size(&region) > 0)
         move->work.run(move->work.context, start_of_chunk(move, chunk),
-                       (struct sb_range){chunk * move->spec.chunk, region.count[move->spec.axis]});
+                       part_of(move, move->context->rank, chunk));
 }
 
 struct sb_mark sb_serve_chunk(struct sb_redistribution *move, int64_t chunk,

@@ -11,7 +11,7 @@
 /* What all ranks know of each. */
 struct sb_holding {
     struct sb_region near, far;
-    int64_t far_distance, chunk;
+    int64_t far_distance, chunk, first_chunk;
 };
 
 struct sb_redistribution {

@@ -27,7 +27,8 @@ struct sb_redistribution *sb_redistribution_create(const struct sb_context *cont
     struct sb_redistribution *move = sb_calloc(sb_error_of(context), 1, sizeof *move);
     struct sb_strided_copy *copies =
         sb_calloc(sb_error_of(context), context->ranks, sizeof *copies);
-    struct sb_holding mine = {spec->near.region, spec->far.region, spec->far.distance, spec->chunk};
+    struct sb_holding mine = {spec->near.region, spec->far.region, spec->far.distance, spec->chunk,
+                              spec->first_chunk};
     struct sb_holding *holdings = sb_gather(context, &mine, sizeof mine);
     if (!move || !holdings) {
         free(holdings);

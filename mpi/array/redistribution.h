@@ -22,6 +22,9 @@ struct sb_redistribution_spec {
     struct sb_array far;
     int axis;      /* The axis along which the near array is cut, the same on all ranks. */
     int64_t chunk; /* How many indices of that axis one of this rank's chunks has. */
+    /* The rank starts with this chunk, and goes round. Ranks whose chunks are bound for the same
+     * far regions should differ in it, or they would all wait for the same few. */
+    int64_t first_chunk;
     /* The near memory holds only SB_SLOTS chunks, which take turns in it. Its `distance` is that
      * within one chunk. */
     bool near_is_ring;

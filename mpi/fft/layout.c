@@ -1,5 +1,7 @@
 #include "mpi/fft/layout.h"
 
+#include <math.h>
+
 #include "kernels/base/grid.h"
 
 /* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
@@ -143,6 +145,14 @@ static void add_reshape(struct sb_fft_layout *layout, struct sb_placed caller, s
     step->chunk = sb_choose_chunk(step->transport, request->on_host,
                                   sb_group_ranks(request->grid, SB_EVERYONE), count,
                                   bytes / sb_max(1, count), request->buffer_limit);
+
+    /* Bricks that lie side by side start at different planes, which belong to different ranks. Each
+     * skips as much of x as the bricks before it cover of the cross-section. */
+    const struct sb_region *brick = &array->region;
+    double covered =
+        (double)(brick->first[2] * array->shape[1] + brick->first[1] * brick->count[2]) /
+        (double)(array->shape[1] * array->shape[2]);
+    step->first_chunk = llround(covered * (double)sb_ceil_div(count, step->chunk));
 }
 
 /* The first step with passes, from the field to `place`. It takes the axes from `first` on. */

@@ -71,7 +71,7 @@ struct sb_fft_step {
     const struct sb_transport *transport; /* NULL if there is no redistribution. */
     enum sb_group group;
     int axis;
-    int64_t chunk;
+    int64_t chunk, first_chunk;
     bool is_reversed; /* Going forward, the data comes from `far` to `after`. */
 };
 

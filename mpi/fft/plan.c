@@ -82,6 +82,7 @@ static void plan_redistribution(struct sb_fft *fft, int index)
         .far = step->far.array,
         .axis = step->axis,
         .chunk = step->chunk,
+        .first_chunk = step->first_chunk,
         .near_is_ring = step->after.place == SB_RING,
         .far_is_shareable = owns(fft, step->far.place),
         .transport = step->transport,

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "mpi/array/halo.h"
-#include "mpi/fft/plan.h"
+#include "mpi/fft/plan_state.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "tests/unit/lazy_device.h"
@@ -154,6 +154,42 @@ static void random_plans(void **state)
     }
 }
 
+/* The caller's field is cut along z and the plan's along x, so a chunk is all for one rank. If all
+ * ranks began with the same planes, that rank would be the only one to receive. */
+static void all_ranks_receive_at_once(void **state)
+{
+    (void)state;
+    int ranks = sb_world()->ranks, rank = sb_world()->rank;
+    const struct sb_range x = {0, 2 * (int64_t)ranks}, y = {0, 2}, z = {rank, 1};
+    struct sb_fft_request request = {
+        .item = {SB_DOUBLE, .dims = 3, .length = {x.count, y.count, ranks}, .count = 1,
+                 .stride = 1},
+        .batch = 1,
+        .storage = SB_OUT_OF_PLACE,
+        .field = {{x.count, y.count, ranks},
+                  sizeof(double complex),
+                  sb_dense_region(x, y, z),
+                  .batch = 1},
+        .grid = {ranks, 1},
+        .rank = rank,
+        .transports = {&sb_direct_transport, &sb_direct_transport, &sb_direct_transport},
+    };
+    struct sb_context context = sb_world_context(lazy_device(true));
+    struct sb_fft_layout layout = sb_lay_out_fft(&request);
+    struct sb_fft *fft = sb_fft_create(&context, context.device, &layout, NULL);
+    const struct sb_redistribution *move = fft->steps[0].move;
+    assert_int_equal(move->chunks, x.count);
+    bool is_even = true;
+    for (int64_t chunk = 0; chunk < move->chunks; chunk++) {
+        int senders = 0;
+        for (int other = 0; other < ranks; other++)
+            senders += sb_piece_between(move, chunk, other, rank).bytes > 0;
+        is_even &= senders == 1;
+    }
+    sb_fft_destroy(fft);
+    assert_true(sb_true_on_all(is_even));
+}
+
 /* `held` has its shape, its element and its batch, and gets the rest. */
 static void check_halos(struct sb_array held, const struct sb_region *own,
                         const int64_t widths[SB_AXES], const struct sb_transport *transport)
@@ -214,9 +250,9 @@ int main(void)
 {
     sb_world_start(nothing_to_clean_up);
     srand48(11);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_plans),
-                                       cmocka_unit_test(halos_of_any_width),
-                                       cmocka_unit_test(halos_of_many_sheets)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_plans), cmocka_unit_test(all_ranks_receive_at_once),
+        cmocka_unit_test(halos_of_any_width), cmocka_unit_test(halos_of_many_sheets)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     sb_world_stop();
     return failures;
