@@ -85,6 +85,17 @@ static void transfer(const struct sb_device *device, enum sb_queue queue, struct
         return;
     cudaStream_t stream = sb_cuda_stream(device, queue);
     bool dense = copy.height == 1 || (copy.width == copy.to_pitch && copy.width == copy.from_pitch);
+    /* CUDA refuses a pitch of 2 GiB or more, as between the arrays of a large batch. */
+    if (!dense &&
+        sb_max(copy.to_pitch, copy.from_pitch) > (int64_t)sb_card_of(device)->properties.memPitch) {
+        for (int64_t run = 0; run < copy.height; run++)
+            sb_cuda_check(device,
+                          cudaMemcpyAsync(copy.to + run * copy.to_pitch,
+                                          copy.from + run * copy.from_pitch, copy.width,
+                                          cudaMemcpyDefault, stream),
+                          "copying to or from the host");
+        return;
+    }
     cudaError_t status =
         dense ? cudaMemcpyAsync(copy.to, copy.from, copy.width * copy.height, cudaMemcpyDefault,
                                 stream)
