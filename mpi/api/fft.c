@@ -16,6 +16,7 @@ struct splitbox_fft {
     struct sb_fft_layout layout;
     int threads;         /* That the layout has sized the work area for. */
     struct sb_fft *plan; /* NULL while it waits for a work area. */
+    char *work;          /* The caller's, or NULL. */
     struct sb_process_grid grid;
     splitbox_region field, spectrum;
     double scales[2]; /* For each direction. */
@@ -158,6 +159,12 @@ static int64_t reach_of(const struct sb_array *array)
     return span ? (array->batch - 1) * array->distance + span : 0;
 }
 
+static bool overlap(const char *one, int64_t one_bytes, const char *other, int64_t other_bytes)
+{
+    return sb_min(one_bytes, other_bytes) > 0 && (uintptr_t)one < (uintptr_t)other + other_bytes &&
+           (uintptr_t)other < (uintptr_t)one + one_bytes;
+}
+
 static void check_buffers(const splitbox_fft *fft, const char *field, const char *spectrum)
 {
     const struct sb_device *device = fft->context->all.device;
@@ -167,6 +174,11 @@ static void check_buffers(const splitbox_fft *fft, const char *field, const char
     check_buffer(device, "field", field, field_bytes,
                  (request->field.batch ? cells : modes)->element_bytes);
     check_buffer(device, "spectrum", spectrum, spectrum_bytes, modes->element_bytes);
+    int64_t work_bytes = fft->work ? sb_fft_work_bytes(&fft->layout) : 0;
+    if (overlap(fft->work, work_bytes, field, field_bytes) ||
+        overlap(fft->work, work_bytes, spectrum, spectrum_bytes))
+        sb_set_error(device->error, SB_BAD_ARGUMENT,
+                     "the work area overlaps the field or the spectrum");
     if (field_bytes == 0 || spectrum_bytes == 0)
         return;
 
@@ -177,9 +189,8 @@ static void check_buffers(const splitbox_fft *fft, const char *field, const char
     bool have_no_gaps =
         field_bytes == cells->batch * sb_region_size(&cells->region) * cells->element_bytes &&
         spectrum_bytes == modes->batch * sb_region_size(&modes->region) * modes->element_bytes;
-    bool overlap = (uintptr_t)field < (uintptr_t)spectrum + spectrum_bytes &&
-                   (uintptr_t)spectrum < (uintptr_t)field + field_bytes;
-    if (request->storage == SB_OUT_OF_PLACE && (field == spectrum || (overlap && have_no_gaps)))
+    bool collide = have_no_gaps && overlap(field, field_bytes, spectrum, spectrum_bytes);
+    if (request->storage == SB_OUT_OF_PLACE && (field == spectrum || collide))
         sb_set_error(device->error, SB_BAD_ARGUMENT,
                      "the field and the spectrum overlap, which needs a plan with in_place");
 }
@@ -254,7 +265,8 @@ splitbox_status splitbox_fft_set_work(splitbox_fft *fft, void *work)
     if (all_are_ready(fft, SET_WORK)) {
         sb_fft_destroy(fft->plan);
         omp_set_num_threads(fft->threads);
-        fft->plan = sb_fft_create(all, all->device, &fft->layout, bytes ? work : NULL);
+        fft->work = bytes ? work : NULL;
+        fft->plan = sb_fft_create(all, all->device, &fft->layout, fft->work);
     }
     return sb_end_collective_call(call);
 }

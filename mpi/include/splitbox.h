@@ -162,7 +162,8 @@ splitbox_status splitbox_fft_inverse(splitbox_fft *fft, const void *spectrum, vo
 int64_t splitbox_fft_work_bytes(const splitbox_fft *fft);
 
 /* Collective. Lends the plan a work area of that size on the device, at any alignment, and plans
- * again. The area may serve other purposes between transforms. */
+ * again. The area may serve other purposes between transforms, but may not overlap the
+ * buffers of one. */
 splitbox_status splitbox_fft_set_work(splitbox_fft *fft, void *work);
 
 /* What the plan has chosen. The text is "none", the name of a transport, or several names joined by

@@ -180,7 +180,12 @@ static void bad_calls(void)
     splitbox_fft *fft = plan(context, &options);
     TRY("no work area", splitbox_fft_forward(fft, u, v));
     TRY("a null work area", splitbox_fft_set_work(fft, job.is_last ? NULL : u));
+    char *work = allocate_on_device(sizeof on_host);
+    REQUIRE(splitbox_fft_set_work(fft, work) == SPLITBOX_OK);
+    TRY("a field in the work area", splitbox_fft_forward(fft, job.is_last ? work + 64 : u, v));
+    TRY("a spectrum in the work area", splitbox_fft_forward(fft, u, job.is_last ? work : v));
     splitbox_fft_destroy(fft);
+    free_on_device(work);
     free_on_device(u);
     free_on_device(v);
 }

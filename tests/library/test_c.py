@@ -53,6 +53,8 @@ BAD_ARGUMENTS = {
     "a binding's refusal": "LAST: 100%s wrong",
     "no work area": "call splitbox_fft_set_work() first",
     "a null work area": "LAST: the work area is a null pointer",
+    "a field in the work area": "LAST: the work area overlaps",
+    "a spectrum in the work area": "LAST: the work area overlaps",
     "two devices": "the ranks disagree",
     "no communicator": "an argument is wrong",
     "no place for the context": "an argument is wrong",
