@@ -90,7 +90,7 @@ struct sb_fft_layout {
 };
 
 /* All but the pieces of the passes, which sb_fit_fft_passes() then fits into `bytes` of scratch. */
-struct sb_fft_layout sb_lay_out_fft(const struct sb_fft_request *request);
+struct sb_fft_layout sb_lay_out_fft(const struct sb_fft_request *given);
 void sb_fit_fft_passes(struct sb_fft_layout *layout, const struct sb_device *device, int64_t bytes);
 
 /* The counts of planes with which a step's passes are run: a whole chunk, and the last one. */
