@@ -26,7 +26,7 @@ void sb_sort_best(const struct sb_device *device, const struct sb_comparison *co
 }
 
 SB_POINT void count_shared(const struct sb_comparison *comparison, const struct sb_query_tile *tile,
-                           struct sb_reference reference, int left, int planes,
+                           struct sb_lingo_reference reference, int left, int planes,
                            uint32_t *restrict counters)
 {
     for (int i = 0; i < planes * SWEEP_WORDS; i++)
@@ -51,7 +51,7 @@ SB_POINT void take_pair(const struct sb_comparison *comparison, const struct sb_
                         int64_t reference, int query, int shared)
 {
     int together = union_size(tile, query, comparison->references[reference].size, shared);
-    struct sb_match match = {tile->first + query, (float)shared / (float)together};
+    struct sb_lingo_match match = {tile->first + query, (float)shared / (float)together};
     if (comparison->top && is_better(match, match_at(heap_of(comparison, reference), 0)))
         replace_worst(heap_of(comparison, reference), comparison->top, match);
     if (comparison->histogram)
@@ -68,7 +68,7 @@ SB_POINT void take_pair(const struct sb_comparison *comparison, const struct sb_
 SB_POINT void sweep(const struct sb_comparison *comparison, const struct sb_query_tile *tile,
                     int64_t index, int left, int planes)
 {
-    struct sb_reference reference = comparison->references[index];
+    struct sb_lingo_reference reference = comparison->references[index];
     uint32_t counters[ALL_PLANES * SWEEP_WORDS], wanted[SWEEP_WORDS];
     count_shared(comparison, tile, reference, left, planes, counters);
     float worst = comparison->top ? heap_of(comparison, index).similarity[0] : 0;

@@ -10,7 +10,7 @@ extern "C" {
 enum { WARPS = 4, THREADS = WARPS * LANES };
 static constexpr unsigned ALL = ~0U;
 
-static __device__ __forceinline__ sb_match match_of(sb_match own, int lane)
+static __device__ __forceinline__ sb_lingo_match match_of(sb_lingo_match own, int lane)
 {
     return {__shfl_sync(ALL, own.index, lane), __shfl_sync(ALL, own.similarity, lane)};
 }
@@ -21,11 +21,11 @@ template <int PLANES, bool IN_ORDER> struct warp {
     const sb_comparison &comparison;
     const sb_query_tile &tile;
     const int64_t index;
-    const sb_reference reference;
+    const sb_lingo_reference reference;
     const int lane;
     int *bins;
 
-    sb_match worst;
+    sb_lingo_match worst;
     int64_t cursor;
 
     __device__ __forceinline__ void count_shared(int left, uint32_t *counters) const
@@ -49,12 +49,12 @@ template <int PLANES, bool IN_ORDER> struct warp {
     }
 
     /* The first lane looks after the heap. */
-    __device__ __forceinline__ void offer(sb_match match, bool has_one)
+    __device__ __forceinline__ void offer(sb_lingo_match match, bool has_one)
     {
         for (unsigned better; (better = __ballot_sync(ALL, has_one && is_better(match, worst)));) {
             int from = __ffs(better) - 1;
             has_one &= lane != from;
-            sb_match taken = match_of(match, from);
+            sb_lingo_match taken = match_of(match, from);
             if (lane == 0) {
                 replace_worst(heap_of(&comparison, index), comparison.top, taken);
                 worst = match_at(heap_of(&comparison, index), 0);
@@ -66,7 +66,7 @@ template <int PLANES, bool IN_ORDER> struct warp {
     __device__ __forceinline__ void take_pairs(int query, int shared, bool has_one)
     {
         int together = has_one ? union_size(&tile, query, reference.size, shared) : 1;
-        sb_match match = {tile.first + query, (float)shared / (float)together};
+        sb_lingo_match match = {tile.first + query, (float)shared / (float)together};
         if (comparison.top)
             offer(match, has_one);
         if (IN_ORDER && comparison.histogram && has_one)
@@ -104,7 +104,7 @@ template <int PLANES, bool IN_ORDER> struct warp {
 
     __device__ __forceinline__ void run()
     {
-        worst = comparison.top ? match_at(heap_of(&comparison, index), 0) : sb_match{};
+        worst = comparison.top ? match_at(heap_of(&comparison, index), 0) : sb_lingo_match{};
         cursor = comparison.cursors ? comparison.cursors[index] : 0;
         for (int bin = lane; IN_ORDER && bin < SB_LINGO_BINS; bin += LANES)
             bins[bin] = 0;
@@ -129,7 +129,7 @@ static __global__ void __launch_bounds__(THREADS)
     int64_t index = (int64_t)blockIdx.x * WARPS + threadIdx.x / LANES;
     if (index >= comparison.count)
         return;
-    sb_reference reference = comparison.references[index];
+    sb_lingo_reference reference = comparison.references[index];
     if ((reference.listed < 1 << FEW_PLANES) == (PLANES == FEW_PLANES))
         warp<PLANES, IN_ORDER>{
             comparison, tile, index, reference, (int)threadIdx.x % LANES, bins[threadIdx.x / LANES],

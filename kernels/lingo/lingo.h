@@ -28,7 +28,7 @@ struct sb_query_tile {
 /* Puts the tile's queries into an empty matrix, or takes them out again. */
 void sb_toggle_tile(const struct sb_device *device, const struct sb_query_tile *tile);
 
-struct sb_reference {
+struct sb_lingo_reference {
     int32_t start, listed; /* In the features. Those that no query has are left out. */
     int32_t size;
 };
@@ -36,7 +36,7 @@ struct sb_reference {
 /* What is wanted of the pairs. Each array has a row for each reference, and may be NULL. */
 struct sb_comparison {
     int64_t count;
-    const struct sb_reference *references;
+    const struct sb_lingo_reference *references;
     const int32_t *features;
 
     /* A heap with the worst on top, until sb_sort_best(). */
@@ -51,10 +51,10 @@ struct sb_comparison {
     /* Each neighbour raises its reference's cursor, and is put there if there are `neighbours`. */
     float least;
     int64_t *cursors;
-    struct sb_match *neighbours;
+    struct sb_lingo_match *neighbours;
 };
 
-struct sb_match {
+struct sb_lingo_match {
     int64_t index;
     float similarity;
 };

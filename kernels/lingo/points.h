@@ -100,24 +100,24 @@ SB_POINT struct heap heap_of(const struct sb_comparison *comparison, int64_t ref
     return heap;
 }
 
-SB_POINT struct sb_match match_at(struct heap heap, int place)
+SB_POINT struct sb_lingo_match match_at(struct heap heap, int place)
 {
-    struct sb_match match = {heap.index[place], heap.similarity[place]};
+    struct sb_lingo_match match = {heap.index[place], heap.similarity[place]};
     return match;
 }
 
-SB_POINT void put_match(struct heap heap, int place, struct sb_match match)
+SB_POINT void put_match(struct heap heap, int place, struct sb_lingo_match match)
 {
     heap.index[place] = match.index;
     heap.similarity[place] = match.similarity;
 }
 
-SB_POINT bool is_better(struct sb_match a, struct sb_match b)
+SB_POINT bool is_better(struct sb_lingo_match a, struct sb_lingo_match b)
 {
     return a.similarity > b.similarity || (a.similarity == b.similarity && a.index < b.index);
 }
 
-SB_POINT void replace_worst(struct heap heap, int size, struct sb_match match)
+SB_POINT void replace_worst(struct heap heap, int size, struct sb_lingo_match match)
 {
     int place = 0;
     for (int child = 1; child < size; place = child, child = 2 * child + 1) {
@@ -177,7 +177,7 @@ SB_POINT void sort_best_at(const struct sort_best *a, int64_t plane, int referen
     (void)z;
     struct heap heap = heap_of(&a->comparison, reference);
     for (int size = a->comparison.top - 1; size > 0; size--) {
-        struct sb_match worst = match_at(heap, 0);
+        struct sb_lingo_match worst = match_at(heap, 0);
         replace_worst(heap, size, match_at(heap, size));
         put_match(heap, size, worst);
     }

@@ -263,10 +263,14 @@ splitbox_status splitbox_fft_set_work(splitbox_fft *fft, void *work)
     int64_t bytes = sb_fft_work_bytes(&fft->layout);
     check_buffer(all->device, "work area", work, bytes, 1);
     if (all_are_ready(fft, SET_WORK)) {
-        sb_fft_destroy(fft->plan);
         omp_set_num_threads(fft->threads);
-        fft->work = bytes ? work : NULL;
-        fft->plan = sb_fft_create(all, all->device, &fft->layout, fft->work);
+        char *lent = bytes ? work : NULL;
+        struct sb_fft *plan = sb_fft_create(all, all->device, &fft->layout, lent);
+        if (plan) {
+            sb_fft_destroy(fft->plan);
+            fft->plan = plan;
+            fft->work = lent;
+        }
     }
     return sb_end_collective_call(call);
 }

@@ -27,6 +27,10 @@ struct sb_redistribution *sb_redistribution_create(const struct sb_context *cont
     struct sb_redistribution *move = sb_calloc(sb_error_of(context), 1, sizeof *move);
     struct sb_strided_copy *copies =
         sb_calloc(sb_error_of(context), context->ranks, sizeof *copies);
+    if (spec->transport->maps_far && !spec->far_is_shareable && context->ranks > 1)
+        sb_set_error(sb_error_of(context), SB_UNAVAILABLE,
+                     "transport %s: it cannot fill memory that is not the library's own",
+                     spec->transport->name);
     struct sb_holding mine = {spec->near.region, spec->far.region, spec->far.distance, spec->chunk,
                               spec->first_chunk};
     struct sb_holding *holdings = sb_gather(context, &mine, sizeof mine);

@@ -1,5 +1,5 @@
-#ifndef SB_TILING_H
-#define SB_TILING_H
+#ifndef SB_ARRAY_TILING_H
+#define SB_ARRAY_TILING_H
 
 #include "mpi/array/array.h"
 #include "mpi/context/context.h"

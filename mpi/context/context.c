@@ -31,7 +31,14 @@ enum sb_status sb_context_open(struct sb_context *context, MPI_Comm comm,
                                const struct sb_device *device)
 {
     *context = sb_context_alone(device);
-    return adopt(context, MPI_Comm_dup(comm, &context->comm));
+    /* MPI may run out of communicators, and the caller's handler would then abort. */
+    MPI_Errhandler callers;
+    MPI_Comm_get_errhandler(comm, &callers);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    int code = MPI_Comm_dup(comm, &context->comm);
+    MPI_Comm_set_errhandler(comm, callers);
+    MPI_Errhandler_free(&callers);
+    return adopt(context, code);
 }
 
 enum sb_status sb_context_split(struct sb_context *part, const struct sb_context *whole, int colour)

@@ -77,7 +77,7 @@ static void compare_plainly(struct sb_library *queries, struct sample samples[SA
 }
 
 /* Whether the match is true, and exactly `rank` queries are better. */
-static bool has_rank(const float *row, int64_t count, struct sb_match match, int64_t rank)
+static bool has_rank(const float *row, int64_t count, struct sb_lingo_match match, int64_t rank)
 {
     for (int64_t i = 0; i < count; i++)
         rank -= row[i] > match.similarity || (row[i] == match.similarity && i < match.index);
@@ -125,7 +125,7 @@ static double search_error(const void *context, const struct sb_block_buffers *b
         for (int64_t i = 0; i < MOST_RANKS; i++) {
             int64_t rank = i * (top - 1) / (MOST_RANKS - 1), at = sample->reference * top + rank;
             is_right &= has_rank(sample->row, queries,
-                                 (struct sb_match){indices[at], similarities[at]}, rank);
+                                 (struct sb_lingo_match){indices[at], similarities[at]}, rank);
         }
         is_right &= has_row(buffers, SB_MATRIX_LANE, sample->reference, sample->row, row_bytes);
         is_right &= has_row(buffers, SB_HISTOGRAM_LANE, sample->reference, sample->histogram,

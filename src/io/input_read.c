@@ -186,7 +186,7 @@ static int64_t window_end(const struct sb_input *input, int64_t first)
 
 static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
 {
-    struct sb_window *window = input->window;
+    struct sb_read_ahead *window = input->window;
     window->held = (struct sb_range){first, sb_min(window_end(input, first), horizon) - first};
     if (window->held.count > window->room) {
         window->room = window->held.count;

@@ -7,7 +7,7 @@
 #include "src/io/input.h"
 
 /* Elements that have been read ahead, in C order but of the file's type. */
-struct sb_window {
+struct sb_read_ahead {
     char *elements, *unordered;
     int64_t room;
     struct sb_subarray region; /* Of the file. `held` is counted through it. */
@@ -21,7 +21,7 @@ struct sb_input {
     int order[SB_MAX_AXES]; /* The file's axes, dropped ones too, as the commands see them. */
     struct sb_shape shape;
     int64_t element_bytes, host_bytes, expected;
-    struct sb_window *window;
+    struct sb_read_ahead *window;
 };
 
 /* Gives the file as many decoders as there are threads, chunks and memory for. */

@@ -6,7 +6,10 @@
 #include "src/run/stream/spools.h"
 
 /* Of a pair. */
-enum { STORED_BYTES = sizeof(int64_t) + sizeof(float), SPOOLED_BYTES = sizeof(struct sb_match) };
+enum {
+    STORED_BYTES = sizeof(int64_t) + sizeof(float),
+    SPOOLED_BYTES = sizeof(struct sb_lingo_match)
+};
 
 static const struct sb_column offset_columns[] = {
     {"neighbours/offset", SB_INT64, .accumulates = true},
@@ -14,8 +17,8 @@ static const struct sb_column offset_columns[] = {
 };
 
 static const struct sb_column neighbour_columns[] = {
-    {"neighbours/index", SB_INT64, offsetof(struct sb_match, index)},
-    {"neighbours/similarity", SB_FLOAT32, offsetof(struct sb_match, similarity)},
+    {"neighbours/index", SB_INT64, offsetof(struct sb_lingo_match, index)},
+    {"neighbours/similarity", SB_FLOAT32, offsetof(struct sb_lingo_match, similarity)},
     {0},
 };
 
@@ -35,7 +38,7 @@ void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
 void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo)
 {
     lingo->offsets = sb_open_spool(job, offset_columns, sizeof(int64_t));
-    lingo->neighbours = sb_open_spool(job, neighbour_columns, sizeof(struct sb_match));
+    lingo->neighbours = sb_open_spool(job, neighbour_columns, sizeof(struct sb_lingo_match));
 }
 
 int64_t sb_write_neighbours(struct sb_job *job, const struct sb_lingo *lingo)

@@ -1,6 +1,6 @@
 /* A record of text, taken apart into its fields. This is the only code that removes quotes. */
-#ifndef SB_FIELDS_H
-#define SB_FIELDS_H
+#ifndef SB_TEXT_FIELDS_H
+#define SB_TEXT_FIELDS_H
 
 #include "kernels/base/types.h"
 

@@ -31,7 +31,7 @@ enum {
 struct sb_ics_recipe {
     int64_t hires[3], lowres[3]; /* In one ratio on all axes. */
     double box_len;              /* Along x. */
-    enum sb_window window;
+    enum sb_window_shape window;
     unsigned fields; /* Bit i is field i. */
     bool paired;
 

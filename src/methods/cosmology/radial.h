@@ -10,7 +10,7 @@
 struct sb_radial_function {
     const struct sb_spectrum *spectrum;
     double volume;
-    enum sb_window window;
+    enum sb_window_shape window;
     double radius; /* 0 for no window. */
 };
 

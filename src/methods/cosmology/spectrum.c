@@ -77,7 +77,7 @@ double sb_sigma8(const struct sb_spectrum *spectrum, double hubble)
     return sqrt(sum * step / 3 / (2 * M_PI * M_PI));
 }
 
-double sb_window_at(enum sb_window window, double x)
+double sb_window_at(enum sb_window_shape window, double x)
 {
     if (window == SB_GAUSSIAN_WINDOW)
         return exp(-0.643 * 0.643 * x * x / 2);
@@ -87,7 +87,7 @@ double sb_window_at(enum sb_window window, double x)
     return x < 1e-2 ? 1 - x * x / 10 : 3 * (sin(x) - x * cos(x)) / (x * x * x);
 }
 
-double sb_window_edge(enum sb_window window)
+double sb_window_edge(enum sb_window_shape window)
 {
     return window == SB_SHARP_K ? 1 / 0.413566994 : INFINITY;
 }

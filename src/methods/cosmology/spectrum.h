@@ -25,10 +25,10 @@ double sb_power_at(const struct sb_spectrum *spectrum, double k);
 /* The rms in a top hat of radius 8/h Mpc. Only the range of a table counts. */
 double sb_sigma8(const struct sb_spectrum *spectrum, double hubble);
 
-enum sb_window { SB_TOP_HAT, SB_SHARP_K, SB_GAUSSIAN_WINDOW };
+enum sb_window_shape { SB_TOP_HAT, SB_SHARP_K, SB_GAUSSIAN_WINDOW };
 
 /* The window at x = kR. The sharp one is 1 everywhere: its edge is given apart. */
-double sb_window_at(enum sb_window window, double x);
-double sb_window_edge(enum sb_window window);
+double sb_window_at(enum sb_window_shape window, double x);
+double sb_window_edge(enum sb_window_shape window);
 
 #endif

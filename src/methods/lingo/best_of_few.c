@@ -26,13 +26,13 @@ bool sb_has_few_references(const struct sb_lingo *lingo, const struct sb_library
 
 static int better_first(const void *left, const void *right)
 {
-    const struct sb_match *a = left, *b = right;
+    const struct sb_lingo_match *a = left, *b = right;
     if (a->similarity != b->similarity)
         return a->similarity > b->similarity ? -1 : 1;
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static struct sb_match *matches_of(const struct sb_best_of_few *search, int64_t reference)
+static struct sb_lingo_match *matches_of(const struct sb_best_of_few *search, int64_t reference)
 {
     return search->matches + 2 * reference * search->top;
 }
@@ -40,7 +40,7 @@ static struct sb_match *matches_of(const struct sb_best_of_few *search, int64_t 
 static void keep_the_best(const struct sb_best_of_few *search, int64_t reference)
 {
     struct sb_candidates *candidates = &search->candidates[reference];
-    struct sb_match *matches = matches_of(search, reference);
+    struct sb_lingo_match *matches = matches_of(search, reference);
     qsort(matches, candidates->count, sizeof *matches, better_first);
     if (candidates->count >= search->top)
         *candidates = (struct sb_candidates){search->top, matches[search->top - 1].similarity};
@@ -50,7 +50,7 @@ static void offer(const struct sb_best_of_few *search, int64_t reference, int64_
                   float similarity)
 {
     struct sb_candidates *candidates = &search->candidates[reference];
-    struct sb_match *match = matches_of(search, reference) + candidates->count++;
+    struct sb_lingo_match *match = matches_of(search, reference) + candidates->count++;
     match->index = index;
     match->similarity = similarity;
     if (candidates->count == 2 * search->top)
@@ -88,14 +88,14 @@ static void merge_matches(void *context, const struct sb_device *device, void *s
     (void)device;
     (void)state;
     const struct sb_best_of_few *search = context;
-    int64_t list_bytes = search->top * (int64_t)sizeof(struct sb_match);
+    int64_t list_bytes = search->top * (int64_t)sizeof(struct sb_lingo_match);
     for (int64_t reference = 0; reference < search->references; reference++) {
         keep_the_best(search, reference);
-        struct sb_match *best = search->best + reference * search->top;
+        struct sb_lingo_match *best = search->best + reference * search->top;
         int64_t total = search->top;
-        struct sb_match *all = sb_append_all(memcpy(sb_allocate(list_bytes), best, list_bytes),
-                                             &total, matches_of(search, reference),
-                                             search->candidates[reference].count, sizeof *all);
+        struct sb_lingo_match *all = sb_append_all(
+            memcpy(sb_allocate(list_bytes), best, list_bytes), &total,
+            matches_of(search, reference), search->candidates[reference].count, sizeof *all);
         search->candidates[reference].count = 0;
         qsort(all, total, sizeof *all, better_first);
         memcpy(best, all, list_bytes);
@@ -113,7 +113,7 @@ static void *allocate_zeroed(struct sb_owner *owner, int64_t bytes)
 static void prepare_lists(struct sb_resources *resources, struct sb_owner *owner,
                           struct sb_best_of_few *search)
 {
-    int64_t count = search->references * search->top, each = sizeof(struct sb_match);
+    int64_t count = search->references * search->top, each = sizeof(struct sb_lingo_match);
     /* Merging holds one list from each rank, and sorting as much again. */
     sb_claim_host_memory(resources, (4 * count + 2 * search->top * (resources->ranks + 1)) * each,
                          "the best matches");

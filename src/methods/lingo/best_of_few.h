@@ -11,9 +11,9 @@
 struct sb_best_of_few {
     struct sb_lingo turned; /* Comes first, since the stream's context is both. */
     int64_t references, top;
-    struct sb_match *matches; /* [references][2 * top]: this rank's, since the last merge. */
+    struct sb_lingo_match *matches; /* [references][2 * top]: this rank's, since the last merge. */
     struct sb_candidates *candidates;
-    struct sb_match *best; /* [references][top]: the memo on rank 0. */
+    struct sb_lingo_match *best; /* [references][top]: the memo on rank 0. */
 };
 
 /* This depends on neither the ranks nor their memory, so a resumed run decides in the same way. */

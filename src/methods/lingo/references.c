@@ -3,7 +3,7 @@
 #include "kernels/lingo/lingo.h"
 #include "src/io/base/raw.h"
 
-enum { HEAD_WORDS = sizeof(struct sb_reference) / sizeof(int32_t) };
+enum { HEAD_WORDS = sizeof(struct sb_lingo_reference) / sizeof(int32_t) };
 
 static struct sb_range locate_references(const void *context, struct sb_stream_piece piece)
 {
@@ -17,7 +17,7 @@ static void read_references(const void *context, struct sb_stream_piece piece, v
     (void)lanes;
     const struct sb_lingo *lingo = context;
     struct sb_library *library = lingo->references;
-    struct sb_reference *heads = elements;
+    struct sb_lingo_reference *heads = elements;
     int32_t *words = elements;
     int64_t used = HEAD_WORDS * piece.frames.count, room = locate_references(lingo, piece).count;
     for (int64_t i = 0; i < piece.frames.count; i++) {
@@ -29,7 +29,7 @@ static void read_references(const void *context, struct sb_stream_piece piece, v
                                       words + used);
         while (listed % SB_FEATURE_GROUP)
             words[used + listed++] = 0;
-        heads[i] = (struct sb_reference){(int32_t)used, listed, size};
+        heads[i] = (struct sb_lingo_reference){(int32_t)used, listed, size};
         used += listed;
     }
 }

@@ -108,10 +108,10 @@ static int64_t list_some(const struct sb_lingo *lingo, const struct sb_block_buf
     sb_copy_now(buffers->device, comparison.cursors, counts, taken * (int64_t)sizeof *counts);
     /* The padding of the matches travels with them. */
     sb_device_clear(buffers->device, SB_COMPUTE, comparison.neighbours,
-                    pairs * (int64_t)sizeof(struct sb_match));
+                    pairs * (int64_t)sizeof(struct sb_lingo_match));
     meet_all_queries(lingo, buffers, &comparison);
 
-    struct sb_match *matches = sb_allocate(pairs * (int64_t)sizeof *matches);
+    struct sb_lingo_match *matches = sb_allocate(pairs * (int64_t)sizeof *matches);
     sb_copy_now(buffers->device, matches, comparison.neighbours, pairs * (int64_t)sizeof *matches);
     if (lingo->neighbours)
         sb_spool_rows(lingo->neighbours, buffers->piece.frames.first, matches, pairs);
@@ -167,7 +167,7 @@ void sb_compare_block(void *context, const struct sb_block_buffers *buffers)
     };
     if (lingo->lists_neighbours) {
         comparison.cursors =
-            (int64_t *)((struct sb_match *)buffers->scratch + lingo->neighbour_room);
+            (int64_t *)((struct sb_lingo_match *)buffers->scratch + lingo->neighbour_room);
         sb_device_clear(device, SB_COMPUTE, comparison.cursors,
                         comparison.count * (int64_t)sizeof(int64_t));
     }
@@ -185,7 +185,7 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
 {
     (void)device;
     const struct sb_lingo *lingo = context;
-    int64_t bytes = lingo->neighbour_room * (int64_t)sizeof(struct sb_match) +
+    int64_t bytes = lingo->neighbour_room * (int64_t)sizeof(struct sb_lingo_match) +
                     block.frames * (int64_t)sizeof(int64_t);
     return lingo->lists_neighbours ? (struct sb_scratch){bytes, bytes} : (struct sb_scratch){0};
 }
