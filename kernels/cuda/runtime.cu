@@ -41,8 +41,7 @@ static void *allocate(const struct sb_device *device, int64_t bytes)
     void *memory = NULL;
     cudaError_t status = bytes ? cudaMalloc(&memory, bytes) : cudaSuccess;
     if (status == cudaErrorMemoryAllocation)
-        sb_set_error(device->error, SB_NO_MEMORY,
-                     "the GPU has no %s left, perhaps because other programs share it",
+        sb_set_error(device->error, SB_NO_MEMORY, "out of GPU memory, asking for %s",
                      sb_bytes_text(bytes).text);
     return sb_cuda_check(device, status, "allocating memory") ? memory : NULL;
 }

@@ -25,7 +25,8 @@ const struct sb_transport *sb_choose_transport(const struct sb_context *context,
     sb_context_split(&group, context, colour);
     int choice = wanted == SB_TRANSPORT_AUTO ? SB_PEER : (int)wanted;
     const char *obstacle = transports[choice]->obstacle(&group);
-    while (wanted == SB_TRANSPORT_AUTO && !sb_holds_everywhere(context, !obstacle))
+    while (wanted == SB_TRANSPORT_AUTO && choice + 1 < SB_LENGTH(transports) &&
+           !sb_holds_everywhere(context, !obstacle))
         obstacle = transports[++choice]->obstacle(&group);
     sb_context_close(&group);
     if (obstacle)

@@ -59,6 +59,9 @@ void sb_fail_with(enum sb_exit_status status, bool is_fault, const char *format,
 
 static void fault_unless_asked_wrongly(enum sb_status status, const char *message)
 {
+    if (status == SB_NO_MEMORY)
+        sb_fault("%s; if other programs use that memory too, lower --memory or --host-memory",
+                 message);
     if (status != SB_BAD_ARGUMENT && status != SB_UNAVAILABLE)
         sb_fault("%s", message);
 }
