@@ -100,6 +100,23 @@ static splitbox_fft *create(splitbox_context *context, const splitbox_fft_option
     return NULL;
 }
 
+/* Peers that could map a small trial may still fail to map the plan's own arrays. */
+static splitbox_fft *create_or_fall_back(splitbox_context *context,
+                                         const splitbox_fft_options *options)
+{
+    splitbox_fft *fft = create(context, options);
+    if (context->error.status != SB_UNAVAILABLE || !options ||
+        options->transport != SPLITBOX_TRANSPORT_AUTO)
+        return fft;
+    context->error.status = SB_OK;
+    context->error.rank = context->all.rank;
+    splitbox_fft_options through_mpi = *options;
+    through_mpi.transport = sb_holds_everywhere(&context->all, sb_mpi_is_cuda_aware())
+                                ? SPLITBOX_TRANSPORT_DIRECT
+                                : SPLITBOX_TRANSPORT_STAGED;
+    return create(context, &through_mpi);
+}
+
 splitbox_status splitbox_fft_create(splitbox_context *context, const splitbox_fft_options *options,
                                     splitbox_fft **fft)
 {
@@ -112,7 +129,7 @@ splitbox_status splitbox_fft_create(splitbox_context *context, const splitbox_ff
     if (!options || !fft)
         sb_set_error(&context->error, SB_BAD_ARGUMENT, "%s is a null pointer",
                      options ? "fft" : "options");
-    splitbox_fft *made = sb_require_mpi(context) ? create(context, options) : NULL;
+    splitbox_fft *made = sb_require_mpi(context) ? create_or_fall_back(context, options) : NULL;
     if (fft)
         *fft = made;
     return sb_end_call(call);

@@ -84,9 +84,11 @@ static struct sb_buffer_bytes buffer_bytes(int64_t near, int64_t far, bool far_i
 static void open_peers(struct sb_redistribution *move)
 {
     move->state = map_peers(move->context, move->spec.far.data);
+    /* UCX keeps its own mappings of memory that has been freed, and they can be in the way. */
     if (!move->state)
-        sb_set_error(sb_error_of(move->context), SB_DEVICE_FAILED,
-                     "the other ranks' GPU memory does not open; use the transport staged");
+        sb_set_error(sb_error_of(move->context), SB_UNAVAILABLE,
+                     "transport peer: the other ranks' GPU memory does not open; use another "
+                     "transport, or under UCX set UCX_CUDA_IPC_CACHE=n");
 }
 
 static void close_peers(struct sb_redistribution *move)

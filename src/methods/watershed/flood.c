@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/base/error.h"
+#include "src/base/world.h"
 
 struct sb_number sb_level_number(const struct sb_watershed *watershed)
 {
@@ -54,7 +55,7 @@ static void settle(const struct sb_device *device, const struct sb_relief *relie
     int64_t bytes =
         relaxation == SB_LOWER_LEVELS ? sb_real_bytes(relief->precision) : (int64_t)sizeof(int32_t);
     sb_relax(device, relief, relaxation, false);
-    if (!slab)
+    if (!slab || sb_world()->ranks == 1)
         return;
     struct sb_halos halos;
     sb_open_halos(&halos, slab, device, values, bytes);

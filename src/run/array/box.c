@@ -26,7 +26,7 @@ struct sb_box *sb_box_create(const struct sb_device *device, const struct sb_lay
     struct sb_context context = request->split ? sb_world_context(home) : sb_context_alone(home);
     struct sb_fft *fft = sb_fft_create(&context, device, &layout->fft, NULL);
     if (!fft)
-        sb_refuse("%s", sb_take_library_error());
+        sb_give_up("%s", sb_take_library_error());
 
     struct sb_box *box = sb_allocate(sizeof *box);
     *box = (struct sb_box){*layout, device, home, fft};
