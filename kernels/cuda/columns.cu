@@ -67,7 +67,7 @@ static __device__ __forceinline__ void run_stages(float2 (&values)[HELD], float2
 
 /* A tile may go on into the next matrix. The inverse, with a `sign` of -1, is the conjugate of the
  * conjugate's transform. The result lies `to_result` elements from the data. */
-template <int LENGTH>
+template <int LENGTH, bool IN_PLACE>
 static __global__ void __launch_bounds__(tile<LENGTH>::THREADS,
                                          MOST_THREADS / tile<LENGTH>::THREADS)
     transform_columns(float2 *data, int64_t to_result, sb_columns columns, float sign)
@@ -91,7 +91,8 @@ static __global__ void __launch_bounds__(tile<LENGTH>::THREADS,
 
     /* Else the compiler keeps the addresses of the loads, and runs out of registers. */
     asm volatile("" : "+l"(step));
-    data += to_result;
+    if constexpr (!IN_PLACE)
+        data += to_result;
 #pragma unroll
     for (int i = 0; i < HELD && exists; i++)
         data[i * step] = {values[i].x, sign * values[i].y};
@@ -99,14 +100,18 @@ static __global__ void __launch_bounds__(tile<LENGTH>::THREADS,
 
 struct variant {
     int length, width, threads, shared_bytes;
-    void (*kernel)(float2 *, int64_t, sb_columns, float);
+    /* Out of place and in place. The second saves the arithmetic of other addresses. */
+    void (*kernels[2])(float2 *, int64_t, sb_columns, float);
 };
 
 template <int LENGTH> static variant variant_of(void)
 {
     using own = tile<LENGTH>;
-    return {LENGTH, own::WIDTH, own::THREADS, own::row(LENGTH) * (int)sizeof(float2),
-            transform_columns<LENGTH>};
+    return {LENGTH,
+            own::WIDTH,
+            own::THREADS,
+            own::row(LENGTH) * (int)sizeof(float2),
+            {transform_columns<LENGTH, false>, transform_columns<LENGTH, true>}};
 }
 
 static const variant *variant_for(int64_t length)
@@ -131,10 +136,11 @@ bool sb_cuda_takes_columns(const struct sb_device *device, enum sb_precision pre
 void sb_cuda_prepare_columns(const struct sb_device *device, sb_columns columns)
 {
     const variant *own = variant_for(columns.length);
-    sb_cuda_check(device,
-                  cudaFuncSetAttribute(own->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                       own->shared_bytes),
-                  "preparing a transform");
+    for (auto kernel : own->kernels)
+        sb_cuda_check(device,
+                      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                           own->shared_bytes),
+                      "preparing a transform");
     tabulate_roots<<<LONGEST / MOST_THREADS, MOST_THREADS, 0,
                      sb_cuda_stream(device, SB_COMPUTE)>>>();
     sb_cuda_check(device, cudaGetLastError(), "preparing a transform");
@@ -145,7 +151,8 @@ void sb_cuda_transform_columns(const struct sb_device *device, sb_columns column
 {
     const variant *own = variant_for(columns.length);
     unsigned blocks = sb_ceil_div(columns.matrices * columns.width, own->width);
-    own->kernel<<<blocks, own->threads, own->shared_bytes, sb_cuda_stream(device, SB_COMPUTE)>>>(
+    own->kernels[in == out]<<<blocks, own->threads, own->shared_bytes,
+                              sb_cuda_stream(device, SB_COMPUTE)>>>(
         (float2 *)in, (float2 *)out - (float2 *)in, columns, direction == SB_FORWARD ? 1 : -1);
     sb_cuda_check(device, cudaGetLastError(), "launching a transform");
 }

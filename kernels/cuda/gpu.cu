@@ -14,7 +14,8 @@ static cudaError_t select_card(sb_card *card, int index)
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess || count == 0)
         return status != cudaSuccess ? status : cudaErrorNoDevice;
-    if (index == SB_CURRENT_GPU)
+    card->is_shared = index == SB_CURRENT_GPU;
+    if (card->is_shared)
         status = cudaGetDevice(&card->ordinal);
     else
         status = cudaSetDevice(card->ordinal = index % count);

@@ -32,6 +32,11 @@ static void attach(const struct sb_device *device)
 
 static void finish(const struct sb_device *device)
 {
+    /* One wait is quicker than three, but it would wait for a caller's streams too. */
+    if (!sb_card_of(device)->is_shared) {
+        sb_gpu_wait_for_card(device);
+        return;
+    }
     for (cudaStream_t stream : sb_card_of(device)->streams)
         sb_cuda_check(device, cudaStreamSynchronize(stream), "working");
 }

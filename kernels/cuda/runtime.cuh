@@ -16,6 +16,7 @@ enum { SB_CUDA_MARKS = 16 };
 struct sb_card {
     struct sb_device device;
     int ordinal;
+    bool is_shared; /* The caller has streams of its own on the card. */
     cudaDeviceProp properties;
     cudaStream_t streams[SB_QUEUES];
     cudaEvent_t events[SB_QUEUES][SB_CUDA_MARKS];
