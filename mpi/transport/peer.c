@@ -70,7 +70,7 @@ static const char *obstacle(const struct sb_context *context)
     sb_device_release(context->device, trial);
     return reachable ? NULL
                      : "the ranks cannot open each other's GPU memory (under Slurm, ask for "
-                       "--gpus-per-node and not --gpus-per-task)";
+                       "--gpus-per-node and not --gpus-per-task), or MPI has it mapped already";
 }
 
 static struct sb_buffer_bytes buffer_bytes(int64_t near, int64_t far, bool far_is_contiguous)
@@ -86,9 +86,9 @@ static void open_peers(struct sb_redistribution *move)
     move->state = map_peers(move->context, move->spec.far.data);
     /* UCX keeps its own mappings of memory that has been freed, and they can be in the way. */
     if (!move->state)
-        sb_set_error(sb_error_of(move->context), SB_UNAVAILABLE,
-                     "transport peer: the other ranks' GPU memory does not open; use another "
-                     "transport, or under UCX set UCX_CUDA_IPC_CACHE=n");
+        sb_set_error(
+            sb_error_of(move->context), SB_UNAVAILABLE,
+            "transport peer: the other ranks' GPU memory does not open; use another transport");
 }
 
 static void close_peers(struct sb_redistribution *move)

@@ -63,8 +63,10 @@ class Python:
         assert done.returncode == 0, done.stdout[-500:] + done.stderr
         return done.stdout
 
-    def check(self, script, *checks, ranks):
-        printed = self("-m", "mpi4py", SCRIPTS / script, self.device, *checks, ranks=ranks)
+    def check(self, script, *checks, ranks, **settings):
+        printed = self(
+            "-m", "mpi4py", SCRIPTS / script, self.device, *checks, ranks=ranks, **settings
+        )
         assert tuple(re.findall(r"^passed (\w+)", printed, re.MULTILINE)) == checks
 
 
@@ -80,6 +82,11 @@ def python(splitbox, library, launcher):
 def test_random_transforms_equal_numpys(python, ranks):
     checks = ("chosen_regions", "own_regions", "wavenumbers", "disjoint_communicators")
     python.check("transforms.py", *checks, "lent_work_area", ranks=ranks)
+
+
+def test_random_transforms_through_mpi_alone(splitbox, python):
+    splitbox.require_transport("direct")
+    python.check("transforms.py", "chosen_regions", "own_regions", ranks=3, ONLY_TRANSPORT="direct")
 
 
 def test_transforms_of_several_chunks(python):

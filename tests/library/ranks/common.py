@@ -4,6 +4,7 @@ A failed assertion aborts the job. All ranks draw the same random numbers.
 """
 
 import importlib
+import os
 import sys
 from contextlib import contextmanager
 
@@ -75,15 +76,10 @@ def refused(text, kind=splitbox.ArgumentError):
 
 
 def transports():
-    """Those that work here. Only `direct` on a GPU depends on how MPI was built."""
-    names = ["auto", "staged", "peer" if DEVICE == "gpu" else "direct"]
-    if DEVICE == "gpu":
-        try:
-            plan((8, 8, 8), "complex64", transport="direct").close()
-            names.append("direct")
-        except splitbox.UnavailableError:
-            pass
-    return names
+    """On a GPU, `direct` needs a process of its own, since UCX's mappings can keep `peer` out."""
+    if only := os.environ.get("ONLY_TRANSPORT"):
+        return [only]
+    return ["auto", "staged", "peer" if DEVICE == "gpu" else "direct"]
 
 
 def run(checks):
