@@ -167,6 +167,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(TEXT REQUIRED IMPORTED_TARGET yaml-0.1 expat jansson)
 # Without versions: a libtiff 4.3 that CMake has built tells pkg-config none.
 pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng16 zlib)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd blosc)
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10.2 COMPONENTS C)
@@ -186,7 +187,8 @@ list(FILTER app_sources EXCLUDE REGEX "/(nifti/header|inflate)(_absent)?\\.c$|/s
 add_library(sb_app STATIC ${app_sources})
 target_include_directories(sb_app SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(sb_app PUBLIC sb_mpi
-  PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::IMAGES PkgConfig::TEXT Threads::Threads)
+  PRIVATE ${HDF5_C_LIBRARIES} PkgConfig::CODECS PkgConfig::IMAGES PkgConfig::TEXT
+  Threads::Threads)
 
 # One source uses an optional library, and SOURCE_absent.c takes its place without it.
 function(use_optional name header library source)

@@ -30,6 +30,8 @@ dependencies:
   - libtiff
   - libpng
   - libdeflate
+  - blosc
+  - zstd
   - zlib
   # The Python packages
   - python >=3.9
@@ -40,13 +42,18 @@ dependencies:
   - mpi4py
   - numpy >=1.23
   # The tests
+  - baseband
   - cmocka
   - cxx-compiler
   - imagecodecs
+  - mrcfile
   - nibabel
+  - ome-zarr
+  - pandas
   - pytest
   - pytest-xdist
   - pyyaml
   - scikit-image
   - scipy
   - tifffile
+  - zarr >=3

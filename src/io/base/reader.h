@@ -9,12 +9,14 @@
 
 #include "kernels/base/text.h"
 #include "src/io/base/element.h"
+#include "src/io/base/geometry.h"
 #include "src/io/base/index.h"
 
 struct sb_array_file {
     char *name; /* As messages call it: "box.h5:/density" */
     struct sb_shape shape;
     enum sb_element element;
+    struct sb_geometry geometry;
     bool fortran_order;
     bool is_sequential;         /* Going back in it means starting again. */
     struct sb_table *table;     /* The file itself, if it is a text table; else NULL. */

@@ -5,6 +5,7 @@
 #include "kernels/base/shape.h"
 #include "src/io/base/destination.h"
 #include "src/io/base/element.h"
+#include "src/io/base/geometry.h"
 
 struct sb_dataset {
     const char *name; /* With a slash, it lies in a group. */
@@ -12,6 +13,7 @@ struct sb_dataset {
     enum sb_element element;
     const char *units;  /* May be NULL. */
     int64_t text_bytes; /* If not 0, its elements are strings of this size, NUL included. */
+    struct sb_geometry geometry;
 };
 
 static inline int64_t sb_dataset_element_bytes(const struct sb_dataset *dataset)
