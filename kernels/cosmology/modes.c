@@ -38,7 +38,8 @@ struct sb_mode_step sb_mode_making_step(const struct sb_mode_recipe *recipe)
 
 enum { SPAN = 256, PARTS = 2 * SB_FOLDED_FIELDS };
 
-/* The same sums as on the GPU, with the loop over z innermost so that it vectorises. */
+/* The loop over z is innermost, so that it vectorises. The aliases are summed plane by plane, so
+ * that small terms are not lost against a large sum. */
 SB_WIDE_LOOP static void fold_span(const struct sb_fold fold, int x, int y, int first_z)
 {
     const struct sb_grid *grid = &fold.grid;
@@ -51,8 +52,11 @@ SB_WIDE_LOOP static void fold_span(const struct sb_fold fold, int x, int y, int 
             int alias_y = grid->first[1] + y + jk / fold.ratio * grid->length[1];
             int alias_z = grid->first[2] + first_z + jk % fold.ratio * grid->length[2];
             SB_INDEPENDENT
-            for (int z = 0; z < count; z++)
-                add_alias(plane + z, SPAN, alias_at(&fold, alias_x, alias_y, alias_z + z));
+            for (int z = 0; z < count; z++) {
+                struct alias alias = alias_at(&fold, alias_x, alias_y, alias_z + z);
+                add_line(plane + z, SPAN, add_alias(&fold, (struct line_sums){0}, alias, 1),
+                         alias.k);
+            }
         }
         for (int at = 0; at < PARTS * SPAN; at++)
             sums[at] += plane[at];

@@ -15,21 +15,23 @@ struct draw_step {
 
     SB_DEVICE_METHOD void operator()(const sb_held_column<float2> &column) const
     {
-        if (!is_radial) {
+        const sb_grid &grid = arguments.grid;
+        int my = sb_grid_wave(&grid, 1, column.y), mz = grid.first[2] + column.z;
+        if (!is_radial || sb_leading_wave(my, mz) == 0) {
             column.change_each([&](int x, float2) {
                 sb_complex mode = drawn_at(&arguments, x, column.y, column.z);
                 return float2{mode.re, mode.im};
             });
             return;
         }
-        const sb_grid &grid = arguments.grid;
-        int my = sb_grid_wave(&grid, 1, column.y), mz = grid.first[2] + column.z;
         column.change_each([&](int x, float2) {
             int mx = sb_wave_number(x, grid.length[0]);
-            sb_complex mode = drawn_mode(arguments.seed, arguments.fixed, grid.length, mx, my, mz);
-            float gain = radial_at(&arguments.gain.radial, wave_of(grid.length, mx, my, mz).q) *
-                         arguments.gain.constant;
-            return float2{gain * mode.re, gain * mode.im};
+            float gain =
+                radial_beyond_zero(&arguments.gain.radial, wave_of(grid.length, mx, my, mz).q) *
+                arguments.gain.constant;
+            sb_complex mode = sb_random_mode(arguments.seed, arguments.fixed, mx, my, mz,
+                                             off_nyquist(grid.length, mx, my, mz, gain));
+            return float2{mode.re, mode.im};
         });
     }
 };
@@ -46,25 +48,33 @@ extern "C" void sb_cuda_fuse_draw(const sb_column_launch *launch, const sb_mode_
     sb_launch_with_step<float2>(launch, drawing, modes);
 }
 
-/* A thread sums all the aliases of its mode in registers: plane by plane, so that small terms are
- * not lost against a large sum. */
+/* A thread sums all the aliases of the modes at x and -x, which share all but their random numbers.
+ * It sums them line by line, so that small terms are not lost against a large sum. */
 SB_DEVICE_POINT void sb_fold_at(const struct sb_fold *fold, int64_t x, int y, int z)
 {
     const struct sb_grid *grid = &fold->grid;
-    float sums[2 * SB_FOLDED_FIELDS] = {};
-    for (int i = 0; i < fold->ratio; i++) {
-        float plane[2 * SB_FOLDED_FIELDS] = {};
+    int64_t opposite = grid->length[0] - x;
+    if (x > opposite)
+        return;
+    float sums[2][2 * SB_FOLDED_FIELDS] = {};
+    for (int k = 0; k < fold->ratio; k++) {
         for (int j = 0; j < fold->ratio; j++) {
-#pragma unroll 4
-            for (int k = 0; k < fold->ratio; k++)
-                add_alias(plane, 1,
-                          alias_at(fold, (int)x + i * grid->length[0],
-                                   grid->first[1] + y + j * grid->length[1],
-                                   grid->first[2] + z + k * grid->length[2]));
+            line_sums lines[2] = {};
+            struct alias alias = {};
+#pragma unroll 2
+            for (int i = 0; i < fold->ratio; i++) {
+                alias = alias_at(fold, (int)x + i * grid->length[0],
+                                 grid->first[1] + y + j * grid->length[1],
+                                 grid->first[2] + z + k * grid->length[2]);
+                lines[0] = add_alias(fold, lines[0], alias, 1);
+                lines[1] = add_alias(fold, lines[1], alias, -1);
+            }
+            add_line(sums[0], 1, lines[0], alias.k);
+            add_line(sums[1], 1, lines[1], alias.k);
         }
-        for (int part = 0; part < 2 * SB_FOLDED_FIELDS; part++)
-            sums[part] += plane[part];
     }
-    put_folded(fold, sb_grid_index(grid, x, y, z), sums, 1);
+    put_folded(fold, sb_grid_index(grid, x, y, z), sums[0], 1);
+    if (x > 0 && x < opposite)
+        put_folded(fold, sb_grid_index(grid, opposite, y, z), sums[1], 1);
 }
 SB_GRID_KERNEL(sb_fold)

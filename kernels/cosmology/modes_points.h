@@ -17,15 +17,20 @@ SB_POINT struct wave wave_of(const int length[3], int mx, int my, int mz)
     return k;
 }
 
-SB_POINT float radial_at(const struct sb_radial *radial, float q)
+SB_POINT float radial_beyond_zero(const struct sb_radial *radial, float q)
 {
     int32_t bits = sb_float_bits(q) - sb_float_bits(radial->least);
     bits = bits < 0 ? 0 : bits;
     int32_t node = bits >> SB_RADIAL_SHIFT;
     float part = (float)(bits & ((1 << SB_RADIAL_SHIFT) - 1)) * (1.0F / (1 << SB_RADIAL_SHIFT));
     float below = radial->values[node], above = radial->values[node + 1];
-    float value = q > 0 ? below + part * (above - below) : radial->at_zero;
-    return q > radial->cutoff ? 0 : value;
+    return q > radial->cutoff ? 0 : below + part * (above - below);
+}
+
+SB_POINT float radial_at(const struct sb_radial *radial, float q)
+{
+    float value = radial_beyond_zero(radial, q);
+    return q > 0 ? value : radial->at_zero;
 }
 
 SB_POINT struct sb_complex apply_gain(const struct sb_gain *gain, struct wave k,
@@ -40,14 +45,10 @@ SB_POINT struct sb_complex apply_gain(const struct sb_gain *gain, struct wave k,
     return sb_times(sb_complex_of(re, im), mode);
 }
 
-SB_POINT struct sb_complex drawn_mode(uint64_t seed, int fixed, const int length[3], int mx, int my,
-                                      int mz)
+/* The generator's modes are 0 on the Nyquist planes. */
+SB_POINT float off_nyquist(const int length[3], int mx, int my, int mz, float scale)
 {
-    struct sb_complex mode = sb_random_mode(seed, fixed, mx, my, mz);
-    int on_nyquist = (2 * mx == length[0]) | (2 * my == length[1]) | (2 * mz == length[2]);
-    mode.re = on_nyquist ? 0 : mode.re;
-    mode.im = on_nyquist ? 0 : mode.im;
-    return mode;
+    return (2 * mx == length[0]) | (2 * my == length[1]) | (2 * mz == length[2]) ? 0 : scale;
 }
 
 struct draw {
@@ -61,7 +62,8 @@ SB_POINT struct sb_complex drawn_at(const struct draw *a, int x, int y, int z)
 {
     const struct sb_grid *grid = &a->grid;
     int mx = sb_grid_wave(grid, 0, x), my = sb_grid_wave(grid, 1, y), mz = grid->first[2] + z;
-    struct sb_complex mode = drawn_mode(a->seed, a->fixed, grid->length, mx, my, mz);
+    struct sb_complex mode =
+        sb_random_mode(a->seed, a->fixed, mx, my, mz, off_nyquist(grid->length, mx, my, mz, 1));
     return apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode);
 }
 
@@ -103,10 +105,11 @@ SB_POINT void weigh_at(const struct weigh *a, int64_t x, int y, int z)
 }
 SB_GRID_KERNEL(weigh)
 
-/* What one alias adds to a folded mode: `density`, and k times `potential`. */
+/* An alias of a folded mode, with the factor of its random number. */
 struct alias {
+    int mx, my, mz;
     struct wave k;
-    struct sb_complex density, potential;
+    float scale;
 };
 
 /* The indices are those of the unsampled box. */
@@ -115,31 +118,48 @@ SB_POINT struct alias alias_at(const struct sb_fold *fold, int x, int y, int z)
     const int *sampled = fold->grid.length;
     const int length[3] = {sampled[0] * fold->ratio, sampled[1] * fold->ratio,
                            sampled[2] * fold->ratio};
-    int mx = sb_wave_number(x, length[0]), my = sb_wave_number(y, length[1]),
-        mz = sb_wave_number(z, length[2]);
-    struct sb_complex mode = drawn_mode(fold->seed, fold->fixed, length, mx, my, mz);
-
     struct alias alias;
-    alias.k = wave_of(sampled, mx, my, mz);
-    float radial = radial_at(&fold->radial, alias.k.q);
-    alias.density.re = radial * mode.re;
-    alias.density.im = radial * mode.im;
-    alias.potential.re = -alias.density.im * alias.k.inverse_q;
-    alias.potential.im = alias.density.re * alias.k.inverse_q;
+    alias.mx = sb_wave_number(x, length[0]);
+    alias.my = sb_wave_number(y, length[1]);
+    alias.mz = sb_wave_number(z, length[2]);
+    alias.k = wave_of(sampled, alias.mx, alias.my, alias.mz);
+    alias.scale =
+        off_nyquist(length, alias.mx, alias.my, alias.mz, radial_at(&fold->radial, alias.k.q));
     return alias;
 }
 
-/* `sums` are the reals of the four fields, `apart` floats from one to the next. */
-SB_POINT void add_alias(float *sums, int apart, struct alias alias)
+/* Sums over aliases with one ky and kz: of the density, of that over q, and of that times kx. */
+struct line_sums {
+    struct sb_complex density, potential, along_x;
+};
+
+/* With a `side` of -1, it adds the alias at -kx instead. */
+SB_POINT struct line_sums add_alias(const struct sb_fold *fold, struct line_sums line,
+                                    struct alias alias, int side)
 {
-    sums[0 * apart] += alias.density.re;
-    sums[1 * apart] += alias.density.im;
-    sums[2 * apart] += alias.k.x * alias.potential.re;
-    sums[3 * apart] += alias.k.x * alias.potential.im;
-    sums[4 * apart] += alias.k.y * alias.potential.re;
-    sums[5 * apart] += alias.k.y * alias.potential.im;
-    sums[6 * apart] += alias.k.z * alias.potential.re;
-    sums[7 * apart] += alias.k.z * alias.potential.im;
+    struct sb_complex mode =
+        sb_random_mode(fold->seed, fold->fixed, side * alias.mx, alias.my, alias.mz, alias.scale);
+    float inverse_q = alias.k.inverse_q, slope = (float)side * (alias.k.x * inverse_q);
+    line.density.re += mode.re;
+    line.density.im += mode.im;
+    line.potential.re += inverse_q * mode.re;
+    line.potential.im += inverse_q * mode.im;
+    line.along_x.re += slope * mode.re;
+    line.along_x.im += slope * mode.im;
+    return line;
+}
+
+/* `sums` are the reals of the four fields, `apart` floats from one to the next. */
+SB_POINT void add_line(float *sums, int apart, struct line_sums line, struct wave k)
+{
+    sums[0 * apart] += line.density.re;
+    sums[1 * apart] += line.density.im;
+    sums[2 * apart] -= line.along_x.im;
+    sums[3 * apart] += line.along_x.re;
+    sums[4 * apart] -= k.y * line.potential.im;
+    sums[5 * apart] += k.y * line.potential.re;
+    sums[6 * apart] -= k.z * line.potential.im;
+    sums[7 * apart] += k.z * line.potential.re;
 }
 
 SB_POINT void put_folded(const struct sb_fold *fold, int64_t index, const float *sums, int apart)

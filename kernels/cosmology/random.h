@@ -1,7 +1,7 @@
 /* The random part of a mode: a pure function of the seed and the wave numbers.
  *
  * Free of branches and library calls, so that it vectorises without fast-math and is the same code
- * on both devices. */
+ * on both devices. The polynomials are minimax fits over their reduced ranges. */
 #ifndef SB_RANDOM_H
 #define SB_RANDOM_H
 
@@ -55,49 +55,61 @@ SB_POINT struct sb_philox sb_philox(struct sb_philox state, uint64_t key)
 SB_POINT float sb_minus_log_uniform(uint32_t bits)
 {
     /* u = 2^exponent (1 + t), with 1 + t between the roots of 1/2 and 2. */
-    int32_t u = sb_float_bits(((float)bits + 0.5F) * 0x1p-32F);
+    int32_t u = sb_float_bits((float)bits * 0x1p-32F + 0x1p-33F);
     int32_t exponent = (u - sb_float_bits(0.70710678F)) >> 23;
     float t = sb_float_from_bits(u - exponent * (1 << 23)) - 1;
     /* Close to 1, u has rounded away most of t. */
-    float exact = ((float)(int32_t)bits + 0.5F) * 0x1p-32F;
+    float exact = (float)(int32_t)bits * 0x1p-32F + 0x1p-33F;
     t = exponent == 0 ? exact : t;
 
     float s = sb_quotient(t, 2 + t), s2 = s * s;
-    float series = 2 + s2 * (2.0F / 3 + s2 * (2.0F / 5 + s2 * (2.0F / 7 + s2 * (2.0F / 9))));
+    float series = 2 + s2 * (0.666667765F + s2 * (0.39977527F + s2 * 0.298721552F));
     return -((float)exponent * 0.69314718F + s * series);
 }
 
-/* exp(2 pi i (bits + 1/2) / 2^32) */
-SB_POINT struct sb_complex sb_uniform_phase(uint32_t bits)
+/* Negates `value` if the highest of the bits is set. */
+SB_POINT float sb_flip_sign(float value, uint32_t bits)
 {
-    uint32_t quarter = (bits + (1U << 29)) >> 30;
-    float x = ((float)(int32_t)(bits - (quarter << 30)) + 0.5F) * (6.28318531F * 0x1p-32F);
-    float x2 = x * x;
-    float sine =
-        x + x * x2 * (-1.0F / 6 + x2 * (1.0F / 120 + x2 * (-1.0F / 5040 + x2 * (1.0F / 362880))));
-    float cosine = 1 + x2 * (-0.5F + x2 * (1.0F / 24 + x2 * (-1.0F / 720 + x2 * (1.0F / 40320))));
-
-    float re = quarter & 1 ? -sine : cosine, im = quarter & 1 ? cosine : sine;
-    struct sb_complex phase = {quarter & 2 ? -re : re, quarter & 2 ? -im : im};
-    return phase;
+    return sb_float_from_bits(sb_float_bits(value) ^ ((int32_t)bits & INT32_MIN));
 }
 
-/* Complex Gaussian with a mean square of 1, or if `fixed`, of modulus 1. The mode at -m is the
- * conjugate of that at m. */
-SB_POINT struct sb_complex sb_random_mode(uint64_t seed, int fixed, int mx, int my, int mz)
+/* modulus exp(2 pi i (bits + 1/2) / 2^32) */
+SB_POINT struct sb_complex sb_uniform_phase(uint32_t bits, float modulus)
 {
-    int leading = my != 0 ? my : mx;
-    leading = mz != 0 ? mz : leading;
-    int sign = leading < 0 ? -1 : 1;
-    struct sb_philox counter = {(uint32_t)(sign * mx), (uint32_t)(sign * my), (uint32_t)(sign * mz),
-                                0};
+    uint32_t quarter = bits + (1U << 29); /* The two highest bits are the nearest quarter turn. */
+    float x = (float)(int32_t)(bits << 2) * (6.28318531F * 0x1p-34F) + 6.28318531F * 0x1p-33F;
+    float x2 = x * x;
+    float sine = x + x * x2 * (-0.166666507F + x2 * (0.00833197866F + x2 * -0.000194956357F));
+    float cosine = 1 + x2 * (-0.499998948F + x2 * (0.0416562945F + x2 * -0.00135978227F));
+
+    bool is_odd = (int32_t)(quarter << 1) < 0;
+    modulus = sb_flip_sign(modulus, quarter);
+    return sb_complex_of(modulus * (is_odd ? -sine : cosine), modulus * (is_odd ? cosine : sine));
+}
+
+/* The sign of a wave vector is that of its last component that is not 0. */
+SB_POINT int sb_leading_wave(int earlier, int later)
+{
+    return later != 0 ? later : earlier;
+}
+
+/* `scale` times a complex Gaussian with a mean square of 1, or if `fixed`, of modulus 1. The mode
+ * at -m is the conjugate of that at m.
+ *
+ * Only the first word of the counter depends on mx. So in a loop over mx, the compiler computes a
+ * part of the first two rounds only once. */
+SB_POINT struct sb_complex sb_random_mode(uint64_t seed, int fixed, int mx, int my, int mz,
+                                          float scale)
+{
+    int of_line = sb_leading_wave(my, mz), leading = sb_leading_wave(mx, of_line);
+    struct sb_philox counter = {(uint32_t)(leading < 0 ? -mx : mx),
+                                (uint32_t)(of_line < 0 ? -my : my),
+                                (uint32_t)(of_line < 0 ? -mz : mz), 0};
     struct sb_philox random = sb_philox(counter, seed);
 
     float modulus = sb_square_root(sb_minus_log_uniform(random.a));
-    modulus = fixed ? 1 : modulus;
-    struct sb_complex phase = sb_uniform_phase(random.b);
-    struct sb_complex mode = {modulus * phase.re, (float)sign * modulus * phase.im};
-    return mode;
+    struct sb_complex mode = sb_uniform_phase(random.b, scale * (fixed ? 1 : modulus));
+    return sb_complex_of(mode.re, sb_flip_sign(mode.im, (uint32_t)leading));
 }
 
 #endif

@@ -55,7 +55,7 @@ double complex sb_drawn_mode(const struct sb_ics_recipe *recipe, const struct sb
     if (wave->is_on_nyquist)
         return 0;
     struct sb_complex random =
-        sb_random_mode(recipe->seed, recipe->fixed, wave->m[0], wave->m[1], wave->m[2]);
+        sb_random_mode(recipe->seed, recipe->fixed, wave->m[0], wave->m[1], wave->m[2], 1);
     double gain = (recipe->paired ? -1 : 1) * sb_fine_value(table, wave) / table->function.volume;
     return gain * random.re + I * (gain * random.im);
 }

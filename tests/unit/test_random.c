@@ -28,7 +28,7 @@ static void assert_accurate(uint32_t bits)
 {
     double u = (bits + 0.5) * 0x1p-32;
     assert_true(fabs(sb_minus_log_uniform(bits) / -log(u) - 1) < 3e-7);
-    struct sb_complex phase = sb_uniform_phase(bits);
+    struct sb_complex phase = sb_uniform_phase(bits, 1);
     assert_true(hypot(phase.re - cos(2 * M_PI * u), phase.im - sin(2 * M_PI * u)) < 2e-7);
 }
 
