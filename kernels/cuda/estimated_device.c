@@ -3,7 +3,7 @@
 #include "kernels/cuda/fft/division.h"
 
 /* The estimates are for an H100. */
-static const struct sb_gpu_limits limits = {132, 227 << 10, 16};
+static const struct sb_gpu_limits limits = {227 << 10, 16};
 
 /* Up to this length, cuFFT does a smooth transform in shared memory. */
 enum { LONGEST_IN_ONE_KERNEL = 4096 };

@@ -79,6 +79,30 @@ def test_work_area_stays_within_the_budget(splitbox, side):
     assert 4 * side**3 < result["peak_bytes"] <= 4200 * 2**20
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "21503,9",
+        "12289,37",
+        "16383,5 --precision=double",
+        "1601,1153 --precision=double",
+        "362,362,362 --precision=double",
+        "32984,12",
+        "5,29016",
+        "5,14490 --precision=double",
+        "5,14398",
+        "5,14401",
+        "5,28796 --real",
+        "899,961,1922 --real --precision=double",
+        "1297,1297,1297",
+    ],
+)
+def test_large_primes_at_the_limits_of_shared_memory(splitbox, arguments):
+    error = bench(splitbox, "--shape", *arguments.split())["error"]
+    assert error < (1e-14 if "double" in arguments else 2e-6)
+
+
 def test_real_line_of_twice_a_prime_above_2_23(splitbox):
     assert bench(splitbox, "--shape=16777234", "--real", ranks=2)["error"] < 2e-6
 

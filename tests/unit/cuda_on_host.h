@@ -138,13 +138,15 @@ template <class C> static C sb_get_from(unsigned block, const C *own)
 
 /* A block runs on until it must wait for the others. Shared memory is NaN before the block has
  * started and after it has ended. */
-static void run_cluster(unsigned first_block, unsigned shares)
+static void run_cluster(unsigned first_block, unsigned shares, bool descends)
 {
     for (cluster.reached = CLUSTER_BARRIER; cluster.reached != THE_END;) {
-        for (unsigned share = 0; share < shares; share++) {
+        for (unsigned turn = 0; turn < shares; turn++) {
+            unsigned share = descends ? shares - 1 - turn : turn;
             blockIdx.x = first_block + share;
             do {
-                for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) {
+                for (unsigned i = 0; i < blockDim.x; i++) {
+                    threadIdx.x = descends ? blockDim.x - 1 - i : i;
                     cluster.running = &cluster.threads[share * blockDim.x + threadIdx.x];
                     swapcontext(&cluster.launcher, cluster.running);
                 }
@@ -164,7 +166,9 @@ static bool launch_on_host(unsigned blocks, unsigned shares, unsigned threads, s
     cluster.kernel = kernel;
     cluster.threads.resize(shares * threads);
     blockDim.x = threads;
-    static bool is_within;
+    /* A missing barrier shows in only one of the two orders, so launches take turns. */
+    static bool is_within, descends;
+    descends = !descends;
     static size_t limit;
     is_within = true;
     limit = shared_bytes;
@@ -177,14 +181,14 @@ static bool launch_on_host(unsigned blocks, unsigned shares, unsigned threads, s
                 &cluster.threads[i],
                 [] {
                     cluster.kernel();
-                    if (threadIdx.x == blockDim.x - 1)
+                    if (threadIdx.x == (descends ? 0 : blockDim.x - 1))
                         is_within &= std::count(sb_shared_memory() + limit,
                                                 sb_shared_memory() + limit + GUARD, -1) == GUARD;
                     wait_at(THE_END);
                 },
                 0);
         }
-        run_cluster(first, shares);
+        run_cluster(first, shares, descends);
     }
     return is_within;
 }

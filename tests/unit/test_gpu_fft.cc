@@ -16,7 +16,7 @@ using exact = std::complex<long double>;
 using line = std::vector<exact>;
 
 static const sb_gpu_limits cards[] = {
-    {132, 227 << 10, 16, 50 << 20}, {108, 163 << 10, 1, 40 << 20}, {4, 48 << 10, 4, 1 << 20}};
+    {227 << 10, 16, 50 << 20}, {163 << 10, 1, 40 << 20}, {48 << 10, 4, 1 << 20}};
 static std::mt19937 generator(17);
 
 static int draw(int count)
@@ -148,9 +148,11 @@ template <class C> struct matrices {
         columns.matrix_step = length * stride;
     }
 
-    void launch(const sb_mode_step *step, std::function<void()> kernel) const
+    void launch(const sb_mode_step *step, std::function<void()> kernel)
     {
         sb_launch shape = sb_launch_for_columns(&columns, tiling.threads, spec.precision, step);
+        if (step && !step->reads)
+            sb_halve_lonely_tile(&columns, &shape, spec.precision, &card);
         assert_true(
             launch_on_host(shape.blocks, shape.shares, shape.threads, shape.shared_bytes, kernel));
     }
@@ -261,7 +263,7 @@ template <class C> struct copying {
     }
 };
 
-template <class C, class Step> static void launch_step(const matrices<C> &all, Step step)
+template <class C, class Step> static void launch_step(matrices<C> &all, Step step)
 {
     sb_mode_step kind = {Step::READS, Step::WRITES};
     all.launch(&kind, [&] { sb_transform_with_step<C>(all.columns, step, PITCH); });
@@ -317,11 +319,12 @@ template <class C> static void check_rows(int length, bool is_real)
     sb_fft_spec spec = spec_of<C>(length, 3 * group, 1);
     spec.real = is_real;
     spec.is_dense = is_real && draw(2);
-    sb_tiling tiling = sb_tile_rows(&cards[0], spec.precision, sb_line_length(&spec));
+    const sb_gpu_limits &card = cards[draw(2)];
+    sb_tiling tiling = sb_tile_rows(&card, spec.precision, sb_line_length(&spec));
     if (!tiling.lines)
         return;
     sb_tables tables = fresh_tables();
-    sb_rows rows = sb_describe_rows(&spec, group, &tiling, &cards[0], &tables);
+    sb_rows rows = sb_describe_rows(&spec, group, &tiling, &card, &tables);
     std::vector<C> before = noise<C>(spec.count * sb_fft_row(&spec));
     memset((char *)before.data() + group * rows.in_pitch, 0xFF, group * rows.in_pitch);
     std::vector<C> after = before;

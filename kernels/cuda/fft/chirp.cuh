@@ -19,7 +19,8 @@ template <class C>
 constexpr int SB_CHIRP_THREADS = sizeof(C) == sizeof(float2) ? SB_SINGLE_CHIRP_THREADS
                                                              : SB_DOUBLE_CHIRP_THREADS;
 
-/* Which of the elements i, i + step, ... are no padding. The first ones never are. */
+/* Whether element i + n step lies within the line and not in its padding. The first ones always do.
+ */
 template <int RADIX> struct sb_within {
     int left, step;
 
@@ -85,13 +86,7 @@ SB_DEVICE_POINT void sb_enter_chirp(const Tile &tile, const sb_schedule &schedul
         inputs[n + RADIX / 2] = {-0.0F, -0.0F};
     }
     sb_thread_fft<RADIX, false>(inputs, 1, outputs);
-    if (Tile::HAS_SHARES && schedule.shares > 1) {
-#pragma unroll
-        for (int n = 0; n < RADIX; n++)
-            sb_put_in(schedule.holder[n], first + schedule.start[n] * tile.spacing(), outputs[n]);
-    } else {
-        sb_write_butterfly(tile, stage, first, outputs);
-    }
+    sb_scatter_butterfly(tile, schedule, stage, first, outputs);
 }
 
 template <int RADIX, class Tile>
@@ -104,13 +99,7 @@ SB_DEVICE_POINT void sb_leave_chirp(const Tile &tile, const sb_schedule &schedul
     if (Tile::HAS_SHARES && place >= (unsigned)stage.span)
         return;
     C *first = tile.at(line, place), inputs[RADIX], outputs[RADIX], modes[RADIX / 2];
-    if (Tile::HAS_SHARES && schedule.shares > 1) {
-#pragma unroll
-        for (int n = 0; n < RADIX; n++)
-            inputs[n] = sb_get_from(schedule.holder[n], first + schedule.start[n] * tile.spacing());
-    } else {
-        sb_read_butterfly(tile, stage, first, inputs);
-    }
+    sb_gather_butterfly(tile, schedule, stage, first, inputs);
     sb_thread_fft<RADIX, false>(inputs, 1, outputs);
 #pragma unroll
     for (int n = 0; n < RADIX / 2; n++)
@@ -123,8 +112,9 @@ SB_DEVICE_POINT void sb_leave_chirp(const Tile &tile, const sb_schedule &schedul
                    sb_within<RADIX>{schedule.length - (int)place, stage.span});
 }
 
-/* No read of shared memory may follow a write that it comes before here. So this takes a few values
- * at a time, or else all the twiddles would need registers at once. */
+/* The compiler cannot move a read of a twiddle past a write to the tile, since both are in shared
+ * memory. If all reads came first, all the twiddles would need registers at once. So they are read
+ * 64 bytes at a time, between the writes. */
 template <class Tile, class C, int RADIX>
 SB_DEVICE_POINT void sb_twiddle_and_write(const Tile &tile, const sb_stage &stage, unsigned row,
                                           C *first, C (&values)[RADIX])

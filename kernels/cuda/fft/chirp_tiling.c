@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/fft/chirp.h"
 
-enum { WARP = 32, RESERVED_BYTES = 1024, LONGEST = UINT16_MAX, MOST_STAGES = 4 };
+enum { MOST_STAGES = 4 };
 
 /* The arithmetic of a butterfly. */
 static const int OPERATIONS[SB_LARGEST_RADIX + 1] = {
@@ -38,8 +38,8 @@ static int64_t shared_bytes(const struct search *search, const struct sb_tiling 
 {
     const struct sb_radices *radices = &tiling->radices;
     int64_t digits = radices->radix[0] / radices->shares, span = padded / radices->radix[0];
-    int64_t held = digits * span, pitch = held + digits * sb_clamp(span / 32, 1, 16);
-    int64_t bytes = pitch * tiling->lines * search->element_bytes;
+    int64_t held = digits * span;
+    int64_t bytes = sb_most_places(radices, padded) * tiling->lines * search->element_bytes;
     if (!search->is_columns)
         return bytes;
     int64_t factors =
@@ -70,8 +70,8 @@ static double work_of(const struct sb_radices *radices, int padded)
 static void try_tiling(struct search *search, struct sb_tiling tiling, int padded)
 {
     const struct sb_radices *radices = &tiling.radices;
-    int64_t blocks = sb_min((search->limits->shared_bytes + RESERVED_BYTES) /
-                                (shared_bytes(search, &tiling, padded) + RESERVED_BYTES),
+    int64_t blocks = sb_min((search->limits->shared_bytes + SB_RESERVED_BYTES) /
+                                (shared_bytes(search, &tiling, padded) + SB_RESERVED_BYTES),
                             search->most_threads / tiling.threads);
     if (blocks < 1)
         return;
@@ -131,7 +131,7 @@ static void try_radices(struct search *search, struct sb_radices radices, int ne
 {
     bool is_inner = next > 0 && next < radices.count - 1;
     uint64_t allowed = search->radices & (is_inner ? SB_INNER_CHIRP_RADICES : UINT64_MAX);
-    int longest = (int)sb_min(LONGEST, 8 * search->length / SB_LEAST_FILLED_EIGHTHS);
+    int longest = (int)sb_min(SB_LONGEST_LINE, 8 * search->length / SB_LEAST_FILLED_EIGHTHS);
     for (int radix = 2; radix <= SB_LARGEST_RADIX && product * radix <= longest; radix++) {
         if (!(allowed & SB_RADIX(radix)))
             continue;
@@ -145,7 +145,7 @@ static void try_radices(struct search *search, struct sb_radices radices, int ne
             continue;
         for (int blocks = 1; blocks <= 4; blocks++) {
             struct sb_tiling tiling = {radices,
-                                       .threads = search->most_threads / blocks / WARP * WARP,
+                                       .threads = search->most_threads / blocks / SB_WARP * SB_WARP,
                                        .method = SB_WITH_CHIRP};
             (search->is_columns ? try_column_shapes : try_row_shapes)(search, tiling,
                                                                       product * radix);
@@ -160,7 +160,7 @@ struct sb_tiling sb_tile_with_chirp(const struct sb_gpu_limits *limits, enum sb_
     struct search search = {
         limits,
         is_columns,
-        (int)sb_min(length, LONGEST),
+        (int)sb_min(length, SB_LONGEST_LINE),
         (int)sb_complex_bytes(precision),
         is_single ? SB_SINGLE_CHIRP_THREADS : SB_DOUBLE_CHIRP_THREADS,
         is_single ? SB_SINGLE_CHIRP_RADICES : SB_DOUBLE_CHIRP_RADICES,

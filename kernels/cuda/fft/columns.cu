@@ -29,8 +29,7 @@ bool sb_prepare_kernel(const sb_device *device, const void *kernel)
 sb_gpu_limits sb_limits_of(const sb_device *device, sb_precision precision)
 {
     const cudaDeviceProp &card = sb_card_of(device)->properties;
-    sb_gpu_limits limits = {card.multiProcessorCount, (int)card.sharedMemPerBlockOptin, 1,
-                            card.l2CacheSize};
+    sb_gpu_limits limits = {(int)card.sharedMemPerBlockOptin, 1, card.l2CacheSize};
     const void *kernel = sb_column_kernel(precision, SB_SMOOTH);
     if (!sb_card_of(device)->has_clusters || !sb_prepare_kernel(device, kernel))
         return limits;
@@ -47,12 +46,12 @@ sb_gpu_limits sb_limits_of(const sb_device *device, sb_precision precision)
 
 void sb_launch_columns(const sb_column_launch *launch, sb_precision precision, sb_queue queue)
 {
-    sb_column_function kernel = kernel_for(precision, launch->columns.method);
-    if (launch->columns.twiddles.length) {
-        kernel = sb_twiddled_column_kernel();
-        sb_prepare_kernel(launch->device, (const void *)kernel);
-    }
-    sb_launch_kernel(launch->device, queue, launch->shape, kernel, launch->columns);
+    sb_column_function kernel = launch->columns.twiddles.length
+                                    ? sb_twiddled_column_kernel()
+                                    : kernel_for(precision, launch->columns.method);
+    /* Few plans use the kernel with twiddles, so it is loaded only when it is needed. */
+    if (!launch->columns.twiddles.length || sb_prepare_kernel(launch->device, (const void *)kernel))
+        sb_launch_kernel(launch->device, queue, launch->shape, kernel, launch->columns);
 }
 
 struct some_routes {

@@ -41,7 +41,8 @@ static struct sb_gpu_pass leading_pass(const struct sb_gpu_limits *limits, struc
     return one;
 }
 
-/* cuFFT takes columns one matrix at a time. Where there are many, it gets the later axes too. */
+/* cuFFT takes columns one matrix at a time. So it gets the first axis alone only in a single box of
+ * three axes, whose other two are worth our passes. Otherwise it gets the later axes too. */
 struct sb_division sb_divide(const struct sb_gpu_limits *limits, const struct sb_fft_spec *spec)
 {
     struct sb_division division = {0};

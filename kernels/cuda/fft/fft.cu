@@ -187,6 +187,9 @@ void sb_cuda_fft_first_axis(const sb_device *device, sb_queue queue, sb_local_ff
     sb_column_launch launch = launch_of(device, first, call->data, call->data,
                                         repeats_of(first, call->repeats), call->step);
     if (call->step) {
+        if (!call->step->reads)
+            sb_halve_lonely_tile(&launch.columns, &launch.shape, first.spec.precision,
+                                 &fft->limits);
         call->step->fuse(&launch, call->step, call->modes);
         return;
     }

@@ -19,6 +19,21 @@ struct sb_launch sb_launch_for_columns(const struct sb_columns *columns, int thr
         schedule->shares, threads, (uint32_t)bytes};
 }
 
+void sb_halve_lonely_tile(struct sb_columns *columns, struct sb_launch *shape,
+                          enum sb_precision precision, const struct sb_gpu_limits *limits)
+{
+    enum { NARROWEST_RUN = 64 };
+    unsigned most = precision == SB_SINGLE ? SB_SINGLE_COLUMN_THREADS : SB_DOUBLE_COLUMN_THREADS;
+    int64_t run = columns->lines / 2 * sb_complex_bytes(precision);
+    int64_t bytes = shape->shared_bytes - columns->schedule.pitch * run;
+    if (shape->threads < most || shape->shares > 1 || run < NARROWEST_RUN ||
+        2 * bytes + SB_RESERVED_BYTES > limits->shared_bytes)
+        return;
+    columns->lines /= 2;
+    *shape = (struct sb_launch){(uint32_t)sb_ceil_div(columns->count, columns->lines), 1, most / 2,
+                                (uint32_t)bytes};
+}
+
 struct sb_launch sb_launch_for_rows(const struct sb_rows *rows, int threads,
                                     enum sb_precision precision)
 {

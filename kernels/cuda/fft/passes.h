@@ -62,6 +62,11 @@ struct sb_launch {
 struct sb_launch sb_launch_for_columns(const struct sb_columns *columns, int threads,
                                        enum sb_precision precision,
                                        const struct sb_mode_step *step);
+/* For a pass that computes its data and loads nothing. If a block has a multiprocessor to itself,
+ * this makes two of it, so that one can compute while the other stores. */
+void sb_halve_lonely_tile(struct sb_columns *columns, struct sb_launch *shape,
+                          enum sb_precision precision, const struct sb_gpu_limits *limits);
+
 struct sb_launch sb_launch_for_rows(const struct sb_rows *rows, int threads,
                                     enum sb_precision precision);
 

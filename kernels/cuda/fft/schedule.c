@@ -37,6 +37,18 @@ static int count_conflicts(const struct axes *axes)
     return conflicts;
 }
 
+/* The step along the first axis is padded by less than this, or else by 1. */
+static int64_t widest_gap(int64_t span)
+{
+    return sb_clamp(span / 32, 1, BANKS);
+}
+
+int64_t sb_most_places(const struct sb_radices *radices, int64_t length)
+{
+    int64_t span = length / radices->radix[0];
+    return radices->radix[0] / radices->shares * (span + widest_gap(span));
+}
+
 /* The gaps lie between the indices of the first axis, whose step they make odd. */
 static struct axes lay_out(const struct sb_radices *radices)
 {
@@ -48,7 +60,7 @@ static struct axes lay_out(const struct sb_radices *radices)
         axes.step[i] = axes.size;
         axes.size *= axes.extent[i];
     }
-    int64_t widest = axes.step[0] + sb_min(BANKS, axes.step[0] / 32);
+    int64_t widest = axes.step[0] + widest_gap(axes.step[0]);
     axes.step[0] |= 1;
     for (struct axes wider = axes; (wider.step[0] += 2) < widest;) {
         if (count_conflicts(&wider) < count_conflicts(&axes))

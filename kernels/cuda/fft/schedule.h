@@ -26,6 +26,9 @@ struct sb_radices {
     int shares; /* The blocks that share a line. It divides the first radix. */
 };
 
+/* A bound on the pitch of a schedule with these radices, which multiply to `length`. */
+int64_t sb_most_places(const struct sb_radices *radices, int64_t length);
+
 /* A place in a block's part of a line, and the mode that belongs there. */
 struct sb_site {
     uint16_t place, mode;
@@ -52,7 +55,7 @@ struct sb_stage {
     /* Where each butterfly starts. The mode is the row of its twiddles. In the last stage that row
      * is the butterfly's own number, and the mode is that of its first result. */
     uint32_t sites;
-    uint32_t twiddles; /* The first stage has none. */
+    uint32_t twiddles; /* The first stage has none, and its offset must be 0. */
 };
 
 struct sb_schedule {

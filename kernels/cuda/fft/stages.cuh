@@ -69,6 +69,35 @@ SB_DEVICE_POINT void sb_write_butterfly(const Tile &tile, const sb_stage &stage,
         *(C *)((char *)first + n * step) = values[n];
 }
 
+/* The same two for a butterfly along the first axis, whose elements lie in all the blocks of a
+ * cluster. */
+
+template <class Tile, class C, int RADIX>
+SB_DEVICE_POINT void sb_gather_butterfly(const Tile &tile, const sb_schedule &schedule,
+                                         const sb_stage &stage, C *first, C (&values)[RADIX])
+{
+    if (Tile::HAS_SHARES && schedule.shares > 1) {
+#pragma unroll
+        for (int n = 0; n < RADIX; n++)
+            values[n] = sb_get_from(schedule.holder[n], first + schedule.start[n] * tile.spacing());
+    } else {
+        sb_read_butterfly(tile, stage, first, values);
+    }
+}
+
+template <class Tile, class C, int RADIX>
+SB_DEVICE_POINT void sb_scatter_butterfly(const Tile &tile, const sb_schedule &schedule,
+                                          const sb_stage &stage, C *first, const C (&values)[RADIX])
+{
+    if (Tile::HAS_SHARES && schedule.shares > 1) {
+#pragma unroll
+        for (int n = 0; n < RADIX; n++)
+            sb_put_in(schedule.holder[n], first + schedule.start[n] * tile.spacing(), values[n]);
+    } else {
+        sb_write_butterfly(tile, stage, first, values);
+    }
+}
+
 template <class Tile, class C, int RADIX>
 SB_DEVICE_POINT void sb_twiddle_butterfly(const Tile &tile, const sb_stage &stage, unsigned row,
                                           C (&values)[RADIX])
@@ -92,7 +121,6 @@ SB_DEVICE_POINT void sb_run_butterfly(const Tile &tile, const sb_schedule &sched
     using C = typename Tile::complex;
     const sb_stage &stage = schedule.stages[index];
     C inputs[RADIX], outputs[RADIX];
-    bool is_shared = Tile::HAS_SHARES && schedule.shares > 1;
     unsigned place, mode;
     if constexpr (KIND == SB_LOADING || KIND == SB_GATHERING) {
         place = mode = tile.share * stage.butterflies.count + i;
@@ -107,10 +135,8 @@ SB_DEVICE_POINT void sb_run_butterfly(const Tile &tile, const sb_schedule &sched
 
     if constexpr (KIND == SB_LOADING) {
         tile.load(line, mode, stage.span, inputs);
-    } else if (KIND == SB_GATHERING && is_shared) {
-#pragma unroll
-        for (int n = 0; n < RADIX; n++)
-            inputs[n] = sb_get_from(schedule.holder[n], first + schedule.start[n] * tile.spacing());
+    } else if constexpr (KIND == SB_GATHERING) {
+        sb_gather_butterfly(tile, schedule, stage, first, inputs);
     } else {
         sb_read_butterfly(tile, stage, first, inputs);
     }
@@ -121,10 +147,8 @@ SB_DEVICE_POINT void sb_run_butterfly(const Tile &tile, const sb_schedule &sched
 
     if constexpr (KIND == SB_STORING || KIND == SB_GATHERING) {
         tile.store(line, mode, stage.span, outputs);
-    } else if (KIND == SB_LOADING && is_shared) {
-#pragma unroll
-        for (int n = 0; n < RADIX; n++)
-            sb_put_in(schedule.holder[n], first + schedule.start[n] * tile.spacing(), outputs[n]);
+    } else if constexpr (KIND == SB_LOADING) {
+        sb_scatter_butterfly(tile, schedule, stage, first, outputs);
     } else {
         sb_write_butterfly(tile, stage, first, outputs);
     }

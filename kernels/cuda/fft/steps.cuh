@@ -13,16 +13,27 @@ template <class C> struct sb_held_column {
     const sb_column_tile<C> &tile;
     int y, z;
 
-    /* Sets this thread's share of the modes to change(x, mode). */
+    /* Sets this thread's share of the modes to change(x, mode). It takes a few at a time, with no
+     * branch or store between them, so that the work on one fills the waits of another. */
     template <class Change> SB_DEVICE_METHOD void change_each(Change change) const
     {
+        constexpr int AT_ONCE = 4;
         const sb_schedule &schedule = tile.columns.schedule;
         unsigned held = schedule.length / schedule.shares;
-#pragma unroll 4
-        for (unsigned i = tile.first; i < held; i += tile.sharers) {
-            sb_site site = sb_site_at(tile, schedule.modes, i);
-            C *place = tile.at(tile.lane, site.place), mode = change(site.mode, *place);
-            *place = {mode.x, -mode.y};
+#pragma unroll 1
+        for (unsigned first = tile.first; first < held; first += AT_ONCE * tile.sharers) {
+            C *places[AT_ONCE], modes[AT_ONCE];
+#pragma unroll
+            for (int n = 0; n < AT_ONCE; n++) {
+                /* Beyond its share, a thread repeats its first mode. */
+                unsigned i = first + n * tile.sharers;
+                sb_site site = sb_site_at(tile, schedule.modes, i < held ? i : first);
+                places[n] = tile.at(tile.lane, site.place);
+                modes[n] = change(site.mode, *places[n]);
+            }
+#pragma unroll
+            for (int n = 0; n < AT_ONCE; n++)
+                *places[n] = {modes[n].x, -modes[n].y};
         }
     }
 

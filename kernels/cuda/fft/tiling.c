@@ -7,7 +7,7 @@
 
 #include "kernels/cuda/fft/chirp.h"
 
-enum { WARP = 32, MOST_BLOCKS = 32, RESERVED_BYTES = 1024, LONGEST = UINT16_MAX };
+enum { MOST_BLOCKS = 32 };
 
 struct weights {
     double idle;   /* Threads without a butterfly, over those with one. */
@@ -26,25 +26,23 @@ struct search {
     const struct weights *weights;
     void (*try_shapes)(struct search *search, struct sb_radices radices);
     int length, element_bytes, largest_radix, most_threads;
-    bool holds_tables;
+    bool is_columns;
     struct sb_tiling best;
     double least_cost;
     bool has_primes;
 };
 
-/* A little more than the schedule will need. */
+/* A little more than the schedule will need. Only columns keep their tables there. */
 static int64_t shared_bytes(const struct search *search, const struct sb_tiling *tiling)
 {
     const struct sb_radices *radices = &tiling->radices;
     int64_t held = search->length / radices->shares, bytes = 0;
-    int64_t pitch = held + radices->radix[0] / radices->shares *
-                               sb_clamp(search->length / radices->radix[0] / 32, 1, 16);
     for (int i = 1, modes = radices->radix[0] / radices->shares;
-         search->holds_tables && i < radices->count; modes *= radices->radix[i++])
+         search->is_columns && i < radices->count; modes *= radices->radix[i++])
         bytes +=
             sb_round_up(modes, SB_TWIDDLE_RUN) * (radices->radix[i] - 1) * search->element_bytes +
             held / radices->radix[i] * (int64_t)sizeof(struct sb_site) + 256;
-    return bytes + pitch * tiling->lines * search->element_bytes;
+    return bytes + sb_most_places(radices, search->length) * tiling->lines * search->element_bytes;
 }
 
 static int64_t rounds(const struct search *search, const struct sb_tiling *tiling, int stage)
@@ -58,10 +56,10 @@ static void try_tiling(struct search *search, struct sb_tiling tiling)
 {
     const struct sb_radices *radices = &tiling.radices;
     const struct weights *weights = search->weights;
-    int64_t bytes = shared_bytes(search, &tiling) + RESERVED_BYTES;
-    double blocks =
-        (double)sb_min(sb_min((search->limits->shared_bytes + RESERVED_BYTES) / bytes, MOST_BLOCKS),
-                       search->most_threads / sb_round_up(tiling.threads, WARP));
+    int64_t bytes = shared_bytes(search, &tiling) + SB_RESERVED_BYTES;
+    double blocks = (double)sb_min(
+        sb_min((search->limits->shared_bytes + SB_RESERVED_BYTES) / bytes, MOST_BLOCKS),
+        search->most_threads / sb_round_up(tiling.threads, SB_WARP));
     if (blocks < 1)
         return;
 
@@ -100,7 +98,7 @@ static void try_column_shapes(struct search *search, struct sb_radices radices)
             struct sb_tiling tiling = {radices, run / search->element_bytes};
             int64_t room = search->limits->shared_bytes / shared_bytes(search, &tiling);
             for (int blocks = (int)sb_min(4, room / 2 + 1); blocks <= 4; blocks++) {
-                int threads = search->most_threads / blocks / WARP * WARP;
+                int threads = search->most_threads / blocks / SB_WARP * SB_WARP;
                 tiling.threads = threads - threads % tiling.lines;
                 if (tiling.threads > 0)
                     try_tiling(search, tiling);
@@ -112,7 +110,7 @@ static void try_column_shapes(struct search *search, struct sb_radices radices)
 /* The blocks on a multiprocessor hold 80 to 160 KiB together, or else one row each. */
 static void try_row_shapes(struct search *search, struct sb_radices radices)
 {
-    for (int threads = 2 * WARP; threads <= search->most_threads; threads *= 2) {
+    for (int threads = 2 * SB_WARP; threads <= search->most_threads; threads *= 2) {
         for (int64_t held = 80 * SB_KIB; held <= 160 * SB_KIB; held += 40 * SB_KIB) {
             int64_t elements = held * threads / search->most_threads / search->element_bytes;
             int lines = (int)sb_max(1, (elements + search->length / 2) / search->length);
@@ -145,8 +143,8 @@ static struct sb_tiling choose(struct search search, int64_t length)
 {
     search.length = (int)length;
     search.least_cost = INFINITY;
-    for (int stages = 2; length <= LONGEST && stages <= SB_MOST_STAGES && !search.best.lines;
-         stages++)
+    for (int stages = 2;
+         length <= SB_LONGEST_LINE && stages <= SB_MOST_STAGES && !search.best.lines; stages++)
         try_radices(&search, (struct sb_radices){stages, .shares = 1}, 0, search.length);
     return search.best;
 }
@@ -168,7 +166,7 @@ static struct sb_tiling choose_method(struct search search, enum sb_precision pr
         if (tiling.lines)
             return tiling;
     }
-    return sb_tile_with_chirp(search.limits, precision, length, search.holds_tables);
+    return sb_tile_with_chirp(search.limits, precision, length, search.is_columns);
 }
 
 struct sb_tiling sb_tile_columns(const struct sb_gpu_limits *limits, enum sb_precision precision,
@@ -191,7 +189,7 @@ struct sb_tiling sb_tile_columns(const struct sb_gpu_limits *limits, enum sb_pre
         .element_bytes = (int)sb_complex_bytes(precision),
         .largest_radix = is_single ? SB_SINGLE_COLUMN_RADIX : SB_DOUBLE_COLUMN_RADIX,
         .most_threads = is_single ? SB_SINGLE_COLUMN_THREADS : SB_DOUBLE_COLUMN_THREADS,
-        .holds_tables = true,
+        .is_columns = true,
     };
     return choose_method(search, precision, length);
 }

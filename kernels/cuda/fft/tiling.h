@@ -35,7 +35,7 @@ enum { SB_SINGLE_CHIRP_THREADS = 512, SB_DOUBLE_CHIRP_THREADS = 384 };
 #define SB_SINGLE_CHIRP_RADICES                                                                    \
     (SB_INNER_CHIRP_RADICES | SB_RADIX(14) | SB_RADIX(18) | SB_RADIX(28) | SB_RADIX(30) |          \
      SB_RADIX(36))
-#define SB_DOUBLE_CHIRP_RADICES (SB_SINGLE_CHIRP_RADICES % SB_RADIX(25))
+#define SB_DOUBLE_CHIRP_RADICES (SB_SINGLE_CHIRP_RADICES % SB_RADIX(25)) /* Those below 25. */
 
 /* Each method has its own kernels. The largest prime factor of a length decides among them. */
 enum sb_fft_method { SB_SMOOTH, SB_WITH_PRIMES, SB_WITH_CHIRP };
@@ -43,9 +43,11 @@ enum sb_fft_method { SB_SMOOTH, SB_WITH_PRIMES, SB_WITH_CHIRP };
 /* A cluster lies within a group of about this many multiprocessors. */
 enum { SB_CLUSTER_GROUP = 16 };
 
+/* The system takes some shared memory for each block, and a site has 16 bits for its mode. */
+enum { SB_WARP = 32, SB_RESERVED_BYTES = 1024, SB_LONGEST_LINE = UINT16_MAX };
+
 /* What a GPU offers. */
 struct sb_gpu_limits {
-    int multiprocessors;
     int shared_bytes; /* That one block may have. */
     int most_shares;  /* Blocks in a cluster. */
     int cache_bytes;  /* Of the second level. */
