@@ -70,9 +70,9 @@ void sb_forget_indexes(struct sb_step *step)
 }
 
 /* `known` is a path to leave out, or is empty. */
-static void add_files(struct sb_paths *paths, const struct sb_index *index, const char *known)
+static void add_files(struct sb_paths *paths, const struct sb_pack *part, const char *known)
 {
-    for (struct sb_cursor files = sb_cursor_of(&index->parts[SB_FILES]); sb_has_more(&files);) {
+    for (struct sb_cursor files = sb_cursor_of(part); sb_has_more(&files);) {
         const char *path = sb_unpack_text(&files);
         if (strcmp(path, known) == 0)
             continue;
@@ -81,11 +81,11 @@ static void add_files(struct sb_paths *paths, const struct sb_index *index, cons
     }
 }
 
-struct sb_paths sb_files_behind(struct sb_step *step, int source)
+struct sb_paths sb_files_behind(struct sb_step *step, int source, enum sb_index_part part)
 {
     struct sb_paths paths = {0};
     if (!step->command->check_file) {
-        add_files(&paths, sb_index_of(step, sb_step_source(step, source)), "");
+        add_files(&paths, &sb_index_of(step, sb_step_source(step, source))->parts[part], "");
         return paths;
     }
     char *path = sb_step_source_path(step, source);
@@ -93,7 +93,7 @@ struct sb_paths sb_files_behind(struct sb_step *step, int source)
         if (!sb_file_has_array(path, *name))
             continue;
         char *input = sb_format("%s:/%s", path, *name);
-        add_files(&paths, sb_index_of(step, input), path);
+        add_files(&paths, &sb_index_of(step, input)->parts[part], path);
         free(input);
     }
     free(path);

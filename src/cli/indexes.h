@@ -20,7 +20,8 @@ struct sb_paths {
     int64_t count;
 };
 
-/* For rank 0. The files, at any depth, that hold the elements of one of the step's sources. */
-struct sb_paths sb_files_behind(struct sb_step *step, int source);
+/* For rank 0. The SB_FILES or SB_FOLDERS, at any depth, that hold the elements of one of the step's
+ * sources. */
+struct sb_paths sb_files_behind(struct sb_step *step, int source, enum sb_index_part part);
 
 #endif

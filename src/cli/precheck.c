@@ -11,6 +11,7 @@
 #include "src/cli/indexes.h"
 #include "src/io/array_file.h"
 #include "src/io/base/paths.h"
+#include "src/io/base/tree.h"
 
 static void check_settings(const struct sb_step *step)
 {
@@ -46,7 +47,7 @@ static void protect(const struct sb_step *first, const char *path)
 {
     for (const struct sb_step *step = first; step; step = step->next) {
         const char *output = step->common.output;
-        if (output && sb_output_displaces(output, path))
+        if (output && (sb_output_displaces(output, path) || sb_lies_within(path, output)))
             sb_refuse("%s: would replace the input %s; choose another output", output, path);
     }
 }
@@ -69,6 +70,17 @@ static void protect_file(void *context, int64_t index)
     protect(files->reader, files->paths.list[index]);
 }
 
+/* For a folder that is an input with all that it holds. */
+static void protect_folder(const struct sb_step *first, const char *folder)
+{
+    protect(first, folder);
+    for (const struct sb_step *step = first; step; step = step->next) {
+        const char *output = step->common.output;
+        if (output && sb_lies_within(output, folder))
+            sb_refuse("%s: lies inside the input %s; choose another output", output, folder);
+    }
+}
+
 static void check_array(struct sb_step *step, int source)
 {
     const char *input = sb_step_source(step, source);
@@ -89,9 +101,16 @@ static void check_source(struct sb_step *step, int source, const char *path)
     else
         check_array(step, source);
     /* A folder may have 100,000 files, and the time goes in waiting for the file system. */
-    struct files files = {step, sb_files_behind(step, source)};
+    struct files files = {step, sb_files_behind(step, source, SB_FILES)};
     sb_run_tasks(files.paths.count, protect_file, &files);
     free(files.paths.list);
+
+    struct sb_paths folders = sb_files_behind(step, source, SB_FOLDERS);
+    if (folders.count > 0)
+        protect_folder(step, path);
+    for (int64_t i = 0; i < folders.count; i++)
+        protect_folder(step, folders.list[i]);
+    free(folders.list);
 }
 
 static void check_files(const struct sb_step *first, struct sb_step *step)

@@ -14,6 +14,7 @@
 #include "src/io/hdf5/format.h"
 #include "src/io/images/plane.h"
 #include "src/io/nifti/header.h"
+#include "src/io/zarr/format.h"
 
 void sb_print_version(void)
 {
@@ -31,6 +32,7 @@ void sb_print_version(void)
     printf("MPI      %.*s, %s\n", (int)strcspn(mpi, ",\n"), mpi,
            sb_mpi_cuda_problem() ? "host buffers only" : "takes device buffers");
     printf("HDF5     %s\n", hdf5.text);
+    printf("Zarr     %s\n", sb_zarr_version().text);
     printf("images   libtiff %s, libpng %s\n", sb_tiff_version().text, sb_png_version());
     printf("NIfTI    %s\n", sb_nifti_version().text);
     printf("libyaml  %s\n", yaml_get_version_string());

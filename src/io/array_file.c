@@ -12,6 +12,7 @@
 #include "src/io/nifti/format.h"
 #include "src/io/npy/format.h"
 #include "src/io/tables/format.h"
+#include "src/io/zarr/format.h"
 
 static const struct sb_format *const binary_formats[] = {&sb_npy_format, &sb_image_format,
                                                          &sb_hdf5_format, &sb_nifti_format};
@@ -34,12 +35,14 @@ struct sb_location sb_locate(const char *input)
         const char *separator = strstr(input, ":/");
         end = separator ? (int)(separator - input) : length;
     }
-    return (struct sb_location){
+    struct sb_location location = {
         .path = sb_format("%.*s", end, input),
         .dataset = end + 1 < length ? sb_format("%s", input + end + 1) : NULL,
         .channel = SB_NO_CHANNEL,
         .series = SB_NO_SERIES,
     };
+    sb_zarr_respell(&location);
+    return location;
 }
 
 /* By content, since names such as .mat, .hdf5, .h5 and .nxs all mean HDF5. */
@@ -60,8 +63,15 @@ static const struct sb_format *format_of_file(const char *path)
     return &sb_table_format;
 }
 
+static bool is_zarr(const char *path)
+{
+    return sb_zarr_format.recognises(&(struct sb_file_start){path});
+}
+
 static const struct sb_format *format_of(const char *path)
 {
+    if (is_zarr(path))
+        return &sb_zarr_format;
     struct stat status;
     bool is_pattern = strpbrk(path, "*?[") != NULL;
     bool has_frames = stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : is_pattern;
@@ -70,10 +80,16 @@ static const struct sb_format *format_of(const char *path)
 
 static const struct sb_format *format_at(struct sb_location location)
 {
+    if (location.dataset && strncmp(location.dataset, "//", 2) == 0 &&
+        !exists(location.path, (int)strlen(location.path)))
+        sb_refuse("%s:%s: is a URL, and splitbox reads only files; download it first",
+                  location.path, location.dataset);
+    if (is_zarr(location.path))
+        return &sb_zarr_format;
     const struct sb_format *format =
         location.dataset ? format_of_file(location.path) : format_of(location.path);
     if (location.dataset && !format->has_array)
-        sb_refuse("%s: is not HDF5, and has no datasets; leave out ':%s'", location.path,
+        sb_refuse("%s: is not HDF5 or Zarr, and has no datasets; leave out ':%s'", location.path,
                   location.dataset);
     return format;
 }

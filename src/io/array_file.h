@@ -16,7 +16,7 @@ void sb_index_array_file(const char *input, int series, struct sb_index *index);
 struct sb_array_file *sb_open_array_file(const char *input, int channel,
                                          const struct sb_index *index);
 
-/* Whether `path` is an HDF5 file with a dataset called `name`. Refuses an unreadable file. */
+/* Whether `path` is HDF5 or Zarr, with a dataset called `name`. Refuses an unreadable file. */
 bool sb_file_has_array(const char *path, const char *name);
 
 /* Prints the arrays of an input with their shapes, types and attributes. */

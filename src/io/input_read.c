@@ -63,16 +63,21 @@ static int64_t grain(const struct sb_input *input)
     return 1;
 }
 
+/* A window is very large only if one layer of chunks is. */
 static int64_t window_limit(const struct sb_input *input)
 {
-    int64_t bytes = input->file->is_sequential ? input->host_bytes / 4
-                                               : sb_min(LARGEST_WINDOW, input->host_bytes / 8);
+    int64_t layer = input->file->decoder_bytes ? grain(input) * input->element_bytes : 0;
+    int64_t bytes = input->file->is_sequential
+                        ? input->host_bytes / 4
+                        : sb_min(sb_max(LARGEST_WINDOW, layer), input->host_bytes / 8);
     return bytes / input->element_bytes;
 }
 
 /* A decoder holds a chunk of all its channels, and the compressed bytes. */
 static int64_t elements_per_decoder(const struct sb_array_file *file)
 {
+    if (file->decoder_bytes)
+        return sb_ceil_div(file->decoder_bytes, sb_elements[file->element].bytes);
     return (sb_max(1, file->channels) + 1) * sb_chunk_elements(file);
 }
 
@@ -98,7 +103,8 @@ static int64_t team_elements(const struct sb_array_file *file)
 /* What is decoded as a whole must fit, or it would be decoded again for each part of it. */
 static int64_t window_elements(const struct sb_input *input)
 {
-    int64_t limit = sb_max(window_limit(input), sb_chunk_elements(input->file));
+    int64_t whole = sb_min(sb_chunk_elements(input->file), elements_per_decoder(input->file));
+    int64_t limit = sb_max(window_limit(input), whole);
     int64_t least = sb_max(input->expected, SMALLEST_WINDOW / input->element_bytes);
     return sb_clamp(sb_max(sb_max(grain(input), team_elements(input->file)), least), 1, limit);
 }
@@ -109,6 +115,9 @@ static int64_t window_elements(const struct sb_input *input)
 static int64_t decoder_elements(const struct sb_array_file *file, int64_t window)
 {
     int64_t chunk = sb_chunk_elements(file);
+    if (file->decoder_bytes)
+        return file->decoders * elements_per_decoder(file) +
+               file->shared_bytes / sb_elements[file->element].bytes;
     if (file->decoders == 0 || chunk == 0)
         return chunk;
     if (file->channels == 0)

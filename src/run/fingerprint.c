@@ -14,6 +14,7 @@
 #include "src/cli/command.h"
 #include "src/cli/indexes.h"
 #include "src/io/base/raw.h"
+#include "src/io/base/tree.h"
 
 static uint32_t mix(uint32_t digest, const void *bytes, size_t count)
 {
@@ -64,13 +65,21 @@ static void stamp_file(void *context, int64_t index)
 
 static void add_source(struct sb_stamps *stamps, struct sb_step *step, int source)
 {
-    struct sb_paths behind = sb_files_behind(step, source);
+    struct sb_paths behind = sb_files_behind(step, source, SB_FILES);
     int64_t count = stamps->count + 1 + behind.count;
     stamps->paths = sb_reallocate(stamps->paths, count * (int64_t)sizeof *stamps->paths);
     stamps->paths[stamps->count++] = sb_step_source_path(step, source);
     for (int64_t i = 0; i < behind.count; i++)
         stamps->paths[stamps->count++] = sb_format("%s", behind.list[i]);
     free(behind.list);
+
+    struct sb_paths folders = sb_files_behind(step, source, SB_FOLDERS);
+    for (int64_t i = 0; i < folders.count; i++) {
+        uint32_t digest = sb_sum_over_files(folders.list[i], file_digest);
+        sb_pack_text(&stamps->folders, folders.list[i]);
+        sb_pack(&stamps->folders, &digest, sizeof digest);
+    }
+    free(folders.list);
 }
 
 static uint32_t inputs_digest(struct sb_step *step, struct sb_stamps *stamps)
@@ -80,7 +89,8 @@ static uint32_t inputs_digest(struct sb_step *step, struct sb_stamps *stamps)
     int64_t bytes = stamps->count * (int64_t)sizeof *stamps->digests;
     stamps->digests = sb_allocate(bytes);
     sb_run_tasks(stamps->count, stamp_file, stamps);
-    return mix(0, stamps->digests, bytes);
+    uint32_t digest = mix(0, stamps->digests, bytes);
+    return stamps->folders.size ? mix(digest, stamps->folders.bytes, stamps->folders.size) : digest;
 }
 
 struct sb_fingerprint sb_fingerprint_of(struct sb_step *step, struct sb_stamps *stamps)
@@ -102,6 +112,12 @@ static void check_stamp(void *context, int64_t index)
 void sb_require_unchanged(const struct sb_stamps *stamps)
 {
     sb_run_tasks(stamps->count, check_stamp, (void *)stamps);
+    for (struct sb_cursor rest = sb_cursor_of(&stamps->folders); sb_has_more(&rest);) {
+        const char *folder = sb_unpack_text(&rest);
+        const uint32_t *digest = sb_unpack(&rest, sizeof *digest);
+        if (sb_sum_over_files(folder, file_digest) != *digest)
+            sb_refuse_changed(folder);
+    }
     sb_agree();
 }
 
@@ -111,6 +127,7 @@ void sb_free_stamps(struct sb_stamps *stamps)
         free(stamps->paths[i]);
     free(stamps->paths);
     free(stamps->digests);
+    free(stamps->folders.bytes);
 }
 
 struct sb_text sb_fingerprint_text(struct sb_fingerprint fingerprint)

@@ -3,6 +3,7 @@
 #define SB_FINGERPRINT_H
 
 #include "src/cli/step.h"
+#include "src/io/base/index.h"
 
 struct sb_fingerprint {
     uint32_t parameters; /* Those that change the result. */
@@ -14,6 +15,7 @@ struct sb_stamps {
     int64_t count;
     char **paths;
     uint32_t *digests;
+    struct sb_pack folders; /* The path of each, and one digest for all its files. */
 };
 
 /* Collective. Before the command has settled any option. Fills zeroed stamps. */

@@ -36,8 +36,8 @@ static void check_choice(const struct sb_input *input, const char *noun, int cho
     if (sb_input_says(input, "splitbox_version", NULL))
         return;
     if (count == 0)
-        sb_refuse("--%s: %s is not a TIFF or PNG image; take a part of it with --select", noun,
-                  sb_input_name(input));
+        sb_refuse("--%s: %s is not a TIFF, PNG or OME-Zarr image; take a part of it with --select",
+                  noun, sb_input_name(input));
     if (choice >= count)
         sb_refuse("--%s %d: %s has only one %s", noun, choice, sb_input_name(input), noun);
 }

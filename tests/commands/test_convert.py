@@ -135,7 +135,7 @@ REFUSALS = {
     "a.npy -o out.h5 --axes 0,1": "must name each axis once",
     "a.npy -o out.h5 --axes 0,1,1": "must name each axis once",
     "a.npy -o out.h5 --axes 0,1,2.5": "not a whole number",
-    "a.npy -o out.h5 --channel 1": "not a TIFF or PNG",
+    "a.npy -o out.h5 --channel 1": "not a TIFF, PNG or OME-Zarr",
     "a.npy -o out.tif --dtype int64": "ImageJ has no int64",
     "a.npy -o out.tif --select 0,0": "2 to 4 axes",
     "c.npy -o out.tif": "cannot be complex",

@@ -133,6 +133,7 @@ def test_help_and_version_are_printed_once(splitbox):
         "cpu",
         "MPI",
         "HDF5",
+        "Zarr",
         "images",
         "NIfTI",
         "libyaml",

@@ -177,7 +177,8 @@ static void warn_of_idle_grids(struct sb_job *job, const struct sb_ics_recipe *r
         sb_warn_of_idle(job, "filter", "when both grids are equal, since nothing is smoothed");
     }
     if (!recipe->density || sb_input_channels(recipe->density) == 0)
-        sb_warn_of_idle_argument(job, "channel", "unless --density is a TIFF or PNG image");
+        sb_warn_of_idle_argument(job, "channel",
+                                 "unless --density is a TIFF, PNG or OME-Zarr image");
 }
 
 static void run(struct sb_job *job)

@@ -15,7 +15,8 @@ static const struct {
     {MAGIC(0, "GIF89a"), "is a GIF image; convert it to PNG or TIFF"},
     {MAGIC(8, "AVI LIST"), "is an AVI video; save its frames as PNG or TIFF"},
     {MAGIC(4, "ftyp"), "is an MP4 or QuickTime video; save its frames as PNG or TIFF"},
-    {MAGIC(0, "PK\3\4"), "is a zip archive, such as an .npz; unpack it, and give one file from it"},
+    {MAGIC(0, "PK\3\4"), "is a zip archive, such as an .npz or a zipped Zarr store; unpack it, and "
+                         "give one file or store from it"},
     {MAGIC(0, "\x1f\x8b"), "is compressed by gzip, and is cut short or not NIfTI; unpack it"},
     {MAGIC(0, "MATLAB 5.0"), "is in an older format of MATLAB; save it with -v7.3"},
     {MAGIC(0, "CDF\1"), "is classic netCDF; convert it with 'nccopy -k nc4'"},

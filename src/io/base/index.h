@@ -35,6 +35,7 @@ const char *sb_unpack_text(struct sb_cursor *cursor);
 
 enum sb_index_part {
     SB_FILES,    /* The paths of the frames, linked files and so on that are behind the input. */
+    SB_FOLDERS,  /* Folders all of whose files are behind it, and may be too many to list. */
     SB_WARNINGS, /* Of what the input declares and splitbox does not follow. */
     SB_GAPS,     /* The parts of the array whose data are not there. */
     SB_LAYOUT,   /* Where the elements are, in terms that only the input's format knows. */

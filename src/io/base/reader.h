@@ -24,6 +24,9 @@ struct sb_array_file {
     /* How many chunks `read` is to decode at once: 1 on opening, and it may be raised before the
      * first read. 0 if threads cannot share that work. */
     int decoders;
+    /* The host memory that each decoder takes, and that they take together beside that. Both are 0
+     * if they follow from `chunk`. */
+    int64_t decoder_bytes, shared_bytes;
 
     /* Whether any thread may call `read`, one at a time, after sb_route_main_thread_calls(). If
      * not, only the main thread may. */

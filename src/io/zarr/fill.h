@@ -1,0 +1,11 @@
+/* The fill value of an array, which stands for every element of an absent chunk. */
+#ifndef SB_ZARR_FILL_H
+#define SB_ZARR_FILL_H
+
+#include "src/io/base/element.h"
+#include "src/io/zarr/json.h"
+
+/* Sets one zeroed element. Returns false if the value is not of that type. */
+bool sb_zarr_parse_fill(const json_t *value, enum sb_element element, void *fill);
+
+#endif

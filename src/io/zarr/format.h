@@ -1,0 +1,17 @@
+/* Zarr stores: folders with metadata in JSON, and with a file for each chunk or shard. */
+#ifndef SB_ZARR_FORMAT_H
+#define SB_ZARR_FORMAT_H
+
+#include "src/io/base/reader.h"
+
+/* It recognises a folder by its path, and looks at no bytes. */
+extern const struct sb_format sb_zarr_format;
+
+/* Spells "x.zarr/a/" as "x.zarr:/a", so that the path is the store's. Other locations stay as they
+ * are. */
+void sb_zarr_respell(struct sb_location *location);
+
+/* The versions of the libraries that decompress chunks. */
+struct sb_text sb_zarr_version(void);
+
+#endif
