@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.20)
 project(splitbox_fuzz LANGUAGES C)
 set(CMAKE_C_STANDARD 11)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat jansson)
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat jansson libzstd blosc)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
@@ -21,6 +21,17 @@ target_compile_options(parsers PUBLIC
 target_link_libraries(parsers PUBLIC PkgConfig::IMAGES m -fsanitize=fuzzer,address,undefined)
 
 foreach(name description image molecules npy slices table)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} parsers)
+endforeach()
+
+set(zarr_reader base/inflate_absent base/packing base/scaling zarr/attributes zarr/choice
+  zarr/chunks zarr/crc32c zarr/decode zarr/describe zarr/fill zarr/frames zarr/input zarr/json
+  zarr/layout zarr/node zarr/ome zarr/read zarr/scatter zarr/types)
+list(TRANSFORM zarr_reader PREPEND ${root}/src/io/)
+list(TRANSFORM zarr_reader APPEND .c)
+target_sources(parsers PRIVATE store.c ${zarr_reader})
+foreach(name zarr_chunk zarr_metadata)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} parsers)
 endforeach()

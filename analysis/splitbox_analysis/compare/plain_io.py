@@ -52,6 +52,15 @@ def camera_frames(shape: Shape) -> tuple[Any, Any]:
     return frames, random.integers(CAMERA_FRAMES, size=shape[0])
 
 
+def shifted_frames(shape: Shape) -> list[Any]:
+    """Frames that start at random places in one long run of shot noise. A chunk that cuts through
+    many of them has few repeats for a compressor to find."""
+    random, size = np.random.default_rng(1), math.prod(shape[1:])
+    run = random.poisson(300, (4 * CAMERA_FRAMES + 1) * size).astype("<u2")
+    starts = random.integers(len(run) - size, size=shape[0])
+    return [run[start : start + size].reshape(shape[1:]) for start in starts]
+
+
 def make_npy(path: Path, element: str, shape: Shape) -> None:
     """An array that is already there gives its bytes to the new one."""
     path.touch()

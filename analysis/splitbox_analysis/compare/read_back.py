@@ -18,7 +18,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from splitbox_analysis.compare.plain_io import camera_frames
+from splitbox_analysis.compare.plain_io import camera_frames, shifted_frames
 from splitbox_analysis.compare.universe import ics_error
 from splitbox_analysis.peers.checks import relative_error, worst
 
@@ -35,6 +35,8 @@ class Frames:
         self.shape = taken, *shape[1:]
         if path.suffix == ".npy":
             self.frames = list(np.load(path, mmap_mode="r")[:taken])
+        elif path.suffix == ".zarr":
+            self.frames = shifted_frames(shape)[:taken]
         else:
             distinct, order = camera_frames(shape)
             self.frames = [distinct[which] for which in order[:taken]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import statistics
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +10,9 @@ from pathlib import Path
 from splitbox_analysis.arguments import commas
 from splitbox_analysis.compare import plain_io
 from splitbox_analysis.compare.cases import BOX_LEN, Shape, cube, row_name
-from splitbox_analysis.compare.programs import Programs, median_run
+from splitbox_analysis.compare.programs import Finished, Programs, median_run
 from splitbox_analysis.compare.results import Figures, Machine, Result
-from splitbox_analysis.compare.targets import START_UP, STEADY_MEMORY, WITHIN_BOUND, Target
+from splitbox_analysis.compare.targets import START_UP, STEADY_MEMORY, WITHIN_BOUND, Target, of_peer
 
 START_UP_RUNS = 3
 
@@ -31,6 +31,7 @@ COUNTS = Source("uint16 npy", "in.npy", "<u2", 4)
 COLD_COUNTS = Source("uint16 npy, not cached", "in.npy", "<u2", 4, is_cold=True)
 TIFFS = Source("deflated TIFFs", "tiffs", "<u2", 4)
 GZIP = Source("gzip HDF5", "in.h5", "<u2", 4)
+ZARR = Source("zstd Zarr", "in.zarr", "<u2", 4)
 BOX = Source("a box in npy", "in.npy", "<f4", 1)
 SEED = Source("a seed", "", "<f4", 1)
 READERS = {
@@ -60,6 +61,8 @@ class WholeRun:
     def targets(self) -> tuple[Target, ...]:
         if not self.source:
             return (START_UP,)
+        if self.source == ZARR:
+            return of_peer(1), STEADY_MEMORY
         return (WITHIN_BOUND, STEADY_MEMORY) if self.source.length > 1 else (WITHIN_BOUND,)
 
 
@@ -76,6 +79,7 @@ WHOLE_RUNS = (
     WholeRun("fft", BOX),
     WholeRun("fft", BOX, ranks=4),
     WholeRun("switchtime", GZIP),
+    WholeRun("switchtime", ZARR),
     WholeRun("fft --memory 512M", BOX, ranks=4),
 )
 
@@ -120,12 +124,18 @@ class Workshop:
             )
         return self.start_ups[ranks]
 
+    def with_zarr(self, action: str, shape: Shape) -> Finished:
+        module, path = f"{__package__}.zarr_input", self.folder / ZARR.file
+        return self.programs.run(sys.executable, "-m", module, action, path, commas(shape))
+
     def make(self, source: Source, shape: Shape) -> Path:
         path = self.folder / source.file
         if source == TIFFS:
             plain_io.make_tiffs(path, shape)
         elif source == GZIP:
             plain_io.make_gzip(path, shape)
+        elif source == ZARR:
+            self.with_zarr("make", shape)
         else:
             plain_io.make_npy(path, source.element, shape)
         return path
@@ -145,22 +155,28 @@ class Workshop:
             self.writing[key] = plain_io.write_ms(self.folder / "plain", size)
         return self.writing[key]
 
-    def draw(self, run: WholeRun) -> tuple[Figures, float]:
+    def draw(self, run: WholeRun) -> tuple[Figures, Figures]:
         """A box of float32 needs longer sides than a spectrum, to fill as large a file."""
         side = self.side * 5 // 4
         options = f"--hires-dim={side}", f"--box-len={BOX_LEN}"
         runs = [self.launch(run, options) for _ in range(self.rounds)]
-        return {**median_run(runs), "shape": cube(side)}, 0
+        return {**median_run(runs), "shape": cube(side)}, {"median_ms": 0}
 
-    def read(self, run: WholeRun, source: Source) -> tuple[Figures, float]:
-        """The run's figures, and the time of its reading alone."""
+    def read_alone(self, source: Source, shape: Shape) -> Figures:
+        """It has a name if a peer has done the reading."""
+        if source == ZARR:
+            return self.with_zarr("read", shape).reported()
+        return {"median_ms": READERS[source.file](self.folder / source.file)}
+
+    def read(self, run: WholeRun, source: Source) -> tuple[Figures, Figures]:
+        """The run's figures, and those of its reading alone."""
         shape = source.length * self.side, self.side, self.side
-        path, read = self.make(source, shape), READERS[source.file]
+        path = self.make(source, shape)
         reads, runs = [], []
         for _ in range(self.rounds):
             if source.is_cold:
                 plain_io.forget(path)
-            reads.append(read(path))
+            reads.append(self.read_alone(source, shape))
             if source.is_cold:
                 plain_io.forget(path)
             runs.append(self.launch(run, [path], path, commas(shape)))
@@ -169,7 +185,7 @@ class Workshop:
             taken = shape[0] // 10
             tenth = self.launch(run, [path, f"--select=:{taken}"], path, commas(shape), taken)
             ours["tenth_peak_bytes"] = tenth["peak_bytes"]
-        return ours, statistics.median_low(reads)
+        return ours, median_run(reads)
 
     def measure(self, run: WholeRun) -> Result:
         row = run.name, self.device, run.ranks, self.machine
@@ -177,15 +193,15 @@ class Workshop:
         if not source:
             return Result(*row, start_up)
 
-        ours, read_ms = self.draw(run) if source == SEED else self.read(run, source)
+        ours, reading = self.draw(run) if source == SEED else self.read(run, source)
         shape, is_stream = ours["shape"], source.length > 1
         # `bench` holds all of its frames at once, so it gets a tenth of a stream's.
         part = shape[0] // 10 if is_stream else shape[0]
         alone = {
             "start_ms": start_up["median_ms"],
-            "read_ms": read_ms,
+            "read_ms": reading["median_ms"],
             "compute_ms": self.compute_ms(run, (part, *shape[1:])) * shape[0] / part,
             "write_ms": self.write_ms(ours["output_bytes"]),
             "overlap": is_stream,
         }
-        return Result(*row, ours, alone=alone)
+        return Result(*row, ours, reading if "name" in reading else {}, alone=alone)
