@@ -96,6 +96,10 @@ int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element e
 /* Host memory that reading takes on each of `ranks` ranks. */
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks);
 
+/* The horizon for a rank that will read `elements`, and later others further on. It is the end of
+ * their layer of chunks, if keeping the rest of that layer is cheaper than decoding it again. */
+int64_t sb_input_reach(const struct sb_input *input, struct sb_range elements, int ranks);
+
 /* Reads some or all of a region of the input, whose steps are positive. `elements` are counted
  * through the region in C order. The caller will go on to read those up to `horizon`, in order, so
  * a compressed or Fortran-ordered file may be read ahead that far. Nothing outside the region is

@@ -63,6 +63,22 @@ static int64_t grain(const struct sb_input *input)
     return 1;
 }
 
+/* How far into a layer of chunks the selection starts, so that reads can end where layers do. */
+static int64_t grain_offset(const struct sb_input *input)
+{
+    const struct sb_subarray *region = &input->selection.region;
+    for (int place = 0; place < region->axes; place++) {
+        int axis = input->order[place];
+        if (region->count[axis] == 1)
+            continue;
+        int64_t chunk = input->file->chunk[axis];
+        int64_t each = sb_shape_size(&input->shape) / region->count[axis];
+        bool is_layered = region->step[axis] == 1 && grain(input) == chunk * each;
+        return is_layered ? region->start[axis] % chunk * each : 0;
+    }
+    return 0;
+}
+
 /* A window is very large only if one layer of chunks is. */
 static int64_t window_limit(const struct sb_input *input)
 {
@@ -142,6 +158,19 @@ int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element e
     return sb_input_buffer_bytes(input, 1) - before;
 }
 
+int64_t sb_input_reach(const struct sb_input *input, struct sb_range elements, int ranks)
+{
+    int64_t end = elements.first + elements.count, size = sb_shape_size(&input->shape);
+    if (!input->file->decoder_bytes)
+        return end;
+    int64_t offset = grain_offset(input);
+    int64_t layer_end = sb_min(sb_round_up(end + offset, grain(input)) - offset, size);
+    /* sb_input_buffer_bytes() allows for no more than a rank's share. */
+    int64_t most = elements.first + size / ranks;
+    int64_t plane = input->shape.axes > 0 ? size / input->shape.length[0] : 1;
+    return sb_max(end, sb_min(layer_end, most - most % plane));
+}
+
 /* The region of the file that holds the longest leading part of `elements`. */
 static struct sb_subarray region_in_file(const struct sb_input *input, struct sb_range elements)
 {
@@ -190,7 +219,8 @@ static int64_t window_end(const struct sb_input *input, int64_t first)
         if (cuts_chunks && plane > unit && end - end % plane > first)
             unit = plane;
     }
-    return end - end % unit > first ? end - end % unit : end;
+    int64_t whole = end - (end + grain_offset(input)) % unit;
+    return whole > first ? whole : end;
 }
 
 static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
@@ -215,11 +245,11 @@ static bool is_windowed(const struct sb_input *input, int64_t element)
 static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
                               int64_t horizon, enum sb_element element)
 {
-    int64_t unit = grain(input), end = elements.first + elements.count;
+    int64_t unit = grain(input), offset = grain_offset(input), end = elements.first + elements.count;
     bool busies_decoders = elements.count >= team_elements(input->file) || end == horizon;
     return element == input->file->element && element != SB_BOOL && !needs_reordering(input) &&
-           busies_decoders && !is_windowed(input, elements.first) && elements.first % unit == 0 &&
-           (end % unit == 0 || end == sb_shape_size(&input->shape));
+           busies_decoders && !is_windowed(input, elements.first) && (elements.first == 0 || (elements.first + offset) % unit == 0) &&
+           ((end + offset) % unit == 0 || end == sb_shape_size(&input->shape));
 }
 
 /* Empties the window if it was filled from another region. */

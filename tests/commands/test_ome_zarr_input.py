@@ -1,5 +1,8 @@
 """OME-Zarr images as inputs, compared with NumPy and with the same images in OME-TIFF."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -67,6 +70,22 @@ def test_ome_zarr_gives_what_ome_tiff_gives(splitbox, version):
     lines = splitbox("info", "a.ome.zarr").splitlines()
     assert lines[0].endswith("OME-Zarr image, 4 x 16 x 20 uint16")
     assert lines[1:3] == ["  3 channels", "  2 times and 2 slices: frame = 2 t + z"]
+
+
+def test_axes_and_voxel_sizes(splitbox):
+    zarr.create_group("a.zarr", zarr_format=2)
+    save_image("a.zarr", random((2, 1, 3, 4), "u1"), "tzyx", version=2, name="film")
+    save_image("a.zarr", random((2, 2, 3, 4), "u1"), "czyx", version=2, name="stack", scale=[1, 250, 0.5, 0.25])
+    path = Path("a.zarr/stack/.zattrs")
+    (pyramid,) = json.loads(path.read_text())["multiscales"]
+    for axis, unit in zip(pyramid["axes"][1:], ("nanometer", "micrometer", "micrometer")):
+        axis["unit"] = unit
+    pyramid["coordinateTransformations"] = [{"type": "scale", "scale": [1, 3, 1, 1]}]
+    edit(path, multiscales=[pyramid])
+    assert [line for line in splitbox("info", "a.zarr").splitlines() if line.startswith("  axes")] == [
+        "  axes tyx",
+        "  axes zyx, dz = 0.75 micrometer, dy = 0.5 micrometer, dx = 0.25 micrometer",
+    ]
 
 
 def test_the_series_of_bioformats2raw(splitbox):

@@ -187,7 +187,10 @@ def test_only_the_chunks_of_a_selection_are_read(splitbox):
 def test_a_stream_with_little_memory(splitbox):
     array = np.arange(70 * 200 * 300, dtype="u4").reshape(70, 200, 300)
     save("a.zarr", array, (32, 64, 64), shards=(64, 128, 128))
-    cases = [("a.zarr", {"host-memory": limit}, array) for limit in ("12M", "80M")]
+    cases = [
+        ("a.zarr", {"host-memory": limit, "select": f"{first}:"}, array[first:])
+        for limit, first in (("12M", 0), ("80M", 0), ("80M", 7))
+    ]
     convert_all(splitbox, cases, ranks=2)
 
 
