@@ -116,6 +116,8 @@ def as_frames(array, axes, channel):
             array, axes = array[None], axis + axes
     array = array.transpose([axes.index(axis) for axis in "ctzyx"])
     is_mean = channel == "mean" and len(array) > 1
-    image = array.mean(0, "f8").astype("f4") if is_mean else array[0 if channel == "mean" else channel]
+    image = (
+        array.mean(0, "f8").astype("f4") if is_mean else array[0 if channel == "mean" else channel]
+    )
     frames = np.reshape(image, (-1, *image.shape[-2:]))
     return frames if len(frames) > 1 else frames[0]

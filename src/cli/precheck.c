@@ -47,7 +47,7 @@ static void protect(const struct sb_step *first, const char *path)
 {
     for (const struct sb_step *step = first; step; step = step->next) {
         const char *output = step->common.output;
-        if (output && (sb_output_displaces(output, path) || sb_lies_within(path, output)))
+        if (output && sb_output_displaces(output, path))
             sb_refuse("%s: would replace the input %s; choose another output", output, path);
     }
 }

@@ -245,10 +245,12 @@ static bool is_windowed(const struct sb_input *input, int64_t element)
 static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
                               int64_t horizon, enum sb_element element)
 {
-    int64_t unit = grain(input), offset = grain_offset(input), end = elements.first + elements.count;
+    int64_t unit = grain(input), offset = grain_offset(input),
+            end = elements.first + elements.count;
     bool busies_decoders = elements.count >= team_elements(input->file) || end == horizon;
     return element == input->file->element && element != SB_BOOL && !needs_reordering(input) &&
-           busies_decoders && !is_windowed(input, elements.first) && (elements.first == 0 || (elements.first + offset) % unit == 0) &&
+           busies_decoders && !is_windowed(input, elements.first) &&
+           (elements.first == 0 || (elements.first + offset) % unit == 0) &&
            ((end + offset) % unit == 0 || end == sb_shape_size(&input->shape));
 }
 

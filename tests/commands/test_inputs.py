@@ -150,7 +150,7 @@ def test_advice_on_files_that_are_not_read(splitbox):
     scipy.io.savemat("old.mat", {"a": ONES})
     assert "save it with -v7.3" in refusal(splitbox, "old.mat")
     np.savez("a.npz", ONES)
-    assert "such as an .npz; unpack it" in refusal(splitbox, "a.npz")
+    assert "such as an .npz or a zipped Zarr store; unpack it" in refusal(splitbox, "a.npz")
 
 
 def test_contiguous_datasets_wherever_their_elements_are(splitbox):

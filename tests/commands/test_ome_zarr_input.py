@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+
 from harness import random
 from stores import as_frames, edit, pick, random_selection, random_storage, save_image, zarr
 
@@ -19,7 +20,9 @@ def converted(splitbox, cases, **options):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_random_images(splitbox, ranks):
     rng, cases, right = np.random.default_rng(ranks), [], []
-    for index, axes in enumerate(["yx", "zyx", "tyx", "cyx", "tzyx", "czyx", "ztyxc"] + ["tczyx"] * 4):
+    for index, axes in enumerate(
+        ["yx", "zyx", "tyx", "cyx", "tzyx", "czyx", "ztyxc"] + ["tczyx"] * 4
+    ):
         shape = tuple(int(rng.integers(1, 5 if axis in "tcz" else 8)) for axis in axes)
         array, version = random(shape, "u2", index), pick(rng, 2, 3)
         array[: shape[0] // 2] = 5
@@ -75,14 +78,23 @@ def test_ome_zarr_gives_what_ome_tiff_gives(splitbox, version):
 def test_axes_and_voxel_sizes(splitbox):
     zarr.create_group("a.zarr", zarr_format=2)
     save_image("a.zarr", random((2, 1, 3, 4), "u1"), "tzyx", version=2, name="film")
-    save_image("a.zarr", random((2, 2, 3, 4), "u1"), "czyx", version=2, name="stack", scale=[1, 250, 0.5, 0.25])
+    save_image(
+        "a.zarr",
+        random((2, 2, 3, 4), "u1"),
+        "czyx",
+        version=2,
+        name="stack",
+        scale=[1, 250, 0.5, 0.25],
+    )
     path = Path("a.zarr/stack/.zattrs")
     (pyramid,) = json.loads(path.read_text())["multiscales"]
     for axis, unit in zip(pyramid["axes"][1:], ("nanometer", "micrometer", "micrometer")):
         axis["unit"] = unit
     pyramid["coordinateTransformations"] = [{"type": "scale", "scale": [1, 3, 1, 1]}]
     edit(path, multiscales=[pyramid])
-    assert [line for line in splitbox("info", "a.zarr").splitlines() if line.startswith("  axes")] == [
+    assert [
+        line for line in splitbox("info", "a.zarr").splitlines() if line.startswith("  axes")
+    ] == [
         "  axes tyx",
         "  axes zyx, dz = 0.75 micrometer, dy = 0.5 micrometer, dx = 0.25 micrometer",
     ]
@@ -97,7 +109,9 @@ def test_the_series_of_bioformats2raw(splitbox):
     for index, image in enumerate(images):
         save_image("numbered.zarr", image, "tczyx", version=2, name=str(index))
         save_image("listed.zarr", image, "tczyx", name="BA"[index] + "/0")
-    cases = [(f"{name}.zarr", {"series": index}) for name in ("numbered", "listed") for index in (0, 1)]
+    cases = [
+        (f"{name}.zarr", {"series": index}) for name in ("numbered", "listed") for index in (0, 1)
+    ]
     for found, image in zip(converted(splitbox, cases), images * 2):
         np.testing.assert_array_equal(found, image[0, 0])
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+
 from harness import random
 from stores import codecs, edit, numcodecs, save, save_image
 
@@ -133,7 +134,9 @@ def test_damaged_shards(splitbox):
     for place in "start", "end":
         for index in [BYTES, "crc32c"], [BYTES]:
             index = [codec if isinstance(codec, dict) else {"name": codec} for codec in index]
-            codec = codecs.ShardingCodec(chunk_shape=(2, 3), index_codecs=index, index_location=place)
+            codec = codecs.ShardingCodec(
+                chunk_shape=(2, 3), index_codecs=index, index_location=place
+            )
             save("a.zarr", ARRAY, (4, 6), serializer=codec, compressors=None, overwrite=True)
             shard = Path("a.zarr/c/0/0")
             sound = shard.read_bytes()

@@ -10,11 +10,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+
 from harness import RANKS, Case, random, read, read_all, read_attributes
 from stores import codecs, edit, pick, random_selection, random_storage, save, save_group, zarr
 
 pytestmark = pytest.mark.filterwarnings("ignore:Combining a `sharding_indexed`")
-TYPES = "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split()
+TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 
 
 def convert_all(splitbox, cases, **options):
@@ -239,6 +240,10 @@ def test_info_shows_attributes_and_what_it_cannot_read(splitbox):
     root = Path("a.zarr/zarr.json")
     root.write_text("\ufeff" + json.dumps(json.loads(root.read_text())) + "\r\n", "utf-8")
     lines = splitbox("info", "a.zarr").splitlines()
-    assert lines[1:4] == [f"    big = {2**70}", "    nested = 1, 2.5, true, NaN", "    long = (17 values)"]
+    assert lines[1:4] == [
+        f"    big = {2**70}",
+        "    nested = 1, 2.5, true, NaN",
+        "    long = (17 values)",
+    ]
     assert lines[4].startswith('/x: cannot be read (a.zarr:/x: its elements are "string"')
     assert lines[5] == "/y: 3 float32"

@@ -5,14 +5,15 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/store.h"
 
-static const char LEVEL[] = "{\"zarr_format\": 2, \"shape\": [2, 3, 4, 5], \"chunks\": [2, 2, 2, 2],"
-                            "\"dtype\": \"<u2\", \"order\": \"F\", \"fill_value\": 7,"
-                            "\"compressor\": null}";
+static const char LEVEL[] =
+    "{\"zarr_format\": 2, \"shape\": [2, 3, 4, 5], \"chunks\": [2, 2, 2, 2],"
+    "\"dtype\": \"<u2\", \"order\": \"F\", \"fill_value\": 7,"
+    "\"compressor\": null}";
 
 void fuzz(const struct fuzz_input *input)
 {
     bool is_version_2 = strstr(input->text, "dtype");
-    put_in_store("s0/.zarray", LEVEL, strlen(LEVEL));
+    put_in_store("s0/.zarray", LEVEL, (int64_t)strlen(LEVEL));
     put_in_store("zarr.json", is_version_2 ? NULL : input->text, input->bytes);
     put_in_store(".zarray", is_version_2 ? input->text : NULL, input->bytes);
 

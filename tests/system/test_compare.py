@@ -431,16 +431,6 @@ def test_a_whole_run(compare, real):
     assert rows(compare("--results=a.jsonl"), "`sobel` from float32 npy")[2][-1] == "no figure"
 
 
-def test_a_whole_run_from_zarr_has_a_peer(compare, real):
-    pytest.importorskip("zarr")
-    Path("a.jsonl").write_text(compare(*real, "--rows=from zstd Zarr", "--gib=0.0001", "--json"))
-    result = json.loads(Path("a.jsonl").read_text())
-    assert result["splitbox"]["error"] < 1e-5
-    assert result["peer"]["median_ms"] == result["alone"]["read_ms"] > 0
-    targets = rows(compare("--results=a.jsonl"), "`switchtime` from zstd Zarr")[1]
-    assert "≤ 1 of the peer's time" in targets
-
-
 def test_a_whole_run_with_a_wrong_output_is_not_reported(splitbox, compare, real):
     Path("bin").mkdir()
     Path("bin/splitbox").write_text(

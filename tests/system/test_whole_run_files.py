@@ -1,5 +1,7 @@
 """The inputs that splitbox-compare makes for its whole runs, and its checks of their outputs."""
 
+import json
+import os
 import shutil
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 import tifffile
 
 from splitbox_analysis.compare import plain_io, read_back
+from splitbox_analysis.compare.__main__ import main
 
 
 def test_a_misplaced_part_of_any_output_is_noticed(splitbox):
@@ -36,6 +39,17 @@ def test_a_misplaced_part_of_any_output_is_noticed(splitbox):
                 file[name][-2:] = file[name][:2]
             with pytest.raises(SystemExit, match="is wrong"):
                 read_back.main([line, "damaged.h5", *source])
+
+
+def test_the_run_from_zarr_is_checked_and_has_a_peer(splitbox, monkeypatch, capsys):
+    pytest.importorskip("zarr")
+    monkeypatch.setattr(os, "environ", splitbox.environment)
+    where = f"--programs={splitbox.program.parent}", f"--device={splitbox.device}"
+    main([*where, "--rows=from zstd Zarr", "--gib=0.0001", "--rounds=1", "--json"])
+    result = json.loads(capsys.readouterr().out)
+    assert result["splitbox"]["error"] < 1e-5
+    assert result["peer"]["name"] == "zarr-python"
+    assert result["peer"]["median_ms"] == result["alone"]["read_ms"] > 0
 
 
 def test_the_inputs_of_whole_runs(tmp_path):

@@ -59,6 +59,7 @@ static void add_batch(struct summing *summing)
     summing->count = 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): MOST_LEVELS bounds the depth. */
 static void add_folder(struct summing *summing, const char *folder, int level)
 {
     if (level == MOST_LEVELS)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 /* An object counts as one value. */
+/* NOLINTNEXTLINE(misc-no-recursion): json.c bounds the depth. */
 static int64_t count_values(const json_t *value)
 {
     int64_t count = !json_is_array(value);
@@ -12,6 +13,7 @@ static int64_t count_values(const json_t *value)
     return count;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): json.c bounds the depth. */
 static void print_values(FILE *out, const json_t *value, int64_t *printed)
 {
     for (size_t i = 0; i < json_array_size(value); i++)

@@ -29,7 +29,8 @@ void sb_ome_arrange(struct sb_ome_frames *frames, const struct sb_ome_level *lev
     file->geometry = (struct sb_geometry){0};
     memcpy(file->geometry.unit, level->geometry.unit, sizeof file->geometry.unit);
     /* Whole times are read together if a chunk spans several, or if chunks do not divide one. */
-    bool takes_times = chunk[SB_OME_T] > 1 || (times > 1 && slices % sb_max(1, chunk[SB_OME_Z]) != 0);
+    bool takes_times =
+        chunk[SB_OME_T] > 1 || (times > 1 && slices % sb_max(1, chunk[SB_OME_Z]) != 0);
     int64_t together = takes_times ? chunk[SB_OME_T] * slices : chunk[SB_OME_Z];
     if (times != 1 || slices != 1)
         add_axis(file, sb_product((int64_t[]){times, slices}, 2), together, &level->geometry,

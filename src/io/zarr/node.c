@@ -191,6 +191,7 @@ static int is_member(const struct dirent *entry)
            strcmp(entry->d_name, "..") != 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): MOST_LEVELS bounds the depth. */
 static void walk_group(const struct sb_zarr_node *group, struct walk *walk, int level)
 {
     if (level > MOST_LEVELS)

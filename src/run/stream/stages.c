@@ -110,7 +110,8 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece pi
         } else if (lane->input) {
             int64_t bytes = sb_elements[lane->element].bytes;
             int64_t carried = carry_over(stream->lanes, i, before, held, slot);
-            struct sb_range run = {wanted.first, end_of(sb_lane_elements(stream, i, last)) - wanted.first};
+            struct sb_range run = {wanted.first,
+                                   end_of(sb_lane_elements(stream, i, last)) - wanted.first};
             read_lane(lane, (struct sb_range){wanted.first + carried, wanted.count - carried},
                       sb_input_reach(lane->input, run, ring->resources->ranks),
                       (char *)slot->host[i] + carried * bytes);
