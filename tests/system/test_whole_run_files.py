@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 
+from harness import ROOT
 from splitbox_analysis.compare import plain_io, read_back
 from splitbox_analysis.compare.__main__ import main
 
@@ -43,7 +44,8 @@ def test_a_misplaced_part_of_any_output_is_noticed(splitbox):
 
 def test_the_run_from_zarr_is_checked_and_has_a_peer(splitbox, monkeypatch, capsys):
     pytest.importorskip("zarr")
-    monkeypatch.setattr(os, "environ", splitbox.environment)
+    environment = splitbox.environment | {"PYTHONPATH": str(ROOT / "analysis")}
+    monkeypatch.setattr(os, "environ", environment)
     where = f"--programs={splitbox.program.parent}", f"--device={splitbox.device}"
     main([*where, "--rows=from zstd Zarr", "--gib=0.0001", "--rounds=1", "--json"])
     result = json.loads(capsys.readouterr().out)
