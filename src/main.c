@@ -86,6 +86,17 @@ static void run_command(int argc, char **argv)
     sb_steps_destroy(step);
 }
 
+static void apply_to_step(const struct sb_arguments *arguments, struct sb_step *first,
+                          struct sb_step *step)
+{
+    for (int i = 0; i < arguments->count; i++) {
+        const struct sb_option *option = arguments->list[i].option;
+        if (option && !(option->describes_input && sb_follows_on(first, step)))
+            sb_apply_arguments(&(struct sb_arguments){.list = &arguments->list[i], .count = 1},
+                               &step->settings);
+    }
+}
+
 static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step *first)
 {
     for (int i = 0; i < arguments->count; i++) {
@@ -99,7 +110,7 @@ static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step 
             sb_refuse("--%s: cannot apply to several steps; set it in the file, for each", name);
     }
     for (struct sb_step *step = first; step; step = step->next)
-        sb_apply_arguments(arguments, &step->settings);
+        apply_to_step(arguments, first, step);
 }
 
 static void run_file(int argc, char **argv)

@@ -10,9 +10,11 @@ struct sb_command {
     const char *name;
     const char *summary, *usage, *description;
     int inputs, optional_inputs;
-    bool is_conversion;   /* It opens no GPU, and may write npy and TIFF files. */
-    bool keeps_grid;      /* Its result has the cells of its input, or their modes. */
-    const char *lacks[3]; /* Those of sb_file_options that could not act on it. */
+    const char *input_option; /* The option that stands for its first input, or NULL. */
+    bool is_conversion;       /* It opens no GPU, and may write npy and TIFF files. */
+    bool keeps_grid;          /* Its result has the cells of its input, or their modes. */
+    bool keeps_voxels;        /* Without that, some of its results have the input's voxel size. */
+    const char *lacks[3];     /* Those of sb_file_options that could not act on it. */
     const struct sb_option *options;
     int64_t options_bytes; /* Of the struct that the options describe. */
 

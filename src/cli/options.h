@@ -66,7 +66,10 @@ struct sb_option {
     bool whole;      /* Its real numbers are integers. */
     char letter;     /* Its short form, if any. */
     bool incidental; /* It changes no result, and may differ when a run is resumed. */
-    bool unstored;   /* It has no place in an output's parameters. */
+    /* It describes the first input. On the command line of `run`, it passes over a step whose first
+     * input an earlier step makes. */
+    bool describes_input;
+    bool unstored; /* It has no place in an output's parameters. */
 };
 
 struct sb_setting {

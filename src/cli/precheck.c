@@ -12,6 +12,7 @@
 #include "src/io/array_file.h"
 #include "src/io/base/paths.h"
 #include "src/io/base/tree.h"
+#include "src/io/base/units.h"
 
 static void check_settings(const struct sb_step *step)
 {
@@ -29,6 +30,11 @@ static void check_settings(const struct sb_step *step)
     }
     if (step->common.ranks && !step->common.dry_run)
         sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
+    if (step->common.voxel_size.count > SB_SPATIAL_AXES)
+        sb_refuse("%s: --voxel-size takes at most three sizes, as in 2,0.5,0.5", step->origin);
+    if (step->common.voxel_unit && !sb_name_unit((char[SB_UNIT_BYTES]){0}, step->common.voxel_unit))
+        sb_refuse("%s: --voxel-unit takes one line of UTF-8 under %d bytes, such as um",
+                  step->origin, SB_UNIT_BYTES);
     if (command->check)
         command->check(step);
 }
@@ -37,7 +43,7 @@ static bool written_before(const struct sb_step *first, const struct sb_step *st
                            const char *path)
 {
     for (const struct sb_step *earlier = first; earlier != step; earlier = earlier->next) {
-        if (sb_same_file(earlier->common.output, path))
+        if (earlier->common.output && sb_same_file(earlier->common.output, path))
             return true;
     }
     return false;
@@ -149,6 +155,18 @@ void sb_check_bench(const struct sb_step *step)
         if (setting->option->type == SB_ARRAY && setting->given)
             sb_refuse("--%s: a benchmark makes its own data; leave it out", setting->option->name);
     }
+}
+
+bool sb_follows_on(const struct sb_step *first, struct sb_step *step)
+{
+    bool follows = false;
+    if (sb_world()->rank == 0 && sb_step_first_input(step)) {
+        struct sb_location location = sb_locate(sb_step_first_input(step));
+        follows = written_before(first, step, location.path);
+        free(location.path);
+        free(location.dataset);
+    }
+    return !sb_true_on_all(!follows);
 }
 
 bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step)

@@ -28,6 +28,13 @@ const struct sb_option sb_file_options[] = {
     {"series", SB_REAL, FIELD(series), "N", .high = INT32_MAX, .whole = true,
      .help = "Which series of an image to read, from 0, such as one position of a microscope's "
              "stage. Default: the only one."},
+    {"voxel-size", SB_REALS, FIELD(voxel_size), "Z,Y,X", .low = 0, .high = 1e100,
+     .describes_input = true,
+     .help = "The size of the first input's voxels, before --select: one for each spatial axis, or "
+             "one for all. 0 is unknown. Default: what the input says."},
+    {"voxel-unit", SB_TEXT, FIELD(voxel_unit), "UNIT", .describes_input = true,
+     .help = "The unit of that size, such as um, nm, mm or angstrom. It converts nothing. Default: "
+             "what the input says."},
     {"dry-run", SB_FLAG, FIELD(dry_run), .unstored = true,
      .help = "Check the job, print its memory and output size, and write nothing."},
     {"ranks", SB_INTEGER, FIELD(ranks), "N", .least = 1, .most = 1 << 20, .unstored = true,
@@ -73,6 +80,10 @@ struct sb_step *sb_step_create(const struct sb_command *command, const char *ori
         sb_settings_add(&step->settings, sb_file_options, &step->common);
         for (int i = 0; i < SB_LENGTH(command->lacks) && command->lacks[i]; i++)
             sb_settings_remove(&step->settings, command->lacks[i]);
+        if (!command->keeps_grid && !command->keeps_voxels) {
+            sb_settings_remove(&step->settings, "voxel-size");
+            sb_settings_remove(&step->settings, "voxel-unit");
+        }
     }
     sb_settings_add(&step->settings, sb_device_options, &step->common);
     return step;
@@ -103,6 +114,14 @@ const char *sb_step_source(const struct sb_step *step, int index)
             return *(const char **)setting->field;
     }
     return NULL;
+}
+
+const char *sb_step_first_input(struct sb_step *step)
+{
+    const char *option = step->command->input_option;
+    if (option)
+        return *(const char **)sb_settings_find(&step->settings, option)->field;
+    return step->input_count > 0 ? step->inputs[0] : NULL;
 }
 
 char *sb_step_source_path(const struct sb_step *step, int index)

@@ -11,6 +11,8 @@ struct sb_common_options {
     const char *output, *select, *progress_mark;
     struct sb_either channel;
     double series;
+    struct sb_reals voxel_size;
+    const char *voxel_unit;
     bool overwrite, resume, dry_run, quiet;
     int64_t ranks;
     enum sb_device_choice device;
@@ -43,6 +45,9 @@ void sb_step_add_input(struct sb_step *step, const char *input);
 
 /* The step's inputs and then those that its options name; NULL after the last. */
 const char *sb_step_source(const struct sb_step *step, int index);
+
+/* The input that --select applies to, or NULL. */
+const char *sb_step_first_input(struct sb_step *step);
 
 /* The file of that source, to be freed. */
 char *sb_step_source_path(const struct sb_step *step, int index);

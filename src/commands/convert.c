@@ -85,11 +85,21 @@ static enum sb_element for_imagej(enum sb_element element)
     return element == SB_FLOAT16 ? SB_FLOAT32 : element;
 }
 
+static bool keeps_transform(const struct sb_step *step)
+{
+    const struct options *opt = step->options;
+    return opt->axes.count == 0 && !step->common.select && sb_holds_attributes(step->common.output);
+}
+
 static struct sb_dataset describe_result(const struct sb_step *step, const struct sb_input *input)
 {
     const struct options *opt = step->options;
     bool is_tiff = sb_container_of(step->common.output) == SB_TIFF_FILE;
-    struct sb_dataset result = {"data", *sb_input_shape(input), sb_input_element(input)};
+    struct sb_dataset result = {"data", *sb_input_shape(input), sb_input_element(input),
+                                .geometry = sb_input_geometry(input)};
+    /* A spectrum that cannot be transformed back is only an array of modes. */
+    if (sb_input_says(input, "fft_dims", NULL) && !keeps_transform(step))
+        sb_forget_grid(&result.geometry);
     if (opt->dtype)
         result.element = opt->dtype - 1;
     else if (opt->phase)
@@ -177,7 +187,7 @@ static void run(struct sb_job *job)
     sb_copy_attribute(job, input, result.name, "units");
     if (opt->axes.count == 0)
         sb_carry_grid(job);
-    if (opt->axes.count == 0 && !job->step->common.select)
+    if (keeps_transform(job->step))
         sb_carry_transform(job, input, result.name);
     sb_run_stream(job, &stream);
 }
@@ -191,6 +201,7 @@ const struct sb_command sb_convert_command = {
         "as the output's name says. It uses no GPU.\n",
     .inputs = 1,
     .is_conversion = true,
+    .keeps_voxels = true,
     .options = options,
     .options_bytes = sizeof(struct options),
     .check = check,

@@ -110,6 +110,26 @@ static struct sb_dataset transform_result(const struct sb_problem *problem, stru
     return (struct sb_dataset){"spectrum", field, sb_element_of(number)};
 }
 
+/* A spectrum has the geometry of its field. An inverse of only some modes makes another grid, and
+ * one of another length spreads its cells over the same distance. */
+static struct sb_geometry result_geometry(const struct sb_input *input,
+                                          const struct sb_fft_options *opt)
+{
+    struct sb_geometry geometry = sb_input_geometry(input);
+    if (!opt->inverse || !*geometry.axes)
+        return geometry;
+    int last = sb_input_shape(input)->axes - 1;
+    double before = sb_input_positive(input, "fft_length");
+    double after = (double)(opt->real ? opt->length : sb_input_shape(input)->length[last]);
+    if (!sb_input_has_all_of(input, (int)opt->dims) || (opt->real && before == 0))
+        sb_forget_grid(&geometry);
+    else if (before > 0 && before != after && geometry.voxel_size[last] > 0)
+        sb_resize_voxels(&geometry, last, geometry.voxel_size[last] * before / after);
+    else if (before > 0 && before != after)
+        geometry.seconds = 0;
+    return geometry;
+}
+
 static double norm_factor(const struct sb_problem *problem, enum sb_norm norm)
 {
     double cells = (double)sb_product(problem->length, problem->dims);
@@ -163,6 +183,7 @@ static void run(struct sb_job *job)
     else
         plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, &opt->distribution);
     struct sb_dataset result = transform_result(&problem, field);
+    result.geometry = result_geometry(input, opt);
     if (!sb_begin_output(job, &result, 1))
         return;
 

@@ -122,7 +122,8 @@ static void run(struct sb_job *job)
     struct sb_plan plan =
         sb_plan_filtering(job->boxes, &problem, &filter, &kernel, &opt->distribution);
     enum sb_element element = sb_element_of((struct sb_number){opt->precision, false});
-    if (!sb_begin_output(job, &(struct sb_dataset){"filtered", *shape, element}, 1))
+    struct sb_dataset result = {"filtered", *shape, element, .geometry = sb_input_geometry(input)};
+    if (!sb_begin_output(job, &result, 1))
         return;
 
     sb_copy_attribute(job, input, "filtered", "units");

@@ -54,6 +54,17 @@ static int64_t count_patches(struct sb_job *job, struct sb_patching *patching)
     return sb_end_patch_count(patching);
 }
 
+/* A patch has no fixed place, so it has no affine. */
+static struct sb_geometry patch_geometry(const struct sb_input *input, int64_t spacing)
+{
+    struct sb_geometry whole = sb_input_geometry(input);
+    int echo = sb_input_shape(input)->axes - 1;
+    whole.has_affine = false;
+    whole.voxel_size[echo - 2] *= (double)spacing;
+    whole.voxel_size[echo - 1] *= (double)spacing;
+    return sb_pick_axes(&whole, (int[]){-1, echo - 2, echo - 1, echo, -1}, 5);
+}
+
 static void run(struct sb_job *job)
 {
     const struct sb_patches_options *opt = job->step->options;
@@ -72,7 +83,8 @@ static void run(struct sb_job *job)
     const struct sb_dataset datasets[] = {
         [SB_PATCHES_DATASET] = {"patches",
                                 {5, {count, side, side, patching.echoes, 2}},
-                                SB_FLOAT32},
+                                SB_FLOAT32,
+                                .geometry = patch_geometry(input, opt->spacing)},
         [SB_CENTRES_DATASET] = {"centres", {2, {count, 3}}, SB_INT32},
         [SB_VALID_DATASET] = {"valid", {1, {count}}, SB_UINT8},
     };
@@ -98,6 +110,7 @@ const struct sb_command sb_patches_command = {
         "real and imaginary parts round each centre to /patches, its slice, row and column\n"
         "to /centres, and whether the patch lies inside the image to /valid.\n",
     .inputs = 1,
+    .keeps_voxels = true,
     .options = options,
     .options_bytes = sizeof(struct sb_patches_options),
     .run = run,

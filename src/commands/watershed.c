@@ -57,7 +57,8 @@ static void run(struct sb_job *job)
         slabs = sb_plan_slabs(&job->resources, &job->report, &watershed);
 
     const struct sb_dataset datasets[] = {
-        [SB_LABELS_DATASET] = {"labels", watershed.stack.shape, SB_INT32},
+        [SB_LABELS_DATASET] = {"labels", watershed.stack.shape, SB_INT32,
+                               .geometry = sb_input_geometry(watershed.stack.input)},
         [SB_COUNT_DATASET] = {"count", {1, {watershed.stack.frames}}, SB_INT64},
     };
     if (job->step->common.dry_run)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/io/base/slice.h"
+#include "src/io/base/geometry_attributes.h"
 #include "src/io/input_state.h"
 #include "src/io/tables/table.h"
 
@@ -21,6 +21,7 @@ struct sb_input *sb_input_open(const char *location, const char *slices, int cha
 
     struct sb_input *input = sb_allocate(sizeof *input);
     input->file = file;
+    input->geometry_warning = sb_read_geometry(file);
     input->window = sb_allocate(sizeof *input->window);
     if (file->table)
         sb_prepare_selection(file->table, slices);
@@ -78,15 +79,19 @@ const char *sb_input_arrangement(const struct sb_input *input)
     return input->file->arrangement;
 }
 
+static struct sb_slice selected_frames(const struct sb_input *input)
+{
+    return input->frames.count ? input->frames : sb_slice_of(&input->selection.region, 0);
+}
+
 int64_t sb_input_named_frames(const struct sb_input *input)
 {
-    return input->file->frame_names ? input->selection.region.count[0] : 0;
+    return input->file->frame_names ? selected_frames(input).count : 0;
 }
 
 const char *sb_input_frame_name(const struct sb_input *input, int64_t frame)
 {
-    const struct sb_subarray *region = &input->selection.region;
-    return input->file->frame_names[region->start[0] + frame * region->step[0]];
+    return input->file->frame_names[sb_slice_at(selected_frames(input), frame)];
 }
 
 bool sb_input_is_folder(const struct sb_input *input)

@@ -5,6 +5,7 @@
 
 #include "kernels/base/text.h"
 #include "src/io/base/element.h"
+#include "src/io/base/geometry.h"
 
 struct sb_index;
 struct sb_input;
@@ -25,6 +26,20 @@ int sb_input_series(const struct sb_input *input);
 
 /* How time and z share the frames of an image that has both; else NULL. */
 const char *sb_input_arrangement(const struct sb_input *input);
+
+/* The axes, the voxel size and the affine of the selection, in its present order of axes. */
+struct sb_geometry sb_input_geometry(const struct sb_input *input);
+
+/* Those of the whole file, which has `*axes` axes, for the caller to change. */
+struct sb_geometry *sb_input_file_geometry(struct sb_input *input, int *axes);
+
+/* What is wrong with the attributes that should give the geometry, or NULL. */
+const char *sb_input_geometry_warning(const struct sb_input *input);
+
+/* If the selected frames run over both time and z, makes them the two axes [t, z]. Returns false,
+ * and changes nothing, if they do not form whole times or are not the first axis. Nothing may have
+ * been cropped or read yet. */
+bool sb_input_regroup(struct sb_input *input);
 
 /* How many frames have been selected from a folder or a pattern, or 0; and the name of each. */
 int64_t sb_input_named_frames(const struct sb_input *input);
@@ -73,6 +88,9 @@ struct sb_text sb_input_table_warnings(const struct sb_input *input);
 /* How many of the file's last `axes` axes the selection has not dropped. */
 int sb_input_axes_kept(const struct sb_input *input, int axes);
 
+/* Whether the selection leaves the file's last `axes` axes just as they are. */
+bool sb_input_has_all_of(const struct sb_input *input, int axes);
+
 /* Whether the selection takes all of the file's last axis. */
 bool sb_input_has_whole_rows(const struct sb_input *input);
 
@@ -83,7 +101,7 @@ void sb_input_crop(struct sb_input *input, int axis, struct sb_range part);
  * from it what has been selected there. A single column or row counts as a list. */
 void sb_input_select_alike(struct sb_input *input, const struct sb_input *model, int spare);
 
-/* As numpy.transpose(), once, with a permutation of the selection's axes. */
+/* As numpy.transpose(), with a permutation of the selection's axes. */
 void sb_input_transpose(struct sb_input *input, const int *axes);
 
 /* Puts the axes into the order of the file, for a reader to whom their order is all the same. */

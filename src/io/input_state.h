@@ -4,6 +4,7 @@
 
 #include "src/io/array_file.h"
 #include "src/io/base/selection.h"
+#include "src/io/base/slice.h"
 #include "src/io/input.h"
 
 /* Elements that have been read ahead, in C order but of the file's type. */
@@ -22,6 +23,8 @@ struct sb_input {
     struct sb_shape shape;
     int64_t element_bytes, host_bytes, expected;
     struct sb_read_ahead *window;
+    struct sb_slice frames; /* Those that were selected, once they have been regrouped. */
+    const char *geometry_warning;
 };
 
 /* Gives the file as many decoders as there are threads, chunks and memory for. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/io/base/geometry_attributes.h"
 #include "src/io/base/slice.h"
 #include "src/io/hdf5/format.h"
 #include "src/io/images/format.h"
@@ -64,6 +65,7 @@ int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset)
     output->writer->add(output, index);
     if (dataset->units)
         sb_output_set_text(output, dataset->name, "units", dataset->units);
+    sb_write_geometry(output, dataset);
     return index;
 }
 

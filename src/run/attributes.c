@@ -50,12 +50,25 @@ static double selected_length(const struct sb_input *input)
     return sb_input_cell_size(input) * (double)shape->length[sb_max(0, shape->axes - SB_MAX_DIMS)];
 }
 
+static bool contradicts_voxel_size(const struct sb_job *job, double box_len)
+{
+    const struct sb_shape *shape = sb_input_shape(job->first_input);
+    int axis = (int)sb_max(0, shape->axes - SB_MAX_DIMS);
+    double size = sb_input_geometry(job->first_input).voxel_size[axis];
+    return job->step->common.voxel_size.count > 0 && size > 0 &&
+           fabs(size * (double)shape->length[axis] / box_len - 1) > 1e-4;
+}
+
 void sb_carry_grid(struct sb_job *job)
 {
     const struct sb_input *input = job->first_input;
     bool is_whole = !job->step->common.select;
     double box_len = is_whole ? sb_input_positive(input, "box_len") : selected_length(input);
-    if (box_len > 0) {
+    if (box_len > 0 && contradicts_voxel_size(job, box_len)) {
+        sb_warn(&job->report,
+                "--voxel-size: does not agree with the box_len of %s, which is left out",
+                sb_input_name(input));
+    } else if (box_len > 0) {
         sb_record_real(job, "box_len", box_len);
         sb_copy_attribute(job, input, "/", "length_unit");
     }

@@ -7,6 +7,7 @@
 #include "src/cli/command.h"
 #include "src/cli/indexes.h"
 #include "src/io/base/reader.h"
+#include "src/run/voxel_options.h"
 
 static void close_input(void *input)
 {
@@ -53,6 +54,7 @@ struct sb_input *sb_open_input(struct sb_job *job, int index)
         check_choice(input, "channel", channel, sb_input_channels(input));
     if (series != SB_NO_SERIES)
         check_choice(input, "series", series, sb_input_series(input));
+    sb_apply_voxel_options(job, input);
     job->first_input = input;
     return input;
 }

@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/imag
   ${root}/src/io/molecules/*.c ${root}/src/io/npy/*.c
   ${root}/src/io/tables/*.c ${root}/src/io/text/*.c)
 list(FILTER sources EXCLUDE REGEX "_absent|output\\.c$")
-foreach(name cast element gzip index raw reader selection)
+foreach(name cast element geometry geometry_attributes gzip index raw reader selection units)
   list(APPEND sources ${root}/src/io/base/${name}.c)
 endforeach()
 add_library(parsers STATIC fuzz.c ${root}/src/base/error.c ${root}/src/base/tasks.c ${sources})

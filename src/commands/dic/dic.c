@@ -111,6 +111,7 @@ const struct sb_command sb_dic_command = {
         "to brightness and contrast, and writes it to /coefficients. With --subset, maps of\n"
         "displacement and strain go to /subsets.\n",
     .inputs = 1,
+    .keeps_voxels = true,
     .options = options,
     .options_bytes = sizeof(struct sb_dic_request),
     .check = sb_check_dic,

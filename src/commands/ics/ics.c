@@ -202,6 +202,7 @@ const struct sb_command sb_ics_command = {
         "and sampled /lowres_density, the displacements /lowres_vx, _vy and _vz, with\n"
         "--lpt 2 also /lowres_vx_2LPT and its fellows, on request /deltak, and the spectrum\n"
         "that was used, /input_power.\n",
+    .input_option = "density",
     .options = options,
     .options_bytes = sizeof(struct sb_ics_options),
     .check = check,

@@ -93,11 +93,14 @@ static void run(struct sb_job *job)
         sb_claim_noise_memory(job, &stack);
     sb_plan_switching(&job->resources, &job->report, &switching);
     struct sb_shape image = {2, {stack.rows, stack.columns}};
+    struct sb_geometry whole = sb_input_geometry(stack.input);
+    struct sb_geometry map =
+        sb_pick_axes(&whole, (int[]){stack.shape.axes - 2, stack.shape.axes - 1}, 2);
     const struct sb_dataset datasets[] = {
-        [SB_SWITCH_DATASET] = {"switch", image, SB_INT32},
-        [SB_HEIGHT_DATASET] = {"height", image, SB_FLOAT32},
+        [SB_SWITCH_DATASET] = {"switch", image, SB_INT32, .geometry = map},
+        [SB_HEIGHT_DATASET] = {"height", image, SB_FLOAT32, .geometry = map},
         [SB_AREA_DATASET] = {"area", {1, {stack.frames}}, SB_INT64, "px^2"},
-        [SB_THRESHOLD_DATASET] = {"threshold", image, SB_FLOAT32},
+        [SB_THRESHOLD_DATASET] = {"threshold", image, SB_FLOAT32, .geometry = map},
     };
     if (opt->edge == SB_REFLECT && stack.frames < 4 * opt->half_width)
         sb_warn(&job->report,
@@ -132,6 +135,7 @@ const struct sb_command sb_switchtime_command = {
         "it. Writes the frame of each pixel's largest step to /switch, the step to /height,\n"
         "and how many pixels switch at each frame to /area.\n",
     .inputs = 1,
+    .keeps_voxels = true,
     .options = options,
     .options_bytes = sizeof(struct sb_switchtime_options),
     .run = run,

@@ -33,6 +33,7 @@ struct sb_attribute {
     enum sb_element element;
     const void *numbers;
     int count;
+    int rows; /* If not 0, the numbers are a matrix of this many rows. */
 };
 
 struct sb_output {

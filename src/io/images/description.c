@@ -12,7 +12,9 @@ struct sb_hyperstack sb_parse_description(const struct sb_described *file)
         return sb_plain_stack("MetaMorph TIFF", file->marks[SB_STK_PLANES].count);
     if (strncmp(text, "ImageJ=", strlen("ImageJ=")) == 0)
         return sb_parse_imagej(file);
-    return text[0] == '{' ? sb_parse_tifffile(file) : sb_parse_vendor(file);
+    struct sb_hyperstack stack = text[0] == '{' ? sb_parse_tifffile(file) : sb_parse_vendor(file);
+    stack.voxel = sb_specimen_voxel(file->resolution);
+    return stack;
 }
 
 static int place_of(const struct sb_hyperstack *stack, char axis)
@@ -37,6 +39,20 @@ int64_t sb_hyperstack_frame(const struct sb_hyperstack *stack, int64_t plane, in
     int64_t layers = sb_hyperstack_length(stack, 'C');
     *layer = plane / faster % layers;
     return plane / faster / layers * faster + plane % faster;
+}
+
+struct sb_frame_grid sb_hyperstack_grid(const struct sb_hyperstack *stack)
+{
+    int64_t slices = sb_hyperstack_length(stack, 'Z'), times = sb_hyperstack_length(stack, 'T');
+    struct sb_frame_grid grid = {'q', .voxel = stack->voxel};
+    if (!stack->names_frames || slices * times == 1)
+        return grid;
+    grid.axis = slices > 1 ? 'z' : 't';
+    if (slices > 1 && times > 1 && place_of(stack, 'Z') < place_of(stack, 'T'))
+        grid.slices = slices;
+    else if (slices > 1 && times > 1)
+        grid.times = times;
+    return grid;
 }
 
 char *sb_hyperstack_arrangement(const struct sb_hyperstack *stack)

@@ -9,8 +9,10 @@ struct sb_hyperstack {
     /* The axes C, Z and T, from the fastest to the slowest, and their lengths. */
     char order[4];
     int64_t length[3];
-    int64_t promised; /* The planes of the whole recording, if the file has only some; else 0. */
-    char *warning;    /* To follow the file's name, and to be freed; or NULL. */
+    int64_t promised;  /* The planes of the whole recording, if the file has only some; else 0. */
+    char *warning;     /* To follow the file's name, and to be freed; or NULL. */
+    bool names_frames; /* The file itself says which of its frames are slices and times. */
+    struct sb_voxel voxel;
 };
 
 /* A run of pages of one type, and the tags of the first. */
@@ -21,6 +23,7 @@ struct sb_described {
     const struct sb_tiff_tag *marks;
     const struct sb_scan *scan;        /* NULL if the later pages cannot be looked at. */
     const struct sb_page *const *list; /* Of the pages, if there is a scan. */
+    struct sb_resolution resolution;
 };
 
 /* Without a known description, each page is a frame. There may be more planes than pages only if
@@ -45,6 +48,8 @@ int64_t sb_hyperstack_plane(const struct sb_hyperstack *stack, int64_t frame, in
 
 /* The other way round. */
 int64_t sb_hyperstack_frame(const struct sb_hyperstack *stack, int64_t plane, int64_t *layer);
+
+struct sb_frame_grid sb_hyperstack_grid(const struct sb_hyperstack *stack);
 
 /* How z and time make the frames, to be freed; NULL unless there are both. */
 char *sb_hyperstack_arrangement(const struct sb_hyperstack *stack);

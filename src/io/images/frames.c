@@ -108,6 +108,7 @@ static struct frames *open_frames(struct sb_location location, bool is_listed)
     file->shape = (struct sb_shape){y + 2, {header->frames}};
     file->shape.length[y] = header->type.height;
     file->shape.length[y + 1] = header->type.width;
+    file->geometry = sb_frames_geometry(&header->grid, file->shape.axes);
     if (header->rows_together > 0) {
         file->chunk[0] = 1;
         file->chunk[y] = header->rows_together;
@@ -154,6 +155,7 @@ static void describe(struct sb_location location, bool is_listed, FILE *out)
         fprintf(out, "  %d channels\n", file->channels);
     if (file->arrangement)
         fprintf(out, "  %s\n", file->arrangement);
+    sb_print_geometry(&file->geometry, out);
     int64_t shared = sb_common_folders(image->paths, image->header.files);
     if (is_listed)
         fprintf(out, "  from %s to %s\n", image->paths[0] + shared,

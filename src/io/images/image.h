@@ -3,6 +3,7 @@
 #define SB_IMAGE_H
 
 #include "src/io/images/plane.h"
+#include "src/io/images/voxel.h"
 
 /* In place of a series' index: the first one, even if there are others. */
 enum { SB_FIRST_SERIES = -2 };
@@ -16,6 +17,7 @@ struct sb_image_header {
     int64_t frames, files;
     int64_t rows_together; /* That are decoded as a whole; 0 if the pixels are not compressed. */
     int series_count;
+    struct sb_frame_grid grid;
 };
 
 /* Most of it points into the index. */

@@ -116,12 +116,34 @@ static void warn_of_stack(const struct indexing *indexing, int64_t frames, struc
                        indexing->paths[longest], most, frames, indexing->name);
 }
 
-static void pack_layout(const struct indexing *indexing, const struct sb_series *first,
-                        int64_t frames, struct sb_pack *pack)
+/* Several stacks may be the times of one volume, or the parts of one. Nothing tells which. */
+static struct sb_frame_grid join_grids(const struct indexing *indexing,
+                                       const struct sb_series *first, struct sb_index *index)
 {
+    struct sb_frame_grid grid = first->grid;
+    for (int64_t i = first - indexing->parts + 1; i < indexing->files.named; i++) {
+        const struct sb_series *part = &indexing->parts[i];
+        if (part->frames == 0)
+            continue;
+        if (grid.axis != 't' || part->grid.axis != 't')
+            grid = (struct sb_frame_grid){'q', .voxel = grid.voxel};
+        if (!sb_same_voxel(&part->grid.voxel, &grid.voxel)) {
+            sb_add_warning(index, "%s: has another pixel size than %s, so the size is left unknown",
+                           indexing->paths[i], basename(indexing->paths[first - indexing->parts]));
+            return (struct sb_frame_grid){'q'};
+        }
+    }
+    return grid;
+}
+
+static void pack_layout(const struct indexing *indexing, const struct sb_series *first,
+                        int64_t frames, struct sb_index *index)
+{
+    struct sb_pack *pack = &index->parts[SB_LAYOUT];
     const struct sb_image_files *files = &indexing->files;
-    struct sb_image_header header = {first->first.type, frames, files->count,
-                                     first->first.rows_together, first->count};
+    struct sb_image_header header = {first->first.type, frames,
+                                     files->count,      first->first.rows_together,
+                                     first->count,      join_grids(indexing, first, index)};
     struct sb_text arrangement = {""};
     if (first->arrangement)
         sb_append(&arrangement, "%s%s", first->arrangement,
@@ -153,7 +175,7 @@ static void index_files(struct indexing *indexing, struct sb_index *index)
         frames += indexing->parts[i].frames;
     add_warnings(indexing, frames * first->first.type.layers, index);
     warn_of_stack(indexing, frames, index);
-    pack_layout(indexing, first, frames, &index->parts[SB_LAYOUT]);
+    pack_layout(indexing, first, frames, index);
 
     tdestroy(files->by_name, free);
     for (int64_t i = 0; i < files->named; i++)

@@ -1,4 +1,5 @@
 /* ImageJ describes a stack in lines of "key=value". */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -37,7 +38,8 @@ static struct sb_hyperstack arrange(const struct sb_described *file)
      * part. */
     int64_t planes = file->pages > 1 ? file->pages : images;
     stack.promised = images > planes ? images : 0;
-    if (sb_product(length, 3) == planes)
+    stack.names_frames = sb_product(length, 3) == planes;
+    if (stack.names_frames)
         return stack;
     if (planes % length[0] != 0)
         sb_refuse("%s: has %s, and its ImageJ description has channels=%" PRId64 ", slices=%" PRId64
@@ -67,9 +69,59 @@ static char *describe_calibration(const struct sb_described *file)
                      shown.text);
 }
 
+/* ImageJ writes a character beyond ASCII as \u and four digits, and its earlier versions as one
+ * byte of Latin-1. Other programs write UTF-8. */
+static struct sb_text unit_of(const struct sb_described *file, const char *key,
+                              const char *fallback)
+{
+    const char *at = value_of(file, key);
+    struct sb_text unit = {""};
+    sb_append(&unit, "%s", at ? "" : fallback);
+    at = at ? at + strspn(at, " ") : "";
+    for (const char *start = at; *at && !strchr("\r\n", *at) && at - start < 256; at++) {
+        long code = (unsigned char)*at;
+        bool is_latin = at == start && (code == 0xb5 || code == 0xc5) && isascii(at[1]);
+        bool is_escaped =
+            at[0] == '\\' && at[1] == 'u' && strspn(at + 2, "0123456789abcdefABCDEF") >= 4;
+        if (is_escaped) {
+            code = strtol((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16);
+            at += 5;
+        }
+        if (code < 0x80 || !(is_latin || is_escaped))
+            sb_append(&unit, "%c", (int)code);
+        else if (code < 0x800)
+            sb_append(&unit, "%c%c", (int)(0xc0 | code >> 6), (int)(0x80 | (code & 63)));
+        else
+            sb_append(&unit, "%c%c%c", (int)(0xe0 | code >> 12), (int)(0x80 | (code >> 6 & 63)),
+                      (int)(0x80 | (code & 63)));
+    }
+    return unit;
+}
+
+/* With a unit, ImageJ leaves out a spacing of 1. Without one, a resolution of 1 is a default. */
+static struct sb_voxel find_voxel(const struct sb_described *file)
+{
+    struct sb_resolution resolution = file->resolution;
+    struct sb_text unit = unit_of(file, "\nunit=", "");
+    const char *spacing = value_of(file, "\nspacing=");
+    bool has_unit = *unit.text;
+    if (!has_unit && resolution.unit != SB_NO_TIFF_UNIT && resolution.x > 0)
+        return sb_specimen_voxel(resolution);
+    struct sb_voxel voxel = {0};
+    if (has_unit || spacing || resolution.x != 1 || resolution.y != 1) {
+        sb_set_side(&voxel, SB_ALONG_X, sb_pixel_size(resolution.x), unit.text);
+        sb_set_side(&voxel, SB_ALONG_Y, sb_pixel_size(resolution.y),
+                    unit_of(file, "\nyunit=", unit.text).text);
+    }
+    sb_set_side(&voxel, SB_ALONG_Z, spacing ? strtod(spacing, NULL) : has_unit,
+                unit_of(file, "\nzunit=", unit.text).text);
+    return voxel;
+}
+
 struct sb_hyperstack sb_parse_imagej(const struct sb_described *file)
 {
     struct sb_hyperstack stack = arrange(file);
     stack.warning = describe_calibration(file);
+    stack.voxel = find_voxel(file);
     return stack;
 }

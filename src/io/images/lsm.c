@@ -8,7 +8,15 @@
 #include "src/io/images/tiff_page.h"
 
 /* Offsets in the structure that the tag holds. */
-enum { SIZE = 4, SLICES = 16, TIMES = 24, POSITIONS = 264, TILES = 268, INFO_BYTES = 272 };
+enum {
+    SIZE = 4,
+    SLICES = 16,
+    TIMES = 24,
+    VOXEL = 40,
+    POSITIONS = 264,
+    TILES = 268,
+    INFO_BYTES = 272
+};
 
 enum { ENTRY_BYTES = 12, ENTRIES_TO_SEARCH = 16 };
 
@@ -27,13 +35,19 @@ static struct sb_lsm read_info(const struct sb_raw_file *file, const struct sb_s
         pages += !scan->pages[i].is_lesser;
 
     struct sb_lsm lsm = {sb_product(lengths + 2, 2), lengths[0], lengths[1]};
+    for (int i = 0; i < SB_SPATIAL_AXES; i++) {
+        uint64_t bits = sb_tiff_number(plane, info + VOXEL + i * sizeof bits, sizeof bits);
+        double meters = 0;
+        memcpy(&meters, &bits, sizeof meters);
+        sb_set_side(&lsm.voxel, SB_ALONG_X - i, meters * 1e6, "micrometer");
+    }
     if (sb_product(lengths, 4) == pages)
         return lsm;
     /* In a scan along a line, z or time runs down each page. */
     if (pages % lsm.positions != 0)
         sb_refuse("%s: has %s, which do not suit the %" PRId64 " positions of its LSM header",
                   file->path, sb_count_text(pages, "page").text, lsm.positions);
-    return (struct sb_lsm){lsm.positions, pages / lsm.positions, 1};
+    return (struct sb_lsm){lsm.positions, pages / lsm.positions, 1, true};
 }
 
 struct sb_lsm sb_read_lsm(const struct sb_scan *scan)

@@ -8,6 +8,8 @@
 /* The pages of full resolution are [positions, times, slices]. */
 struct sb_lsm {
     int64_t positions, times, slices;
+    bool is_line_scan; /* Then z or time runs down each page. */
+    struct sb_voxel voxel;
 };
 
 struct sb_lsm sb_read_lsm(const struct sb_scan *scan);

@@ -201,6 +201,15 @@ static bool have_a_file_each(const struct sb_ome_set *set, const struct findings
     return true;
 }
 
+/* Whether the frames follow each other as in the description, from its first one on. */
+static bool are_first_frames(const struct findings *findings, int64_t layers)
+{
+    bool are_first = true;
+    for (int64_t i = 0; i < findings->count; i++)
+        are_first &= findings->list[i].frame == i / layers;
+    return are_first;
+}
+
 static struct sb_series assemble(struct sb_ome_set *set, int wanted)
 {
     struct sb_series series = {0};
@@ -222,6 +231,8 @@ static struct sb_series assemble(struct sb_ome_set *set, int wanted)
         series.promised = planes;
     if (findings.count == planes && !go_by_names)
         series.arrangement = sb_hyperstack_arrangement(&stack);
+    stack.names_frames = are_first_frames(&findings, layers);
+    series.grid = sb_hyperstack_grid(&stack);
     int64_t pages = full_pages(&set->files->scans[set->own]);
     if (layers > 1 && findings.list[layers - 1].layer >= layers)
         series.warning = sb_format("is in an OME set of which only some channels are given, and "
@@ -271,6 +282,7 @@ static struct sb_series join_series(struct sb_ome_set *set)
         sort_distinct(set, &findings, compare_pages);
         add_frames(set, &findings, &series);
         sb_end_series(&series, set->path, findings.count, 1);
+        series.grid = (struct sb_frame_grid){'q'};
         series.warning = sb_format("is read with the files of %d OME series, in the order of their "
                                    "names; --series chooses one",
                                    joined);

@@ -75,13 +75,31 @@ static int axis_number(char letter)
     return letter == 'C' ? 0 : letter == 'Z' ? 1 : 2;
 }
 
+static struct sb_voxel find_voxel(const char **attributes)
+{
+    static const char *const sizes[] = {"PhysicalSizeZ", "PhysicalSizeY", "PhysicalSizeX"};
+    static const char *const units[] = {"PhysicalSizeZUnit", "PhysicalSizeYUnit",
+                                        "PhysicalSizeXUnit"};
+    struct sb_voxel voxel = {0};
+    for (int side = SB_ALONG_X; side >= SB_ALONG_Z; side--) {
+        const char *size = attribute(attributes, sizes[side]);
+        const char *unit = attribute(attributes, units[side]);
+        char *end = NULL;
+        double length = size ? strtod(size, &end) : 0;
+        if (size && !end[strspn(end, BLANKS)])
+            sb_set_side(&voxel, side, length, unit ? unit : "micrometer");
+    }
+    return voxel;
+}
+
 static void add_image(struct parsing *parsing, const char **attributes)
 {
     static const char *const sizes[] = {"SizeC", "SizeZ", "SizeT"};
-    struct sb_ome_image image = {sb_format("%s", parsing->name ? parsing->name : ""),
-                                 number(parsing, attributes, "SizeY", 0),
-                                 number(parsing, attributes, "SizeX", 0),
-                                 {.format = "OME-TIFF"}};
+    struct sb_ome_image image = {
+        sb_format("%s", parsing->name ? parsing->name : ""),
+        number(parsing, attributes, "SizeY", 0),
+        number(parsing, attributes, "SizeX", 0),
+        {"OME-TIFF", .names_frames = true, .voxel = find_voxel(attributes)}};
     const char *order = attribute(attributes, "DimensionOrder");
     char *letters = image.stack.order;
     if (order && strncmp(order, "XY", 2) == 0)

@@ -4,6 +4,7 @@
 #define SB_SCAN_H
 
 #include "src/io/images/plane.h"
+#include "src/io/images/voxel.h"
 
 /* How the picture differs from the stored values. */
 enum sb_look { SB_AS_STORED, SB_BY_PALETTE, SB_INVERTED, SB_TURNED, SB_LOOKS };
@@ -46,9 +47,10 @@ struct sb_scan {
 struct sb_scan sb_scan_image(const char *path, int32_t number);
 void sb_free_scan(struct sb_scan *scan);
 
-/* The texts of a page's tags, which are empty if it has none. */
+/* The texts of a page's tags, which are empty if it has none, and its resolution. */
 struct sb_tiff_texts {
     char *description, *software;
+    struct sb_resolution resolution;
 };
 
 struct sb_tiff_texts sb_read_tiff_texts(const struct sb_scan *scan, const struct sb_page *page);

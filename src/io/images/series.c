@@ -119,7 +119,11 @@ static struct group choose_position(const struct sb_scan *scan, struct sb_series
     sb_choose_series(series, scan->path, wanted);
     for (int64_t i = 0; i < group.count; i++)
         group.pages[i] = group.pages[series->index * group.count + i];
-    *stack = (struct sb_hyperstack){"Zeiss LSM", "CZT", {1, lsm.slices, lsm.times}};
+    *stack = (struct sb_hyperstack){"Zeiss LSM",
+                                    "CZT",
+                                    {1, lsm.slices, lsm.times},
+                                    .names_frames = !lsm.is_line_scan,
+                                    .voxel = lsm.voxel};
     return group;
 }
 
@@ -131,7 +135,7 @@ static struct sb_hyperstack describe(const struct sb_scan *scan, struct group gr
     struct sb_tiff_texts texts = sb_read_tiff_texts(scan, first);
     struct sb_hyperstack stack = sb_parse_description(
         &(struct sb_described){scan->path, texts.description, texts.software, group.count,
-                               first->type, scan->marks, scan, group.pages});
+                               first->type, scan->marks, scan, group.pages, texts.resolution});
     sb_free_tiff_texts(&texts);
     return stack;
 }
@@ -183,5 +187,6 @@ struct sb_series sb_file_series(const struct sb_scan *scan, int wanted)
     series.promised = stack.promised;
     series.warning = stack.warning;
     series.arrangement = sb_hyperstack_arrangement(&stack);
+    series.grid = sb_hyperstack_grid(&stack);
     return series;
 }

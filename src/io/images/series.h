@@ -14,6 +14,7 @@ struct sb_series {
     int64_t promised; /* The planes of the whole recording, if these are only some; else 0. */
     int index, count; /* Among the series that there are to choose from. */
     char *choices, *arrangement, *warning;
+    struct sb_frame_grid grid;
     bool has_look[SB_LOOKS];
 };
 

@@ -95,6 +95,11 @@ struct sb_tiff_texts sb_read_tiff_texts(const struct sb_scan *scan, const struct
     sb_open_tiff_page(&open, &file, &page->plane);
     struct sb_tiff_texts texts = {sb_format("%s", text_field(&open, TIFFTAG_IMAGEDESCRIPTION)),
                                   sb_format("%s", text_field(&open, TIFFTAG_SOFTWARE))};
+    uint16_t unit = SB_NO_TIFF_UNIT;
+    TIFFGetField(open.handle, TIFFTAG_XRESOLUTION, &texts.resolution.x);
+    TIFFGetField(open.handle, TIFFTAG_YRESOLUTION, &texts.resolution.y);
+    TIFFGetField(open.handle, TIFFTAG_RESOLUTIONUNIT, &unit);
+    texts.resolution.unit = unit;
     sb_close_tiff_page(&open);
     sb_raw_close(&file);
     return texts;

@@ -97,6 +97,18 @@ static struct sb_hyperstack arrange(const struct array *array, int64_t planes)
     return (struct sb_hyperstack){"TIFF", {inner, 'C', outer}, {after, layers, before}};
 }
 
+/* Whether all the axes that count the frames are called T or Z. */
+static bool names_frames(const struct array *array, const struct sb_hyperstack *stack)
+{
+    bool is_named = (int)strlen(array->letters) == array->shape.axes;
+    for (const char *axis = "TZ"; is_named && *axis; axis++) {
+        const char *letter = strchr(array->letters, *axis);
+        is_named = sb_hyperstack_length(stack, *axis) ==
+                   (letter ? array->shape.length[letter - array->letters] : 1);
+    }
+    return is_named;
+}
+
 struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
 {
     struct array array = read_array(file->description);
@@ -110,8 +122,11 @@ struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
     int64_t described = is_whole ? size / in_page : 0;
     if (has_channels && planes > described && is_repeated(file, &array, described))
         repeat(&array, planes / described);
-    if (is_whole && sb_shape_size(&array.shape) / in_page == planes)
-        return arrange(&array, planes);
+    if (is_whole && sb_shape_size(&array.shape) / in_page == planes) {
+        struct sb_hyperstack stack = arrange(&array, planes);
+        stack.names_frames = names_frames(&array, &stack);
+        return stack;
+    }
 
     struct sb_hyperstack stack = sb_plain_stack("TIFF", planes);
     stack.promised = described > planes ? described : 0;

@@ -6,12 +6,13 @@
 #include <zlib.h>
 
 #include "src/base/error.h"
+#include "src/io/base/units.h"
 #include "src/io/nifti/header.h"
 
 _Static_assert(sizeof(nifti_1_header) == SB_NIFTI_1_BYTES, "the header must be packed");
 _Static_assert(sizeof(nifti_2_header) == SB_NIFTI_2_BYTES, "the header must be packed");
 
-enum { MOST_AXES = 7, EXTENSION_FLAG_BYTES = 4 };
+enum { MOST_AXES = 7, EXTENSION_FLAG_BYTES = 4, LAST_SPACE = 5 };
 
 static SB_NORETURN void refuse_header(const char *path)
 {
@@ -42,10 +43,26 @@ static nifti_2_header widen(const nifti_1_header *narrow)
         .vox_offset = fabsf(narrow->vox_offset) < 0x1p48F ? (int64_t)narrow->vox_offset : -1,
         .scl_slope = narrow->scl_slope,
         .scl_inter = narrow->scl_inter,
+        .xyzt_units = narrow->xyzt_units,
+        .qform_code = narrow->qform_code,
+        .sform_code = narrow->sform_code,
+        .quatern_b = narrow->quatern_b,
+        .quatern_c = narrow->quatern_c,
+        .quatern_d = narrow->quatern_d,
+        .qoffset_x = narrow->qoffset_x,
+        .qoffset_y = narrow->qoffset_y,
+        .qoffset_z = narrow->qoffset_z,
     };
     memcpy(wide.magic, narrow->magic, sizeof narrow->magic);
-    for (int i = 0; i <= MOST_AXES; i++)
+    for (int i = 0; i <= MOST_AXES; i++) {
         wide.dim[i] = narrow->dim[i];
+        wide.pixdim[i] = narrow->pixdim[i];
+    }
+    for (int i = 0; i < 4; i++) {
+        wide.srow_x[i] = narrow->srow_x[i];
+        wide.srow_y[i] = narrow->srow_y[i];
+        wide.srow_z[i] = narrow->srow_z[i];
+    }
     return wide;
 }
 
@@ -60,6 +77,59 @@ static struct sb_shape shape_of(const char *path, const nifti_2_header *fields)
             refuse_header(path);
     }
     return shape;
+}
+
+static bool is_space(int code)
+{
+    return code > NIFTI_XFORM_UNKNOWN && code <= LAST_SPACE;
+}
+
+/* As nibabel chooses: the sform, or else the qform, or else a grid round the origin whose x points
+ * to the left. */
+static void find_affine(const nifti_2_header *fields, struct sb_geometry *geometry)
+{
+    double(*affine)[4] = geometry->affine;
+    double sizes[SB_SPATIAL_AXES];
+    for (int i = 0; i < SB_SPATIAL_AXES; i++)
+        sizes[i] = fields->pixdim[i + 1] != 0 ? fabs(fields->pixdim[i + 1]) : 1;
+    if (is_space(fields->sform_code)) {
+        geometry->affine_code = fields->sform_code;
+        memcpy(affine[0], fields->srow_x, sizeof affine[0]);
+        memcpy(affine[1], fields->srow_y, sizeof affine[1]);
+        memcpy(affine[2], fields->srow_z, sizeof affine[2]);
+    } else if (is_space(fields->qform_code)) {
+        geometry->affine_code = fields->qform_code;
+        nifti_dmat44 qform =
+            nifti_quatern_to_dmat44(fields->quatern_b, fields->quatern_c, fields->quatern_d,
+                                    fields->qoffset_x, fields->qoffset_y, fields->qoffset_z,
+                                    sizes[0], sizes[1], sizes[2], fields->pixdim[0] == -1 ? -1 : 1);
+        memcpy(affine, qform.m, sizeof qform.m);
+    } else {
+        for (int i = 0; i < SB_SPATIAL_AXES; i++) {
+            bool is_there = i < fields->dim[0];
+            affine[i][i] = (i == 0 ? -1 : 1) * (is_there ? sizes[i] : 1);
+            affine[i][3] = is_there ? affine[i][i] * (1 - (double)fields->dim[i + 1]) / 2 : 0;
+        }
+    }
+    affine[3][3] = 1;
+    geometry->has_affine = true;
+}
+
+static struct sb_geometry geometry_of(const nifti_2_header *fields)
+{
+    struct sb_geometry geometry = {0};
+    for (int axis = 0; axis < sb_clamp(fields->dim[0], 0, MOST_AXES); axis++) {
+        geometry.axes[axis] = "xyztqqq"[axis];
+        geometry.voxel_size[axis] = fields->pixdim[axis + 1];
+    }
+    int space = XYZT_TO_SPACE(fields->xyzt_units), time = XYZT_TO_TIME(fields->xyzt_units);
+    if (space >= NIFTI_UNITS_METER && space <= NIFTI_UNITS_MICRON)
+        sb_name_unit(geometry.unit, nifti_units_string(space));
+    if (time == NIFTI_UNITS_SEC || time == NIFTI_UNITS_MSEC || time == NIFTI_UNITS_USEC)
+        geometry.seconds = fields->pixdim[4] / pow(1000, (double)time / NIFTI_UNITS_SEC - 1);
+    find_affine(fields, &geometry);
+    sb_tidy_geometry(&geometry);
+    return geometry;
 }
 
 struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes, int64_t count)
@@ -93,6 +163,7 @@ struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes
         .offset = sb_max(fields.vox_offset, size + EXTENSION_FLAG_BYTES),
         .slope = is_scaled ? fields.scl_slope : 1,
         .intercept = is_scaled ? fields.scl_inter : 0,
+        .geometry = geometry_of(&fields),
     };
 }
 

@@ -4,6 +4,7 @@
 
 #include "kernels/base/text.h"
 #include "src/io/base/element.h"
+#include "src/io/base/geometry.h"
 
 /* The sizes of the headers of versions 1 and 2. */
 enum { SB_NIFTI_1_BYTES = 348, SB_NIFTI_2_BYTES = 540 };
@@ -15,6 +16,7 @@ struct sb_nifti_header {
     bool swapped;
     int64_t offset;          /* Of the first element. */
     double slope, intercept; /* 1 and 0 if the values stand as they are stored. */
+    struct sb_geometry geometry;
 };
 
 /* Parses the first `count` bytes of the file at `path`, or refuses. */

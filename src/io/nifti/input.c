@@ -91,6 +91,7 @@ static struct nifti *open_stored(struct sb_location location)
         .name = nifti->raw.file.path,
         .shape = header->shape,
         .element = header->element,
+        .geometry = header->geometry,
         .fortran_order = true,
         .is_sequential = is_packed,
         .any_thread = true,
@@ -127,6 +128,7 @@ static void describe(struct sb_location location, FILE *out)
     if (file != &nifti->file)
         fprintf(out, "  stored as %s, with slope %g and intercept %g\n",
                 sb_elements[header->element].name, header->slope, header->intercept);
+    sb_print_geometry(&file->geometry, out);
     file->close(file);
 }
 
