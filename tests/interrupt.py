@@ -95,7 +95,7 @@ def held(splitbox, steps, index, *arguments, ranks=1, at=".progress"):
 
 
 def leftovers():
-    endings = ("partial", "progress", "new", "kept", "lock")
+    endings = ("partial", "progress", "new", "kept", "lock", "scratch", "replaced")
     return sorted(path.name for ending in endings for path in Path().glob(f"*.{ending}"))
 
 

@@ -62,6 +62,8 @@ struct sb_option {
     const char *fallback;
     /* A value that gave another result in an earlier release, whose outputs are not up to date. */
     const char *redefined;
+    /* A flag that an earlier release lacks. Its outputs are up to date while the flag is off. */
+    bool is_later_flag;
     bool required;   /* But not by a benchmark. */
     bool whole;      /* Its real numbers are integers. */
     char letter;     /* Its short form, if any. */

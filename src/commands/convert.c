@@ -1,5 +1,6 @@
 /* splitbox convert: any input to HDF5, npy or TIFF. */
 #include <math.h>
+#include <string.h>
 
 #include "src/base/error.h"
 #include "src/base/world.h"
@@ -18,6 +19,7 @@ struct options {
     struct sb_reals axes, phase_range;
     int dtype; /* 1 + the element, or 0 for the input's. */
     const char *phase;
+    bool labels;
 };
 
 #define FIELD(name) offsetof(struct options, name)
@@ -41,6 +43,9 @@ static const struct sb_option options[] = {
      .low = -1e300, .high = 1e300,
      .help = "The phase values that mean -pi and pi; auto takes the least and the greatest. "
              "Default: radians, if the values look like it."},
+    {"labels", SB_FLAG, FIELD(labels), .is_later_flag = true,
+     .help = "The values name objects, so the pyramid of an .ome.zarr output subsamples them and "
+             "does not average them."},
     {0},
 };
 
@@ -91,6 +96,12 @@ static bool keeps_transform(const struct sb_step *step)
     return opt->axes.count == 0 && !step->common.select && sb_holds_attributes(step->common.output);
 }
 
+static bool holds_labels(const struct sb_input *input)
+{
+    return strchr("iu", sb_elements[sb_input_element(input)].kind) &&
+           (sb_input_says(input, "command", "watershed") || sb_input_says(input, "command", "label"));
+}
+
 static struct sb_dataset describe_result(const struct sb_step *step, const struct sb_input *input)
 {
     const struct options *opt = step->options;
@@ -111,6 +122,8 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
     if (sb_elements[sb_input_element(input)].kind == 'c' && sb_elements[result.element].kind != 'c')
         sb_refuse("--dtype %s: %s is complex, and would lose its imaginary part",
                   dtypes[opt->dtype], sb_input_name(input));
+    result.is_labels = opt->labels || holds_labels(input);
+    sb_fit_dataset(step->common.output, &result);
     sb_check_dataset(step->common.output, &result);
     return result;
 }
@@ -158,6 +171,8 @@ static void run(struct sb_job *job)
     struct sb_input *input = sb_open_input(job, 0);
     if (job->step->common.device == SB_GPU_ONLY)
         sb_warn_of_idle_argument(job, "device", "on convert, which uses no GPU");
+    if (opt->labels && sb_container_of(job->step->common.output) != SB_OME_ZARR_STORE)
+        sb_warn_of_idle_argument(job, "labels", "unless the output is an .ome.zarr");
     struct sb_phase phase = {0};
     if (opt->phase) {
         sb_require_real(job, input);

@@ -8,6 +8,7 @@
 #include "src/io/hdf5/format.h"
 #include "src/io/images/format.h"
 #include "src/io/npy/format.h"
+#include "src/io/zarr/output.h"
 
 static const struct sb_writer *writer_for(const char *path)
 {
@@ -15,6 +16,8 @@ static const struct sb_writer *writer_for(const char *path)
         [SB_HDF5_FILE] = &sb_hdf5_writer,
         [SB_NPY_FILE] = &sb_npy_writer,
         [SB_TIFF_FILE] = &sb_tiff_writer,
+        [SB_ZARR_STORE] = &sb_zarr_writer,
+        [SB_OME_ZARR_STORE] = &sb_ome_zarr_writer,
     };
     enum sb_container container = sb_container_of(path);
     if (container == SB_FOREIGN_FILE)
@@ -35,6 +38,19 @@ void sb_check_dataset(const char *path, const struct sb_dataset *dataset)
     const struct sb_writer *writer = writer_for(path);
     if (writer->check)
         writer->check(path, dataset);
+}
+
+void sb_fit_dataset(const char *path, struct sb_dataset *dataset)
+{
+    const struct sb_writer *writer = writer_for(path);
+    if (writer->fit)
+        writer->fit(path, dataset);
+}
+
+int64_t sb_output_buffer_bytes(const char *path, int64_t host_bytes)
+{
+    const struct sb_writer *writer = writer_for(path);
+    return writer->buffer_bytes ? writer->buffer_bytes(host_bytes) : 0;
 }
 
 bool sb_holds_attributes(const char *path)
@@ -119,23 +135,18 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
     sb_output_write_region(output, dataset, &whole, elements, data);
 }
 
-int64_t sb_output_offset(const struct sb_output *output, int dataset)
+const struct sb_saver *sb_saver_of(const struct sb_destination *destination)
 {
-    return output->writer->offset(output, dataset);
+    const struct sb_saver *saver = writer_for(destination->path)->saver;
+    return saver ? saver : &sb_file_saver;
 }
 
-struct sb_range *sb_output_extents(struct sb_output *output, int *count)
+void sb_output_write_resumably(struct sb_output *output, int dataset, struct sb_range elements,
+                               const void *data)
 {
-    if (output->writer->flush)
-        output->writer->flush(output);
-    struct sb_range *extents = sb_allocate(output->count * (int64_t)sizeof *extents);
-    *count = 0;
-    for (int i = 0; i < output->count; i++) {
-        int64_t bytes = sb_dataset_bytes(&output->datasets[i]);
-        if (bytes > 0)
-            extents[(*count)++] = (struct sb_range){sb_output_offset(output, i), bytes};
-    }
-    return extents;
+    const struct sb_saver *saver = sb_saver_of(output->destination);
+    if (elements.count > 0)
+        (saver->write ? saver->write : sb_output_write)(output, dataset, elements, data);
 }
 
 bool sb_output_commit(struct sb_output *output)
@@ -148,6 +159,7 @@ void sb_output_close(struct sb_output *output)
 {
     if (output->writer->close)
         output->writer->close(output);
+    free(output->unsaved);
     free(output->datasets);
     free(output);
 }

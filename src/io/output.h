@@ -15,6 +15,13 @@ int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count);
 /* Refuses a dataset that an output of this name cannot hold. Not collective. */
 void sb_check_dataset(const char *path, const struct sb_dataset *dataset);
 
+/* Gives the one array of a conversion the name, shape and axes that an output of this name wants,
+ * or refuses it. Its elements stay in their order. Not collective. */
+void sb_fit_dataset(const char *path, struct sb_dataset *dataset);
+
+/* The host memory that writing takes on a rank that has `host_bytes`. Not collective. */
+int64_t sb_output_buffer_bytes(const char *path, int64_t host_bytes);
+
 /* Whether an output of this name has attributes and named datasets. If not, it holds one bare
  * array, and the attributes that are set on it are dropped. Not collective. */
 bool sb_holds_attributes(const char *path);
@@ -50,11 +57,13 @@ void sb_output_write_region(struct sb_output *output, int dataset, const struct 
 void sb_output_write(struct sb_output *output, int dataset, struct sb_range elements,
                      const void *data);
 
-/* Where the elements of a dataset start in the file. It must have some. Not collective. */
-int64_t sb_output_offset(const struct sb_output *output, int dataset);
+/* The same, for a stream that saves checkpoints. It may repeat elements that an earlier run has
+ * saved, and each of those then ends with either its old or its new value. Not collective. */
+void sb_output_write_resumably(struct sb_output *output, int dataset, struct sb_range elements,
+                               const void *data);
 
-/* Flushes the file, and lists where the elements of its datasets lie in it. To be freed. */
-struct sb_range *sb_output_extents(struct sb_output *output, int *count);
+/* How a checkpoint saves, checks and restores an output at this place. Not collective. */
+const struct sb_saver *sb_saver_of(const struct sb_destination *destination);
 
 /* Gets the file onto the disk and gives it its name. Returns, on rank 0, false if an equal file has
  * stayed instead. */

@@ -13,7 +13,7 @@
 
 #define MAKER "splitbox "
 /* These bytes begin OUT.progress, and so belong to its format. */
-static const char VERSION[] = MAKER SB_VERSION " ledger 2";
+static const char VERSION[] = MAKER SB_VERSION " ledger 3";
 
 static void check(const char *path, bool succeeded)
 {
@@ -37,30 +37,10 @@ static int kept_file(struct sb_checkpoint *checkpoint)
     return checkpoint->kept;
 }
 
-/* Returns `crc`, extended by the bytes. */
-static uint32_t copy_bytes(const struct sb_checkpoint *checkpoint, int from, struct sb_range bytes,
-                           int to, int64_t to_offset, uint32_t crc)
-{
-    char *buffer = sb_allocate(sb_min(bytes.count, SB_MIB));
-    for (int64_t done = 0; done < bytes.count; done += SB_MIB) {
-        int64_t count = sb_min(bytes.count - done, SB_MIB);
-        check(checkpoint->destination->path, sb_read_at(from, buffer, count, bytes.first + done) &&
-                                                 sb_write_at(to, buffer, count, to_offset + done));
-        crc = sb_crc32(crc, buffer, count);
-    }
-    free(buffer);
-    return crc;
-}
-
-static void read_kept(struct sb_checkpoint *checkpoint, int64_t offset, void *to, int64_t bytes)
-{
-    check(path_of(checkpoint, SB_KEPT), sb_read_at(kept_file(checkpoint), to, bytes, offset));
-}
-
 void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_rows *batch,
                    struct sb_range bytes, void *to, uint32_t *crc)
 {
-    read_kept(checkpoint, batch->stored.bytes.first + bytes.first, to, bytes.count);
+    check(path_of(checkpoint, SB_KEPT), sb_read_at(kept_file(checkpoint), to, bytes.count, batch->stored.bytes.first + bytes.first));
     *crc = sb_crc32(*crc, to, bytes.count);
     if (bytes.first + bytes.count == batch->stored.bytes.count && *crc != batch->stored.crc)
         sb_fault("%s: has been damaged during the run; give --overwrite to start again",
@@ -68,13 +48,13 @@ void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_rows *batch
 }
 
 /* The parts of OUT.progress, which a checksum follows. */
-enum { HEAD, RANGES, BATCHES, WRITTEN, MEMO, PARTS };
+enum { HEAD, RANGES, BATCHES, RECORD, MEMO, PARTS };
 
 static int64_t part_bytes(const struct sb_checkpoint_head *head, int part)
 {
     const int64_t bytes[PARTS] = {sizeof *head, head->ranges * (int64_t)sizeof(struct sb_range),
                                   head->batches * (int64_t)sizeof(struct sb_rows),
-                                  head->written * (int64_t)sizeof(struct sb_checksum),
+                                  head->record_bytes,
                                   head->memo_bytes};
     return bytes[part];
 }
@@ -91,7 +71,7 @@ static uint32_t checksum(const struct sb_checkpoint_head *head, const void *cons
 static bool read_parts(struct sb_checkpoint *checkpoint, FILE *file)
 {
     struct sb_checkpoint_head *head = &checkpoint->head;
-    const int64_t counts[] = {head->ranges, head->batches, head->written, head->memo_bytes};
+    const int64_t counts[] = {head->ranges, head->batches, head->record_bytes, head->memo_bytes};
     int64_t size = sb_fresh_size(path_of(checkpoint, SB_PROGRESS));
     for (int i = 0; i < SB_LENGTH(counts); i++) {
         if (counts[i] < 0 || counts[i] > size)
@@ -99,7 +79,7 @@ static bool read_parts(struct sb_checkpoint *checkpoint, FILE *file)
     }
     void *parts[PARTS] = {head, checkpoint->done = sb_allocate(part_bytes(head, RANGES)),
                           checkpoint->batches = sb_allocate(part_bytes(head, BATCHES)),
-                          checkpoint->written = sb_allocate(part_bytes(head, WRITTEN)),
+                          checkpoint->destination->record = sb_allocate(part_bytes(head, RECORD)),
                           checkpoint->memo = sb_allocate(part_bytes(head, MEMO))};
     for (int part = RANGES; part < PARTS; part++) {
         if ((int64_t)fread(parts[part], 1, part_bytes(head, part), file) != part_bytes(head, part))
@@ -142,28 +122,28 @@ enum sb_checkpoint_state sb_read_checkpoint(struct sb_checkpoint *checkpoint)
     sb_broadcast(head, sizeof *head);
     checkpoint->done = sb_reallocate(checkpoint->done, part_bytes(head, RANGES));
     checkpoint->batches = sb_reallocate(checkpoint->batches, part_bytes(head, BATCHES));
-    checkpoint->written = sb_reallocate(checkpoint->written, part_bytes(head, WRITTEN));
+    struct sb_destination *destination = checkpoint->destination;
+    destination->record_bytes = head->record_bytes;
+    destination->record = sb_reallocate(destination->record, head->record_bytes);
     sb_broadcast(checkpoint->done, part_bytes(head, RANGES));
     sb_broadcast(checkpoint->batches, part_bytes(head, BATCHES));
-    sb_broadcast(checkpoint->written, part_bytes(head, WRITTEN));
+    sb_broadcast(destination->record, head->record_bytes);
     return state;
 }
 
-const char *sb_find_damage(const struct sb_checkpoint *checkpoint)
+char *sb_find_damage(const struct sb_checkpoint *checkpoint)
 {
     const struct sb_checkpoint_head *head = &checkpoint->head;
     struct sb_checksum *list = sb_allocate((1 + head->batches) * (int64_t)sizeof *list);
     list[0] = head->structure;
     for (int64_t i = 0; i < head->batches; i++)
         list[1 + i] = checkpoint->batches[i].stored;
-    const char *kept = path_of(checkpoint, SB_KEPT), *partial = path_of(checkpoint, SB_PARTIAL);
+    const char *kept = path_of(checkpoint, SB_KEPT);
     bool is_sound = sb_has_checksums(kept, list, sb_join_checksums(list, 1 + head->batches));
     free(list);
     if (!is_sound)
-        return kept;
-    is_sound = sb_true_on_all(sb_world()->rank != 0 || sb_fresh_size(partial) >= head->data_end) &&
-               sb_has_checksums(partial, checkpoint->written, head->written);
-    return is_sound ? NULL : partial;
+        return sb_format("%s", kept);
+    return sb_saver_of(checkpoint->destination)->find_damage(checkpoint->destination);
 }
 
 static int by_first(const void *a, const void *b)
@@ -172,50 +152,24 @@ static int by_first(const void *a, const void *b)
     return (one->first > other->first) - (one->first < other->first);
 }
 
-/* Each gap between the extents is stored as its range, and then its bytes. */
-static void save_gaps(struct sb_checkpoint *checkpoint, struct sb_range *extents, int count)
+void sb_keep_structure(struct sb_checkpoint *checkpoint, struct sb_output *output)
 {
+    const struct sb_saver *saver = sb_saver_of(checkpoint->destination);
     struct sb_checkpoint_head *head = &checkpoint->head;
-    int partial = checkpoint->destination->descriptor, kept = kept_file(checkpoint);
-    qsort(extents, count, sizeof *extents, by_first);
-    head->file_bytes = lseek(partial, 0, SEEK_END);
-    uint32_t crc = 0;
-    for (int i = 0; i <= count; i++) {
-        int64_t end = i < count ? extents[i].first : head->file_bytes;
-        struct sb_range gap = {head->data_end, sb_max(0, end - head->data_end)};
-        check(path_of(checkpoint, SB_KEPT), sb_write_at(kept, &gap, sizeof gap, head->kept_bytes));
-        head->kept_bytes += (int64_t)sizeof gap;
-        crc = sb_crc32(crc, &gap, sizeof gap);
-        crc = copy_bytes(checkpoint, partial, gap, kept, head->kept_bytes, crc);
-        head->kept_bytes += gap.count;
-        head->data_end = i < count ? extents[i].first + extents[i].count : head->data_end;
-    }
-    head->structure = (struct sb_checksum){{0, head->kept_bytes}, crc};
-}
-
-void sb_save_structure(struct sb_checkpoint *checkpoint, struct sb_range *extents, int count)
-{
-    sb_agree();
-    if (sb_world()->rank == 0)
-        save_gaps(checkpoint, extents, count);
-    sb_broadcast(&checkpoint->head, sizeof checkpoint->head);
+    if (!saver->keep_structure || head->structure.bytes.count > 0)
+        return;
+    head->structure =
+        saver->keep_structure(output, sb_world()->rank == 0 ? kept_file(checkpoint) : -1);
+    head->kept_bytes = head->structure.bytes.count;
 }
 
 void sb_restore_structure(struct sb_checkpoint *checkpoint)
 {
-    int partial = checkpoint->destination->descriptor;
-    if (sb_world()->rank == 0) {
-        struct sb_range gap = {0};
-        for (int64_t at = 0; at < checkpoint->head.structure.bytes.count; at += gap.count) {
-            read_kept(checkpoint, at, &gap, sizeof gap);
-            at += (int64_t)sizeof gap;
-            copy_bytes(checkpoint, kept_file(checkpoint), (struct sb_range){at, gap.count}, partial,
-                       gap.first, 0);
-        }
-        check(path_of(checkpoint, SB_PARTIAL),
-              ftruncate(partial, checkpoint->head.file_bytes) == 0 && fsync(partial) == 0);
-    }
-    sb_agree();
+    const struct sb_saver *saver = sb_saver_of(checkpoint->destination);
+    if (saver->restore_structure)
+        saver->restore_structure(checkpoint->destination,
+                                 sb_world()->rank == 0 ? kept_file(checkpoint) : -1,
+                                 checkpoint->head.structure.bytes.count);
 }
 
 void sb_enter_rows(struct sb_checkpoint *checkpoint, const struct sb_range *rows, int64_t count)
@@ -245,9 +199,12 @@ void sb_enter_batches(struct sb_checkpoint *checkpoint, const struct sb_rows *ba
     int64_t total = head->batches - first, *crcs = sb_allocate(total * (int64_t)sizeof *crcs);
     check(checkpoint->destination->path, fflush(file) == 0);
     for (int64_t i = 0, own = 0; i < total; i++) {
+        uint32_t crc = 0;
         if (own < count && batches[own].place == added[i].place)
-            crcs[i] = copy_bytes(checkpoint, fileno(file), batches[own++].stored.bytes,
-                                 kept_file(checkpoint), head->kept_bytes, 0);
+            check(checkpoint->destination->path,
+                  sb_copy_bytes(fileno(file), batches[own++].stored.bytes, kept_file(checkpoint),
+                                head->kept_bytes, &crc));
+        crcs[i] = crc;
         added[i].stored.bytes.first = head->kept_bytes;
         head->kept_bytes += added[i].stored.bytes.count;
     }
@@ -257,29 +214,11 @@ void sb_enter_batches(struct sb_checkpoint *checkpoint, const struct sb_rows *ba
     free(crcs);
 }
 
-void sb_note_data(struct sb_checkpoint *checkpoint, struct sb_range bytes, const void *data)
-{
-    int64_t count = ++checkpoint->unsaved_count;
-    checkpoint->unsaved =
-        sb_reallocate(checkpoint->unsaved, count * (int64_t)sizeof *checkpoint->unsaved);
-    checkpoint->unsaved[count - 1] = (struct sb_checksum){bytes, sb_crc32(0, data, bytes.count)};
-}
-
-static void enter_data(struct sb_checkpoint *checkpoint)
-{
-    int64_t total = checkpoint->head.written, count = checkpoint->unsaved_count;
-    checkpoint->written = sb_append_all(checkpoint->written, &total, checkpoint->unsaved,
-                                        count ? sb_join_checksums(checkpoint->unsaved, count) : 0,
-                                        sizeof *checkpoint->unsaved);
-    checkpoint->head.written = sb_join_checksums(checkpoint->written, total);
-    checkpoint->unsaved_count = 0;
-}
-
 static void replace_progress(const struct sb_checkpoint *checkpoint, const void *memo)
 {
     const char *path = path_of(checkpoint, SB_NEXT_PROGRESS);
     const void *parts[PARTS] = {&checkpoint->head, checkpoint->done, checkpoint->batches,
-                                checkpoint->written, memo};
+                                checkpoint->destination->record, memo};
     uint32_t sum = checksum(&checkpoint->head, parts);
     FILE *file = fopen(path, "wbe");
     check(path, file);
@@ -292,14 +231,14 @@ static void replace_progress(const struct sb_checkpoint *checkpoint, const void 
     check(path, fclose(file) == 0 && rename(path, path_of(checkpoint, SB_PROGRESS)) == 0);
 }
 
-void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, const void *memo, int64_t memo_bytes)
+void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output, const void *memo, int64_t memo_bytes)
 {
-    check(path_of(checkpoint, SB_PARTIAL), fsync(checkpoint->destination->descriptor) == 0);
+    sb_saver_of(checkpoint->destination)->save(output);
     check(path_of(checkpoint, SB_KEPT), !checkpoint->kept || fsync(checkpoint->kept) == 0);
     if (sb_world()->rank == 0)
         sb_check_ownership(checkpoint->destination);
     sb_agree();
-    enter_data(checkpoint);
+    checkpoint->head.record_bytes = checkpoint->destination->record_bytes;
     memcpy(checkpoint->head.version, VERSION, sizeof VERSION);
     checkpoint->head.memo_bytes = memo_bytes;
     if (sb_world()->rank == 0)
@@ -314,8 +253,6 @@ void sb_close_checkpoint(struct sb_checkpoint *checkpoint)
         close(checkpoint->kept);
     free(checkpoint->done);
     free(checkpoint->batches);
-    free(checkpoint->written);
-    free(checkpoint->unsaved);
     free(checkpoint->memo);
     *checkpoint = (struct sb_checkpoint){checkpoint->destination};
 }

@@ -6,12 +6,11 @@
  * the build that wrote them reads them.
  *
  * OUT.progress has a checksum of itself, of all that counts in OUT.kept, and of the saved data in
- * the partial file. */
+ * the partial output. Only the output's format knows what those are: see src/io/base/saver.h. */
 #ifndef SB_CHECKPOINT_H
 #define SB_CHECKPOINT_H
 
-#include "src/io/base/destination.h"
-#include "src/run/checksums.h"
+#include "src/io/output.h"
 
 /* Consecutive rows of a table. */
 struct sb_rows {
@@ -23,22 +22,18 @@ struct sb_rows {
 struct sb_checkpoint_head {
     char version[32], fingerprint[32];
     struct sb_range part; /* Of the step: see struct sb_stream. */
-    int64_t ranges, batches, written, memo_bytes;
+    int64_t ranges, batches, record_bytes, memo_bytes;
     struct sb_checksum structure; /* The start of OUT.kept. */
     int64_t kept_bytes;
-    int64_t data_end, file_bytes; /* Of the partial file. */
 };
 
-/* Zeroed but for its destination, it has nothing. All ranks hold the same, except for the memo
- * and what is unsaved. */
+/* Zeroed but for its destination, it has nothing. All ranks hold the same, except for the memo.
+ * The destination holds the record of the output's format. */
 struct sb_checkpoint {
     struct sb_destination *destination;
     struct sb_checkpoint_head head;
     struct sb_range *done; /* Rows of the stream, counted through its frames, in order. */
     struct sb_rows *batches;
-    struct sb_checksum *written; /* The saved data in the partial file, in order. */
-    struct sb_checksum *unsaved; /* What this rank has written there since. */
-    int64_t unsaved_count;
     void *memo; /* On rank 0. */
     int kept;   /* The descriptor of OUT.kept, or 0. */
 };
@@ -54,13 +49,14 @@ enum sb_checkpoint_state {
 /* Collective. Reads OUT.progress. A checkpoint that is not sound must be closed before any use. */
 enum sb_checkpoint_state sb_read_checkpoint(struct sb_checkpoint *checkpoint);
 
-/* Collective. Reads all that a sound checkpoint relies on in the other two files, and returns the
- * path of one that has changed, or NULL. */
-const char *sb_find_damage(const struct sb_checkpoint *checkpoint);
+/* Collective. Reads all that a sound checkpoint relies on in other files, and returns the
+ * path of one that has changed, to be freed; or NULL. */
+char *sb_find_damage(const struct sb_checkpoint *checkpoint);
 
-/* Collective. Notes the partial file's bytes outside its `count` extents of data, which must have
- * been flushed; and puts them back, undoing whatever a later kill has left half written there. */
-void sb_save_structure(struct sb_checkpoint *checkpoint, struct sb_range *extents, int count);
+/* Collective. The first copies the output's structure to OUT.kept, unless that has been done. It
+ * comes before the first entry in the checkpoint, when the datasets that streams write exist. The
+ * second puts the structure back, undoing whatever a later kill has left half written there. */
+void sb_keep_structure(struct sb_checkpoint *checkpoint, struct sb_output *output);
 void sb_restore_structure(struct sb_checkpoint *checkpoint);
 
 /* Collective. Each rank's rows are done too. */
@@ -75,12 +71,8 @@ void sb_enter_batches(struct sb_checkpoint *checkpoint, const struct sb_rows *ba
 void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_rows *batch,
                    struct sb_range bytes, void *to, uint32_t *crc);
 
-/* Not collective. This rank writes `data` at these bytes of the partial file, and the next commit
- * saves their checksum. Nothing may write there again. */
-void sb_note_data(struct sb_checkpoint *checkpoint, struct sb_range bytes, const void *data);
-
-/* Collective. Syncs the partial file on all ranks, and then replaces OUT.progress. */
-void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, const void *memo, int64_t memo_bytes);
+/* Collective. Has the output saved on all ranks, and then replaces OUT.progress. */
+void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output, const void *memo, int64_t memo_bytes);
 
 /* It then has nothing again. */
 void sb_close_checkpoint(struct sb_checkpoint *checkpoint);

@@ -24,41 +24,9 @@ void sb_pass_over_progress(struct sb_checkpointer *checkpointer)
     checkpointer->checkpoint.head.ranges = checkpointer->checkpoint.head.batches = 0;
 }
 
-void sb_write_resumably(struct sb_output *output, struct sb_checkpointer *checkpointer, int dataset,
-                        struct sb_range elements, const void *data)
+void sb_save_progress(struct sb_checkpointer *checkpointer, struct sb_output *output)
 {
-    if (elements.count == 0)
-        return;
-    struct sb_checkpoint *checkpoint = &checkpointer->checkpoint;
-    int64_t start = sb_output_offset(output, dataset);
-    int64_t size = sb_elements[sb_output_dataset(output, dataset)->element].bytes;
-    int64_t first = start + elements.first * size, end = first + elements.count * size;
-    for (struct sb_range part = {first, 0}; part.first + part.count < end;) {
-        int64_t next = part.first + part.count;
-        part = sb_first_uncovered(checkpoint->written, checkpoint->head.written,
-                                  (struct sb_range){next, end - next});
-        if (part.count == 0)
-            break;
-        const char *bytes = (const char *)data + (part.first - first);
-        sb_note_data(checkpoint, part, bytes);
-        sb_output_write(output, dataset,
-                        (struct sb_range){(part.first - start) / size, part.count / size}, bytes);
-    }
-}
-
-void sb_fix_structure(struct sb_output *output, struct sb_checkpointer *checkpointer)
-{
-    if (checkpointer->checkpoint.head.structure.bytes.count > 0)
-        return;
-    int count = 0;
-    struct sb_range *extents = sb_output_extents(output, &count);
-    sb_save_structure(&checkpointer->checkpoint, extents, count);
-    free(extents);
-}
-
-void sb_save_progress(struct sb_checkpointer *checkpointer)
-{
-    sb_commit_checkpoint(&checkpointer->checkpoint, checkpointer->memo, checkpointer->memo_bytes);
+    sb_commit_checkpoint(&checkpointer->checkpoint, output, checkpointer->memo, checkpointer->memo_bytes);
     /* Making a file again only to compare it is no progress: a job would requeue for ever. */
     const struct sb_destination *destination = checkpointer->checkpoint.destination;
     if (!destination->keeps_equal || destination->is_resumed ||

@@ -26,18 +26,8 @@ void sb_keep_memo(struct sb_checkpointer *checkpointer, void *memo, int64_t byte
  * collective. */
 void sb_pass_over_progress(struct sb_checkpointer *checkpointer);
 
-/* Writes as sb_output_write() does, and has the next save keep a checksum of the elements. Those
- * that are saved already stay as they are, since a block that is done again on another device may
- * differ in its last bits. Not collective. */
-void sb_write_resumably(struct sb_output *output, struct sb_checkpointer *checkpointer, int dataset,
-                        struct sb_range elements, const void *data);
-
-/* Notes the output's structure, if that has not been done. It comes before the first entry in the
- * checkpoint. The datasets that streams write must exist by then. */
-void sb_fix_structure(struct sb_output *output, struct sb_checkpointer *checkpointer);
-
 /* Makes what has been entered in the checkpoint outlast a kill. */
-void sb_save_progress(struct sb_checkpointer *checkpointer);
+void sb_save_progress(struct sb_checkpointer *checkpointer, struct sb_output *output);
 
 /* Creates the file `mark`. Not collective. */
 void sb_mark_progress(const struct sb_checkpointer *checkpointer);

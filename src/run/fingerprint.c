@@ -34,6 +34,8 @@ static uint32_t parameters_digest(const struct sb_step *step)
     for (int i = 0; i < step->settings.count; i++) {
         const struct sb_setting *setting = &step->settings.entries[i];
         bool counts = !setting->option->unstored && !setting->option->incidental;
+        if (setting->option->is_later_flag && !*(const bool *)setting->field)
+            continue;
         char *value = counts ? sb_setting_text(setting) : NULL;
         if (value)
             digest = mix_text(mix_text(digest, setting->option->name), value);

@@ -38,6 +38,7 @@ struct sb_output *sb_new_output(struct sb_job *job, struct sb_destination *desti
 {
     struct sb_output *output = sb_output_new(destination);
     sb_own(&job->owner, output, close_output);
+    output->buffer_bytes = sb_output_buffer_bytes(destination->path, job->resources.host_bytes);
     sb_output_create(output, datasets, count);
     return output;
 }
@@ -62,7 +63,7 @@ static void finish_dry_run(struct sb_job *job)
     if (sb_world()->rank == 0) {
         sb_print_dry_run(&job->resources, &job->report);
         if (!resumes)
-            sb_check_disk_space(job->step->common.output, job->report.output_bytes);
+            sb_check_disk_space(job->step->common.output, sb_least_stored_bytes(job->step->common.output, job->report.output_bytes));
         fputs(job->report.warnings.text, stderr);
     }
     sb_agree();

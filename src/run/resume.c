@@ -56,8 +56,10 @@ static struct sb_text find_obstacle(const struct sb_job *job, enum sb_checkpoint
                              "version can finish it");
         return obstacle;
     }
-    const char *damaged = checkpoint->destination->sides[SB_PROGRESS];
-    if (state == SB_SOUND_CHECKPOINT) {
+    char *damaged = NULL;
+    if (state != SB_SOUND_CHECKPOINT) {
+        damaged = sb_format("%s", checkpoint->destination->sides[SB_PROGRESS]);
+    } else {
         const char *change = sb_fingerprint_change(checkpoint->head.fingerprint,
                                                    sb_fingerprint_text(job->fingerprint).text);
         if (change)
@@ -66,6 +68,7 @@ static struct sb_text find_obstacle(const struct sb_job *job, enum sb_checkpoint
     }
     if (damaged)
         sb_append(&obstacle, "its progress is damaged: %s is not as it was saved", damaged);
+    free(damaged);
     return obstacle;
 }
 
@@ -120,7 +123,6 @@ bool sb_would_resume(struct sb_job *job)
 {
     struct sb_destination *unclaimed = job->checkpointer.checkpoint.destination =
         sb_new_destination(job);
-    for (enum sb_side_file side = 0; side < SB_SIDE_FILES; side++)
-        unclaimed->sides[side] = sb_side_path(job->step->common.output, side);
+    sb_name_destination(unclaimed, job->step->common.output);
     return take_up_progress(job);
 }

@@ -29,9 +29,10 @@ void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
         sb_append(&job->report.note,
                   "the size leaves out /neighbours: %d bytes a pair, and %d more during the run",
                   STORED_BYTES, SPOOLED_BYTES);
+    const char *path = job->step->common.output;
+    double bytes_each = SPOOLED_BYTES + (double)sb_least_stored_bytes(path, STORED_BYTES);
     if (lingo->least == 0 && job->resources.rank == 0)
-        sb_check_disk_space(job->step->common.output,
-                            (int64_t)fmin(pairs * (STORED_BYTES + SPOOLED_BYTES), 0x1p62));
+        sb_check_disk_space(path, (int64_t)fmin(pairs * bytes_each, 0x1p62));
     sb_agree();
 }
 

@@ -15,6 +15,7 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/io/base/shared_file.h"
+#include "src/io/base/store.h"
 
 #define WRITE_BACK_BYTES (16 * SB_MIB)
 
@@ -98,20 +99,58 @@ static void take_lock(struct sb_destination *destination)
     leave_token(destination);
 }
 
+/* An old store leaves its place for the name OUT.replaced, and is deleted only after it has moved on
+ * into the scratch folder. So a store of that name is always whole. */
+static bool discard_replaced(const struct sb_destination *destination)
+{
+    char *bin = sb_format("%s/replaced", destination->sides[SB_SCRATCH]);
+    bool succeeds = sb_make_marked_folder(destination->sides[SB_SCRATCH]) && sb_remove_tree(bin) &&
+                    rename(destination->sides[SB_REPLACED], bin) == 0;
+    free(bin);
+    return succeeds;
+}
+
+/* Undoes a replacement that a kill has cut short, or completes it if the new store is in place. */
+static void settle_replacement(const struct sb_destination *destination)
+{
+    const char *replaced = destination->sides[SB_REPLACED];
+    struct stat status;
+    if (lstat(replaced, &status) != 0)
+        return;
+    /* The scratch folder outlives that name, so without it the name is somebody else's. */
+    if (!S_ISDIR(status.st_mode) || !sb_is_zarr_store(replaced) ||
+        !sb_is_marked(destination->sides[SB_SCRATCH]))
+        sb_refuse("%s: is in the way; move or remove it", replaced);
+    bool is_settled = lstat(destination->target, &status) == 0
+                          ? discard_replaced(destination)
+                          : rename(replaced, destination->target) == 0;
+    if (!is_settled)
+        sb_refuse("%s: is in the way: %s", replaced, strerror(errno));
+}
+
 static void claim(struct sb_destination *destination, bool overwrite)
 {
     sb_check_destination(destination->path, overwrite);
     take_lock(destination);
+    if (destination->is_store)
+        settle_replacement(destination);
     /* Again, for the job that held the lock may have just finished. */
     sb_check_destination(destination->path, overwrite);
 }
 
-void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite)
+void sb_name_destination(struct sb_destination *destination, const char *path)
 {
+    destination->is_store = sb_names_store(path);
     destination->path = sb_format("%s", path);
     destination->target = sb_follow_links(path);
     for (int i = 0; i < SB_SIDE_FILES; i++)
         destination->sides[i] = sb_side_path(path, (enum sb_side_file)i);
+}
+
+void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite)
+{
+    sb_name_destination(destination, path);
+    destination->may_replace = overwrite;
     if (sb_world()->rank == 0)
         claim(destination, overwrite);
     sb_agree();
@@ -144,24 +183,38 @@ static void remove_locks_of_mpi(const struct sb_destination *destination)
     free(folder);
 }
 
-/* The progress goes first: it must never speak of another run's partial file. */
+/* Removes all but the lock. Returns the path of one that stays, with errno set; or NULL. The
+ * progress goes first: it must never speak of another run's partial file. */
+static const char *remove_sides(const struct sb_destination *destination)
+{
+    char *const *sides = destination->sides;
+    for (int i = 0; i < SB_LOCK; i++) {
+        if (destination->is_store && i == SB_PARTIAL ? !sb_remove_own(sides[i], true)
+                                                     : unlink(sides[i]) != 0 && errno != ENOENT)
+            return sides[i];
+    }
+    return !destination->is_store || sb_remove_own(sides[SB_SCRATCH], false) ? NULL : sides[SB_SCRATCH];
+}
+
 static void clear(struct sb_destination *destination)
 {
     if (access(destination->sides[SB_PARTIAL], F_OK) == 0)
         remove_locks_of_mpi(destination);
-    for (int i = 0; i < SB_LOCK; i++) {
-        if (unlink(destination->sides[i]) != 0 && errno != ENOENT)
-            sb_refuse("%s: is in the way: %s", destination->sides[i], strerror(errno));
-    }
+    const char *obstacle = remove_sides(destination);
+    if (obstacle)
+        sb_refuse("%s: is in the way: %s", obstacle, strerror(errno));
 }
 
 bool sb_clear_destination(struct sb_destination *destination, int64_t bytes)
 {
     bool had_progress = false;
+    free(destination->record);
+    destination->record = NULL;
+    destination->record_bytes = 0;
     if (sb_world()->rank == 0) {
         had_progress = access(destination->sides[SB_PROGRESS], F_OK) == 0 &&
                        access(destination->sides[SB_PARTIAL], F_OK) == 0;
-        sb_check_disk_space(destination->path, bytes);
+        sb_check_disk_space(destination->path, sb_least_stored_bytes(destination->path, bytes));
         clear(destination);
     }
     destination->fate = SB_REMOVED;
@@ -178,10 +231,22 @@ void sb_tidy_destination(const char *path)
     sb_release_destination(&destination);
 }
 
+static void make_folders(const struct sb_destination *destination)
+{
+    const char *folders[] = {destination->sides[SB_PARTIAL], destination->sides[SB_SCRATCH]};
+    for (int i = 0; i < SB_LENGTH(folders); i++) {
+        if (!sb_make_marked_folder(folders[i]))
+            sb_give_up("%s: cannot be created: %s", folders[i], strerror(errno));
+    }
+}
+
 static void open_partial(struct sb_destination *destination, int flags)
 {
-    destination->descriptor = open(destination->sides[SB_PARTIAL],
-                                   O_RDWR | O_CLOEXEC | destination->open_flags | flags, 0666);
+    if (destination->is_store && sb_world()->rank == 0)
+        make_folders(destination);
+    flags = destination->is_store ? O_RDONLY | O_DIRECTORY | O_NOFOLLOW
+                                  : O_RDWR | destination->open_flags | flags;
+    destination->descriptor = open(destination->sides[SB_PARTIAL], flags | O_CLOEXEC, 0666);
     if (destination->descriptor < 0)
         sb_give_up("%s: %s", destination->sides[SB_PARTIAL], strerror(errno));
     destination->opened = true;
@@ -204,7 +269,7 @@ void sb_reserve_destination(struct sb_destination *destination, int64_t bytes)
     if (sb_world()->rank == 0) {
         open_partial(destination, O_CREAT);
         /* Not posix_fallocate(), which writes every block where the file system cannot reserve. */
-        int error = fallocate(destination->descriptor, 0, 0, bytes) == 0 ? 0 : errno;
+        int error = destination->is_store || fallocate(destination->descriptor, 0, 0, bytes) == 0 ? 0 : errno;
         if (error == ENOSPC || error == EDQUOT || error == EFBIG)
             sb_refuse("%s: needs %s, which the disk will not give: %s", destination->path,
                       sb_bytes_text(bytes).text, strerror(error));
@@ -218,7 +283,7 @@ void sb_reserve_destination(struct sb_destination *destination, int64_t bytes)
 void sb_note_written(struct sb_destination *destination, int64_t bytes)
 {
     destination->unsent_bytes += bytes;
-    if (destination->unsent_bytes < WRITE_BACK_BYTES)
+    if (destination->is_store || destination->unsent_bytes < WRITE_BACK_BYTES)
         return;
     /* Only advice: an error shows again at the sync. */
     sync_file_range(destination->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -268,11 +333,33 @@ static bool publish(struct sb_destination *destination)
     return !is_equal;
 }
 
+/* A folder cannot be renamed onto one that has files, so an old store steps aside first. */
+static bool publish_store(struct sb_destination *destination)
+{
+    const char *target = destination->target, *replaced = destination->sides[SB_REPLACED];
+    const char *partial = destination->sides[SB_PARTIAL];
+    sb_check_ownership(destination);
+    struct stat status;
+    bool replaces = lstat(target, &status) == 0;
+    if (replaces && !(destination->may_replace && sb_is_zarr_store(target)))
+        sb_fault("%s: is complete, but something else has taken the name %s", partial, target);
+    if ((replaces && rename(target, replaced) != 0) || rename(partial, target) != 0)
+        sb_fault("%s: is complete, but cannot be renamed: %s", partial, strerror(errno));
+    /* The new name is on the disk before the old store starts to go. */
+    char *folder = sb_folder_of(target);
+    sb_sync_folder(AT_FDCWD, folder);
+    free(folder);
+    if (replaces && !discard_replaced(destination))
+        sb_fault("%s: is complete, but the old store stays as %s: %s", target, replaced,
+                 strerror(errno));
+    return true;
+}
+
 bool sb_publish_destination(struct sb_destination *destination)
 {
     sb_agree();
     destination->fate = SB_REMOVED;
-    bool is_new = sb_world()->rank != 0 || publish(destination);
+    bool is_new = sb_world()->rank != 0 || (destination->is_store ? publish_store(destination) : publish(destination));
     sb_agree();
     return is_new;
 }
@@ -282,11 +369,13 @@ void sb_release_destination(struct sb_destination *destination)
     if (destination->opened)
         close(destination->descriptor);
     bool owns_sides = destination->locked && !is_taken_over(destination);
-    for (int i = 0; i < SB_SIDE_FILES; i++) {
-        if (owns_sides && (i == SB_LOCK || destination->fate == SB_REMOVED))
-            unlink(destination->sides[i]);
+    if (owns_sides && destination->fate == SB_REMOVED)
+        remove_sides(destination);
+    if (owns_sides)
+        unlink(destination->sides[SB_LOCK]);
+    for (int i = 0; i < SB_SIDE_FILES; i++)
         free(destination->sides[i]);
-    }
+    free(destination->record);
     if (destination->locked)
         close(destination->lock_descriptor);
     free(destination->target);

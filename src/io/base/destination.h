@@ -1,6 +1,7 @@
 /* The place of an output in the file system. Any call may refuse.
  *
- * OUT is written as OUT.partial while OUT.lock is held, and gets its name only when it is whole. */
+ * OUT is written as OUT.partial while OUT.lock is held, and gets its name only when it is whole.
+ * It is one file, or a folder that is called a store. */
 #ifndef SB_DESTINATION_H
 #define SB_DESTINATION_H
 
@@ -15,6 +16,7 @@ enum sb_fate { SB_LEFT_ALONE, SB_REMOVED, SB_KEPT_UNLESS_REFUSED };
 struct sb_destination {
     char *path, *target; /* As the user gave it, and with its symbolic links followed. */
     char *sides[SB_SIDE_FILES];
+    bool is_store, may_replace;
     int lock_descriptor; /* Rank 0 holds the lock. */
     bool locked, has_token;
     char token[16]; /* What this job has written into the lock file. */
@@ -24,10 +26,16 @@ struct sb_destination {
     /* A file that is already there stays if it equals the new one; else it is replaced, or refused.
      */
     bool keeps_equal, replaces;
-    int descriptor; /* Of the partial file. */
+    int descriptor; /* Of the partial file or folder. */
     bool opened;
     int64_t unsent_bytes;
+    /* What the format has noted for the last checkpoint, on all ranks; or NULL. See saver.h. */
+    void *record;
+    int64_t record_bytes;
 };
+
+/* Sets the paths, and touches no file. */
+void sb_name_destination(struct sb_destination *destination, const char *path);
 
 /* Collective. Takes the lock. One of the next two follows. */
 void sb_claim_destination(struct sb_destination *destination, const char *path, bool overwrite);
@@ -43,7 +51,8 @@ void sb_adopt_destination(struct sb_destination *destination);
 void sb_tidy_destination(const char *path);
 
 /* Collective. Opens the partial file on all ranks, creating it if need be, and sets disk space
- * aside for it, so that a full disk shows now. Does nothing for one that has been adopted. */
+ * aside for it, so that a full disk shows now. Does nothing for one that has been adopted. A store gets
+ * its partial and scratch folders, and no space. */
 void sb_reserve_destination(struct sb_destination *destination, int64_t bytes);
 
 /* Has the disk start on what has been written, so that little is left for the last sync. */

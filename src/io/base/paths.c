@@ -9,11 +9,12 @@
 
 #include "kernels/base/text.h"
 #include "src/base/error.h"
+#include "src/io/base/store.h"
 
 static const char *const endings[SB_SIDE_FILES + 1] = {
     [SB_PROGRESS] = ".progress", [SB_NEXT_PROGRESS] = ".progress.new",
     [SB_KEPT] = ".kept",         [SB_PARTIAL] = ".partial",
-    [SB_LOCK] = ".lock",         [SB_SIDE_FILES] = "",
+    [SB_LOCK] = ".lock",         [SB_SCRATCH] = ".scratch", [SB_REPLACED] = ".replaced", [SB_SIDE_FILES] = "",
 };
 
 /* Open MPI 4.1 writes the partial file's path and a suffix of its own into 256 bytes, unchecked. */
@@ -22,9 +23,45 @@ enum { LONGEST_PATH = 230 };
 /* As many as Linux follows. */
 enum { MOST_LINKS = 40 };
 
+static bool ends_in(const char *path, const char *ending)
+{
+    size_t length = strlen(path), tail = strlen(ending);
+    return length >= tail && strcasecmp(path + length - tail, ending) == 0;
+}
+
+static char *without_last_slashes(const char *path)
+{
+    char *bare = sb_format("%s", path);
+    for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/'; length--)
+        bare[length - 1] = '\0';
+    return bare;
+}
+
+static enum sb_container store_named(const char *path, enum sb_container otherwise)
+{
+    char *bare = without_last_slashes(path);
+    enum sb_container container = otherwise;
+    if (ends_in(bare, ".zarr"))
+        container = ends_in(bare, ".ome.zarr") ? SB_OME_ZARR_STORE : SB_ZARR_STORE;
+    free(bare);
+    return container;
+}
+
+bool sb_names_store(const char *path)
+{
+    return store_named(path, SB_FOREIGN_FILE) != SB_FOREIGN_FILE;
+}
+
+/* The name of a store's own entry in its folder, or else `path` as it is. To be freed. */
+static char *entry_name(const char *path, bool is_store)
+{
+    return is_store ? without_last_slashes(path) : sb_format("%s", path);
+}
+
 char *sb_follow_links(const char *path)
 {
-    char *followed = sb_format("%s", path), target[PATH_MAX];
+    bool is_store = sb_names_store(path);
+    char *followed = entry_name(path, is_store), target[PATH_MAX];
     for (int i = 0; i < MOST_LINKS; i++) {
         int length = (int)readlink(followed, target, sizeof target);
         if (length <= 0)
@@ -32,7 +69,8 @@ char *sb_follow_links(const char *path)
         int folder_length = target[0] == '/' ? 0 : (int)(basename(followed) - followed);
         char *next = sb_format("%.*s%.*s", folder_length, followed, length, target);
         free(followed);
-        followed = next;
+        followed = entry_name(next, is_store);
+        free(next);
     }
     return followed;
 }
@@ -84,10 +122,12 @@ bool sb_same_file(const char *a, const char *b)
 bool sb_output_displaces(const char *output, const char *file)
 {
     char *target = sb_follow_links(output), *other = sb_follow_links(file);
-    bool displaces = false;
+    bool displaces = false, is_store = sb_names_store(output);
     for (int i = 0; i < SB_LENGTH(endings); i++) {
+        if (!is_store && (i == SB_SCRATCH || i == SB_REPLACED))
+            continue;
         char *path = sb_format("%s%s", target, endings[i]);
-        displaces |= same_target(path, other);
+        displaces |= same_target(path, other) || (is_store && sb_lies_within(file, path));
         free(path);
     }
     free(other);
@@ -107,7 +147,7 @@ static const char *const container_endings[] = {
     " .txt .csv .tsv .tab .json .jsonl .xml .yml .yaml .toml .html .xls .xlsx .ods .parquet"
     " .feather .arrow .sqlite .db .smi .smiles .sdf .mol .mol2 .pdb .cif"
     /* Arrays. */
-    " .npz .zarr .n5 .nc .nc4 .cdf .h4 .hdf4 .h5ad .nxs .nwb .mat .pkl .pickle .pt .pth .rds .rdata"
+    " .npz .n5 .nc .nc4 .cdf .h4 .hdf4 .h5ad .nxs .nwb .mat .pkl .pickle .pt .pth .rds .rdata"
     " .safetensors .raw .cfl .bp .grib .grib2 .vtk .vti .vtu .xdmf .xmf"
     /* Medicine and microscopy. */
     " .nii .hdr .img .dcm .dicom .mgh .mgz .mnc .mha .mhd .nrrd .nhdr .mrc .mrcs .ccp4 .dm3 .dm4"
@@ -122,13 +162,16 @@ static const char *const container_endings[] = {
 /* `otherwise` is for an ending that names no format. */
 static enum sb_container container_named(const char *path, enum sb_container otherwise)
 {
+    if (sb_names_store(path))
+        return store_named(path, otherwise);
     const char *ending = strrchr(basename(path), '.');
     if (!ending || strchr(ending, ' '))
         return otherwise;
     char *word = sb_format(" %s ", ending);
     enum sb_container container = otherwise;
     for (int i = 0; i < SB_LENGTH(container_endings); i++)
-        container = strcasestr(container_endings[i], word) ? (enum sb_container)i : container;
+        if (container_endings[i] && strcasestr(container_endings[i], word))
+ container = (enum sb_container)i;
     free(word);
     return container;
 }
@@ -141,12 +184,15 @@ enum sb_container sb_container_of(const char *path)
 void sb_check_container(const char *path, bool is_conversion)
 {
     enum sb_container container = sb_container_of(path);
-    const char *choice = is_conversion ? "the output's name must end in .h5, .npy or .tif"
-                                       : "the output is HDF5; end its name in .h5, and then use "
+    const char *choice = is_conversion ? "the output's name must end in .h5, .zarr, .npy or .tif"
+                                       : "the output is HDF5 or Zarr; end its name in .h5 or .zarr, and then use "
                                          "'splitbox convert' for .npy or .tif";
     if (container == SB_FOREIGN_FILE)
         sb_refuse("%s: names a format that splitbox does not write; %s", path, choice);
-    if (container != SB_HDF5_FILE && !is_conversion)
+    if (container == SB_OME_ZARR_STORE && !is_conversion)
+        sb_refuse("%s: only 'splitbox convert' writes OME-Zarr; end the name in a plain .zarr or "
+                  "in .h5, and then convert that output", path);
+    if (container != SB_HDF5_FILE && container != SB_ZARR_STORE && !is_conversion)
         sb_refuse("%s: %s", path, choice);
 
     char *target = sb_follow_links(path);
@@ -159,6 +205,8 @@ static void check_name(const char *path)
 {
     if (strstr(path, ".h5:"))
         sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
+    if (strstr(path, ".zarr:"))
+        sb_refuse("%s: an output is a whole store, and its datasets have fixed names", path);
     if (strlen(path) > LONGEST_PATH)
         sb_refuse("%s: is too long: an output's path may have %d bytes; give a relative one", path,
                   LONGEST_PATH);
@@ -169,11 +217,16 @@ void sb_check_destination(const char *path, bool overwrite)
     char *target = sb_follow_links(path);
     check_name(target);
     struct stat status;
-    int error = stat(path, &status) == 0 ? 0 : errno;
-    if (!error && !S_ISREG(status.st_mode))
+    bool is_store = sb_names_store(path);
+    char *entry = entry_name(path, is_store);
+    int error = stat(entry, &status) == 0 ? 0 : errno;
+    if (!error && is_store && !sb_is_zarr_store(entry))
+        sb_refuse("%s: exists and is not a Zarr store, so not even --overwrite replaces it", path);
+    if (!error && !is_store && !S_ISREG(status.st_mode))
         sb_refuse("%s: is %s; the output must be a file", path,
                   S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
-    bool exists = lstat(path, &status) == 0;
+    bool exists = lstat(entry, &status) == 0;
+    free(entry);
     /* The links form a loop, or the system forbids following one, as it may in /tmp. */
     if (exists && error && error != ENOENT)
         sb_refuse("%s: is a link that cannot be followed: %s", path, strerror(error));
@@ -190,7 +243,15 @@ void sb_check_destination(const char *path, bool overwrite)
 bool sb_is_dangling_link(const char *path)
 {
     struct stat status;
-    return lstat(path, &status) == 0 && stat(path, &status) != 0;
+    char *entry = entry_name(path, sb_names_store(path));
+    bool dangles = lstat(entry, &status) == 0 && stat(entry, &status) != 0;
+    free(entry);
+    return dangles;
+}
+
+int64_t sb_least_stored_bytes(const char *path, int64_t bytes)
+{
+    return sb_names_store(path) ? 0 : bytes;
 }
 
 void sb_check_disk_space(const char *path, int64_t bytes)

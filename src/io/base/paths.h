@@ -8,10 +8,13 @@
 
 #include "kernels/base/types.h"
 
-enum sb_container { SB_HDF5_FILE, SB_NPY_FILE, SB_TIFF_FILE, SB_FOREIGN_FILE };
+enum sb_container { SB_HDF5_FILE, SB_NPY_FILE, SB_TIFF_FILE, SB_ZARR_STORE, SB_OME_ZARR_STORE, SB_FOREIGN_FILE };
 
 /* What the end of an output's name asks for. An ending of no known format means HDF5. */
 enum sb_container sb_container_of(const char *path);
+
+/* Whether an output of this name is a folder. Its name may then end in a slash. */
+bool sb_names_store(const char *path);
 
 /* Refuses a name that asks for a format which the command does not write. */
 void sb_check_container(const char *path, bool is_conversion);
@@ -20,14 +23,19 @@ void sb_check_container(const char *path, bool is_conversion);
 void sb_check_destination(const char *path, bool overwrite);
 void sb_check_disk_space(const char *path, int64_t bytes);
 
+/* The least that so many bytes of elements take on the disk, in an output of this name. */
+int64_t sb_least_stored_bytes(const char *path, int64_t bytes);
+
 /* Whether two paths lead to one file, which need not exist yet. */
 bool sb_same_file(const char *a, const char *b);
 
 /* Whether writing `output` would replace or remove `file`. */
 bool sb_output_displaces(const char *output, const char *file);
 
-/* The files beside an output. The first three hold its checkpoint. */
-enum sb_side_file { SB_PROGRESS, SB_NEXT_PROGRESS, SB_KEPT, SB_PARTIAL, SB_LOCK, SB_SIDE_FILES };
+/* The files beside an output. The first three hold its checkpoint. Only a store has the last two: a
+ * folder for whatever does not belong in the finished store, and the name of an old store while it
+ * is being replaced. */
+enum sb_side_file { SB_PROGRESS, SB_NEXT_PROGRESS, SB_KEPT, SB_PARTIAL, SB_LOCK, SB_SCRATCH, SB_REPLACED, SB_SIDE_FILES };
 
 /* The file at the end of a chain of symbolic links, which need not exist. To be freed. */
 char *sb_follow_links(const char *path);

@@ -6,6 +6,7 @@
 #include "src/io/base/destination.h"
 #include "src/io/base/element.h"
 #include "src/io/base/geometry.h"
+#include "src/io/base/saver.h"
 
 struct sb_dataset {
     const char *name; /* With a slash, it lies in a group. */
@@ -14,6 +15,7 @@ struct sb_dataset {
     const char *units;  /* May be NULL. */
     int64_t text_bytes; /* If not 0, its elements are strings of this size, NUL included. */
     struct sb_geometry geometry;
+    bool is_labels; /* Its values name objects, so that their mean has no meaning. */
 };
 
 static inline int64_t sb_dataset_element_bytes(const struct sb_dataset *dataset)
@@ -42,10 +44,20 @@ struct sb_output {
     struct sb_dataset *datasets;
     int count;
     void *state; /* The writer's own. It starts as NULL. */
+    int64_t buffer_bytes;        /* The host memory that the writer may take. */
+    struct sb_checksum *unsaved; /* What sb_file_saver has written since the last save. */
+    int64_t unsaved_count;
 };
 
 /* The operations are collective unless they say otherwise. Those marked as optional may be NULL. */
 struct sb_writer {
+    /* NULL stands for sb_file_saver, which alone calls `offset` and `flush`. */
+    const struct sb_saver *saver;
+    /* Optional, and not collective. The memory that writing takes on a rank with `host_bytes`. */
+    int64_t (*buffer_bytes)(int64_t host_bytes);
+    /* Optional, and not collective. Gives the one array of a conversion the name, shape and axes
+     * that the format wants. Its elements stay in their order. */
+    void (*fit)(const char *path, struct sb_dataset *dataset);
     /* Optional, and not collective. Refuses a dataset that the format cannot hold. */
     void (*check)(const char *path, const struct sb_dataset *dataset);
     /* Optional. Creates the partial file, or opens an adopted one, for `bytes` of elements. */

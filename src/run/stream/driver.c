@@ -63,11 +63,11 @@ static void save(struct driver *driver)
     struct sb_job *job = driver->job;
     double started = sb_now();
     merge(driver);
-    sb_fix_structure(job->output, &job->checkpointer);
+    sb_keep_structure(&job->checkpointer.checkpoint, job->output);
     sb_save_spools(&job->checkpointer);
     sb_enter_rows(&job->checkpointer.checkpoint, driver->unsaved, driver->unsaved_count);
     driver->unsaved_count = 0;
-    sb_save_progress(&job->checkpointer);
+    sb_save_progress(&job->checkpointer, job->output);
     job->report.seconds[SB_WRITING] += sb_now() - started;
     driver->outside_seconds += sb_now() - started;
 }
@@ -143,7 +143,7 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
     struct sb_pending_blocks pending = take_up(driver);
     int rank = job->resources.rank, ranks = job->resources.ranks;
     int64_t turns = sb_stream_turns(pending.blocks, rank, ranks);
-    struct sb_ring ring = {stream, &job->resources, &job->report, job->output, &job->checkpointer};
+    struct sb_ring ring = {stream, &job->resources, &job->report, job->output};
     driver->pipeline = sb_start_pipeline(&job->owner, ring, pending);
 
     double started = sb_now();

@@ -3,7 +3,7 @@
 #ifndef SB_STAGES_H
 #define SB_STAGES_H
 
-#include "src/run/checkpointer.h"
+#include "src/io/output.h"
 #include "src/run/stream/stream.h"
 
 enum sb_stage { SB_READ_STAGE, SB_COMPUTE_STAGE, SB_WRITE_STAGE, SB_STAGES };
@@ -19,10 +19,9 @@ struct sb_slot {
 struct sb_ring {
     const struct sb_stream *stream;
     const struct sb_resources *resources;
-    /* Only sb_write_stage() uses these three. */
+    /* Only sb_write_stage() uses these two. */
     struct sb_report *report;
     struct sb_output *output;
-    struct sb_checkpointer *checkpointer;
 
     /* sb_ring_allocate() sets the rest. */
     struct sb_slot *slots;

@@ -18,6 +18,15 @@ int64_t sb_join_checksums(struct sb_checksum *list, int64_t count);
 struct sb_range sb_first_uncovered(const struct sb_checksum *list, int64_t count,
                                    struct sb_range bytes);
 
+/* Copies bytes from one shared file to `offset` in another, and extends `*crc` by them. It fails as
+ * sb_read_at() does. */
+bool sb_copy_bytes(int from, struct sb_range bytes, int to, int64_t offset, uint32_t *crc);
+
+/* Whether the file has this checksum. A signal to stop cuts the reading short, so the collective
+ * sb_end_checking() must follow, which ends the run in that case. */
+bool sb_matches_checksum(const char *path, struct sb_checksum checksum);
+void sb_end_checking(const char *path);
+
 /* Collective. Whether the file has these checksums. The ranks share the reading, and heed a signal
  * to stop. */
 bool sb_has_checksums(const char *path, const struct sb_checksum *list, int64_t count);

@@ -1,4 +1,4 @@
-#include "src/run/checksums.h"
+#include "src/io/base/checksums.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include "src/base/stop.h"
 #include "src/base/world.h"
 #include "src/io/base/inflate.h"
+#include "src/io/base/shared_file.h"
 
 /* Stretches are joined only up to this size, so that many ranks can share in checking them. */
 #define LONGEST_JOINED (256 * SB_MIB)
@@ -61,39 +62,58 @@ struct sb_range sb_first_uncovered(const struct sb_checksum *list, int64_t count
     return (struct sb_range){first, end - first};
 }
 
-static bool matches(const char *path, int descriptor, struct sb_checksum checksum, char *buffer)
+bool sb_copy_bytes(int from, struct sb_range bytes, int to, int64_t offset, uint32_t *crc)
 {
-    uint32_t crc = 0;
-    for (int64_t at = checksum.bytes.first, count = 0; at < end_of(checksum.bytes); at += count) {
-        count = pread(descriptor, buffer, sb_min(SB_MIB, end_of(checksum.bytes) - at), at);
-        if (count < 0)
-            sb_give_up("%s: cannot be read: %s", path, strerror(errno));
-        if (count == 0)
-            return false;
-        crc = sb_crc32(crc, buffer, count);
+    char *buffer = sb_allocate(sb_min(bytes.count, SB_MIB));
+    bool succeeds = true;
+    for (int64_t done = 0; done < bytes.count && succeeds; done += SB_MIB) {
+        int64_t count = sb_min(bytes.count - done, SB_MIB);
+        succeeds = sb_read_at(from, buffer, count, bytes.first + done) &&
+                   sb_write_at(to, buffer, count, offset + done);
+        *crc = sb_crc32(*crc, buffer, count);
     }
-    return crc == checksum.crc;
+    free(buffer);
+    return succeeds;
 }
 
 /* No rank writes the file meanwhile, and opening it gets past the cache of NFS. */
-bool sb_has_checksums(const char *path, const struct sb_checksum *list, int64_t count)
+bool sb_matches_checksum(const char *path, struct sb_checksum checksum)
 {
-    const struct sb_world *world = sb_world();
+    if (checksum.bytes.count == 0)
+        return true;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0 && errno != ENOENT)
         sb_refuse("%s: %s", path, strerror(errno));
-    char *buffer = sb_allocate(SB_MIB);
-    bool is_sound = descriptor >= 0 || count == 0;
-    for (int64_t i = world->rank; i < count && is_sound && !sb_is_asked_to_stop();
-         i += world->ranks)
-        is_sound = matches(path, descriptor, list[i], buffer);
+    if (descriptor < 0)
+        return false;
+    char *buffer = sb_allocate(sb_min(SB_MIB, checksum.bytes.count));
+    uint32_t crc = 0;
+    int64_t at = checksum.bytes.first, end = end_of(checksum.bytes);
+    for (int64_t count = 1; at < end && count > 0 && !sb_is_asked_to_stop(); at += count) {
+        count = pread(descriptor, buffer, sb_min(SB_MIB, end - at), at);
+        if (count < 0)
+            sb_give_up("%s: cannot be read: %s", path, strerror(errno));
+        crc = sb_crc32(crc, buffer, count);
+    }
     free(buffer);
-    if (descriptor >= 0)
-        close(descriptor);
+    close(descriptor);
+    return at == end && crc == checksum.crc;
+}
+
+void sb_end_checking(const char *path)
+{
     sb_agree();
     const char *signal = sb_stop_signal();
     if (signal)
         sb_stop("%s: stopped by %s while it was being checked; --resume checks it again", path,
                 signal);
+}
+
+bool sb_has_checksums(const char *path, const struct sb_checksum *list, int64_t count)
+{
+    bool is_sound = true;
+    for (int64_t i = sb_world()->rank; i < count && is_sound; i += sb_world()->ranks)
+        is_sound = sb_matches_checksum(path, list[i]);
+    sb_end_checking(path);
     return sb_true_on_all(is_sound);
 }

@@ -1,0 +1,19 @@
+/* Cuts the regions that a rank writes into chunks, and gathers those that come in several parts.
+ * Nothing here is collective. */
+#ifndef SB_ZARR_WRITE_CHUNKS_H
+#define SB_ZARR_WRITE_CHUNKS_H
+
+#include "src/io/zarr/output_store.h"
+
+/* The gathered chunks may take `bytes`. */
+struct sb_gathering *sb_new_gathering(int64_t bytes);
+void sb_free_gathering(struct sb_gathering *gathering);
+
+/* As the `write` of a writer. */
+void sb_write_chunks(struct sb_store *store, int array, const struct sb_subarray *region,
+                     const void *data);
+
+/* Stores all gathered chunks, whole or not, and gives back their memory. */
+void sb_store_gathered(struct sb_store *store);
+
+#endif
