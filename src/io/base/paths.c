@@ -10,6 +10,7 @@
 #include "kernels/base/text.h"
 #include "src/base/error.h"
 #include "src/io/base/store.h"
+#include "src/io/base/tree.h"
 
 static const char *const endings[SB_SIDE_FILES + 1] = {
     [SB_PROGRESS] = ".progress", [SB_NEXT_PROGRESS] = ".progress.new",

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/error.h"
-#include "src/io/base/paths.h"
 
 /* The files by which a folder is recognised. The mark is the last. */
 static const char *const signs[] = {SB_STORE_METADATA, ".zgroup", ".zarray", SB_UNFINISHED_MARK};
@@ -98,31 +98,6 @@ bool sb_remove_own(const char *path, bool takes_store)
         return sb_remove_tree(path);
     errno = ENOTEMPTY;
     return false;
-}
-
-/* Inodes are compared, because a folder can have several names through mounts. */
-static bool is_at_or_below(const char *path, const struct stat *top)
-{
-    char *real = realpath(path, NULL);
-    bool is_below = false;
-    while (real && *real && !is_below) {
-        struct stat status;
-        is_below = stat(real, &status) == 0 && sb_same_inode(&status, top);
-        *strrchr(real, '/') = '\0';
-    }
-    free(real);
-    return is_below;
-}
-
-bool sb_lies_within(const char *file, const char *folder)
-{
-    struct stat top;
-    if (lstat(folder, &top) != 0 || !S_ISDIR(top.st_mode))
-        return false;
-    char *parent = sb_folder_of(file);
-    bool lies_within = is_at_or_below(file, &top) || is_at_or_below(parent, &top);
-    free(parent);
-    return lies_within;
 }
 
 bool sb_sync_folder(int from, const char *path)

@@ -27,9 +27,6 @@ bool sb_remove_own(const char *path, bool takes_store);
 /* Removes what lies at `path`, whatever it holds, in the same way. */
 bool sb_remove_tree(const char *path);
 
-/* Whether `file`, or the link of that name, lies in `folder` at any depth. */
-bool sb_lies_within(const char *file, const char *folder);
-
 /* Gets a folder's list of names onto the disk. `path` may be relative to the descriptor `from`.
  * Returns false with errno set. */
 bool sb_sync_folder(int from, const char *path);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/base/stop.h"
 #include "src/base/world.h"
 #include "src/io/zarr/output_metadata.h"
 #include "src/io/zarr/pyramid_levels.h"
@@ -164,7 +165,7 @@ static void make_level(struct making *making, int64_t threads)
     struct sb_store *store = making->store;
     const struct sb_stored_array *array = &store->arrays[making->to];
     making->sources = sb_allocate(store->coder_count * (int64_t)sizeof *making->sources);
-    for (making->shard = sb_world()->rank; making->shard < array->grid.shards;
+    for (making->shard = sb_world()->rank; making->shard < array->grid.shards && !sb_is_asked_to_stop();
          making->shard += sb_world()->ranks) {
         array->shards[making->shard].state = SB_OWNED;
         sb_run_coders(store, array->grid.places, threads, SB_LARGEST_CHUNK, make_chunk, making);
@@ -192,6 +193,7 @@ void sb_write_pyramid(struct sb_store *store, const struct sb_dataset *image, in
         sb_require_written(store);
         make_level(&making, threads);
         sb_require_written(store);
+        sb_heed_stop();
     }
     sb_set_node_value(store, "/", "ome", sb_describe_ome_image(image));
 }

@@ -9,7 +9,7 @@
 
 /* Collective. `image` is the store's first array, whose shards are all sealed. Each level is made
  * from the files of the one before, so its values do not depend on the ranks. The threads take at
- * most `buffer_bytes`. */
+ * most `buffer_bytes`. It heeds a signal to stop. */
 void sb_write_pyramid(struct sb_store *store, const struct sb_dataset *image, int64_t buffer_bytes);
 
 #endif
