@@ -15,7 +15,7 @@ static const char *const channel_words[] = {"mean", NULL};
 
 const struct sb_option sb_file_options[] = {
     {"output", SB_TEXT, FIELD(output), "FILE", .required = true, .incidental = true, .letter = 'o',
-     .help = "The file to write."},
+     .help = "The file to write, or a Zarr store if the name ends in .zarr."},
     {"overwrite", SB_FLAG, FIELD(overwrite), .incidental = true,
      .help = "Replace the output if it exists, and progress that cannot be resumed."},
     {"select", SB_SLICES, FIELD(select), "SLICES",

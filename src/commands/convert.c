@@ -1,4 +1,4 @@
-/* splitbox convert: any input to HDF5, npy or TIFF. */
+/* splitbox convert: any input to HDF5, Zarr, npy or TIFF. */
 #include <math.h>
 #include <string.h>
 
@@ -99,7 +99,8 @@ static bool keeps_transform(const struct sb_step *step)
 static bool holds_labels(const struct sb_input *input)
 {
     return strchr("iu", sb_elements[sb_input_element(input)].kind) &&
-           (sb_input_says(input, "command", "watershed") || sb_input_says(input, "command", "label"));
+           (sb_input_says(input, "command", "watershed") ||
+            sb_input_says(input, "command", "label") || sb_input_says(input, "image-label", NULL));
 }
 
 static struct sb_dataset describe_result(const struct sb_step *step, const struct sb_input *input)
@@ -209,11 +210,11 @@ static void run(struct sb_job *job)
 
 const struct sb_command sb_convert_command = {
     .name = "convert",
-    .summary = "Any input to HDF5, npy or TIFF.",
-    .usage = "INPUT -o OUT.h5|OUT.npy|OUT.tif [options]",
+    .summary = "Any input to HDF5, Zarr, npy or TIFF.",
+    .usage = "INPUT -o OUT.h5|OUT.zarr|OUT.npy|OUT.tif [options]",
     .description =
         "Copies INPUT to the dataset /data, to an npy file, or to a TIFF that ImageJ opens,\n"
-        "as the output's name says. It uses no GPU.\n",
+        "as the output's name says. OUT.ome.zarr gets a pyramid for viewers. It uses no GPU.\n",
     .inputs = 1,
     .is_conversion = true,
     .keeps_voxels = true,

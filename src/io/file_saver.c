@@ -54,8 +54,7 @@ static void write_unsaved(struct sb_output *output, int dataset, struct sb_range
         output->unsaved[output->unsaved_count++] =
             (struct sb_checksum){part, sb_crc32(0, bytes, part.count)};
         sb_output_write(output, dataset,
-                               (struct sb_range){(part.first - start) / size, part.count / size},
-                               bytes);
+                        (struct sb_range){(part.first - start) / size, part.count / size}, bytes);
         next = part.first + part.count;
     }
 }

@@ -13,10 +13,8 @@
 static const struct sb_writer *writer_for(const char *path)
 {
     static const struct sb_writer *const writers[SB_FOREIGN_FILE] = {
-        [SB_HDF5_FILE] = &sb_hdf5_writer,
-        [SB_NPY_FILE] = &sb_npy_writer,
-        [SB_TIFF_FILE] = &sb_tiff_writer,
-        [SB_ZARR_STORE] = &sb_zarr_writer,
+        [SB_HDF5_FILE] = &sb_hdf5_writer,          [SB_NPY_FILE] = &sb_npy_writer,
+        [SB_TIFF_FILE] = &sb_tiff_writer,          [SB_ZARR_STORE] = &sb_zarr_writer,
         [SB_OME_ZARR_STORE] = &sb_ome_zarr_writer,
     };
     enum sb_container container = sb_container_of(path);

@@ -40,7 +40,8 @@ static int kept_file(struct sb_checkpoint *checkpoint)
 void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_rows *batch,
                    struct sb_range bytes, void *to, uint32_t *crc)
 {
-    check(path_of(checkpoint, SB_KEPT), sb_read_at(kept_file(checkpoint), to, bytes.count, batch->stored.bytes.first + bytes.first));
+    check(path_of(checkpoint, SB_KEPT), sb_read_at(kept_file(checkpoint), to, bytes.count,
+                                                   batch->stored.bytes.first + bytes.first));
     *crc = sb_crc32(*crc, to, bytes.count);
     if (bytes.first + bytes.count == batch->stored.bytes.count && *crc != batch->stored.crc)
         sb_fault("%s: has been damaged during the run; give --overwrite to start again",
@@ -54,8 +55,7 @@ static int64_t part_bytes(const struct sb_checkpoint_head *head, int part)
 {
     const int64_t bytes[PARTS] = {sizeof *head, head->ranges * (int64_t)sizeof(struct sb_range),
                                   head->batches * (int64_t)sizeof(struct sb_rows),
-                                  head->record_bytes,
-                                  head->memo_bytes};
+                                  head->record_bytes, head->memo_bytes};
     return bytes[part];
 }
 
@@ -231,7 +231,8 @@ static void replace_progress(const struct sb_checkpoint *checkpoint, const void 
     check(path, fclose(file) == 0 && rename(path, path_of(checkpoint, SB_PROGRESS)) == 0);
 }
 
-void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output, const void *memo, int64_t memo_bytes)
+void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output,
+                          const void *memo, int64_t memo_bytes)
 {
     sb_saver_of(checkpoint->destination)->save(output);
     check(path_of(checkpoint, SB_KEPT), !checkpoint->kept || fsync(checkpoint->kept) == 0);

@@ -72,7 +72,8 @@ void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_rows *batch
                    struct sb_range bytes, void *to, uint32_t *crc);
 
 /* Collective. Has the output saved on all ranks, and then replaces OUT.progress. */
-void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output, const void *memo, int64_t memo_bytes);
+void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output,
+                          const void *memo, int64_t memo_bytes);
 
 /* It then has nothing again. */
 void sb_close_checkpoint(struct sb_checkpoint *checkpoint);

@@ -26,7 +26,8 @@ void sb_pass_over_progress(struct sb_checkpointer *checkpointer)
 
 void sb_save_progress(struct sb_checkpointer *checkpointer, struct sb_output *output)
 {
-    sb_commit_checkpoint(&checkpointer->checkpoint, output, checkpointer->memo, checkpointer->memo_bytes);
+    sb_commit_checkpoint(&checkpointer->checkpoint, output, checkpointer->memo,
+                         checkpointer->memo_bytes);
     /* Making a file again only to compare it is no progress: a job would requeue for ever. */
     const struct sb_destination *destination = checkpointer->checkpoint.destination;
     if (!destination->keeps_equal || destination->is_resumed ||

@@ -63,7 +63,9 @@ static void finish_dry_run(struct sb_job *job)
     if (sb_world()->rank == 0) {
         sb_print_dry_run(&job->resources, &job->report);
         if (!resumes)
-            sb_check_disk_space(job->step->common.output, sb_least_stored_bytes(job->step->common.output, job->report.output_bytes));
+            sb_check_disk_space(
+                job->step->common.output,
+                sb_least_stored_bytes(job->step->common.output, job->report.output_bytes));
         fputs(job->report.warnings.text, stderr);
     }
     sb_agree();

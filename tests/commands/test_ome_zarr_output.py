@@ -35,13 +35,17 @@ def axes_of(ome):
 
 def block_means(array, steps):
     """Repeating the last voxel of an odd side leaves its block's mean as it is."""
-    padded = np.pad(array, [(0, -length % step) for length, step in zip(array.shape, steps)], "edge")
+    padded = np.pad(
+        array, [(0, -length % step) for length, step in zip(array.shape, steps)], "edge"
+    )
     is_long = array.dtype.kind in "iu" and array.dtype.itemsize == 8
     corners = list(itertools.product(*map(range, steps)))
     parts = (padded[tuple(map(slice, corner, padded.shape, steps))] for corner in corners)
     sums = sum(part.astype(object if is_long else "f8") for part in parts)
     if is_long:
-        return np.frompyfunc(lambda s: round(Fraction(s, len(corners))), 1, 1)(sums).astype(array.dtype)
+        return np.frompyfunc(lambda s: round(Fraction(s, len(corners))), 1, 1)(sums).astype(
+            array.dtype
+        )
     means = sums / len(corners)
     return (means if array.dtype.kind == "f" else np.rint(means)).astype(array.dtype)
 

@@ -94,3 +94,20 @@ def test_only_the_file_that_was_written_gets_the_name(splitbox):
     assert TAKEN_OVER in run.messages[0]
     assert Path("sobel.h5").read_text() == "precious"
     assert Path("sobel.h5.partial").read_text() == "unfinished"
+
+
+@pytest.mark.parametrize("second", [[], ["--resume"]])
+def test_without_locks_the_later_job_takes_over_a_store(splitbox, model, second):
+    zarr = pytest.importorskip("zarr")
+    splitbox.environment |= model | {"NFS_MODEL_LOCKS": "local"}
+    stack = random((3000, 30, 34), "f4")
+    np.save("stack.npy", stack)
+    steps = [step(splitbox, "convert", "a.zarr", dtype="float32", memory="1M")]
+    with held(splitbox, steps, 0) as first, held(splitbox, steps, 0, *second) as later:
+        before = folder_state()
+        first.release()
+        assert first.status == 1
+        assert "taken over by another job" in first.messages[0]
+        assert folder_state() == before
+    assert (later.status, leftovers()) == (0, [])
+    assert np.array_equal(zarr.open_array("a.zarr/data", mode="r"), stack)

@@ -11,8 +11,9 @@ import pytest
 import tifffile
 
 from harness import ROOT
-from splitbox_analysis.compare import plain_io, read_back
+from splitbox_analysis.compare import plain_io, read_back, zarr_output
 from splitbox_analysis.compare.__main__ import main
+from splitbox_analysis.compare.programs import Programs
 
 
 def test_a_misplaced_part_of_any_output_is_noticed(splitbox):
@@ -67,3 +68,18 @@ def test_the_inputs_of_whole_runs(tmp_path):
     with h5py.File(tmp_path / "a.h5") as file:
         frames = [tifffile.imread(tmp_path / "tiffs" / f"{index}.tif") for index in range(3)]
         np.testing.assert_array_equal(file["frames"], frames)
+
+
+def test_labels_go_to_zarr_beside_hdf5_and_are_checked(splitbox, monkeypatch):
+    for name, value in splitbox.environment.items():
+        monkeypatch.setenv(name, value)
+    programs = Programs(splitbox.program.parent, ["mpirun", "-n"], 60)
+    ours, peer = zarr_output.measure(programs, Path("labels.npy"), (40, 64, 64), rounds=1)
+    assert 10 * ours["output_bytes"] < peer["output_bytes"]
+    assert list(Path().iterdir()) == []
+
+    zarr_output.make_labels(Path("a.npy"), (40, 64, 64))
+    labels = np.load("a.npy")
+    labels[-1, -1, -1] += 1
+    np.save("b.npy", labels)
+    assert not zarr_output.same_arrays(Path("a.npy"), Path("b.npy"))

@@ -85,7 +85,12 @@ def test_chunks_suit_a_viewer_and_files_are_few(splitbox):
     assert 2**18 <= np.prod(stored.chunks) * 4 <= 2**21
     assert np.array_equal(stored[...], labels)
     assert stored.shards[0] == 10
-    assert files_of("labels.zarr") == ["data/c.0.0.0", "data/c.1.0.0", "data/zarr.json", "zarr.json"]
+    assert files_of("labels.zarr") == [
+        "data/c.0.0.0",
+        "data/c.1.0.0",
+        "data/zarr.json",
+        "zarr.json",
+    ]
     assert sum(path.stat().st_size for path in Path("labels.zarr/data").iterdir()) < 2**20
 
 
@@ -172,7 +177,9 @@ def test_a_kill_during_replacement_loses_no_store(splitbox, renames):
     zarr.create_group("x.zarr.replaced").create_array("old", data=SMALL)
     os.mkdir("x.zarr.scratch")
     Path("x.zarr.scratch/zarr.json.unfinished").touch()
-    zarr.create_group("x.zarr.partial" if renames == 1 else "x.zarr").create_array("new", data=SMALL)
+    zarr.create_group("x.zarr.partial" if renames == 1 else "x.zarr").create_array(
+        "new", data=SMALL
+    )
     line = ["convert", "a.npy", "-o", "x.zarr"]
     assert "exists; give --overwrite" in splitbox.attempt(*line).stderr
     assert list(read_store("x.zarr")[0]) == ["old" if renames == 1 else "new"]

@@ -187,7 +187,8 @@ class Page:
             "to bound": number(bound and result.ms / bound),
             "host memory": gigabytes(ours["peak_bytes"] if alone else None),
             "on a tenth": gigabytes(ours.get("tenth_peak_bytes")),
-            "shape": shape_text(ours["shape"]) if alone else "",
+            "peer": peer_cell(result),
+            "shape": shape_text(ours["shape"]) if alone or result.peer else "",
         }
         return self.row(result, cells)
 

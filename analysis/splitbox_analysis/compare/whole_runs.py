@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from splitbox_analysis.arguments import commas
-from splitbox_analysis.compare import plain_io
+from splitbox_analysis.compare import plain_io, zarr_output
 from splitbox_analysis.compare.cases import BOX_LEN, Shape, cube, row_name
 from splitbox_analysis.compare.programs import Finished, Programs, median_run
 from splitbox_analysis.compare.results import Figures, Machine, Result
@@ -32,6 +32,7 @@ COLD_COUNTS = Source("uint16 npy, not cached", "in.npy", "<u2", 4, is_cold=True)
 TIFFS = Source("deflated TIFFs", "tiffs", "<u2", 4)
 GZIP = Source("gzip HDF5", "in.h5", "<u2", 4)
 ZARR = Source("zstd Zarr", "in.zarr", "<u2", 4)
+LABELS = Source("labels in npy, to Zarr", "labels.npy", "<i4", 2)
 BOX = Source("a box in npy", "in.npy", "<f4", 1)
 SEED = Source("a seed", "", "<f4", 1)
 READERS = {
@@ -61,6 +62,8 @@ class WholeRun:
     def targets(self) -> tuple[Target, ...]:
         if not self.source:
             return (START_UP,)
+        if self.source == LABELS:
+            return (of_peer(0.5),)
         if self.source == ZARR:
             return of_peer(1), STEADY_MEMORY
         return (WITHIN_BOUND, STEADY_MEMORY) if self.source.length > 1 else (WITHIN_BOUND,)
@@ -81,6 +84,7 @@ WHOLE_RUNS = (
     WholeRun("switchtime", GZIP),
     WholeRun("switchtime", ZARR),
     WholeRun("fft --memory 512M", BOX, ranks=4),
+    WholeRun("convert", LABELS),
 )
 
 
@@ -192,6 +196,10 @@ class Workshop:
         start_up, source = self.start_up(run.ranks), run.source
         if not source:
             return Result(*row, start_up)
+        if source == LABELS:
+            stack = source.length * self.side, self.side, self.side
+            path = self.folder / source.file
+            return Result(*row, *zarr_output.measure(self.programs, path, stack, self.rounds))
 
         ours, reading = self.draw(run) if source == SEED else self.read(run, source)
         shape, is_stream = ours["shape"], source.length > 1

@@ -60,7 +60,7 @@ static void leave_token(struct sb_destination *destination)
     close(descriptor);
 }
 
-static bool is_taken_over(const struct sb_destination *destination)
+bool sb_is_taken_over(const struct sb_destination *destination)
 {
     char token[sizeof destination->token];
     int descriptor = open(destination->sides[SB_LOCK], O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
@@ -99,8 +99,8 @@ static void take_lock(struct sb_destination *destination)
     leave_token(destination);
 }
 
-/* An old store leaves its place for the name OUT.replaced, and is deleted only after it has moved on
- * into the scratch folder. So a store of that name is always whole. */
+/* An old store leaves its place for the name OUT.replaced, and is deleted only after it has moved
+ * on into the scratch folder. So a store of that name is always whole. */
 static bool discard_replaced(const struct sb_destination *destination)
 {
     char *bin = sb_format("%s/replaced", destination->sides[SB_SCRATCH]);
@@ -155,6 +155,8 @@ void sb_claim_destination(struct sb_destination *destination, const char *path, 
         claim(destination, overwrite);
     sb_agree();
     sb_broadcast(&destination->open_flags, sizeof destination->open_flags);
+    sb_broadcast(destination->token, sizeof destination->token);
+    sb_broadcast(&destination->has_token, sizeof destination->has_token);
 
     /* MPI_File_open() would hang. Unlike stat(), open() gets past the cache of NFS. */
     if (sb_world()->rank != 0) {
@@ -193,7 +195,8 @@ static const char *remove_sides(const struct sb_destination *destination)
                                                      : unlink(sides[i]) != 0 && errno != ENOENT)
             return sides[i];
     }
-    return !destination->is_store || sb_remove_own(sides[SB_SCRATCH], false) ? NULL : sides[SB_SCRATCH];
+    return !destination->is_store || sb_remove_own(sides[SB_SCRATCH], false) ? NULL
+                                                                             : sides[SB_SCRATCH];
 }
 
 static void clear(struct sb_destination *destination)
@@ -269,7 +272,9 @@ void sb_reserve_destination(struct sb_destination *destination, int64_t bytes)
     if (sb_world()->rank == 0) {
         open_partial(destination, O_CREAT);
         /* Not posix_fallocate(), which writes every block where the file system cannot reserve. */
-        int error = destination->is_store || fallocate(destination->descriptor, 0, 0, bytes) == 0 ? 0 : errno;
+        int error = destination->is_store || fallocate(destination->descriptor, 0, 0, bytes) == 0
+                        ? 0
+                        : errno;
         if (error == ENOSPC || error == EDQUOT || error == EFBIG)
             sb_refuse("%s: needs %s, which the disk will not give: %s", destination->path,
                       sb_bytes_text(bytes).text, strerror(error));
@@ -292,7 +297,7 @@ void sb_note_written(struct sb_destination *destination, int64_t bytes)
 
 void sb_check_ownership(struct sb_destination *destination)
 {
-    if (!is_taken_over(destination) &&
+    if (!sb_is_taken_over(destination) &&
         leads_to(destination->sides[SB_PARTIAL], destination->descriptor))
         return;
     destination->fate = SB_LEFT_ALONE;
@@ -359,7 +364,8 @@ bool sb_publish_destination(struct sb_destination *destination)
 {
     sb_agree();
     destination->fate = SB_REMOVED;
-    bool is_new = sb_world()->rank != 0 || (destination->is_store ? publish_store(destination) : publish(destination));
+    bool is_new = sb_world()->rank != 0 ||
+                  (destination->is_store ? publish_store(destination) : publish(destination));
     sb_agree();
     return is_new;
 }
@@ -368,7 +374,7 @@ void sb_release_destination(struct sb_destination *destination)
 {
     if (destination->opened)
         close(destination->descriptor);
-    bool owns_sides = destination->locked && !is_taken_over(destination);
+    bool owns_sides = destination->locked && !sb_is_taken_over(destination);
     if (owns_sides && destination->fate == SB_REMOVED)
         remove_sides(destination);
     if (owns_sides)

@@ -51,12 +51,15 @@ void sb_adopt_destination(struct sb_destination *destination);
 void sb_tidy_destination(const char *path);
 
 /* Collective. Opens the partial file on all ranks, creating it if need be, and sets disk space
- * aside for it, so that a full disk shows now. Does nothing for one that has been adopted. A store gets
- * its partial and scratch folders, and no space. */
+ * aside for it, so that a full disk shows now. Does nothing for one that has been adopted. A store
+ * gets its partial and scratch folders, and no space. */
 void sb_reserve_destination(struct sb_destination *destination, int64_t bytes);
 
 /* Has the disk start on what has been written, so that little is left for the last sync. */
 void sb_note_written(struct sb_destination *destination, int64_t bytes);
+
+/* Whether another job has claimed the destination since. Any rank and any thread may ask. */
+bool sb_is_taken_over(const struct sb_destination *destination);
 
 /* For rank 0; sb_agree() must follow. Gives up, and leaves all files alone, if the name of the
  * partial file leads to another file, or if another job has claimed the destination since. */

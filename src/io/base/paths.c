@@ -15,7 +15,8 @@
 static const char *const endings[SB_SIDE_FILES + 1] = {
     [SB_PROGRESS] = ".progress", [SB_NEXT_PROGRESS] = ".progress.new",
     [SB_KEPT] = ".kept",         [SB_PARTIAL] = ".partial",
-    [SB_LOCK] = ".lock",         [SB_SCRATCH] = ".scratch", [SB_REPLACED] = ".replaced", [SB_SIDE_FILES] = "",
+    [SB_LOCK] = ".lock",         [SB_SCRATCH] = ".scratch",
+    [SB_REPLACED] = ".replaced", [SB_SIDE_FILES] = "",
 };
 
 /* Open MPI 4.1 writes the partial file's path and a suffix of its own into 256 bytes, unchecked. */
@@ -172,7 +173,7 @@ static enum sb_container container_named(const char *path, enum sb_container oth
     enum sb_container container = otherwise;
     for (int i = 0; i < SB_LENGTH(container_endings); i++)
         if (container_endings[i] && strcasestr(container_endings[i], word))
- container = (enum sb_container)i;
+            container = (enum sb_container)i;
     free(word);
     return container;
 }
@@ -185,14 +186,16 @@ enum sb_container sb_container_of(const char *path)
 void sb_check_container(const char *path, bool is_conversion)
 {
     enum sb_container container = sb_container_of(path);
-    const char *choice = is_conversion ? "the output's name must end in .h5, .zarr, .npy or .tif"
-                                       : "the output is HDF5 or Zarr; end its name in .h5 or .zarr, and then use "
-                                         "'splitbox convert' for .npy or .tif";
+    const char *choice =
+        is_conversion ? "the output's name must end in .h5, .zarr, .npy or .tif"
+                      : "the output is HDF5 or Zarr; end its name in .h5 or .zarr, and then use "
+                        "'splitbox convert' for .npy or .tif";
     if (container == SB_FOREIGN_FILE)
         sb_refuse("%s: names a format that splitbox does not write; %s", path, choice);
     if (container == SB_OME_ZARR_STORE && !is_conversion)
         sb_refuse("%s: only 'splitbox convert' writes OME-Zarr; end the name in a plain .zarr or "
-                  "in .h5, and then convert that output", path);
+                  "in .h5, and then convert that output",
+                  path);
     if (container != SB_HDF5_FILE && container != SB_ZARR_STORE && !is_conversion)
         sb_refuse("%s: %s", path, choice);
 

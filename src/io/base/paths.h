@@ -8,7 +8,14 @@
 
 #include "kernels/base/types.h"
 
-enum sb_container { SB_HDF5_FILE, SB_NPY_FILE, SB_TIFF_FILE, SB_ZARR_STORE, SB_OME_ZARR_STORE, SB_FOREIGN_FILE };
+enum sb_container {
+    SB_HDF5_FILE,
+    SB_NPY_FILE,
+    SB_TIFF_FILE,
+    SB_ZARR_STORE,
+    SB_OME_ZARR_STORE,
+    SB_FOREIGN_FILE
+};
 
 /* What the end of an output's name asks for. An ending of no known format means HDF5. */
 enum sb_container sb_container_of(const char *path);
@@ -35,7 +42,16 @@ bool sb_output_displaces(const char *output, const char *file);
 /* The files beside an output. The first three hold its checkpoint. Only a store has the last two: a
  * folder for whatever does not belong in the finished store, and the name of an old store while it
  * is being replaced. */
-enum sb_side_file { SB_PROGRESS, SB_NEXT_PROGRESS, SB_KEPT, SB_PARTIAL, SB_LOCK, SB_SCRATCH, SB_REPLACED, SB_SIDE_FILES };
+enum sb_side_file {
+    SB_PROGRESS,
+    SB_NEXT_PROGRESS,
+    SB_KEPT,
+    SB_PARTIAL,
+    SB_LOCK,
+    SB_SCRATCH,
+    SB_REPLACED,
+    SB_SIDE_FILES
+};
 
 /* The file at the end of a chain of symbolic links, which need not exist. To be freed. */
 char *sb_follow_links(const char *path);

@@ -21,7 +21,8 @@ bool sb_is_marked(const char *path);
 bool sb_make_marked_folder(const char *path);
 
 /* Removes a file, a link, or a folder that is empty or marked, or that is a Zarr store if
- * `takes_store`. Any other folder stays, and gives ENOTEMPTY. Returns false with errno set, unless nothing is there afterwards. */
+ * `takes_store`. Any other folder stays, and gives ENOTEMPTY. Returns false with errno set, unless
+ * nothing is there afterwards. */
 bool sb_remove_own(const char *path, bool takes_store);
 
 /* Removes what lies at `path`, whatever it holds, in the same way. */

@@ -43,7 +43,7 @@ struct sb_output {
     struct sb_destination *destination;
     struct sb_dataset *datasets;
     int count;
-    void *state; /* The writer's own. It starts as NULL. */
+    void *state;                 /* The writer's own. It starts as NULL. */
     int64_t buffer_bytes;        /* The host memory that the writer may take. */
     struct sb_checksum *unsaved; /* What sb_file_saver has written since the last save. */
     int64_t unsaved_count;

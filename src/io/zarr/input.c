@@ -90,6 +90,10 @@ static void index_store(struct sb_location location, struct sb_index *index)
     sb_pack(pack, &header, sizeof header);
     sb_pack_text(pack, choice.series ? choice.image.title : array->title);
     sb_pack_text(pack, array->folder);
+    if (sb_ome_is_label_image(&choice.image) || sb_ome_is_label_image(&root)) {
+        sb_pack_text(pack, "image-label");
+        sb_pack_text(pack, "true");
+    }
     pack_attributes(array, pack);
     pack_attributes(&root, pack);
     sb_zarr_close_node(&choice.image);

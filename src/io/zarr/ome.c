@@ -25,6 +25,11 @@ bool sb_ome_is_image(const struct sb_zarr_node *group)
     return !group->is_array && pyramid_of(group);
 }
 
+bool sb_ome_is_label_image(const struct sb_zarr_node *group)
+{
+    return attribute(group, "image-label");
+}
+
 /* What the transformations of a level, or of all levels, multiply an axis by. */
 static double scale_of(const json_t *owner, size_t axis)
 {

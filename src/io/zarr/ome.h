@@ -15,6 +15,7 @@ struct sb_ome_level {
 };
 
 bool sb_ome_is_image(const struct sb_zarr_node *group);
+bool sb_ome_is_label_image(const struct sb_zarr_node *group);
 
 /* The array with an image's smallest voxels. */
 struct sb_zarr_node sb_ome_open_finest(const struct sb_zarr_node *image);

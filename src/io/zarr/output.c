@@ -75,7 +75,7 @@ static void write_region(struct sb_output *output, int dataset, const struct sb_
 
 static void describe(struct sb_store *store)
 {
-    if (sb_world()->rank == 0)
+    if (sb_world()->rank == 0 && sb_owns_store(store))
         sb_write_metadata(store);
     sb_require_written(store);
 }

@@ -96,7 +96,8 @@ struct sb_inventory *sb_take_inventory(const struct sb_store *store)
     struct sb_inventory *inventory = sb_allocate(inventory_bytes(all.file_count, all.pieces.count));
     *inventory = (struct sb_inventory){store->run, store->count, all.file_count, all.pieces.count};
     memcpy(inventory->files, all.files, all.file_count * sizeof *all.files);
-    memcpy(sb_listed_pieces(inventory), all.pieces.list, all.pieces.count * sizeof *all.pieces.list);
+    memcpy(sb_listed_pieces(inventory), all.pieces.list,
+           all.pieces.count * sizeof *all.pieces.list);
     free_lists(&own);
     free_lists(&all);
     return inventory;

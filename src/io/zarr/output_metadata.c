@@ -94,13 +94,13 @@ static json_t *dimension_names(const char *axes)
 static json_t *new_array(const struct sb_dataset *dataset, const struct sb_shard_grid *grid)
 {
     int axes = dataset->shape.axes;
-    json_t *array = json_pack(
-        "{si ss so so s{ss s{so}} s{ss s{ss}} so so s{}}", "zarr_format", 3, "node_type", "array",
-        "shape", lengths_of(dataset->shape.length, NULL, axes), "data_type", type_of(dataset),
-        "chunk_grid", "name", "regular", "configuration", "chunk_shape",
-        lengths_of(grid->chunk, grid->shard, axes), "chunk_key_encoding", "name", "default",
-        "configuration", "separator", ".", "fill_value", zero_of(dataset), "codecs",
-        codecs_of(grid), "attributes");
+    json_t *array =
+        json_pack("{si ss so so s{ss s{so}} s{ss s{ss}} so so s{}}", "zarr_format", 3, "node_type",
+                  "array", "shape", lengths_of(dataset->shape.length, NULL, axes), "data_type",
+                  type_of(dataset), "chunk_grid", "name", "regular", "configuration", "chunk_shape",
+                  lengths_of(grid->chunk, grid->shard, axes), "chunk_key_encoding", "name",
+                  "default", "configuration", "separator", ".", "fill_value", zero_of(dataset),
+                  "codecs", codecs_of(grid), "attributes");
     if (axes > 0 && (int)strlen(dataset->geometry.axes) == axes)
         json_object_set_new(array, "dimension_names", dimension_names(dataset->geometry.axes));
     return array;
@@ -130,7 +130,8 @@ int sb_add_array(struct sb_store *store, const struct sb_dataset *dataset)
     array->shards = sb_allocate(array->grid.shards * (int64_t)sizeof *array->shards);
 
     /* A killed run may have begun this array after its last checkpoint, and with another shape. */
-    if (!sb_inherit_shards(store, index) && store->run > 0 && sb_world()->rank == 0) {
+    if (!sb_inherit_shards(store, index) && store->run > 0 && sb_world()->rank == 0 &&
+        sb_owns_store(store)) {
         char *path = sb_format("%s/%s", store->destination->sides[SB_PARTIAL], array->name);
         sb_check_write(store, sb_remove_tree(path));
         free(path);
@@ -283,7 +284,8 @@ char *sb_read_root_attribute(const char *path, const char *name)
     char *file = sb_format("%s/%s", path, SB_STORE_METADATA);
     json_t *root = json_load_file(file, 0, NULL);
     free(file);
-    const char *text = json_string_value(json_object_get(json_object_get(root, "attributes"), name));
+    const char *text =
+        json_string_value(json_object_get(json_object_get(root, "attributes"), name));
     char *copy = text ? sb_format("%s", text) : NULL;
     json_decref(root);
     return copy;

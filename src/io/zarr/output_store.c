@@ -84,15 +84,27 @@ void sb_run_coders(struct sb_store *store, int64_t count, int64_t threads, int64
         close_shards(store);
 }
 
-bool sb_check_write(struct sb_store *store, bool succeeded)
+/* The first failure stays. */
+static void note_failure(struct sb_store *store, const char *cause)
 {
-    if (succeeded)
-        return true;
-    char *none = NULL;
-    char *failure = sb_format("%s", errno ? strerror(errno) : "one of its files has been damaged");
+    char *none = NULL, *failure = sb_format("%s", cause);
     if (!atomic_compare_exchange_strong(&store->failure, &none, failure))
         free(failure);
-    return false;
+}
+
+bool sb_check_write(struct sb_store *store, bool succeeded)
+{
+    if (!succeeded)
+        note_failure(store, errno ? strerror(errno) : "one of its files has been damaged");
+    return succeeded;
+}
+
+bool sb_owns_store(struct sb_store *store)
+{
+    bool owns = !sb_is_taken_over(store->destination);
+    if (!owns)
+        note_failure(store, "it has been taken over by another job");
+    return owns;
 }
 
 void sb_require_written(struct sb_store *store)
@@ -114,10 +126,21 @@ char *sb_log_name(int64_t run, int64_t rank)
     return sb_format("log-%" PRId64 "-%" PRId64, run, rank);
 }
 
-/* Takes `name`. What a killed run has written beyond the file's known length is cut off. */
+/* Only a resumed run can find a file that no checkpoint knows. */
+static bool remove_stale(struct sb_store *store, int folder, const char *name)
+{
+    return store->run == 0 ||
+           sb_check_write(store, unlinkat(folder, name, 0) == 0 || errno == ENOENT);
+}
+
+/* Takes `name`. What a killed run has written beyond the file's known length is cut off. A
+ * file that starts afresh is a new one, because a job that has been taken over may have the old one
+ * open. */
 static bool open_file(struct sb_store *store, struct sb_growing_file *file, int folder, char *name)
 {
-    int descriptor = openat(folder, name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    bool may_open = sb_owns_store(store) && (file->bytes > 0 || remove_stale(store, folder, name));
+    int descriptor =
+        may_open ? openat(folder, name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666) : -1;
     free(name);
     if (!sb_check_write(store, descriptor >= 0))
         return false;
@@ -202,9 +225,10 @@ void sb_store_chunk(struct sb_store *store, struct sb_coder *coder, int array, i
         size_t packed = ZSTD_compress2(coder->compressor, coder->packed, ZSTD_compressBound(bytes),
                                        data, bytes);
         if (ZSTD_isError(packed))
-            sb_fault("%s: zstd has failed: %s", store->destination->path, ZSTD_getErrorName(packed));
-        piece.stored = (struct sb_checksum){{0, (int64_t)packed},
-                                            sb_crc32(0, coder->packed, (int64_t)packed)};
+            sb_fault("%s: zstd has failed: %s", store->destination->path,
+                     ZSTD_getErrorName(packed));
+        piece.stored =
+            (struct sb_checksum){{0, (int64_t)packed}, sb_crc32(0, coder->packed, (int64_t)packed)};
     }
     sb_store_piece(store, piece, coder->packed);
 }
@@ -276,11 +300,10 @@ void sb_seal_shard(struct sb_store *store, int array, int64_t shard)
         if (sb_is_sharded(&stored->grid))
             append_index(store, &stored->grid, file);
         sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    } else if (file->bytes == 0 && store->run > 0) {
+    } else if (file->bytes == 0 && sb_owns_store(store)) {
         /* A shard of zeros has no file, but a killed run may have begun one. */
         char *name = sb_shard_name(stored, shard);
-        sb_check_write(store,
-                       unlinkat(store->destination->descriptor, name, 0) == 0 || errno == ENOENT);
+        remove_stale(store, store->destination->descriptor, name);
         free(name);
     }
     close_file(store, file);

@@ -101,6 +101,10 @@ void sb_run_coders(struct sb_store *store, int64_t count, int64_t threads, int64
 /* Notes errno as the failure, unless `succeeded`, which it returns. Any thread may call it. */
 bool sb_check_write(struct sb_store *store, bool succeeded);
 
+/* Notes a failure, and returns false, if another job has taken the store over. That can happen
+ * where locks do not hold between nodes. It is asked before a file is opened or removed. */
+bool sb_owns_store(struct sb_store *store);
+
 /* Collective. Gives up if any rank has noted a failure. */
 void sb_require_written(struct sb_store *store);
 

@@ -10,7 +10,7 @@
 #include "src/io/zarr/pyramid_levels.h"
 
 /* A row of a level is made from up to so many rows of the level before, a stretch at a time. */
-enum { MOST_ROWS = 4, STRETCH = 512 };
+enum { MOST_ROWS = 4, STRETCH = 2048 };
 
 /* The rows that make one row. Each has `length` elements, of which `step` make one. */
 struct rows {
@@ -165,7 +165,8 @@ static void make_level(struct making *making, int64_t threads)
     struct sb_store *store = making->store;
     const struct sb_stored_array *array = &store->arrays[making->to];
     making->sources = sb_allocate(store->coder_count * (int64_t)sizeof *making->sources);
-    for (making->shard = sb_world()->rank; making->shard < array->grid.shards && !sb_is_asked_to_stop();
+    for (making->shard = sb_world()->rank;
+         making->shard < array->grid.shards && !sb_is_asked_to_stop();
          making->shard += sb_world()->ranks) {
         array->shards[making->shard].state = SB_OWNED;
         sb_run_coders(store, array->grid.places, threads, SB_LARGEST_CHUNK, make_chunk, making);

@@ -110,7 +110,8 @@ bool sb_next_level(const struct sb_dataset *image, struct sb_level *level)
     for (int axis = 0; axis < image->shape.axes; axis++) {
         char kind = image->geometry.axes[axis];
         int64_t length = level->shape.length[axis];
-        bool halves = is_spatial(kind) && length > 1 && (kind != 'z' || halves_z(image, level, axis));
+        bool halves =
+            is_spatial(kind) && length > 1 && (kind != 'z' || halves_z(image, level, axis));
         next.step[axis] = halves ? 2 : 1;
         next.factor[axis] *= next.step[axis];
         next.shape.length[axis] = sb_ceil_div(length, next.step[axis]);

@@ -40,9 +40,8 @@ static void shrink(int64_t *lengths, int axes, int cut, int64_t unit, int64_t li
 }
 
 /* A chunk is a tile of a large plane, or a brick of several small planes. */
-static void choose_chunk(struct sb_shard_grid *grid)
+static void choose_chunk(struct sb_shard_grid *grid, int axes)
 {
-    int axes = grid->shape.axes;
     int64_t *chunk = grid->chunk, bytes = grid->element_bytes;
     for (int axis = 0; axis < axes; axis++)
         chunk[axis] = sb_max(1, grid->shape.length[axis]);
@@ -59,7 +58,7 @@ struct sb_shard_grid sb_choose_shard_grid(const struct sb_shape *shape, int64_t 
 {
     struct sb_shard_grid grid = {*shape, element_bytes};
     int axes = shape->axes;
-    choose_chunk(&grid);
+    choose_chunk(&grid, axes);
     grid.chunk_bytes = sb_product(grid.chunk, axes) * element_bytes;
     for (int axis = 0; axis < axes; axis++)
         grid.shard[axis] = sb_max(1, sb_ceil_div(shape->length[axis], grid.chunk[axis]));

@@ -1,7 +1,8 @@
 /* How an array that is written is cut into chunks, and how the chunks are packed into shards.
  *
- * The grid depends only on the shape and the element, so a resumed run finds the same one. A chunk's
- * number is its shard's number times `places`, plus its place in the shard. Both count in C order.
+ * The grid depends only on the shape and the element, so a resumed run finds the same one. A
+ * chunk's number is its shard's number times `places`, plus its place in the shard. Both count in C
+ * order.
  */
 #ifndef SB_ZARR_SHARD_GRID_H
 #define SB_ZARR_SHARD_GRID_H

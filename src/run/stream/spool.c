@@ -83,7 +83,8 @@ void sb_expect_rows(const struct sb_spool *spool, int64_t count)
     for (const struct sb_column *column = spool->columns; column->name; column++)
         row_bytes += sb_elements[column->element].bytes;
     int64_t rows = spool->saved_rows + ftello(spool->file) / spool->row_bytes + count;
-    sb_check_disk_space(spool->output, count * spool->row_bytes + sb_least_stored_bytes(spool->output, rows * row_bytes));
+    sb_check_disk_space(spool->output, count * spool->row_bytes +
+                                           sb_least_stored_bytes(spool->output, rows * row_bytes));
 }
 
 void sb_save_spools(struct sb_checkpointer *checkpointer)

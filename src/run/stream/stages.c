@@ -189,8 +189,7 @@ struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
         if (ring->stream->is_unsaved)
             sb_output_write(ring->output, lane->dataset, elements, slot->host[i]);
         else
-            sb_output_write_resumably(ring->output, lane->dataset, elements,
-                               slot->host[i]);
+            sb_output_write_resumably(ring->output, lane->dataset, elements, slot->host[i]);
         bytes += elements.count * sb_elements[lane->element].bytes;
     }
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
