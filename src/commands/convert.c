@@ -181,6 +181,8 @@ static void run(struct sb_job *job)
         transpose(phase.input, &opt->axes);
     }
     transpose(input, &opt->axes);
+    if (sb_container_of(job->step->common.output) == SB_OME_ZARR_STORE)
+        sb_input_regroup(input);
     struct sb_dataset result = describe_result(job->step, input);
 
     /* Blocks of whole frames let an image be decoded straight into them. */

@@ -15,7 +15,7 @@ int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count);
 /* Refuses a dataset that an output of this name cannot hold. Not collective. */
 void sb_check_dataset(const char *path, const struct sb_dataset *dataset);
 
-/* Gives the one array of a conversion the name, shape and axes that an output of this name wants,
+/* Gives the one array of a conversion the name, type and axes that an output of this name wants,
  * or refuses it. Its elements stay in their order. Not collective. */
 void sb_fit_dataset(const char *path, struct sb_dataset *dataset);
 

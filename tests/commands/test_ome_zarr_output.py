@@ -4,6 +4,7 @@ import itertools
 import warnings
 from fractions import Fraction
 
+import h5py
 import numpy as np
 import pytest
 
@@ -114,3 +115,36 @@ def test_what_ome_cannot_hold_is_refused(splitbox):
     assert "only 'splitbox convert'" in splitbox.refuses("sobel", "a.npy", "-o", "a.OME.zarr/")
     done = splitbox.attempt("convert", "a.npy", "-o", "a.zarr", "--labels")
     assert "unless the output is an .ome.zarr" in done.stderr
+
+
+def test_axes_and_sizes_come_from_the_input(splitbox):
+    tifffile = pytest.importorskip("tifffile")
+    film = random((2, 6, 600, 40), "u2")
+    metadata = {"axes": "TZYX", "spacing": 2.0, "unit": "um"}
+    tifffile.imwrite("film.tif", film, imagej=True, resolution=(2, 2), metadata=metadata)
+    given = {"input": "film.tif"}
+    cases = [given, given | {"select": "2:9"}, {"voxel-size": "3,1,1", "voxel-unit": "nm"}]
+    with h5py.File("timed.h5", "w") as file:
+        file.create_dataset("data", data=film[0]).attrs.update(axes="tyx", seconds_per_time=30)
+    cases.append({"input": "timed.h5"})
+    whole, part, given, timed = convert_all(splitbox, [(film[0], case) for case in cases], ranks=3)
+
+    levels, ome = whole
+    steps = [(1, 1, 2, 2), (1, 1, 2, 2), (1, 2, 2, 2)]
+    right = list(itertools.accumulate(steps, block_means, initial=film))
+    assert [level.tobytes() for level in levels] == [level.tobytes() for level in right]
+    sizes = np.cumprod([(1, 2, 0.5, 0.5), *steps], 0)
+    assert transforms(ome, "scale") == sizes.tolist()
+    assert transforms(ome, "translation") == ((sizes - sizes[0]) / 2).tolist()
+    units = [axis.get("unit") for axis in ome["multiscales"][0]["axes"]]
+    assert (axes_of(ome), units) == ("tzyx", [None, *["micrometer"] * 3])
+
+    assert (axes_of(part[1]), [len(level) for level in part[0]]) == ("qyx", [7] * 4)
+    assert transforms(given[1], "scale") == [[3, 1, 1], [3, 2, 2], [3, 4, 4], [6, 8, 8]]
+    assert transforms(timed[1], "scale") == [[30, side, side] for side in (1, 2, 4, 8)]
+    assert timed[1]["multiscales"][0]["axes"][0] == {"name": "t", "type": "time", "unit": "second"}
+
+    splitbox("convert", "0.ome.zarr", "-o", "again.ome.zarr")
+    assert open_image("again.ome.zarr")[1] == ome
+    line = ["convert", "0.ome.zarr:/0", "--axes=1,2,3,0", "-o", "x.ome.zarr"]
+    assert "and these are zyxt; reorder them" in splitbox.refuses(*line)

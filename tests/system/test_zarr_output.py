@@ -110,6 +110,16 @@ def test_text_that_is_no_unicode_is_kept(splitbox):
     assert read_store("b.zarr")[1]["data"]["units"] == '\\xb5m "\né \\xe2\\x82'
 
 
+def test_geometry_goes_into_attributes_and_dimension_names(splitbox):
+    with h5py.File("in.h5", "w") as file:
+        geometry = {"axes": "qqyx", "voxel_size": [0.1, 0.3], "affine": np.diag([0.1, 0.3, 1, 1])}
+        file.create_dataset("data", data=SMALL[None]).attrs.update(geometry)
+    assert_both_formats_agree(splitbox, [{"command": "sobel", "input": "in.h5", "output": "a.h5"}])
+    edges = zarr.open_array("a.zarr/edges", mode="r")
+    assert edges.metadata.dimension_names == (None, None, "y", "x")
+    assert edges.attrs["affine"] == geometry["affine"].tolist()
+
+
 def test_a_later_step_reads_the_store(splitbox):
     np.save("a.npy", SMALL)
     steps = [{"command": "fft", "input": "a.npy", "output": "k.zarr/", "real": True}]

@@ -55,7 +55,7 @@ struct sb_writer {
     const struct sb_saver *saver;
     /* Optional, and not collective. The memory that writing takes on a rank with `host_bytes`. */
     int64_t (*buffer_bytes)(int64_t host_bytes);
-    /* Optional, and not collective. Gives the one array of a conversion the name, shape and axes
+    /* Optional, and not collective. Gives the one array of a conversion the name, type and axes
      * that the format wants. Its elements stay in their order. */
     void (*fit)(const char *path, struct sb_dataset *dataset);
     /* Optional, and not collective. Refuses a dataset that the format cannot hold. */

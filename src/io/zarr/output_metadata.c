@@ -203,17 +203,28 @@ static json_t *number_value(enum sb_element element, const void *number)
     return kind == 'b' ? json_boolean(whole) : json_integer(whole);
 }
 
+static json_t *list_value(const struct sb_attribute *attribute, int64_t first, int64_t count)
+{
+    json_t *list = json_array();
+    const char *numbers = attribute->numbers;
+    int64_t bytes = sb_elements[attribute->element].bytes;
+    for (int64_t i = first; i < first + count; i++)
+        json_array_append_new(list, number_value(attribute->element, numbers + i * bytes));
+    return list;
+}
+
 static json_t *attribute_value(const struct sb_attribute *attribute)
 {
     if (attribute->text)
         return text_value(attribute->text);
-    if (attribute->count == 1)
-        return number_value(attribute->element, attribute->numbers);
-    json_t *list = json_array();
-    const char *number = attribute->numbers;
-    for (int i = 0; i < attribute->count; i++, number += sb_elements[attribute->element].bytes)
-        json_array_append_new(list, number_value(attribute->element, number));
-    return list;
+    if (!attribute->rows)
+        return attribute->count == 1 ? number_value(attribute->element, attribute->numbers)
+                                     : list_value(attribute, 0, attribute->count);
+    json_t *matrix = json_array();
+    int64_t columns = attribute->count / attribute->rows;
+    for (int64_t row = 0; row < attribute->rows; row++)
+        json_array_append_new(matrix, list_value(attribute, row * columns, columns));
+    return matrix;
 }
 
 void sb_set_node_value(struct sb_store *store, const char *node, const char *name, json_t *value)

@@ -13,27 +13,6 @@ enum { SMALL_SIDE = 128 };
 
 static const char ALL_AXES[] = "tczyx";
 
-static bool is_spatial(char axis)
-{
-    return strchr("zyx", axis) != NULL;
-}
-
-/* Splits the first axis, which holds times and slices together. */
-static void regroup(struct sb_dataset *image)
-{
-    struct sb_geometry *geometry = &image->geometry;
-    struct sb_shape *shape = &image->shape;
-    int axes = shape->axes++;
-    memmove(shape->length + 1, shape->length, axes * sizeof *shape->length);
-    memmove(geometry->voxel_size + 1, geometry->voxel_size, axes * sizeof *geometry->voxel_size);
-    memmove(geometry->axes + 1, geometry->axes, axes + 1);
-    shape->length[0] /= geometry->slices;
-    shape->length[1] = geometry->slices;
-    geometry->axes[0] = 't';
-    geometry->voxel_size[0] = 0;
-    geometry->slices = 0;
-}
-
 /* OME wants at most one time, then at most one channel or other axis, then 2 or 3 in space. */
 static bool has_ome_order(const char *axes)
 {
@@ -57,8 +36,12 @@ void sb_fit_ome_image(const char *path, struct sb_dataset *image)
     if (!*geometry->axes)
         snprintf(geometry->axes, sizeof geometry->axes, "%s",
                  axes == 4 ? "tzyx" : ALL_AXES + most - axes);
-    if (geometry->slices > 0 && image->shape.length[0] % geometry->slices == 0)
-        regroup(image);
+    /* Frames that the caller could not regroup are neither times nor slices. */
+    if (sb_frames_together(geometry)) {
+        geometry->axes[0] = 'q';
+        geometry->voxel_size[0] = 0;
+        geometry->slices = geometry->times = 0;
+    }
     if (!has_ome_order(geometry->axes))
         sb_refuse("%s: OME-Zarr needs the axes in the order t, c and then 2 or 3 of z, y and x, "
                   "and these are %s; reorder them with --axes, or drop some with --select",
@@ -80,11 +63,18 @@ struct sb_level sb_finest_level(const struct sb_dataset *image)
 
 static bool has_size(const struct sb_dataset *image, int axis)
 {
-    return is_spatial(image->geometry.axes[axis]) && image->geometry.voxel_size[axis] > 0;
+    return sb_is_spatial(image->geometry.axes[axis]) && image->geometry.voxel_size[axis] > 0;
+}
+
+static bool has_interval(const struct sb_dataset *image, int axis)
+{
+    return image->geometry.axes[axis] == 't' && image->geometry.seconds > 0;
 }
 
 static double voxel_size(const struct sb_dataset *image, const struct sb_level *level, int axis)
 {
+    if (has_interval(image, axis))
+        return image->geometry.seconds;
     return (has_size(image, axis) ? image->geometry.voxel_size[axis] : 1) *
            (double)level->factor[axis];
 }
@@ -96,7 +86,7 @@ static bool halves_z(const struct sb_dataset *image, const struct sb_level *leve
     const char *axes = image->geometry.axes;
     bool halves = true;
     for (int axis = 0; axes[axis]; axis++) {
-        if (axis != z && is_spatial(axes[axis]) && level->shape.length[axis] > 1)
+        if (axis != z && sb_is_spatial(axes[axis]) && level->shape.length[axis] > 1)
             halves &= has_size(image, axis) == has_size(image, z) &&
                       voxel_size(image, level, z) <= M_SQRT2 * voxel_size(image, level, axis);
     }
@@ -111,7 +101,7 @@ bool sb_next_level(const struct sb_dataset *image, struct sb_level *level)
         char kind = image->geometry.axes[axis];
         int64_t length = level->shape.length[axis];
         bool halves =
-            is_spatial(kind) && length > 1 && (kind != 'z' || halves_z(image, level, axis));
+            sb_is_spatial(kind) && length > 1 && (kind != 'z' || halves_z(image, level, axis));
         next.step[axis] = halves ? 2 : 1;
         next.factor[axis] *= next.step[axis];
         next.shape.length[axis] = sb_ceil_div(length, next.step[axis]);
@@ -139,10 +129,12 @@ static json_t *describe_axes(const struct sb_dataset *image)
         json_t *axis = json_pack("{ss#}", "name", &kind, 1);
         if (kind == 't' || kind == 'c')
             json_object_set_new(axis, "type", json_string(kind == 't' ? "time" : "channel"));
-        if (is_spatial(kind))
+        if (sb_is_spatial(kind))
             json_object_set_new(axis, "type", json_string("space"));
         if (has_size(image, i) && is_ome_unit(geometry->unit))
             json_object_set_new(axis, "unit", json_string(geometry->unit));
+        if (has_interval(image, i))
+            json_object_set_new(axis, "unit", json_string("second"));
         json_array_append_new(axes, axis);
     }
     return axes;
