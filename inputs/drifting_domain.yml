@@ -12,12 +12,14 @@
 - command: shift
   input: moke
   output: steady.h5
+  temporary: true
   undo: drift.h5
   interp: cubic
 
 - command: smooth
   input: steady.h5
   output: steady_smoothed.h5
+  temporary: true
   sigma: 3
 
 - command: switchtime

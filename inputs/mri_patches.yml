@@ -7,6 +7,7 @@
 - command: convert
   input: mri/Mag.nii.gz
   output: echoes.h5
+  temporary: true
   phase: mri/Phase.nii
   phase-range: auto     # the least and the greatest value are -pi and pi
   axes: [2, 0, 1, 3]    # from x, y, z, echo to slice, row, column, echo
@@ -22,6 +23,7 @@
 - command: watershed
   input: first_echo.h5
   output: mask.h5
+  temporary: true
   min-value: 3e-4
 
 - command: patches

@@ -9,11 +9,13 @@
 - command: smooth
   input: dic/sample12/oht_00.tiff
   output: brightness.h5
+  temporary: true
   sigma: 8
 
 - command: watershed
   input: brightness.h5
   output: bright_parts.h5
+  temporary: true
   min-value: 50
 
 - command: convert

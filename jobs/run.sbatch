@@ -30,6 +30,16 @@ is_running() {
     [[ $(scontrol show job "$job") == *" JobState=RUNNING "* ]]
 }
 
+# In a job array, %a in the value of a --set stands for the number of the task.
+arguments=() previous=''
+for word in "$@"; do
+    if [[ -n ${SLURM_ARRAY_TASK_ID-} && ($previous == --set || $word == --set=*) ]]; then
+        word=${word//%a/$SLURM_ARRAY_TASK_ID}
+    fi
+    arguments+=("$word") previous=$word
+done
+set -- "${arguments[@]}"
+
 # With --overwrite, --resume would keep outputs that the first run is meant to replace.
 is_first_run || set -- "$@" --resume
 

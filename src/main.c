@@ -8,15 +8,15 @@
 #include "src/base/stop.h"
 #include "src/base/world.h"
 #include "src/bench/bench.h"
+#include "src/bench/sizing.h"
 #include "src/cli/arguments.h"
 #include "src/cli/command.h"
 #include "src/cli/help.h"
-#include "src/cli/indexes.h"
 #include "src/cli/parameters.h"
 #include "src/cli/precheck.h"
 #include "src/commands/table.h"
 #include "src/io/array_file.h"
-#include "src/run/resume.h"
+#include "src/run/chain.h"
 
 static bool speaks(void)
 {
@@ -35,36 +35,6 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-static void run_step(struct sb_step *step)
-{
-    struct sb_stamps stamps = {0};
-    struct sb_fingerprint fingerprint = sb_fingerprint_of(step, &stamps);
-    if (!sb_is_finished(step, fingerprint)) {
-        sb_heed_stop();
-        struct sb_job *job = sb_job_start(step);
-        job->fingerprint = fingerprint;
-        job->stamps = stamps;
-        step->command->run(job);
-        sb_job_finish(job);
-    }
-    sb_free_stamps(&stamps);
-    sb_forget_indexes(step);
-}
-
-static void run_steps(struct sb_step *first)
-{
-    sb_check_steps(first);
-    for (struct sb_step *step = first; step; step = step->next) {
-        if (step->common.dry_run && sb_awaits_input(first, step)) {
-            if (speaks())
-                printf("%s: not sized, since an earlier step makes its input (%s)\n",
-                       step->command->name, step->origin);
-            continue;
-        }
-        run_step(step);
-    }
-}
-
 /* In this and the next three, argv[0] is the word that chose the function. */
 static void run_command(int argc, char **argv)
 {
@@ -80,7 +50,7 @@ static void run_command(int argc, char **argv)
             if (!arguments.list[i].option)
                 sb_step_add_input(step, arguments.list[i].value);
         }
-        run_steps(step);
+        sb_run_steps(step);
     }
     free(arguments.list);
     sb_steps_destroy(step);
@@ -100,7 +70,8 @@ static void apply_to_step(const struct sb_arguments *arguments, struct sb_step *
 static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step *first)
 {
     for (int i = 0; i < arguments->count; i++) {
-        const char *name = arguments->list[i].option ? arguments->list[i].option->name : NULL;
+        const struct sb_option *option = arguments->list[i].option;
+        const char *name = option && option != sb_variable_options ? option->name : NULL;
         bool used = !name;
         for (struct sb_step *step = first; step && !used; step = step->next)
             used = sb_settings_find(&step->settings, name);
@@ -116,6 +87,7 @@ static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step 
 static void run_file(int argc, char **argv)
 {
     struct sb_settings known = {0};
+    sb_settings_add(&known, sb_variable_options, NULL);
     sb_settings_add(&known, sb_file_options, NULL);
     sb_settings_add(&known, sb_device_options, NULL);
     for (const struct sb_command *const *command = sb_commands; *command; command++)
@@ -126,10 +98,12 @@ static void run_file(int argc, char **argv)
         help("run");
     } else {
         const char *path = sb_only_operand(&arguments, "run", "parameter file");
-        struct sb_step *first = sb_read_parameters(path, sb_commands);
+        struct sb_variables variables = sb_read_variables(&arguments);
+        struct sb_step *first = sb_read_parameters(path, sb_commands, &variables);
         apply_to_steps(&arguments, first);
         sb_protect_file(first, path);
-        run_steps(first);
+        sb_end_variables(&variables, path);
+        sb_run_steps(first);
         sb_steps_destroy(first);
     }
     free(arguments.list);
@@ -145,6 +119,15 @@ static void run_info(int argc, char **argv)
         sb_describe_array_file(sb_only_operand(&arguments, "info", "input"), stdout);
     sb_agree();
     free(arguments.list);
+}
+
+static void size_bench(const struct sb_command *command, const struct sb_arguments *arguments,
+                       const struct sb_bench *bench)
+{
+    struct sb_step *step = sb_step_create(command, "bench", true);
+    sb_apply_arguments(arguments, &step->settings);
+    sb_size_bench(step, bench);
+    sb_steps_destroy(step);
 }
 
 static void run_bench(int argc, char **argv)
@@ -168,9 +151,14 @@ static void run_bench(int argc, char **argv)
         sb_only_operand(&arguments, "bench", "command");
         sb_apply_arguments(&arguments, &step->settings);
         sb_check_bench(step);
-        struct sb_job *job = sb_job_start(step);
-        sb_run_bench(job, &bench);
-        sb_job_finish(job);
+        sb_check_bench_options(step->command->name, &bench);
+        if (bench.dry_run) {
+            size_bench(step->command, &arguments, &bench);
+        } else {
+            struct sb_job *job = sb_job_start(step);
+            sb_run_bench(job, &bench);
+            sb_job_finish(job);
+        }
     }
     free(arguments.list);
     sb_steps_destroy(step);
@@ -202,7 +190,7 @@ static void dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     sb_catch_stop_signals(true);
-    sb_world_start(sb_job_abandon);
+    sb_world_start(sb_abandon_steps);
     /* Again: MPI may have loaded a library that takes them over, as LLVM does behind OpenCL. */
     sb_catch_stop_signals(true);
     sb_share_cores();

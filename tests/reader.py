@@ -52,6 +52,7 @@ SCRIPTS = dict(
 SUBMITTERS = {"sbatch", "jobs/submit", "jobs/strong-scaling", "jobs/weak-scaling"}
 # From sbatch(1): those that the examples and the sweeps use.
 SBATCH_OPTIONS = {
+    "--array",
     "--cpus-per-gpu",
     "--dependency",
     "--exclusive",
@@ -87,7 +88,9 @@ def value_after(words, *options):
 def steps_of(arguments):
     """What matters here of each step of `splitbox ARGUMENTS`."""
     if arguments[0] == "run":
-        steps = yaml.safe_load(Path(arguments[1]).read_text("utf-8"))
+        text = Path(arguments[1]).read_text("utf-8")
+        name, _, value = (value_after(arguments, "--set") or "").partition("=")
+        steps = yaml.safe_load(text.replace(f"${{{name}}}", value))
         return steps if isinstance(steps, list) else [steps]
     output, side = value_after(arguments, "-o", "--output"), value_after(arguments, "--hires-dim")
     return [{"output": output, "hires-dim": int(side or 0)}]
@@ -179,7 +182,8 @@ class Reader:
 
         stand_ins.make_those_in(f"{arguments} {steps}")
         printed = self.splitbox(*arguments, ranks=max(ranks, self.least_ranks))
-        for output in [Path(step["output"]) for step in steps if step["output"]]:
+        kept = [step["output"] for step in steps if not step.get("temporary")]
+        for output in map(Path, filter(None, kept)):
             assert output.stat().st_size > 0
             if output.suffix == ".h5":
                 assert np.nanstd(read(output)) > 0, f"{output} is blank"
@@ -231,6 +235,7 @@ class Reader:
             (srun,) = self.slurm_calls(
                 *job[start:],
                 RESULT=json.dumps(RESULT | {"nodes": nodes, "ranks": ranks}),
+                **({"SLURM_ARRAY_TASK_ID": "3"} if "--array" in asked else {}),
                 SLURM_JOB_ID="1",
                 SLURM_JOB_NUM_NODES=str(nodes),
                 SLURM_GPUS_PER_NODE=asked["--gpus-per-node"],

@@ -14,6 +14,13 @@ struct make_hermitian {
     int64_t planes, rows, row, edges;
 };
 
+/* Each lane finds the largest modulus among every `lanes`-th real. */
+struct find_largest {
+    const void *reals;
+    void *largest;
+    int64_t count, lanes;
+};
+
 #endif
 
 SB_POINT void SB_NAME(scale_at)(struct scale a, int64_t i)
@@ -40,3 +47,15 @@ SB_POINT void SB_NAME(make_hermitian_at)(struct make_hermitian a, int64_t i)
     mode[1] = im;
 }
 SB_KERNEL(make_hermitian)
+
+SB_POINT void SB_NAME(find_largest_at)(struct find_largest a, int64_t lane)
+{
+    sb_real largest = 0;
+    for (int64_t i = lane; i < a.count; i += a.lanes) {
+        sb_real value = ((const sb_real *)a.reals)[i];
+        sb_real modulus = isnan(value) ? (sb_real)INFINITY : value < 0 ? -value : value;
+        largest = modulus > largest ? modulus : largest;
+    }
+    ((sb_real *)a.largest)[lane] = largest;
+}
+SB_KERNEL(find_largest)

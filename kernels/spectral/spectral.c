@@ -1,5 +1,7 @@
 #include "kernels/spectral/spectral.h"
 
+#include <math.h>
+
 #define SB_POINTS "kernels/spectral/points.h"
 #include "kernels/pointwise/both_precisions.h"
 
@@ -8,6 +10,28 @@ void sb_scale(const struct sb_device *device, enum sb_precision precision, void 
 {
     struct scale arguments = {reals, factor};
     (precision == SB_SINGLE ? scale_single : scale_double)(device, arguments, count);
+}
+
+double sb_find_largest(const struct sb_device *device, enum sb_precision precision,
+                       const void *reals, int64_t count, void *scratch)
+{
+    if (count == 0)
+        return 0;
+    struct find_largest wide = {reals, scratch, count, sb_min(count, SB_WIDE_LANES)};
+    struct find_largest narrow = {scratch, (double *)scratch + SB_WIDE_LANES, wide.lanes,
+                                  sb_min(count, SB_NARROW_LANES)};
+    bool is_single = precision == SB_SINGLE;
+    (is_single ? find_largest_single : find_largest_double)(device, wide, wide.lanes);
+    (is_single ? find_largest_single : find_largest_double)(device, narrow, narrow.lanes);
+    union {
+        float floats[SB_NARROW_LANES];
+        double doubles[SB_NARROW_LANES];
+    } found;
+    sb_copy_now(device, &found, narrow.largest, narrow.lanes * sb_real_bytes(precision));
+    double largest = 0;
+    for (int64_t i = 0; i < narrow.lanes; i++)
+        largest = fmax(largest, is_single ? found.floats[i] : found.doubles[i]);
+    return largest;
 }
 
 /* The modes whose last index is 0 or Nyquist must be Hermitian, or cuFFT's result depends on the

@@ -1,6 +1,7 @@
 #include "src/base/node.h"
 
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,17 +41,41 @@ int64_t sb_share_host_memory(void)
     return sb_least_of_all(sb_usable_bytes(sb_node_memory() / sb_world()->node_ranks));
 }
 
-static int ranks_on_card(const struct sb_gpu *gpu)
+int64_t sb_share_available_memory(int64_t held)
+{
+    int64_t available = INT64_MAX / 2;
+    FILE *file = fopen("/proc/meminfo", "r");
+    static const char key[] = "MemAvailable:";
+    for (char line[256]; file && fgets(line, sizeof line, file);) {
+        if (strncmp(line, key, strlen(key)) == 0)
+            available = strtoll(line + strlen(key), NULL, 10) * SB_KIB;
+    }
+    if (file)
+        fclose(file);
+    MPI_Allreduce(MPI_IN_PLACE, &held, 1, MPI_INT64_T, MPI_SUM, sb_world()->node);
+    available = sb_min(available + held, sb_node_memory());
+    return sb_least_of_all(sb_usable_bytes(available / sb_world()->node_ranks));
+}
+
+/* Counts the ranks that use this rank's card, and adds up what they hold on it. */
+static int ranks_on_card(const struct sb_gpu *gpu, int64_t *held)
 {
     char *uuids = gather_on_node(gpu->uuid, sizeof gpu->uuid);
+    int64_t *holdings = gather_on_node(held, sizeof *held);
     int sharers = 0;
-    for (int rank = 0; rank < sb_world()->node_ranks; rank++)
-        sharers += memcmp(uuids + rank * sizeof gpu->uuid, gpu->uuid, sizeof gpu->uuid) == 0;
+    *held = 0;
+    for (int rank = 0; rank < sb_world()->node_ranks; rank++) {
+        if (memcmp(uuids + rank * sizeof gpu->uuid, gpu->uuid, sizeof gpu->uuid) == 0) {
+            sharers++;
+            *held += holdings[rank];
+        }
+    }
+    free(holdings);
     free(uuids);
     return sharers;
 }
 
-struct sb_gpu_share sb_share_gpu(void)
+struct sb_gpu_share sb_share_gpu(int64_t held)
 {
     /* All the steps of a process use the card that the first one opened. */
     static struct sb_gpu gpu;
@@ -61,11 +86,21 @@ struct sb_gpu_share sb_share_gpu(void)
                                      .passed_over = gpu.has_driver};
 
     /* All contexts exist by now. */
-    int sharers = ranks_on_card(&gpu);
-    int64_t share = sb_usable_bytes(sb_gpu_free_bytes(gpu.device) / sb_max(1, sharers));
+    int sharers = ranks_on_card(&gpu, &held);
+    int64_t share = sb_usable_bytes((sb_gpu_free_bytes(gpu.device) + held) / sb_max(1, sharers));
     struct sb_gpu_share least = {.device = gpu.device, .bytes = sb_least_of_all(share)};
     least.most_bytes = sb_least_of_all(sb_usable_bytes(gpu.bytes / sb_max(1, sharers)));
     return least;
+}
+
+const struct sb_device *sb_second_queues(void)
+{
+    static struct sb_gpu gpu;
+    if (!gpu.device)
+        gpu = sb_gpu_open(SB_CURRENT_GPU, &sb_library_error);
+    if (!gpu.device)
+        sb_fault("the GPU cannot be opened a second time: %s", gpu.problem);
+    return gpu.device;
 }
 
 struct sb_text sb_cards_text(void)

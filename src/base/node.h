@@ -16,6 +16,10 @@ int64_t sb_usable_bytes(int64_t bytes);
  */
 int64_t sb_share_host_memory(void);
 
+/* Collective. The same for the memory that other programs leave. `held` is what this rank has in
+ * use, and counts as available. */
+int64_t sb_share_available_memory(int64_t held);
+
 struct sb_gpu_share {
     const struct sb_device *device; /* NULL unless every rank has opened a GPU. */
     const char *problem;            /* NULL on a rank that has. */
@@ -24,8 +28,13 @@ struct sb_gpu_share {
     int64_t most_bytes;             /* The same for all the cards' memory, whether free or not. */
 };
 
-/* Collective. Deals a node's visible cards to its ranks in turn. */
-struct sb_gpu_share sb_share_gpu(void);
+/* Collective. Deals a node's visible cards to its ranks in turn. What this rank has `held` on its
+ * card counts as free. */
+struct sb_gpu_share sb_share_gpu(int64_t held);
+
+/* That card again, as a device whose queues are independent of the step's. The first call must come
+ * from the main thread. */
+const struct sb_device *sb_second_queues(void);
 
 /* Collective. Which of its node's visible cards each of the first ranks takes, as "0, 1, 0, 1".
  * Empty unless CUDA_VISIBLE_DEVICES lists some on every rank. */

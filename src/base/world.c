@@ -1,6 +1,7 @@
 #include "src/base/world.h"
 
 #include <inttypes.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +16,15 @@ enum { FAULT_MICROSECONDS = 500000, LAST_TO_SPEAK = 8 };
 static struct sb_world world;
 static struct sb_kept kept;
 
-/* Votes have a communicator of their own, so that a refusal can never be matched with another
- * collective call. */
-static MPI_Comm ballot;
-
 static void (*clean_up_job)(enum sb_exit_status status);
+static void (*service)(void);
+
+/* The sb_try_together() that is under way. */
+static struct trial {
+    jmp_buf place;
+    void (*clean_up)(enum sb_exit_status status);
+    struct sb_failure *failure;
+} * trial;
 
 const struct sb_world *sb_world(void)
 {
@@ -31,21 +36,63 @@ struct sb_context sb_world_context(const struct sb_device *device)
     return (struct sb_context){world.all, world.rank, world.ranks, device, &kept, world.rank};
 }
 
-/* `status` is 0 on a rank that has no objection. */
+void sb_set_service(void (*serve)(void))
+{
+    service = serve;
+}
+
+bool sb_has_service(void)
+{
+    return service != NULL;
+}
+
+void sb_serve(void)
+{
+    if (service)
+        service();
+}
+
+void sb_serve_until(MPI_Request request)
+{
+    for (int is_done = 0; !is_done;) {
+        sb_serve();
+        MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+    }
+}
+
+static void reduce(void *value, MPI_Datatype type, MPI_Op operation, MPI_Comm comm)
+{
+    if (!service) {
+        MPI_Allreduce(MPI_IN_PLACE, value, 1, type, operation, comm);
+        return;
+    }
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, value, 1, type, operation, comm, &request);
+    sb_serve_until(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* `status` is 0 on a rank that has no objection. Votes are held aside, so that a refusal can never
+ * be matched with another collective call. */
 static void vote(int status, const char *message)
 {
     int objector = status ? world.rank : world.ranks;
-    MPI_Allreduce(MPI_IN_PLACE, &objector, 1, MPI_INT, MPI_MIN, ballot);
+    reduce(&objector, MPI_INT, MPI_MIN, world.aside);
     if (objector == world.ranks)
         return;
 
-    struct {
-        int status;
-        char message[SB_MESSAGE_BYTES];
-    } verdict = {.status = status};
+    struct sb_failure verdict = {.status = status};
     snprintf(verdict.message, sizeof verdict.message, "%s", message);
-    MPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, objector, ballot);
+    MPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, objector, world.aside);
 
+    service = NULL;
+    if (trial) {
+        struct trial *failed = trial;
+        trial = NULL;
+        failed->clean_up(verdict.status);
+        *failed->failure = verdict;
+        longjmp(failed->place, 1);
+    }
     clean_up_job(verdict.status);
     if (world.rank == 0) {
         fflush(stdout);
@@ -58,6 +105,19 @@ static void vote(int status, const char *message)
 void sb_agree(void)
 {
     vote(0, "");
+}
+
+bool sb_try_together(void (*work)(void *context), void *context,
+                     void (*clean_up)(enum sb_exit_status status), struct sb_failure *failure)
+{
+    struct trial attempt = {.clean_up = clean_up, .failure = failure};
+    if (setjmp(attempt.place) != 0)
+        return false;
+    trial = &attempt;
+    work(context);
+    sb_agree();
+    trial = NULL;
+    return true;
 }
 
 static void object(enum sb_exit_status status, const char *message)
@@ -130,7 +190,7 @@ void sb_world_start(void (*clean_up)(enum sb_exit_status status))
     world.nodes = world.node_rank == 0;
     MPI_Allreduce(MPI_IN_PLACE, &world.nodes, 1, MPI_INT, MPI_SUM, world.all);
 
-    MPI_Comm_dup(world.all, &ballot);
+    MPI_Comm_dup(world.all, &world.aside);
     clean_up_job = clean_up;
     sb_set_error_handlers((struct sb_error_handlers){.agreed = object, .local = abort_job});
     refuse_split_launch();
@@ -141,8 +201,8 @@ void sb_world_stop(void)
     sb_release_kept(&kept);
     sb_set_error_handlers((struct sb_error_handlers){0});
     /* A launcher kills the rest once one rank has left with an error, so none leaves early. */
-    MPI_Barrier(ballot);
-    MPI_Comm_free(&ballot);
+    MPI_Barrier(world.aside);
+    MPI_Comm_free(&world.aside);
     MPI_Comm_free(&world.node);
     MPI_Finalize();
 }
@@ -154,13 +214,13 @@ bool sb_true_on_all(bool value)
 
 int64_t sb_least_of_all(int64_t value)
 {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, world.all);
+    reduce(&value, MPI_INT64_T, MPI_MIN, world.all);
     return value;
 }
 
 double sb_most_of_all(double value)
 {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, world.all);
+    reduce(&value, MPI_DOUBLE, MPI_MAX, world.all);
     return value;
 }
 

@@ -3,10 +3,11 @@
 #define SB_WORLD_H
 
 #include "mpi/context/context.h"
-#include "src/base/error.h"
+#include "src/base/failure.h"
 
 struct sb_world {
     MPI_Comm all, node;
+    MPI_Comm aside; /* All ranks again, for votes and for the messages of a service. */
     int rank, ranks;
     int node_rank, node_ranks, nodes;
 };
@@ -28,6 +29,24 @@ void sb_world_stop(void);
 /* Collective. Returns only if no rank has refused; otherwise the lowest such rank's message is
  * printed and all exit. */
 void sb_agree(void);
+
+/* Collective. Calls `work`, and returns false on all ranks if any has refused or given up in it.
+ * The run then goes on, after `clean_up`, with the same failure described on all. It cannot be
+ * nested. */
+bool sb_try_together(void (*work)(void *context), void *context,
+                     void (*clean_up)(enum sb_exit_status status), struct sb_failure *failure);
+
+/* Collective. From here on a rank calls `serve` while it waits in sb_agree(), or in one of the
+ * three reductions below, so that others can ask it for things. NULL ends that, and so does a
+ * refusal. */
+void sb_set_service(void (*serve)(void));
+
+/* For the main thread. The second serves once, if there is a service. */
+bool sb_has_service(void);
+void sb_serve(void);
+
+/* For the main thread. Serves until MPI_Wait() on the request would return at once. */
+void sb_serve_until(MPI_Request request);
 
 /* Collective, all three. */
 bool sb_true_on_all(bool value);

@@ -21,6 +21,10 @@ const struct sb_option sb_bench_options[] = {
     {"repeat", SB_INTEGER, FIELD(repeat), "N", .least = 1, .most = 1000000,
      .help = "Timed runs, of which the last is checked. Default: 10."},
     {"json", SB_FLAG, FIELD(json), .help = "Print one JSON object."},
+    {"dry-run", SB_FLAG, FIELD(dry_run),
+     .help = "Time nothing, but size the command itself for an input of --shape."},
+    {"ranks", SB_INTEGER, FIELD(ranks), "N", .least = 1, .most = 1 << 20,
+     .help = "With --dry-run: size the job for N ranks. Default: those of this launch."},
     {"io", SB_TEXT, FIELD(io), "DIR",
      .help = "Also time writing and reading the data, as a file in DIR that is then removed."},
     {"size", SB_SHAPE, FIELD(size), "K[,KX]",
@@ -121,8 +125,10 @@ static void print_text(const struct sb_job *job, const struct sb_bench *bench, s
                1e3 * bench->read_seconds);
 }
 
-static void refuse_idle_options(const char *command, const struct sb_bench *bench)
+void sb_check_bench_options(const char *command, const struct sb_bench *bench)
 {
+    if (bench->ranks && !bench->dry_run)
+        sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
     if ((bench->size.axes || bench->grid.axes) && !strstr(command, "blur"))
         sb_refuse("%s: is only for the benchmarks of blur and deblur",
                   bench->size.axes ? "--size" : "--grid");
@@ -134,7 +140,6 @@ static void refuse_idle_options(const char *command, const struct sb_bench *benc
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench)
 {
     const struct sb_benchmark *benchmark = sb_find_benchmark(job->step->command);
-    refuse_idle_options(job->step->command->name, bench);
     if (!bench->repeat)
         bench->repeat = DEFAULT_REPEAT;
     bench->seconds = sb_allocate(2 * bench->repeat * (int64_t)sizeof(double));

@@ -13,8 +13,8 @@ struct sb_rate {
 struct sb_bench {
     /* The options. A command puts its standard size into an empty shape. */
     struct sb_shape shape, size, grid;
-    int64_t repeat;
-    bool json;
+    int64_t repeat, ranks;
+    bool json, dry_run;
     const char *io, *molecules, *save_molecules;
 
     /* The results. The seconds are those of the slowest rank, one for each timed run. */
@@ -31,6 +31,9 @@ struct sb_bench {
 };
 
 extern const struct sb_option sb_bench_options[];
+
+/* Refuses those of the options that cannot act on this command. */
+void sb_check_bench_options(const char *command, const struct sb_bench *bench);
 
 /* Collective. Runs the benchmark of the job's command and prints the result. */
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench);

@@ -4,12 +4,14 @@
 
 #include "src/cli/command.h"
 #include "src/cli/step.h"
+#include "src/cli/variables.h"
 
 /* Collective. Reads the steps of a parameter file, and checks every key and value. Each step names
- * one of `commands`. */
-struct sb_step *sb_read_parameters(const char *path, const struct sb_command *const *commands);
+ * one of `commands`. The variables are replaced in the values. */
+struct sb_step *sb_read_parameters(const char *path, const struct sb_command *const *commands,
+                                   struct sb_variables *variables);
 
-/* A parameter file that repeats the step, to be freed. Refuses text that YAML cannot hold. */
-char *sb_write_parameters(const struct sb_step *step);
+/* A parameter file that repeats the steps, to be freed. Refuses text that YAML cannot hold. */
+char *sb_write_parameters(const struct sb_step *const *steps, int count);
 
 #endif

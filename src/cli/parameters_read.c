@@ -19,6 +19,9 @@ enum {
 
 struct source {
     const struct sb_command *const *commands;
+    struct sb_variables *variables;
+    char *value;          /* The latest, with its variables replaced. */
+    struct sb_text unset; /* A variable that is not set, if the present key's value has one. */
     const char *path;
     unsigned char *bytes;
     int length;
@@ -63,8 +66,10 @@ static SB_NORETURN void refuse_syntax(const struct source *source, const yaml_pa
     if (parser->error == YAML_READER_ERROR)
         sb_refuse("%s: is not UTF-8 text: %s at byte %zu", source->path, parser->problem,
                   parser->problem_offset);
-    sb_refuse("%s: is not valid YAML: %s", place(source, parser->problem_mark).text,
-              parser->problem);
+    bool has_variables = memmem(source->bytes, source->length, "${", 2) != NULL;
+    sb_refuse("%s: is not valid YAML: %s%s", place(source, parser->problem_mark).text,
+              parser->problem,
+              has_variables ? "; between { } or [ ], a value with ${NAME} needs quotes" : "");
 }
 
 /* Done before loading, which takes quadratic time over deep nesting and sees one document only. */
@@ -110,6 +115,17 @@ static const char *scalar(const yaml_node_t *node, const char *origin)
     return text;
 }
 
+/* A scalar with its variables replaced. It is valid until the next call. */
+static const char *value_text(struct source *source, const yaml_node_t *node, const char *origin)
+{
+    free(source->value);
+    source->value = sb_replace_variables(source->variables, scalar(node, origin), LONGEST_VALUE,
+                                         &source->unset);
+    if (strlen(source->value) > LONGEST_VALUE)
+        sb_refuse("%s: is longer than 32 KiB with the values of --set", origin);
+    return source->value;
+}
+
 /* A key with "-" for "_". */
 static struct sb_text key_name(struct source *source, const yaml_node_pair_t *pair)
 {
@@ -143,19 +159,29 @@ static yaml_node_t *value_at(struct source *source, yaml_node_t *value, int inde
     return is_list ? node_at(source, value->data.sequence.items.start[index]) : value;
 }
 
+static void parse_value(const struct source *source, struct sb_setting *setting, const char *text,
+                        const char *origin)
+{
+    struct sb_text place = {""};
+    sb_append(&place, "%s", origin);
+    if (*source->unset.text)
+        sb_append(&place, ", where no --set gives ${%s}", source->unset.text);
+    sb_setting_parse(setting, text, place.text);
+}
+
 static void set_option(struct source *source, struct sb_setting *setting, yaml_node_t *value,
                        const char *origin)
 {
     if (value->type != YAML_SEQUENCE_NODE || !sb_takes_list(setting->option)) {
-        sb_setting_parse(setting, scalar(value, origin), origin);
+        parse_value(source, setting, value_text(source, value, origin), origin);
         return;
     }
     if (value_count(value) > SB_MOST_REALS)
         sb_refuse("%s: has more than %d values", origin, SB_MOST_REALS);
     char *list = NULL;
     for (int i = 0; i < value_count(value); i++)
-        sb_extend_list(&list, scalar(value_at(source, value, i), origin));
-    sb_setting_parse(setting, list ? list : "", origin);
+        sb_extend_list(&list, value_text(source, value_at(source, value, i), origin));
+    parse_value(source, setting, list ? list : "", origin);
     free(list);
 }
 
@@ -164,11 +190,12 @@ static void set_key(struct source *source, struct sb_step *step, const yaml_node
     struct sb_text name = key_name(source, pair), origin = key_origin(source, pair);
     yaml_node_t *value = node_at(source, pair->value);
     struct sb_setting *setting = sb_settings_find(&step->settings, name.text);
+    *source->unset.text = '\0';
     if (setting) {
         set_option(source, setting, value, origin.text);
     } else if (strcmp(name.text, "input") == 0) {
         for (int i = 0; i < value_count(value); i++)
-            sb_step_add_input(step, scalar(value_at(source, value, i), origin.text));
+            sb_step_add_input(step, value_text(source, value_at(source, value, i), origin.text));
     } else if (sb_is_file_option(name.text)) {
         sb_refuse("%s: does not apply to %s; leave it out", origin.text, step->command->name);
     } else if (strcmp(name.text, "command") != 0) {
@@ -188,7 +215,8 @@ static const struct sb_command *command_of(struct source *source, const yaml_nod
         struct sb_text name = key_name(source, pair), origin = key_origin(source, pair);
         if (strcmp(name.text, "command") == 0)
             return sb_find_command(source->commands,
-                                   scalar(node_at(source, pair->value), origin.text), origin.text);
+                                   value_text(source, node_at(source, pair->value), origin.text),
+                                   origin.text);
 
         struct sb_nearest nearest = {.typed = name.text};
         sb_consider(&nearest, "command");
@@ -218,9 +246,10 @@ static struct sb_step *read_step(struct source *source, const yaml_node_t *mappi
     return step;
 }
 
-struct sb_step *sb_read_parameters(const char *path, const struct sb_command *const *commands)
+struct sb_step *sb_read_parameters(const char *path, const struct sb_command *const *commands,
+                                   struct sb_variables *variables)
 {
-    struct source source = {.path = path, .commands = commands};
+    struct source source = {.path = path, .commands = commands, .variables = variables};
     read_bytes(&source);
     check_outline(&source);
     yaml_parser_t parser;
@@ -241,5 +270,6 @@ struct sb_step *sb_read_parameters(const char *path, const struct sb_command *co
     yaml_document_delete(&source.document);
     yaml_parser_delete(&parser);
     free(source.bytes);
+    free(source.value);
     return first;
 }

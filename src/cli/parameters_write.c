@@ -33,9 +33,8 @@ static int add_inputs(yaml_document_t *document, const struct sb_step *step)
     return list;
 }
 
-static void build_document(yaml_document_t *document, const struct sb_step *step)
+static int add_step(yaml_document_t *document, const struct sb_step *step)
 {
-    yaml_document_initialize(document, NULL, NULL, NULL, 1, 1);
     int mapping = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
     add_pair(document, mapping, "command", add_scalar(document, step->command->name, false));
     if (step->input_count > 0)
@@ -49,12 +48,27 @@ static void build_document(yaml_document_t *document, const struct sb_step *step
             add_pair(document, mapping, option->name, add_scalar(document, value, quoted));
         free(value);
     }
+    if (step->common.temporary)
+        add_pair(document, mapping, "temporary", add_scalar(document, "true", false));
+    return mapping;
 }
 
-char *sb_write_parameters(const struct sb_step *step)
+static void build_document(yaml_document_t *document, const struct sb_step *const *steps, int count)
+{
+    yaml_document_initialize(document, NULL, NULL, NULL, 1, 1);
+    if (count == 1) {
+        add_step(document, steps[0]);
+        return;
+    }
+    int list = yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+    for (int i = 0; i < count; i++)
+        yaml_document_append_sequence_item(document, list, add_step(document, steps[i]));
+}
+
+char *sb_write_parameters(const struct sb_step *const *steps, int count)
 {
     yaml_document_t document;
-    build_document(&document, step);
+    build_document(&document, steps, count);
 
     char *text = NULL;
     size_t length = 0;

@@ -1,6 +1,8 @@
 #include "src/cli/precheck.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "src/base/error.h"
@@ -119,6 +121,21 @@ static void check_source(struct sb_step *step, int source, const char *path)
     free(folders.list);
 }
 
+/* Its scratch file, if it needs one, is made in the folder of its name. */
+static void check_temporary(const char *path)
+{
+    enum sb_container container = sb_container_of(path);
+    if (container != SB_HDF5_FILE && container != SB_NPY_FILE)
+        sb_refuse("%s: a temporary output stands for an HDF5 or npy file; end its name in .h5",
+                  path);
+    if (strstr(path, ":/"))
+        sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
+    char *folder = sb_folder_of(path);
+    if (access(folder, W_OK | X_OK) != 0)
+        sb_refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
+    free(folder);
+}
+
 static void check_files(const struct sb_step *first, struct sb_step *step)
 {
     for (int i = 0; sb_step_source(step, i); i++) {
@@ -134,7 +151,10 @@ static void check_files(const struct sb_step *first, struct sb_step *step)
     if (written_before(first, step, step->common.output))
         sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
     sb_check_container(step->common.output, step->command->is_conversion);
-    sb_check_destination(step->common.output, step->common.overwrite || step->common.resume);
+    if (step->common.temporary)
+        check_temporary(step->common.output);
+    else
+        sb_check_destination(step->common.output, step->common.overwrite || step->common.resume);
     if (step->common.progress_mark && access(step->common.progress_mark, W_OK) != 0)
         sb_check_destination(step->common.progress_mark, true);
 }
@@ -167,15 +187,4 @@ bool sb_follows_on(const struct sb_step *first, struct sb_step *step)
         free(location.dataset);
     }
     return !sb_true_on_all(!follows);
-}
-
-bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step)
-{
-    bool awaits = false;
-    for (int i = 0; sb_step_source(step, i) && sb_world()->rank == 0; i++) {
-        char *path = sb_step_source_path(step, i);
-        awaits |= written_before(first, step, path) && access(path, F_OK) != 0;
-        free(path);
-    }
-    return !sb_true_on_all(!awaits);
 }

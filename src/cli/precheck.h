@@ -13,9 +13,6 @@ void sb_check_bench(const struct sb_step *step);
 /* Collective. Refuses if any step would write over `path`. */
 void sb_protect_file(const struct sb_step *first, const char *path);
 
-/* Collective. Whether an input of `step` is still to be written by a step before it. */
-bool sb_awaits_input(const struct sb_step *first, const struct sb_step *step);
-
 /* Collective. Whether an earlier step makes the first input of this one. */
 bool sb_follows_on(const struct sb_step *first, struct sb_step *step);
 

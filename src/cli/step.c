@@ -18,6 +18,9 @@ const struct sb_option sb_file_options[] = {
      .help = "The file to write, or a Zarr store if the name ends in .zarr."},
     {"overwrite", SB_FLAG, FIELD(overwrite), .incidental = true,
      .help = "Replace the output if it exists, and progress that cannot be resumed."},
+    {"temporary", SB_FLAG, FIELD(temporary), .unstored = true,
+     .help = "In a parameter file: hold the output for the later steps that read it, and write no "
+             "file."},
     {"select", SB_SLICES, FIELD(select), "SLICES",
      .help = "Read only this part of the first input, in NumPy's slice syntax, as in 10:200,:,::2. "
              "Default: all."},
@@ -87,6 +90,23 @@ struct sb_step *sb_step_create(const struct sb_command *command, const char *ori
     }
     sb_settings_add(&step->settings, sb_device_options, &step->common);
     return step;
+}
+
+struct sb_step *sb_step_copy(const struct sb_step *step)
+{
+    struct sb_step *copy = sb_step_create(step->command, step->origin, true);
+    copy->is_typed = step->is_typed;
+    copy->common = step->common;
+    memcpy(copy->options, step->options, step->command->options_bytes);
+    for (int i = 0; i < copy->settings.count; i++) {
+        struct sb_setting *setting = &copy->settings.entries[i];
+        setting->given = step->settings.entries[i].given;
+        if (setting->given && sb_takes_text(setting->option))
+            *(char **)setting->field = sb_format("%s", *(char **)setting->field);
+    }
+    for (int i = 0; i < step->input_count; i++)
+        sb_step_add_input(copy, step->inputs[i]);
+    return copy;
 }
 
 void sb_step_add_input(struct sb_step *step, const char *input)

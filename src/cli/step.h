@@ -13,7 +13,7 @@ struct sb_common_options {
     double series;
     struct sb_reals voxel_size;
     const char *voxel_unit;
-    bool overwrite, resume, dry_run, quiet;
+    bool temporary, overwrite, resume, dry_run, quiet;
     int64_t ranks;
     enum sb_device_choice device;
     int64_t memory, host_memory;
@@ -28,8 +28,9 @@ struct sb_command;
 
 struct sb_step {
     const struct sb_command *command;
-    char *origin;  /* For messages: "fft", or "job.yml:3". */
-    bool is_typed; /* It is a command line of its own, and not from a parameter file. */
+    char *origin;      /* For messages: "fft", or "job.yml:3". */
+    bool is_typed;     /* It is a command line of its own, and not from a parameter file. */
+    bool is_rehearsal; /* It is a copy that is only sized, and prints nothing. */
     char **inputs;
     int input_count;
     struct sb_common_options common;
@@ -41,6 +42,9 @@ struct sb_step {
 
 struct sb_step *sb_step_create(const struct sb_command *command, const char *origin,
                                bool with_files);
+/* A step with the same inputs and settings, but with no indexes and no next step. */
+struct sb_step *sb_step_copy(const struct sb_step *step);
+
 void sb_step_add_input(struct sb_step *step, const char *input);
 
 /* The step's inputs and then those that its options name; NULL after the last. */

@@ -199,14 +199,14 @@ static void run(struct sb_job *job)
     sb_plan_stream(&job->resources, &job->report, &stream);
     if (opt->phase)
         scale_phase(job, &phase, opt->phase, &opt->phase_range);
-    if (!sb_begin_output(job, &result, 1))
-        return;
-
+    sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, input, result.name, "units");
     if (opt->axes.count == 0)
         sb_carry_grid(job);
     if (keeps_transform(job->step))
         sb_carry_transform(job, input, result.name);
+    if (sb_is_dry_run(job))
+        return;
     sb_run_stream(job, &stream);
 }
 

@@ -118,7 +118,8 @@ static void run(struct sb_job *job)
 
     struct sb_dataset result = {"result", *sb_input_shape(field), sb_element_of(op.number)};
     result.shape.length[result.shape.axes - 1] = op.outputs;
-    if (sb_begin_output(job, &result, 1))
+    sb_begin_output(job, &result, 1);
+    if (!sb_is_dry_run(job))
         sb_run_stream(job, &stream);
 }
 

@@ -184,12 +184,12 @@ static void run(struct sb_job *job)
         plan = sb_plan_boxes(job->boxes, &(struct sb_demand){1, {problem}}, &opt->distribution);
     struct sb_dataset result = transform_result(&problem, field);
     result.geometry = result_geometry(input, opt);
-    if (!sb_begin_output(job, &result, 1))
-        return;
-
+    sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, input, result.name, "units");
     if (!opt->inverse)
         record_forward_run(job->output, opt, &field);
+    if (sb_is_dry_run(job))
+        return;
     if (is_streamed) {
         sb_run_stream(job, &batch.stream);
         sb_end_batch(&batch);

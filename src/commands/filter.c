@@ -123,10 +123,10 @@ static void run(struct sb_job *job)
         sb_plan_filtering(job->boxes, &problem, &filter, &kernel, &opt->distribution);
     enum sb_element element = sb_element_of((struct sb_number){opt->precision, false});
     struct sb_dataset result = {"filtered", *shape, element, .geometry = sb_input_geometry(input)};
-    if (!sb_begin_output(job, &result, 1))
-        return;
-
+    sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, input, "filtered", "units");
+    if (sb_is_dry_run(job))
+        return;
     filter_input(job, input, &plan, filter, &kernel);
 }
 

@@ -95,9 +95,10 @@ static void run(struct sb_job *job)
         sb_warn(&job->report, "--mask and --border: leave no centre, so there are no patches");
     struct sb_stream stream = sb_patching_stream(&patching);
     sb_plan_stream(&job->resources, &job->report, &stream);
-    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
-        return;
+    sb_begin_output(job, datasets, SB_LENGTH(datasets));
     sb_copy_attribute(job, input, "patches", "units");
+    if (sb_is_dry_run(job))
+        return;
     sb_run_stream(job, &stream);
 }
 

@@ -96,8 +96,8 @@ static struct sb_input *open_input_power(struct sb_job *job, const struct sb_inp
     return sb_true_on_all(is_drawn) ? sb_open_array(job, name, NULL) : NULL;
 }
 
-/* Begins the output for a field with cells of side `cell`. A dry run gets false. */
-static bool begin_power_output(struct sb_job *job, const struct sb_measurement *measurement,
+/* Begins the output for a field with cells of side `cell`. */
+static void begin_power_output(struct sb_job *job, const struct sb_measurement *measurement,
                                const struct sb_input *field, double cell)
 {
     bool as_recorded = fabs(cell / sb_input_cell_size(field) - 1) < 1e-9;
@@ -116,15 +116,13 @@ static bool begin_power_output(struct sb_job *job, const struct sb_measurement *
     if (input_power)
         datasets[INPUT_POWER] = (struct sb_dataset){"input_power", *sb_input_shape(input_power),
                                                     SB_FLOAT64, SB_SPECTRUM_UNITS};
-    if (!sb_begin_output(job, datasets, input_power ? DATASETS : INPUT_POWER))
-        return false;
+    sb_begin_output(job, datasets, input_power ? DATASETS : INPUT_POWER);
     if (length)
         sb_output_set_text(job->output, "/", "length_unit", length);
-    if (input_power)
+    if (input_power && !sb_is_dry_run(job))
         sb_write_whole(
             job->output, INPUT_POWER,
             sb_read_whole(&job->owner, &job->report, input_power, (struct sb_number){SB_DOUBLE}));
-    return true;
 }
 
 static void write_shells(struct sb_job *job, const struct sb_measurement *measurement, double cell)
@@ -166,9 +164,10 @@ static void run(struct sb_job *job)
     sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem,
                         &opt->distribution);
     double cell = settle_cell(job->step, input);
-    if (!begin_power_output(job, &measurement, input, cell))
-        return;
+    begin_power_output(job, &measurement, input, cell);
     sb_record_real(job, "box_len", opt->box_len);
+    if (sb_is_dry_run(job))
+        return;
 
     struct sb_box *box = sb_open_measured_box(&job->owner, job->boxes, &measurement);
     sb_read_box(&job->report, box, input, number);

@@ -61,10 +61,12 @@ static void run(struct sb_job *job)
                                .geometry = sb_input_geometry(watershed.stack.input)},
         [SB_COUNT_DATASET] = {"count", {1, {watershed.stack.frames}}, SB_INT64},
     };
-    if (job->step->common.dry_run)
+    sb_begin_output(job, datasets, SB_LENGTH(datasets));
+    if (sb_is_dry_run(job)) {
         sb_append(&job->report.note, "the size leaves out /regions, which takes 36 bytes a basin");
-    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+        sb_foresee_table(job, region_columns);
         return;
+    }
     watershed.regions = sb_open_spool(job, region_columns, sizeof(struct sb_basin_row));
     if (is_streamed) {
         sb_run_stream(job, &stream);

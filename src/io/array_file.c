@@ -8,6 +8,7 @@
 #include "src/io/base/foreign.h"
 #include "src/io/base/raw.h"
 #include "src/io/hdf5/format.h"
+#include "src/io/held/format.h"
 #include "src/io/images/format.h"
 #include "src/io/nifti/format.h"
 #include "src/io/npy/format.h"
@@ -21,7 +22,7 @@ static bool exists(const char *text, int length)
 {
     char *path = sb_format("%.*s", length, text);
     struct stat status;
-    bool found = stat(path, &status) == 0;
+    bool found = sb_find_held(path) || stat(path, &status) == 0;
     free(path);
     return found;
 }
@@ -32,7 +33,8 @@ struct sb_location sb_locate(const char *input)
     while (end > 0 && !((end == length || input[end] == ':') && exists(input, end)))
         end--;
     if (end == 0) {
-        const char *separator = strstr(input, ":/");
+        const char *separator = strstr(input, ":/"), *ending = strstr(input, ".h5:");
+        separator = separator || !ending ? separator : ending + strlen(".h5");
         end = separator ? (int)(separator - input) : length;
     }
     struct sb_location location = {
@@ -70,6 +72,8 @@ static bool is_zarr(const char *path)
 
 static const struct sb_format *format_of(const char *path)
 {
+    if (sb_find_held(path))
+        return &sb_held_format;
     if (is_zarr(path))
         return &sb_zarr_format;
     struct stat status;
@@ -84,6 +88,8 @@ static const struct sb_format *format_at(struct sb_location location)
         !exists(location.path, (int)strlen(location.path)))
         sb_refuse("%s:%s: is a URL, and splitbox reads only files; download it first",
                   location.path, location.dataset);
+    if (sb_find_held(location.path))
+        return &sb_held_format;
     if (is_zarr(location.path))
         return &sb_zarr_format;
     const struct sb_format *format =

@@ -137,4 +137,11 @@ void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t hor
 void sb_input_require_finite(struct sb_input *input, struct sb_range elements,
                              struct sb_number number, const void *numbers);
 
+/* Whether the input is held on the GPU, and can be read there as `element`s without the host. */
+bool sb_input_is_on_gpu(const struct sb_input *input, enum sb_element element);
+
+/* Reads such an input as sb_input_read_region() does, into GPU memory that no work is using. */
+void sb_input_read_to_gpu(const struct sb_input *input, const struct sb_subarray *region,
+                          struct sb_range elements, void *to);
+
 #endif

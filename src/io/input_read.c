@@ -346,3 +346,25 @@ void sb_input_require_finite_region(struct sb_input *input, const struct sb_suba
     struct sb_input part = narrowed(input, region);
     sb_input_require_finite(&part, elements, number, numbers);
 }
+
+bool sb_input_is_on_gpu(const struct sb_input *input, enum sb_element element)
+{
+    const struct sb_array_file *file = input->file;
+    bool has_whole_steps = true;
+    for (int axis = 0; axis < file->shape.axes; axis++)
+        has_whole_steps &= input->selection.region.step[axis] == 1;
+    return file->read_to_gpu && element == file->element && has_whole_steps &&
+           !needs_reordering(input);
+}
+
+void sb_input_read_to_gpu(const struct sb_input *input, const struct sb_subarray *region,
+                          struct sb_range elements, void *to)
+{
+    struct sb_input part = narrowed(input, region);
+    for (int64_t done = 0; done < elements.count;) {
+        struct sb_subarray stored =
+            region_in_file(&part, (struct sb_range){elements.first + done, elements.count - done});
+        input->file->read_to_gpu(input->file, &stored, (char *)to + done * input->element_bytes);
+        done += sb_subarray_size(&stored);
+    }
+}

@@ -113,17 +113,37 @@ const struct sb_dataset *sb_output_dataset(const struct sb_output *output, int d
     return &output->datasets[dataset];
 }
 
-void sb_output_write_region(struct sb_output *output, int dataset, const struct sb_subarray *region,
-                            struct sb_range elements, const void *data)
+static void write_parts(struct sb_output *output, int dataset, const struct sb_subarray *region,
+                        struct sb_range elements, const void *data, bool is_on_gpu)
 {
     int64_t element_bytes = sb_dataset_element_bytes(&output->datasets[dataset]);
     for (int64_t done = 0; done < elements.count;) {
         struct sb_subarray part = sb_leading_part(
             region, (struct sb_range){elements.first + done, elements.count - done});
-        output->writer->write(output, dataset, &part, (const char *)data + done * element_bytes);
+        (is_on_gpu ? output->writer->write_from_gpu : output->writer->write)(
+            output, dataset, &part, (const char *)data + done * element_bytes);
         done += sb_subarray_size(&part);
     }
-    sb_note_written(output->destination, elements.count * element_bytes);
+    if (output->destination)
+        sb_note_written(output->destination, elements.count * element_bytes);
+}
+
+void sb_output_write_region(struct sb_output *output, int dataset, const struct sb_subarray *region,
+                            struct sb_range elements, const void *data)
+{
+    write_parts(output, dataset, region, elements, data, false);
+}
+
+bool sb_output_is_on_gpu(const struct sb_output *output)
+{
+    return output->writer->write_from_gpu != NULL;
+}
+
+void sb_output_write_from_gpu(struct sb_output *output, int dataset,
+                              const struct sb_subarray *region, struct sb_range elements,
+                              const void *data)
+{
+    write_parts(output, dataset, region, elements, data, true);
 }
 
 void sb_output_write(struct sb_output *output, int dataset, struct sb_range elements,
@@ -150,7 +170,7 @@ void sb_output_write_resumably(struct sb_output *output, int dataset, struct sb_
 bool sb_output_commit(struct sb_output *output)
 {
     output->writer->finish(output);
-    return sb_publish_destination(output->destination);
+    return output->destination && sb_publish_destination(output->destination);
 }
 
 void sb_output_close(struct sb_output *output)

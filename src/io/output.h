@@ -62,11 +62,18 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
 void sb_output_write_resumably(struct sb_output *output, int dataset, struct sb_range elements,
                                const void *data);
 
+/* An output that is held on the GPU also takes elements that are there, once the work on them has
+ * ended. Not collective, these two. */
+bool sb_output_is_on_gpu(const struct sb_output *output);
+void sb_output_write_from_gpu(struct sb_output *output, int dataset,
+                              const struct sb_subarray *region, struct sb_range elements,
+                              const void *data);
+
 /* How a checkpoint saves, checks and restores an output at this place. Not collective. */
 const struct sb_saver *sb_saver_of(const struct sb_destination *destination);
 
 /* Gets the file onto the disk and gives it its name. Returns, on rank 0, false if an equal file has
- * stayed instead. */
+ * stayed instead, or if the output is held. */
 bool sb_output_commit(struct sb_output *output);
 
 void sb_output_close(struct sb_output *output);

@@ -84,21 +84,30 @@ static void add_source(struct sb_stamps *stamps, struct sb_step *step, int sourc
     free(folders.list);
 }
 
-static uint32_t inputs_digest(struct sb_step *step, struct sb_stamps *stamps)
+static uint32_t inputs_digest(struct sb_step *step, const struct sb_fingerprint *const *stand_ins,
+                              struct sb_stamps *stamps)
 {
-    for (int i = 0; sb_step_source(step, i); i++)
-        add_source(stamps, step, i);
+    uint32_t digest = 0;
+    for (int i = 0; sb_step_source(step, i); i++) {
+        if (stand_ins[i])
+            digest = mix(digest, stand_ins[i], sizeof *stand_ins[i]);
+        else
+            add_source(stamps, step, i);
+    }
     int64_t bytes = stamps->count * (int64_t)sizeof *stamps->digests;
     stamps->digests = sb_allocate(bytes);
     sb_run_tasks(stamps->count, stamp_file, stamps);
-    uint32_t digest = mix(0, stamps->digests, bytes);
+    digest = mix(digest, stamps->digests, bytes);
     return stamps->folders.size ? mix(digest, stamps->folders.bytes, stamps->folders.size) : digest;
 }
 
-struct sb_fingerprint sb_fingerprint_of(struct sb_step *step, struct sb_stamps *stamps)
+struct sb_fingerprint sb_fingerprint_of(struct sb_step *step,
+                                        const struct sb_fingerprint *const *stand_ins,
+                                        struct sb_stamps *stamps)
 {
-    struct sb_fingerprint fingerprint = {parameters_digest(step),
-                                         sb_world()->rank == 0 ? inputs_digest(step, stamps) : 0};
+    struct sb_fingerprint fingerprint = {
+        parameters_digest(step),
+        sb_world()->rank == 0 ? inputs_digest(step, stand_ins, stamps) : 0};
     sb_agree();
     sb_broadcast(&fingerprint, sizeof fingerprint);
     return fingerprint;

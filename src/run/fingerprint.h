@@ -18,8 +18,11 @@ struct sb_stamps {
     struct sb_pack folders; /* The path of each, and one digest for all its files. */
 };
 
-/* Collective. Before the command has settled any option. Fills zeroed stamps. */
-struct sb_fingerprint sb_fingerprint_of(struct sb_step *step, struct sb_stamps *stamps);
+/* Collective. Before the command has settled any option. Fills zeroed stamps. `stand_ins` has an
+ * entry for each source: NULL for a file, or else the fingerprint of the step that holds it. */
+struct sb_fingerprint sb_fingerprint_of(struct sb_step *step,
+                                        const struct sb_fingerprint *const *stand_ins,
+                                        struct sb_stamps *stamps);
 
 /* Collective. Refuses an input that has changed since it was stamped. */
 void sb_require_unchanged(const struct sb_stamps *stamps);

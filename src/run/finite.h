@@ -21,4 +21,14 @@ void *sb_read_whole(struct sb_owner *owner, struct sb_report *report, struct sb_
 void sb_require_no_overflow(const struct sb_report *report, struct sb_number number,
                             const void *data, int64_t count);
 
+/* The same for a result in the GPU's memory, on which the work has ended. */
+void sb_require_no_overflow_on_gpu(const struct sb_report *report, struct sb_number number,
+                                   const void *data, int64_t count);
+
+/* Checks what sb_input_read_to_gpu() has read, and returns the largest modulus of its real and
+ * imaginary parts. It is not collective, so sb_agree() must follow. */
+double sb_require_finite_on_gpu(struct sb_input *input, const struct sb_subarray *region,
+                                struct sb_range elements, struct sb_number number,
+                                const void *data);
+
 #endif

@@ -6,6 +6,8 @@
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/run/array/boxes.h"
+#include "src/run/holding.h"
+#include "src/run/outputs.h"
 #include "src/run/report.h"
 #include "src/run/resources.h"
 
@@ -31,7 +33,7 @@ struct sb_job *sb_job_start(struct sb_step *step)
         running->resources.host_bytes_taken +=
             sb_output_buffer_bytes(options.output, running->resources.host_bytes);
     running->boxes = sb_new_boxes(&running->resources, &running->owner, &running->report,
-                                  options.ranks > 0, options.dry_run);
+                                  options.ranks > 0, sb_is_dry_run(running));
     return running;
 }
 
@@ -56,7 +58,11 @@ void sb_job_abandon(enum sb_exit_status status)
 
 void sb_job_finish(struct sb_job *job)
 {
-    if (job->output) {
+    if (job->output && sb_is_dry_run(job)) {
+        sb_output_commit(job->output);
+        if (!job->step->is_rehearsal)
+            sb_report_dry_run(job);
+    } else if (job->output) {
         sb_require_unchanged(&job->stamps);
         double start = sb_now();
         job->report.seconds[SB_EXCHANGING] += sb_exchanged_seconds(job->boxes);
@@ -68,6 +74,8 @@ void sb_job_finish(struct sb_job *job)
             sb_mark_progress(&job->checkpointer);
         job->report.seconds[SB_WRITING] += sb_now() - start;
         sb_progress_end(&job->report.progress);
+        if (job->step->common.temporary)
+            sb_describe_holding(job);
         if (!job->step->common.quiet)
             sb_print_summary(&job->resources, &job->report);
     }

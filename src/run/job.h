@@ -4,6 +4,7 @@
 #define SB_RUN_JOB_H
 
 #include "src/base/error.h"
+#include "src/io/held/held.h"
 #include "src/run/array/boxes.h"
 #include "src/run/checkpointer.h"
 #include "src/run/fingerprint.h"
@@ -16,6 +17,13 @@ struct sb_job {
     struct sb_boxes *boxes;
     struct sb_output *output; /* It is NULL until sb_begin_output() has begun it. */
     struct sb_checkpointer checkpointer;
+    /* What a temporary step or a dry run fills in place of a file, and the room that later steps
+     * leave it. The caller of sb_job_start() keeps it. */
+    struct sb_held *held;
+    struct sb_room later_room;
+    /* The temporary steps behind this one, and then this one. */
+    const struct sb_step *const *recipe;
+    int recipe_steps;
 
     /* The output takes over some attributes of this input. */
     const struct sb_input *first_input;
@@ -26,6 +34,12 @@ struct sb_job {
 
 /* Opens the device. One job runs at a time. */
 struct sb_job *sb_job_start(struct sb_step *step);
+
+/* Whether the step is only being sized. Not collective. */
+static inline bool sb_is_dry_run(const struct sb_job *job)
+{
+    return job->step->common.dry_run || job->step->is_rehearsal;
+}
 
 /* Commits the output, if there is one, prints the summary and closes everything. Refuses if an
  * input has changed during the job. */

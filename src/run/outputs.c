@@ -5,7 +5,9 @@
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/cli/parameters.h"
+#include "src/io/held/format.h"
 #include "src/run/attributes.h"
+#include "src/run/holding.h"
 #include "src/run/resume.h"
 
 static void close_output(void *output)
@@ -54,52 +56,70 @@ static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
     job->report.output_bytes += sb_datasets_bytes(dataset, 1);
 }
 
-static void finish_dry_run(struct sb_job *job)
+void sb_report_dry_run(struct sb_job *job)
 {
-    bool resumes = sb_would_resume(job);
+    const struct sb_common_options *common = &job->step->common;
+    bool resumes = !common->temporary && sb_would_resume(job);
     if (resumes)
         sb_append(&job->report.resumed,
                   "it would go on from the progress that an earlier run has saved");
+    if (common->temporary)
+        sb_describe_holding(job);
+    if (!sb_true_on_all(!sb_guesses.values && !sb_guesses.shapes))
+        sb_append(&job->report.resumed,
+                  "%sthe sizes are estimates, since they may depend on what an "
+                  "earlier step computes",
+                  resumes ? "\n" : "");
     if (sb_world()->rank == 0) {
         sb_print_dry_run(&job->resources, &job->report);
-        if (!resumes)
-            sb_check_disk_space(
-                job->step->common.output,
-                sb_least_stored_bytes(job->step->common.output, job->report.output_bytes));
-        fputs(job->report.warnings.text, stderr);
+        if (!resumes && !common->temporary)
+            sb_check_disk_space(common->output,
+                                sb_least_stored_bytes(common->output, job->report.output_bytes));
+        /* Guessed values may have caused them. */
+        if (!sb_guesses.values)
+            fputs(job->report.warnings.text, stderr);
     }
     sb_agree();
 }
 
-bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
+static void create_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
+{
+    if (!job->held) {
+        sb_claim_output(job, sb_datasets_bytes(datasets, count));
+        job->output = sb_new_output(job, job->checkpointer.checkpoint.destination, datasets, count);
+        return;
+    }
+    job->output = sb_held_output(job->held);
+    sb_own(&job->owner, job->output, close_output);
+    sb_output_create(job->output, datasets, count);
+}
+
+void sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count)
 {
     const struct sb_common_options *common = &job->step->common;
     bool speaks = sb_world()->rank == 0;
-    char *parameters = sb_write_parameters(job->step);
+    char *parameters = sb_write_parameters(job->recipe, job->recipe_steps);
     sb_own(&job->owner, parameters, free);
     for (int i = 0; i < count; i++)
         list_dataset(job, &datasets[i]);
-    if (common->dry_run) {
-        finish_dry_run(job);
-        return false;
-    }
 
     double start = sb_now();
     if (job->report.working_since == 0)
         job->report.working_since = start;
-    sb_claim_output(job, sb_datasets_bytes(datasets, count));
-    job->output = sb_new_output(job, job->checkpointer.checkpoint.destination, datasets, count);
-    job->report.warns_at_once = true;
+    sb_arrange_holding(job, datasets, count);
+    create_output(job, datasets, count);
+    job->report.warns_at_once = !sb_is_dry_run(job);
     if (sb_holds_attributes(common->output))
         sb_label_output(job, datasets[0].name, parameters);
     job->report.seconds[SB_WRITING] += sb_now() - start;
+    if (sb_is_dry_run(job))
+        return;
     if (speaks)
         fputs(job->report.warnings.text, stderr);
     if (speaks && !common->quiet)
         job->report.progress = sb_progress_start(
             stderr, job->step->command->name,
             (double)(job->report.input_bytes + job->report.output_bytes), sb_now());
-    return true;
 }
 
 int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset)

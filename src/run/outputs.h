@@ -6,8 +6,12 @@
 #include "src/run/job.h"
 
 /* Creates the output with these datasets, of which the first is the main one, and records the
- * settings as they are now. A dry run prints its report instead, and gets false. */
-bool sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
+ * settings as they are now. A dry run gets a sketch, which later steps are sized from. So a command
+ * sets the attributes that it knows next, and only then returns if sb_is_dry_run(). */
+void sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
+
+/* Prints the report of a dry run, or refuses as the real one would on creating its output. */
+void sb_report_dry_run(struct sb_job *job);
 
 /* Adds a dataset whose size was not known at the beginning, and returns its index. */
 int sb_add_dataset(struct sb_job *job, const struct sb_dataset *dataset);

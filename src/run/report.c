@@ -65,6 +65,7 @@ static void print_report(const struct sb_resources *resources, const struct sb_r
     sb_append(&outputs, strchr(outputs.text, '\n') ? "\n%s in all" : ", %s",
               sb_bytes_text(report->output_bytes).text);
     print_lines("output", outputs.text);
+    print_lines("held", report->holding.text);
     print_lines("result", report->result.text);
     printf("  layout   %s\n", report->arrangement.text);
     printf("  memory   per rank ");

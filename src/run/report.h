@@ -13,7 +13,7 @@ struct sb_report {
     bool offers_double;           /* The user can ask the command for double precision. */
 
     /* These are the lines of the summary, and of a dry run's report. */
-    struct sb_text inputs, outputs, arrangement, device_note, resumed, note, result;
+    struct sb_text inputs, outputs, holding, arrangement, device_note, resumed, note, result;
     struct sb_text transport, measured;
     struct sb_process_grid grid; /* Of the boxes, if there are any. */
     int64_t device_bytes, host_bytes, input_bytes, output_bytes;

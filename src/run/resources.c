@@ -7,6 +7,7 @@
 #include "src/base/host.h"
 #include "src/base/node.h"
 #include "src/base/world.h"
+#include "src/io/held/held.h"
 
 /* Of a machine that is not this one. */
 #define UNKNOWN_BYTES (INT64_C(1) << 58)
@@ -28,7 +29,7 @@ static struct sb_gpu_share find_gpu(const struct sb_common_options *options)
 {
     if (options->device == SB_CPU_ONLY)
         return (struct sb_gpu_share){0};
-    struct sb_gpu_share gpu = sb_share_gpu();
+    struct sb_gpu_share gpu = sb_share_gpu(sb_held_bytes().bytes[SB_GPU_MEMORY]);
     if (gpu.device)
         return gpu;
     if (options->dry_run && options->memory)

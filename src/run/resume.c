@@ -34,6 +34,8 @@ bool sb_is_finished(const struct sb_step *step, struct sb_fingerprint fingerprin
     sb_agree();
     if (!sb_true_on_all(is_finished))
         return false;
+    if (step->is_rehearsal)
+        return true;
     if (!common->dry_run)
         sb_tidy_destination(common->output);
     if (sb_world()->rank == 0 && !common->quiet)

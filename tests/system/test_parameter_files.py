@@ -66,10 +66,10 @@ def test_paths_start_at_the_working_directory(splitbox):
     Case(FIELD).verify("out.h5")
 
 
-def test_dry_run_sizes_the_steps_that_it_can(splitbox):
+def test_dry_run_sizes_every_step(splitbox):
     report = splitbox("run", write(THERE_AND_BACK), "--dry-run", ranks=2)
     assert "modes.h5:/spectrum, 6 x 5 x 4 complex64" in report
-    assert report.count("not sized") == 1
+    assert report.count("dry run for") == 2
     assert sorted(os.listdir()) == ["a.npy", "job.yml"]
 
 

@@ -16,6 +16,12 @@ set_target_properties(splitbox-resident PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PR
 target_link_options(splitbox-resident PRIVATE
   LINKER:--wrap=main,--wrap=exit,--wrap=MPI_Init_thread,--wrap=MPI_Finalize)
 
+# The program with a stand-in for a GPU.
+add_executable(splitbox-mock mock_gpu.c ${PROJECT_SOURCE_DIR}/src/main.c)
+target_link_libraries(splitbox-mock PRIVATE sb_app)
+set_target_properties(splitbox-mock PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_options(splitbox-mock PRIVATE LINKER:--wrap=sb_gpu_open,--wrap=sb_gpu_free_bytes)
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
   message(STATUS "Building without unit tests: they need cmocka")

@@ -78,8 +78,7 @@ static struct trial begin_trial(int number, bool is_filled)
     const struct sb_device *device = lrand48() % 2 ? lazy_device(true) : &sb_cpu;
     int64_t block = 1 + lrand48() % (lrand48() % 2 ? LARGEST_BLOCK : 2 * ROW);
     struct trial trial = {cut_array(number), {device, .buffer_bytes = block * 4}};
-    for (int i = 0; i < 2; i++)
-        trial.staging.buffers[i] = sb_device_allocate_pinned(device, trial.staging.buffer_bytes);
+    trial.staging.memory = sb_allocate(sizeof *trial.staging.memory);
     int64_t bytes = ITEMS * trial.array.distance;
     float *start = expected_memory(&trial.array);
     for (int64_t i = 0; !is_filled && i < bytes / 4; i++)
@@ -101,8 +100,8 @@ static void end_trial(struct trial *trial)
     free(found);
     free(trial->expected);
     sb_device_release(device, trial->array.data);
-    for (int i = 0; i < 2; i++)
-        sb_device_release_pinned(device, trial->staging.buffers[i]);
+    sb_release_block_memory(trial->staging.memory);
+    free(trial->staging.memory);
 }
 
 static void runs_are_consecutive_in_the_whole_array(void **state)

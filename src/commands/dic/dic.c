@@ -93,10 +93,10 @@ static void run(struct sb_job *job)
     struct sb_dataset datasets[SB_DIC_LANES];
     int count = sb_list_dic_datasets(dic, &stream, datasets);
     sb_plan_stream(&job->resources, &job->report, &stream);
-    if (!sb_begin_output(job, datasets, count))
-        return;
-
+    sb_begin_output(job, datasets, count);
     sb_label_dic_results(job, dic);
+    if (sb_is_dry_run(job))
+        return;
     sb_keep_memo(&job->checkpointer, &dic->all, sizeof dic->all);
     sb_run_stream(job, &stream);
     sb_summarise_dic(job, dic);

@@ -189,7 +189,8 @@ static void run(struct sb_job *job)
     warn_of_idle_grids(job, &opt->recipe, opt->lpt);
     struct sb_ics *ics =
         sb_plan_ics(&job->owner, &job->report, job->boxes, &opt->recipe, &opt->distribution, 0);
-    if (sb_begin_ics_output(job, &opt->recipe, &opt->cosmology))
+    sb_begin_ics_output(job, &opt->recipe, &opt->cosmology);
+    if (!sb_is_dry_run(job))
         sb_write_ics(job, ics, &opt->recipe);
 }
 

@@ -24,7 +24,7 @@ static struct sb_dataset describe_field(const struct sb_ics_recipe *recipe, enum
     return dataset;
 }
 
-bool sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
+void sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
                          const struct sb_cosmology *cosmology)
 {
     struct sb_dataset datasets[SB_ICS_FIELDS + 1];
@@ -37,8 +37,7 @@ bool sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
     int64_t rows = sb_spectrum_rows(range);
     datasets[fields] =
         (struct sb_dataset){"input_power", {2, {rows, 2}}, SB_FLOAT64, SB_SPECTRUM_UNITS};
-    if (!sb_begin_output(job, datasets, fields + !recipe->density))
-        return false;
+    sb_begin_output(job, datasets, fields + !recipe->density);
 
     sb_record_universe(job, recipe->box_len, cosmology);
     if (recipe->fields >> SB_DELTAK & 1)
@@ -51,7 +50,6 @@ bool sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
         sb_tabulate_spectrum(&recipe->spectrum, range, table);
         sb_write_whole(job->output, fields, table);
     }
-    return true;
 }
 
 struct writer {

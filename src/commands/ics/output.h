@@ -6,8 +6,8 @@
 #include "src/run/job.h"
 
 /* Collective. Begins the output with the recipe's fields, and writes the universe and the spectrum.
- * A dry run gets false. */
-bool sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
+ */
+void sb_begin_ics_output(struct sb_job *job, const struct sb_ics_recipe *recipe,
                          const struct sb_cosmology *cosmology);
 
 /* Collective. Makes the fields, and writes each as it comes. */

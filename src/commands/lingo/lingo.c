@@ -131,7 +131,8 @@ static void find_best_of_few(struct sb_job *job, const struct sb_lingo *lingo,
         sb_names_dataset(lingo->references, "reference_names"),
         sb_names_dataset(queries, "query_names"),
     };
-    if (!sb_begin_output(job, datasets, SB_LENGTH(datasets)))
+    sb_begin_output(job, datasets, SB_LENGTH(datasets));
+    if (sb_is_dry_run(job))
         return;
     sb_write_names(job, lingo->references, 2);
     sb_write_names(job, queries, 3);
@@ -167,13 +168,13 @@ static void run(struct sb_job *job)
     datasets[results + 1] = sb_names_dataset(queries, "query_names");
     if (lingo.lists_neighbours)
         sb_foresee_neighbours(job, &lingo);
-    if (!sb_begin_output(job, datasets, results + 2))
-        return;
-
-    sb_write_names(job, lingo.references, results);
-    sb_write_names(job, queries, results + 1);
+    sb_begin_output(job, datasets, results + 2);
     if (lingo.lists_neighbours)
         sb_open_neighbours(job, &lingo);
+    if (sb_is_dry_run(job))
+        return;
+    sb_write_names(job, lingo.references, results);
+    sb_write_names(job, queries, results + 1);
     sb_run_stream(job, &stream);
     if (lingo.lists_neighbours)
         job->report.result = sb_count_text(sb_write_neighbours(job, &lingo), "neighbour");

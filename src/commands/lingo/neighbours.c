@@ -38,6 +38,11 @@ void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
 
 void sb_open_neighbours(struct sb_job *job, struct sb_lingo *lingo)
 {
+    if (sb_is_dry_run(job)) {
+        sb_foresee_table(job, offset_columns);
+        sb_foresee_table(job, neighbour_columns);
+        return;
+    }
     lingo->offsets = sb_open_spool(job, offset_columns, sizeof(int64_t));
     lingo->neighbours = sb_open_spool(job, neighbour_columns, sizeof(struct sb_lingo_match));
 }

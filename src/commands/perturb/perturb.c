@@ -59,13 +59,13 @@ static void run(struct sb_job *job)
         [DENSITY] = {"density", shape, SB_FLOAT32},
         [VELOCITY] = {"velocity_z", shape, SB_FLOAT32, "Mpc/s"},
     };
-    if (!sb_begin_output(job, datasets, DATASETS))
-        return;
+    sb_begin_output(job, datasets, DATASETS);
     sb_record_universe(job, particles.box_len, &particles.cosmology);
     sb_carry_seed(job, file.fields[SB_HIRES_DENSITY]);
     sb_output_set_numbers(job->output, "/", "redshift", SB_FLOAT64, redshifts->values,
                           redshifts->count);
-
+    if (sb_is_dry_run(job))
+        return;
     sb_read_particles(&file, perturb);
     for (int i = 0; i < redshifts->count; i++) {
         int64_t offset = i * sb_product(particles.lowres, 3);

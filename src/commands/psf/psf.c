@@ -97,10 +97,10 @@ static void run(struct sb_job *job)
         sb_plan_stream(&job->resources, &job->report, &basis);
     }
     job->report.note = sb_poses_text(&shake.poses);
-    if (!sb_begin_output(job, datasets, opt->basis ? SB_LENGTH(datasets) : 1))
-        return;
-
+    sb_begin_output(job, datasets, opt->basis ? SB_LENGTH(datasets) : 1);
     sb_record_image_shape(job, axes[0].pixels, axes[1].pixels);
+    if (sb_is_dry_run(job))
+        return;
     sb_run_stream(job, &sum);
     sb_report_lost_light(job, &shake, is_grid(job));
     if (opt->basis) {

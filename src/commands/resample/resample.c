@@ -68,11 +68,11 @@ static void run(struct sb_job *job)
                 sb_input_name(input), sb_count_text(schedule->sampled, "sample").text, schedule->n);
     struct sb_stream stream = sb_resampler_stream(resampler);
     sb_plan_stream(&job->resources, &job->report, &stream);
-    if (!sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1))
-        return;
-
+    sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1);
     sb_record_real(job, "sample_rate", opt->clocks.rate_out);
     sb_copy_attribute(job, input, "series", "units");
+    if (sb_is_dry_run(job))
+        return;
     sb_run_stream(job, &stream);
 }
 

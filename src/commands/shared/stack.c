@@ -43,8 +43,9 @@ void sb_write_filtered(struct sb_job *job, const struct sb_stack *stack, struct 
     sb_plan_stream(&job->resources, &job->report, stream);
     struct sb_dataset result = {dataset, stack->shape, stream->lanes[SB_RESULT_LANE].element,
                                 .geometry = sb_input_geometry(stack->input)};
-    if (!sb_begin_output(job, &result, 1))
-        return;
+    sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, stack->input, dataset, "units");
+    if (sb_is_dry_run(job))
+        return;
     sb_run_stream(job, stream);
 }

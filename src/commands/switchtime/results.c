@@ -87,6 +87,11 @@ static const struct sb_column avalanche_columns[] = {
     {0},
 };
 
+void sb_foresee_avalanches(struct sb_job *job)
+{
+    sb_foresee_table(job, avalanche_columns);
+}
+
 void sb_write_avalanches(struct sb_job *job, const struct sb_switch_map *map)
 {
     struct sb_spool *table = sb_open_spool(job, avalanche_columns, sizeof(struct sb_avalanche));

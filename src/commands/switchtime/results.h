@@ -21,4 +21,7 @@ void sb_apply_least_height(struct sb_job *job, struct sb_switch_map *map, double
 void sb_write_switch_map(struct sb_job *job, const struct sb_switch_map *map, int64_t frames);
 void sb_write_avalanches(struct sb_job *job, const struct sb_switch_map *map);
 
+/* In place of that, for a dry run. */
+void sb_foresee_avalanches(struct sb_job *job);
+
 #endif

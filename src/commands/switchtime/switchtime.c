@@ -107,12 +107,14 @@ static void run(struct sb_job *job)
                 "--edge reflect: misplaces steps within %s of an end, and the stack has only "
                 "%" PRId64 "; give --edge nearest and a smaller --half-width",
                 sb_count_text(opt->half_width, "frame").text, stack.frames);
-    if (!sb_begin_output(job, datasets, by_noise ? SB_LENGTH(datasets) : SB_THRESHOLD_DATASET))
-        return;
-
+    sb_begin_output(job, datasets, by_noise ? SB_LENGTH(datasets) : SB_THRESHOLD_DATASET);
     sb_copy_attribute(job, stack.input, "height", "units");
     if (by_noise)
         sb_copy_attribute(job, stack.input, "threshold", "units");
+    if (opt->avalanches && sb_is_dry_run(job))
+        sb_foresee_avalanches(job);
+    if (sb_is_dry_run(job))
+        return;
     find_switches(job, &switching);
     if (by_noise)
         sb_drop_noise(job, &switching);

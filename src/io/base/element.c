@@ -1,8 +1,11 @@
 #include "src/io/base/element.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
+#include "kernels/base/text.h"
 #include "src/base/host.h"
 
 enum { BATCH = 1024 };
@@ -99,4 +102,29 @@ int64_t sb_find_not_finite(struct sb_number number, const void *data, int64_t co
     while (found < reals && all_finite(number.precision, data, (struct sb_range){found, 1}))
         found++;
     return found < reals ? found / each : -1;
+}
+
+void sb_print_numbers(FILE *out, enum sb_element element, const void *numbers, int64_t count)
+{
+    const struct sb_element_info *info = &sb_elements[element];
+    for (int64_t i = 0; i < count; i++) {
+        const char *number = (const char *)numbers + i * info->bytes;
+        double value[2];
+        sb_cast(element, number, SB_COMPLEX128, value, 1);
+        uint64_t bits = 0;
+        memcpy(&bits, number, sb_min(info->bytes, sizeof bits));
+        fputs(i ? ", " : "", out);
+        if (element == SB_BOOL)
+            fputs(value[0] != 0 ? "true" : "false", out);
+        else if (element == SB_INT64)
+            fprintf(out, "%" PRId64, (int64_t)bits);
+        else if (element == SB_UINT64)
+            fprintf(out, "%" PRIu64, bits);
+        else if (info->kind == 'i' || info->kind == 'u')
+            fprintf(out, "%.0f", value[0]);
+        else
+            fputs(sb_real_text(value[0], info->precision).text, out);
+        if (info->kind == 'c')
+            fprintf(out, "%+gj", value[1]);
+    }
 }

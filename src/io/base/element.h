@@ -2,6 +2,8 @@
 #ifndef SB_ELEMENT_H
 #define SB_ELEMENT_H
 
+#include <stdio.h>
+
 #include "kernels/base/types.h"
 
 #define SB_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -56,5 +58,8 @@ static inline void sb_convert(enum sb_element element, const void *from, struct 
 
 /* The index of the first number that is or has a NaN or an infinity, or -1. */
 int64_t sb_find_not_finite(struct sb_number number, const void *data, int64_t count);
+
+/* Prints the numbers of an attribute, with ", " between them. */
+void sb_print_numbers(FILE *out, enum sb_element element, const void *numbers, int64_t count);
 
 #endif

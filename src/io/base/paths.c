@@ -101,15 +101,28 @@ static bool same_existing_file(const char *a, const char *b)
     return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && sb_same_inode(&of_a, &of_b);
 }
 
-/* For paths whose links have been followed. */
-static bool same_target(const char *a, const char *b)
+/* These two are for paths whose links have been followed. */
+static bool same_entry(const char *a, const char *b)
 {
     char *folder_a = sb_folder_of(a), *folder_b = sb_folder_of(b);
-    bool same_entry =
-        strcmp(basename(a), basename(b)) == 0 && same_existing_file(folder_a, folder_b);
+    bool is_same = strcmp(basename(a), basename(b)) == 0 && same_existing_file(folder_a, folder_b);
     free(folder_a);
     free(folder_b);
-    return same_entry || same_existing_file(a, b);
+    return is_same;
+}
+
+static bool same_target(const char *a, const char *b)
+{
+    return same_entry(a, b) || same_existing_file(a, b);
+}
+
+bool sb_reads_output(const char *input, const char *output)
+{
+    char *read = sb_follow_links(input), *written = sb_follow_links(output);
+    bool reads = same_entry(read, written);
+    free(read);
+    free(written);
+    return reads;
 }
 
 bool sb_same_file(const char *a, const char *b)

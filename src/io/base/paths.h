@@ -36,6 +36,9 @@ int64_t sb_least_stored_bytes(const char *path, int64_t bytes);
 /* Whether two paths lead to one file, which need not exist yet. */
 bool sb_same_file(const char *a, const char *b);
 
+/* Whether `input` will lead to `output` once that is written. A hard link keeps the old file. */
+bool sb_reads_output(const char *input, const char *output);
+
 /* Whether writing `output` would replace or remove `file`. */
 bool sb_output_displaces(const char *output, const char *file);
 

@@ -39,6 +39,9 @@ struct sb_array_file {
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */
     void (*read)(struct sb_array_file *file, const struct sb_subarray *region, void *elements);
+    /* The same into the GPU's memory. NULL unless the elements are there already. */
+    void (*read_to_gpu)(struct sb_array_file *file, const struct sb_subarray *region,
+                        void *elements);
     /* Refuses damage that opening is too quick to find, as in a late frame. It visits the whole
      * input, so one rank calls it, once. NULL if there is nothing more to find. */
     void (*check)(struct sb_array_file *file);

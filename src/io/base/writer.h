@@ -40,7 +40,7 @@ struct sb_attribute {
 
 struct sb_output {
     const struct sb_writer *writer;
-    struct sb_destination *destination;
+    struct sb_destination *destination; /* NULL if the output is held, and so is no file. */
     struct sb_dataset *datasets;
     int count;
     void *state;                 /* The writer's own. It starts as NULL. */
@@ -72,6 +72,9 @@ struct sb_writer {
      * touched. */
     void (*write)(struct sb_output *output, int dataset, const struct sb_subarray *region,
                   const void *data);
+    /* Optional. The same from the GPU's memory, for a format that keeps its elements there. */
+    void (*write_from_gpu)(struct sb_output *output, int dataset, const struct sb_subarray *region,
+                           const void *data);
     /* Not collective. Where the elements of a dataset start in the partial file. */
     int64_t (*offset)(const struct sb_output *output, int dataset);
     /* Optional. Hands all that the writer still holds to the file system. */

@@ -1,5 +1,4 @@
 /* HDF5 objects and attributes as text. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,32 +32,9 @@ static void print_strings(FILE *out, hid_t attribute, hid_t type, int64_t count)
 
 static void print_numbers(FILE *out, hid_t attribute, struct sb_hdf5_type type, int64_t count)
 {
-    union {
-        double aligned[2 * MOST_VALUES];
-        int64_t signed_values[MOST_VALUES];
-        uint64_t unsigned_values[MOST_VALUES];
-    } stored;
-    double values[MOST_VALUES][2];
-    if (H5Aread(attribute, type.memory, &stored) < 0)
-        return;
-    sb_convert(type.element, &stored, (struct sb_number){SB_DOUBLE, true}, values, count);
-
-    const struct sb_element_info *info = &sb_elements[type.element];
-    for (int64_t i = 0; i < count; i++) {
-        fputs(i ? ", " : "", out);
-        if (type.element == SB_BOOL)
-            fputs(values[i][0] != 0 ? "true" : "false", out);
-        else if (type.element == SB_INT64)
-            fprintf(out, "%" PRId64, stored.signed_values[i]);
-        else if (type.element == SB_UINT64)
-            fprintf(out, "%" PRIu64, stored.unsigned_values[i]);
-        else if (info->kind == 'i' || info->kind == 'u')
-            fprintf(out, "%.0f", values[i][0]);
-        else
-            fputs(sb_real_text(values[i][0], info->precision).text, out);
-        if (info->kind == 'c')
-            fprintf(out, "%+gj", values[i][1]);
-    }
+    double stored[2 * MOST_VALUES];
+    if (H5Aread(attribute, type.memory, stored) >= 0)
+        sb_print_numbers(out, type.element, stored, count);
 }
 
 static const char *type_name(hid_t type)

@@ -10,6 +10,7 @@
 #include "mpi/array/relay.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/run/array/arrays.h"
 #include "src/run/array/boxes.h"
 
 struct sb_perturb {
@@ -128,7 +129,9 @@ static void load_field(struct sb_perturb *perturb, struct sb_particle_source sou
             continue;
         struct sb_transfer load = sb_begin_load(&part, &perturb->staging);
         for (struct sb_block block; source.fill_next(source.context, field, &load, &block);)
-            largest = fmaxf(largest, largest_modulus(block.data, block.elements.count));
+            largest = fmaxf(largest, load.stays_on_device
+                                         ? (float)block.largest
+                                         : largest_modulus(block.data, block.elements.count));
     }
     sb_agree();
     perturb->largest[field] = sb_most_of_all(largest);
@@ -150,9 +153,7 @@ void sb_load_particles(struct sb_perturb *perturb, struct sb_particle_source sou
                                        &(struct sb_radial_function){0}, lowres, particles->box_len);
     perturb->staging =
         (struct sb_staging){perturb->home, .buffer_bytes = buffer_bytes(particles, layout)};
-    for (int i = 0; i < SB_LENGTH(perturb->staging.buffers); i++)
-        perturb->staging.buffers[i] =
-            sb_own_pinned(perturb->owner, perturb->home, perturb->staging.buffer_bytes);
+    sb_allocate_staging(perturb->owner, &perturb->staging);
 
     double start = sb_now();
     load_field(perturb, source, SB_HIRES_DENSITY, hires, own_particles(particles, layout));
@@ -201,7 +202,7 @@ struct sb_box *sb_perturb_density(struct sb_perturb *perturb, double redshift)
     struct sb_relay relay = {
         .context = sb_world_context(perturb->home),
         .sums = (char *)perturb->masses,
-        .buffer = perturb->staging.buffers[0],
+        .buffer = grid.p * grid.q > 1 ? sb_staging_buffer(&perturb->staging, 0) : NULL,
         .ranks = {grid.p, grid.q},
         .length = {particles->lowres[0], particles->lowres[1]},
         .line_bytes = particles->lowres[2] * (int64_t)sizeof(int64_t),

@@ -64,8 +64,7 @@ void sb_allocate_slabs(struct sb_owner *owner, struct sb_slabs *slabs)
                           sb_own_memory(owner, home, pixels * (int64_t)sizeof(int32_t)),
                           sb_own_memory(owner, home, sb_flood_scratch_bytes(watershed, size)));
     slabs->relief.own = (struct sb_range){slab->own.first - slab->held.first, slab->own.count};
-    struct sb_array_demand demand = demand_of(watershed);
-    sb_allocate_staging(owner, &demand, &slabs->staging);
+    sb_allocate_staging(owner, &slabs->staging);
 }
 
 int64_t sb_label_slabs(const struct sb_slabs *slabs, int64_t frame)

@@ -1,5 +1,7 @@
 #include "src/run/array/arrays.h"
 
+#include <stdlib.h>
+
 #include "src/base/host.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
@@ -62,11 +64,16 @@ struct sb_staging sb_plan_arrays(const struct sb_resources *resources, struct sb
                                .buffer_bytes = buffer_bytes(demand)};
 }
 
-void sb_allocate_staging(struct sb_owner *owner, const struct sb_array_demand *demand,
-                         struct sb_staging *staging)
+static void release_block_memory(void *memory)
 {
-    for (int i = 0; i < count_buffers(demand, staging->device->is_host); i++)
-        staging->buffers[i] = sb_own_pinned(owner, staging->device, staging->buffer_bytes);
+    sb_release_block_memory(memory);
+    free(memory);
+}
+
+void sb_allocate_staging(struct sb_owner *owner, struct sb_staging *staging)
+{
+    staging->memory = sb_allocate(sizeof *staging->memory);
+    sb_own(owner, staging->memory, release_block_memory);
 }
 
 /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
@@ -80,12 +87,22 @@ static void show_progress(struct sb_report *report, struct sb_block block, enum 
 bool sb_read_next_block(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                         struct sb_number number, double share, struct sb_block *block)
 {
+    if (load->turn == 0 && !load->staging.device->is_host &&
+        sb_input_is_on_gpu(input, sb_element_of(number)))
+        sb_stay_on_device(load);
     if (!sb_transfer_next_in_region(load, block))
         return false;
     struct sb_subarray region = sb_transfer_region(load, sb_input_shape(input));
-    sb_input_read_region(input, &region, block->elements, sb_transfer_horizon(load),
-                         sb_element_of(number), block->data);
-    sb_input_require_finite_region(input, &region, block->elements, number, block->data);
+    if (load->stays_on_device) {
+        sb_input_read_to_gpu(input, &region, block->elements, block->data);
+        block->largest =
+            sb_require_finite_on_gpu(input, &region, block->elements, number, block->data);
+    } else {
+        sb_input_read_region(input, &region, block->elements, sb_transfer_horizon(load),
+                             sb_element_of(number), block->data);
+        sb_input_require_finite_region(input, &region, block->elements, number, block->data);
+    }
+    sb_serve();
     show_progress(report, *block, sb_input_element(input), share);
     return true;
 }
@@ -107,11 +124,15 @@ void sb_write_array(struct sb_report *report, struct sb_transfer *store, struct 
     const struct sb_dataset *target = sb_output_dataset(output, dataset);
     struct sb_subarray region = sb_transfer_region(store, &target->shape);
     double start = sb_now();
+    bool stays = !store->staging.device->is_host && sb_output_is_on_gpu(output);
+    if (stays)
+        sb_stay_on_device(store);
     for (struct sb_block block; sb_transfer_next_in_region(store, &block);) {
         if (allowed == SB_FINITE_VALUES)
-            sb_require_no_overflow(report, sb_number_of(target->element), block.data,
-                                   block.elements.count);
-        sb_output_write_region(output, dataset, &region, block.elements, block.data);
+            (stays ? sb_require_no_overflow_on_gpu : sb_require_no_overflow)(
+                report, sb_number_of(target->element), block.data, block.elements.count);
+        (stays ? sb_output_write_from_gpu : sb_output_write_region)(output, dataset, &region,
+                                                                    block.elements, block.data);
         show_progress(report, block, target->element, share);
     }
     sb_agree();

@@ -32,16 +32,16 @@ struct sb_array_demand {
 struct sb_staging sb_plan_arrays(const struct sb_resources *resources, struct sb_report *report,
                                  const struct sb_array_demand *demand);
 
-/* Gives such a staging the buffers that it needs. The owner gets them. Not collective. */
-void sb_allocate_staging(struct sb_owner *owner, const struct sb_array_demand *demand,
-                         struct sb_staging *staging);
+/* Gives a staging its memory, which the owner gets. Not collective. */
+void sb_allocate_staging(struct sb_owner *owner, struct sb_staging *staging);
 
 /* Runs a load of `number`s from the input. Refuses NaN and infinity. `share` is the fraction of the
  * input that passes through this rank. */
 void sb_read_array(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                    struct sb_number number, double share);
 
-/* The same for one block, which it gives to the caller too. False once there is none. It is not
+/* The same for one block, which it gives to the caller too. The load stays on the device if the
+ * input is held there. False once there is none. It is not
  * collective, so sb_agree() must follow. */
 bool sb_read_next_block(struct sb_report *report, struct sb_transfer *load, struct sb_input *input,
                         struct sb_number number, double share, struct sb_block *block);

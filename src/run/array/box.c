@@ -13,7 +13,7 @@ struct sb_box {
     const struct sb_device *device;
     const struct sb_device *home; /* Where the arrays are: the device, or the host if paged. */
     struct sb_fft *fft;
-    char *blocks[2];
+    struct sb_block_memory *blocks;
 
     int64_t rounds_begun;
     struct sb_range held; /* The items of the present round. */
@@ -30,17 +30,15 @@ struct sb_box *sb_box_create(const struct sb_device *device, const struct sb_lay
         sb_give_up("%s", sb_take_library_error());
 
     struct sb_box *box = sb_allocate(sizeof *box);
-    *box = (struct sb_box){*layout, device, home, fft};
-    for (int i = 0; i < SB_LENGTH(box->blocks); i++)
-        box->blocks[i] = sb_device_allocate_pinned(home, layout->block_bytes);
+    *box = (struct sb_box){*layout, device, home, fft, sb_allocate(sizeof *box->blocks)};
     return box;
 }
 
 void sb_box_destroy(struct sb_box *box)
 {
     sb_fft_destroy(box->fft);
-    for (int i = 0; i < SB_LENGTH(box->blocks); i++)
-        sb_device_release_pinned(box->home, box->blocks[i]);
+    sb_release_block_memory(box->blocks);
+    free(box->blocks);
     free(box);
 }
 
@@ -203,7 +201,7 @@ struct sb_staging sb_box_staging(const struct sb_box *box)
         layout->own_items.first + layout->own_items.count - box->held.first - box->held.count;
     return (struct sb_staging){
         .device = box->home,
-        .buffers = {box->blocks[0], box->blocks[1]},
+        .memory = box->blocks,
         .buffer_bytes = layout->block_bytes,
         .later_planes = layout->fft.request.split ? 0 : later * layout->fft.field.array.shape[0],
     };

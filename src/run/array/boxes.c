@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/fft/transports.h"
 #include "src/base/error.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
+#include "src/io/held/held.h"
 #include "src/run/array/arrays.h"
 #include "src/run/array/measure.h"
 
@@ -17,6 +19,7 @@ struct sb_boxes {
     bool is_elsewhere, is_dry_run;
     struct sb_box *open[SB_MOST_BOXES];
     int count;
+    struct sb_transport_memo *memo; /* May be NULL. */
 };
 
 struct sb_boxes *sb_new_boxes(struct sb_resources *resources, struct sb_owner *owner,
@@ -26,6 +29,11 @@ struct sb_boxes *sb_new_boxes(struct sb_resources *resources, struct sb_owner *o
     *boxes = (struct sb_boxes){resources, owner, report, is_elsewhere, is_dry_run};
     sb_own(owner, boxes, free);
     return boxes;
+}
+
+void sb_share_transport_memo(struct sb_boxes *boxes, struct sb_transport_memo *memo)
+{
+    boxes->memo = memo;
 }
 
 static void describe_split(struct sb_text *text, const struct sb_layout *layout)
@@ -89,8 +97,17 @@ static void choose_transports(const struct sb_boxes *boxes, enum sb_transport_ch
     struct sb_context world = sb_world_context(device);
     struct sb_process_grid grid =
         boxes->is_elsewhere ? (struct sb_process_grid){world.ranks, 1} : resources->grid;
-    if (sb_choose_fft_transports(&world, wanted, grid, false, resources->transports) == SB_OK)
+    struct sb_transport_memo own = {0}, *memo = boxes->memo ? boxes->memo : &own;
+    bool is_known = memo->device == device && memo->wanted == wanted && memo->grid.p == grid.p &&
+                    memo->grid.q == grid.q;
+    if (!is_known)
+        *memo = (struct sb_transport_memo){.wanted = wanted, .grid = grid};
+    if (is_known ||
+        sb_choose_fft_transports(&world, wanted, grid, false, memo->transports) == SB_OK) {
+        memo->device = device;
+        memcpy(resources->transports, memo->transports, sizeof memo->transports);
         return;
+    }
     if (wanted == SB_TRANSPORT_AUTO)
         sb_give_up("--%s", sb_take_library_error());
     sb_refuse("--%s; use --transport auto", sb_take_library_error());
@@ -111,6 +128,11 @@ measure(const struct sb_boxes *boxes, const struct sb_demand *demand, bool is_gr
         sb_append(note, "a dry run measures nothing, and is sized for --transport auto");
         return SB_TRANSPORT_AUTO;
     }
+    /* The trials may take all the memory that the step has. */
+    const struct sb_resources *resources = boxes->resources;
+    if (resources->ranks > 1)
+        sb_fit_held((struct sb_room){
+            {[SB_HOST_MEMORY] = resources->device->is_host ? 0 : resources->host_bytes / 2}});
     struct sb_fft_choice best = sb_measure_boxes(demand, boxes->resources, is_grid_fixed);
     if (best.transport == SB_TRANSPORT_AUTO) {
         note_nothing_measured(

@@ -30,6 +30,17 @@ struct sb_boxes;
 struct sb_boxes *sb_new_boxes(struct sb_resources *resources, struct sb_owner *owner,
                               struct sb_report *report, bool is_elsewhere, bool is_dry_run);
 
+/* The transports that were chosen last, and what for. It starts zeroed. */
+struct sb_transport_memo {
+    const struct sb_device *device;
+    enum sb_transport_choice wanted;
+    struct sb_process_grid grid;
+    const struct sb_transport *transports[SB_GROUPS];
+};
+
+/* Lets the steps of one run share a choice, whose trial takes time. Not collective. */
+void sb_share_transport_memo(struct sb_boxes *boxes, struct sb_transport_memo *memo);
+
 /* Finds the fastest layouts that fit and describes them in the report, or refuses. */
 struct sb_plan sb_plan_boxes(struct sb_boxes *boxes, const struct sb_demand *demand,
                              const struct sb_distribution *distribution);

@@ -1,5 +1,7 @@
 #include "src/run/array/transfer.h"
 
+#include <stddef.h>
+
 #include "src/base/error.h"
 #include "src/io/base/slice.h"
 
@@ -52,7 +54,7 @@ static struct sb_transfer begin(const struct sb_array *array, const struct sb_st
         staging->buffer_bytes < array->element_bytes)
         sb_fault("an array's blocks have no room for one of its elements");
     sb_device_finish(staging->device);
-    struct sb_transfer transfer = {*array, *staging, loading, is_one_run(array),
+    struct sb_transfer transfer = {*array, *staging, loading, .is_one_run = is_one_run(array),
                                    .shape = {SB_AXES, {1, 1, 1}}};
     join_axes(&transfer);
     return transfer;
@@ -66,6 +68,50 @@ struct sb_transfer sb_begin_load(const struct sb_array *array, const struct sb_s
 struct sb_transfer sb_begin_store(const struct sb_array *array, const struct sb_staging *staging)
 {
     return begin(array, staging, false);
+}
+
+void sb_stay_on_device(struct sb_transfer *transfer)
+{
+    const struct sb_array *array = &transfer->array;
+    int64_t bytes = array->batch * sb_region_size(&array->region) * array->element_bytes;
+    sb_device_finish(transfer->staging.device);
+    transfer->stays_on_device = true;
+    transfer->staging.buffer_bytes = sb_min(SB_DEVICE_BLOCK_BYTES, sb_aligned(bytes));
+}
+
+char *sb_staging_buffer(const struct sb_staging *staging, int index)
+{
+    struct sb_block_memory *memory = staging->memory;
+    memory->device = staging->device;
+    if (!memory->pinned[index])
+        memory->pinned[index] = sb_device_allocate_pinned(staging->device, staging->buffer_bytes);
+    return memory->pinned[index];
+}
+
+static char *buffer_at(const struct sb_transfer *transfer, int64_t turn)
+{
+    const struct sb_staging *staging = &transfer->staging;
+    if (!transfer->stays_on_device)
+        return sb_staging_buffer(staging, (int)(turn % 2));
+    struct sb_block_memory *memory = staging->memory;
+    memory->device = staging->device;
+    if (!memory->on_device)
+        memory->on_device = sb_device_allocate(staging->device, 2 * staging->buffer_bytes);
+    return memory->on_device + turn % 2 * staging->buffer_bytes;
+}
+
+static void release_device_blocks(struct sb_block_memory *memory)
+{
+    if (memory->on_device)
+        sb_device_release(memory->device, memory->on_device);
+    memory->on_device = NULL;
+}
+
+void sb_release_block_memory(struct sb_block_memory *memory)
+{
+    release_device_blocks(memory);
+    for (int i = 0; memory->device && i < SB_LENGTH(memory->pinned); i++)
+        sb_device_release_pinned(memory->device, memory->pinned[i]);
 }
 
 /* The rectangle that begins a run, within the array of the batch where the run begins. */
@@ -108,7 +154,7 @@ static void start_copy(struct sb_transfer *transfer, struct sb_range block, int6
     struct sb_strided_copy copy = sb_simplify_copy((struct sb_strided_copy){
         .to = {place_in_memory(transfer, block),
                {0, 0, stride[PLANES] * bytes, stride[ROWS] * bytes}},
-        .from = {transfer->staging.buffers[turn % 2], {0, 0, count[ROWS] * width, width}},
+        .from = {buffer_at(transfer, turn), {0, 0, count[ROWS] * width, width}},
         .count = {1, 1, count[PLANES], count[ROWS]},
         .width = width,
     });
@@ -127,7 +173,8 @@ static bool next_block(struct sb_transfer *transfer, struct sb_block *block)
     int64_t turn = transfer->turn++;
     struct sb_range previous = transfer->current;
     struct sb_range current = transfer->current = block_after(transfer, previous);
-    bool in_place = device->is_host && !has_gaps(&transfer->array.region);
+    bool in_place =
+        (device->is_host || transfer->stays_on_device) && !has_gaps(&transfer->array.region);
 
     if (!in_place && transfer->loading) {
         start_copy(transfer, previous, turn - 1);
@@ -138,12 +185,13 @@ static bool next_block(struct sb_transfer *transfer, struct sb_block *block)
     }
     if (current.count == 0) {
         sb_device_finish(device);
+        if (transfer->stays_on_device)
+            release_device_blocks(transfer->staging.memory);
         return false;
     }
     sb_device_host_wait(device, transfer->moved[turn % 2]);
-    *block = (struct sb_block){in_place ? place_in_memory(transfer, current)
-                                        : transfer->staging.buffers[turn % 2],
-                               current};
+    *block = (struct sb_block){
+        in_place ? place_in_memory(transfer, current) : buffer_at(transfer, turn), current};
     return true;
 }
 

@@ -14,16 +14,27 @@
 #include "kernels/base/shape.h"
 #include "mpi/array/array.h"
 
-/* Elements in host memory, without padding. */
+/* Elements without padding. They are in host memory, unless their transfer stays on the device. */
 struct sb_block {
     void *data;
     struct sb_range elements;
+    double largest; /* In modulus, if it has been read on the device. */
 };
+
+/* The buffers of a staging. They start zeroed, and each is allocated when it is first needed. */
+struct sb_block_memory {
+    const struct sb_device *device;
+    char *pinned[2];
+    char *on_device; /* Two blocks, until the transfer that stays on the device has ended. */
+};
+
+/* The most that a block has if it stays on the device. */
+#define SB_DEVICE_BLOCK_BYTES (64 * SB_MIB)
 
 /* The way between an array and the host. */
 struct sb_staging {
     const struct sb_device *device; /* Where the array is. */
-    char *buffers[2];               /* Pinned. An array without gaps on the host needs none. */
+    struct sb_block_memory *memory;
     int64_t buffer_bytes;
     int64_t later_planes; /* How many of the planes that follow the array's this rank loads next. */
 };
@@ -31,7 +42,7 @@ struct sb_staging {
 struct sb_transfer {
     struct sb_array array;
     struct sb_staging staging;
-    bool loading;
+    bool loading, stays_on_device;
 
     /* The rest is private to transfer.c. */
     bool is_one_run;         /* The rank's elements are consecutive in the whole array. */
@@ -43,9 +54,17 @@ struct sb_transfer {
     struct sb_block rest; /* What sb_transfer_next() has yet to give out of the current block. */
 };
 
+/* Pinned buffer 0 or 1. */
+char *sb_staging_buffer(const struct sb_staging *staging, int index);
+void sb_release_block_memory(struct sb_block_memory *memory);
+
 /* Both wait for the device's work. A load leaves the gaps between the rows as they are. */
 struct sb_transfer sb_begin_load(const struct sb_array *array, const struct sb_staging *staging);
 struct sb_transfer sb_begin_store(const struct sb_array *array, const struct sb_staging *staging);
+
+/* Before the first block, and not on the host. The blocks are then in the device's memory, and no
+ * queue uses one while the caller has it. */
+void sb_stay_on_device(struct sb_transfer *transfer);
 
 /* Gives the next run of consecutive elements, which are counted through the whole array. It is
  * valid until the next call. False once all have arrived. */

@@ -9,6 +9,7 @@
 #include "src/base/host.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
+#include "src/io/held/held.h"
 #include "src/run/stream/blocks.h"
 #include "src/run/stream/pipeline.h"
 #include "src/run/stream/spools.h"
@@ -19,6 +20,7 @@ static const double WORK_FOR_A_SAVE = 30;
 struct driver {
     struct sb_job *job;
     const struct sb_stream *stream;
+    struct sb_stream unsaved_stream; /* It takes the stream's place if the output is held. */
     struct sb_pipeline *pipeline;
     int64_t written;          /* Of this rank's blocks. */
     struct sb_range *unsaved; /* Their rows, since the last save. */
@@ -97,7 +99,7 @@ static bool end_round(struct driver *driver, int64_t turns)
         return true;
     if (driver->stream->is_unsaved) {
         sb_heed_stop();
-        return false;
+        return is_complete;
     }
 
     const char *signal = sb_stop_signal();
@@ -140,6 +142,11 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
     struct driver *driver = sb_allocate(sizeof *driver);
     *driver = (struct driver){job, stream};
     sb_own(&job->owner, driver, destroy);
+    if (job->held) {
+        driver->unsaved_stream = *stream;
+        driver->unsaved_stream.is_unsaved = true;
+        stream = driver->stream = &driver->unsaved_stream;
+    }
     struct sb_pending_blocks pending = take_up(driver);
     int rank = job->resources.rank, ranks = job->resources.ranks;
     int64_t turns = sb_stream_turns(pending.blocks, rank, ranks);
@@ -163,6 +170,10 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
 
 void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
 {
+    if (job->step->is_rehearsal) {
+        sb_guesses.shapes = true;
+        sb_refuse("it reads an input before it can be sized");
+    }
     const struct sb_resources resources = job->resources;
     const struct sb_text arrangement = job->report.arrangement;
     int64_t device_bytes = job->report.device_bytes;
@@ -173,7 +184,11 @@ void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
         job->report.working_since = sb_now();
     stream->is_unsaved = true;
     sb_plan_stream(&job->resources, &job->report, stream);
+    sb_fit_held((struct sb_room){{INT64_MAX, job->resources.host_bytes - stream->plan.host_bytes}});
     sb_run_stream(job, stream);
+    /* What a survey finds may decide the shapes of the output. */
+    if (sb_guesses.values)
+        sb_guesses.shapes = true;
     job->resources = resources;
     job->report.arrangement = arrangement;
     job->report.device_bytes = device_bytes;

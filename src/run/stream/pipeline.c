@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "src/base/error.h"
 #include "src/base/failure.h"
+#include "src/base/world.h"
 #include "src/io/base/main_thread.h"
 #include "src/run/stream/blocks.h"
 #include "src/run/stream/stages.h"
@@ -79,6 +81,25 @@ static bool run_call(struct sb_pipeline *pipeline)
     return true;
 }
 
+/* For the main thread, which holds the mutex. If other ranks may ask it for data, it looks for
+ * their requests and sleeps only briefly. */
+static void await_change(struct sb_pipeline *pipeline)
+{
+    enum { NAP_NANOSECONDS = 100000, NANOSECONDS = 1000000000 };
+    if (!sb_has_service()) {
+        pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+        return;
+    }
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += (end.tv_nsec + NAP_NANOSECONDS) / NANOSECONDS;
+    end.tv_nsec = (end.tv_nsec + NAP_NANOSECONDS) % NANOSECONDS;
+    pthread_cond_timedwait(&pipeline->changed, &pipeline->mutex, &end);
+    pthread_mutex_unlock(&pipeline->mutex);
+    sb_serve();
+    pthread_mutex_lock(&pipeline->mutex);
+}
+
 /* Waits until `stage` may take its next turn. False if the stream has been stopped instead. */
 static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
 {
@@ -88,8 +109,10 @@ static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
     bool computes = stage == SB_COMPUTE_STAGE;
     while (!pipeline->stopped &&
            (pipeline->done[stage] >= *before + lead || (computes && pipeline->is_held))) {
-        if (stage != SB_WRITE_STAGE || !run_call(pipeline))
+        if (stage != SB_WRITE_STAGE)
             pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+        else if (!run_call(pipeline))
+            await_change(pipeline);
     }
     pipeline->begun += computes;
     bool goes_on = !pipeline->stopped;
@@ -100,6 +123,7 @@ static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
 /* Before the main thread gets busy, so that the reader has something to decode meanwhile. */
 static void serve_reader(struct sb_pipeline *pipeline)
 {
+    sb_serve();
     pthread_mutex_lock(&pipeline->mutex);
     run_call(pipeline);
     pthread_mutex_unlock(&pipeline->mutex);

@@ -40,6 +40,15 @@ static void close_spool(void *context)
     free(spool);
 }
 
+void sb_foresee_table(struct sb_job *job, const struct sb_column *columns)
+{
+    for (const struct sb_column *column = columns; column->name; column++) {
+        struct sb_dataset dataset = {column->name, {1}, column->element};
+        int index = sb_output_add(job->output, &dataset);
+        job->held->datasets[index].is_unsized = true;
+    }
+}
+
 struct sb_spool *sb_open_spool(struct sb_job *job, const struct sb_column *columns,
                                int64_t row_bytes)
 {

@@ -14,6 +14,9 @@ struct sb_column {
     bool accumulates; /* The dataset is the running sum. Only for a row that is one int64_t. */
 };
 
+/* Tells a dry run's later steps of the table that a spool will become. */
+void sb_foresee_table(struct sb_job *job, const struct sb_column *columns);
+
 /* The job owns the spool. */
 struct sb_spool *sb_open_spool(struct sb_job *job, const struct sb_column *columns,
                                int64_t row_bytes);

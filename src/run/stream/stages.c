@@ -6,8 +6,18 @@
 #include "kernels/cpu/cpu.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/io/base/slice.h"
 #include "src/run/finite.h"
 #include "src/run/stream/blocks.h"
+
+static bool stays_on_device(const struct sb_ring *ring, const struct sb_lane *lane)
+{
+    if (ring->resources->device->is_host || lane->stays_on_host || lane->fill)
+        return false;
+    if (lane->input)
+        return !lane->is_written && sb_input_is_on_gpu(lane->input, lane->element);
+    return lane->is_written && ring->output && sb_output_is_on_gpu(ring->output);
+}
 
 void sb_ring_allocate(struct sb_ring *ring)
 {
@@ -21,7 +31,8 @@ void sb_ring_allocate(struct sb_ring *ring)
             (struct sb_block_buffers){device, .scratch = ring->scratch, .state = ring->state};
         for (int i = 0; i < SB_MOST_LANES; i++) {
             int64_t bytes = stream->plan.lane_bytes[i];
-            slot->host[i] = sb_device_allocate_pinned(device, bytes);
+            slot->stays_on_device[i] = stays_on_device(ring, &stream->lanes[i]);
+            slot->host[i] = sb_device_allocate_pinned(device, slot->stays_on_device[i] ? 0 : bytes);
             if (device->is_host)
                 slot->buffers.data[i] = slot->host[i];
             else if (!stream->lanes[i].stays_on_host)
@@ -94,6 +105,15 @@ static void read_lane(const struct sb_lane *lane, struct sb_range elements, int6
         sb_input_require_finite(lane->input, elements, sb_number_of(lane->element), to);
 }
 
+/* The block that had the slot before has been written, so no queue is using it. */
+static void read_on_device(const struct sb_lane *lane, struct sb_range elements, void *to)
+{
+    struct sb_subarray whole = sb_whole_array(sb_input_shape(lane->input));
+    sb_input_read_to_gpu(lane->input, &whole, elements, to);
+    if (lane->must_be_finite && strchr("fc", sb_elements[lane->element].kind))
+        sb_require_finite_on_gpu(lane->input, &whole, elements, sb_number_of(lane->element), to);
+}
+
 void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece piece,
                    struct sb_stream_piece last)
 {
@@ -107,6 +127,8 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece pi
         slot->buffers.elements[i] = wanted;
         if (lane->fill) {
             lane->fill(stream->context, slot->buffers.piece, slot->host, slot->host[i]);
+        } else if (lane->input && slot->stays_on_device[i]) {
+            read_on_device(lane, wanted, slot->buffers.data[i]);
         } else if (lane->input) {
             int64_t bytes = sb_elements[lane->element].bytes;
             int64_t carried = carry_over(stream->lanes, i, before, held, slot);
@@ -132,7 +154,7 @@ static struct sb_copy crossing_of(const struct sb_lane *lanes, int i, const stru
 static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
 {
     for (int i = 0; i < SB_MOST_LANES; i++) {
-        if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host)
+        if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host || slot->stays_on_device[i])
             continue;
         sb_device_transfer(slot->buffers.device, SB_INBOUND, crossing_of(lanes, i, slot));
         sb_device_transfer(slot->buffers.device, SB_INBOUND, slot->carried[i]);
@@ -142,7 +164,7 @@ static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
 static void fetch_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
 {
     for (int i = 0; i < SB_MOST_LANES; i++) {
-        if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written)
+        if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written && !slot->stays_on_device[i])
             sb_device_transfer(slot->buffers.device, SB_OUTBOUND,
                                sb_reversed(crossing_of(lanes, i, slot)));
     }
@@ -170,6 +192,28 @@ void sb_await_block(struct sb_ring *ring, int64_t turn)
     sb_device_host_wait(slot->buffers.device, slot->returned);
 }
 
+static void write_lane(struct sb_ring *ring, const struct sb_slot *slot, int i)
+{
+    const struct sb_lane *lane = &ring->stream->lanes[i];
+    struct sb_range elements = slot->buffers.elements[i];
+    struct sb_number number = sb_number_of(lane->element);
+    if (slot->stays_on_device[i]) {
+        const void *data = slot->buffers.data[i];
+        struct sb_subarray whole =
+            sb_whole_array(&sb_output_dataset(ring->output, lane->dataset)->shape);
+        if (lane->must_be_finite)
+            sb_require_no_overflow_on_gpu(ring->report, number, data, elements.count);
+        sb_output_write_from_gpu(ring->output, lane->dataset, &whole, elements, data);
+        return;
+    }
+    if (lane->must_be_finite)
+        sb_require_no_overflow(ring->report, number, slot->host[i], elements.count);
+    if (ring->stream->is_unsaved)
+        sb_output_write(ring->output, lane->dataset, elements, slot->host[i]);
+    else
+        sb_output_write_resumably(ring->output, lane->dataset, elements, slot->host[i]);
+}
+
 struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
 {
     const struct sb_slot *slot = slot_at(ring, turn);
@@ -183,13 +227,7 @@ struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
                      sb_elements[sb_input_element(lane->input)].bytes;
         if (!lane->is_written)
             continue;
-        if (lane->must_be_finite)
-            sb_require_no_overflow(ring->report, sb_number_of(lane->element), slot->host[i],
-                                   elements.count);
-        if (ring->stream->is_unsaved)
-            sb_output_write(ring->output, lane->dataset, elements, slot->host[i]);
-        else
-            sb_output_write_resumably(ring->output, lane->dataset, elements, slot->host[i]);
+        write_lane(ring, slot, i);
         bytes += elements.count * sb_elements[lane->element].bytes;
     }
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */

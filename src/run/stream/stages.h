@@ -13,13 +13,15 @@ struct sb_slot {
     void *host[SB_MOST_LANES]; /* These are pinned. On the CPU they are `buffers.data`. */
     /* A lane's start, if the device takes it from the slot before. `host` then lacks it. */
     struct sb_copy carried[SB_MOST_LANES];
+    /* The lane's input or output is held on the GPU, so it has no `host` and never crosses. */
+    bool stays_on_device[SB_MOST_LANES];
     struct sb_mark returned;
 };
 
 struct sb_ring {
     const struct sb_stream *stream;
     const struct sb_resources *resources;
-    /* Only sb_write_stage() uses these two. */
+    /* Of the stages, only sb_write_stage() uses these two. */
     struct sb_report *report;
     struct sb_output *output;
 

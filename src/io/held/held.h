@@ -1,0 +1,91 @@
+/* An output that the program holds for later steps, which read it by its name as if it were a file.
+ *
+ * A temporary output has its elements. Each rank keeps the pieces that it has written. A sketch has
+ * only datasets and attributes, and stands for the output of a step that is being sized. Reading a
+ * sketch gives made-up values. All ranks have the same list of outputs. Nothing here is collective.
+ */
+#ifndef SB_HELD_H
+#define SB_HELD_H
+
+#include "src/io/base/writer.h"
+#include "src/io/held/store.h"
+
+/* A rectangle of a dataset, which lies densely in a block of one rank. */
+struct sb_held_piece {
+    int64_t first, last; /* Its corners, as flat indices of the dataset. */
+    int64_t reach;       /* The largest `last` up to this piece, once the pieces are sorted. */
+    int64_t offset;
+    int rank, block;
+};
+
+struct sb_held_dataset {
+    struct sb_dataset dataset;
+    bool is_kept;    /* If not, what is written to it is dropped. */
+    bool is_opened;  /* A step has opened it. */
+    bool is_unsized; /* It belongs to a sketch, and its length is known only after computing. */
+    /* The pieces of this rank while the output is written, and afterwards those of all. */
+    struct sb_held_piece *pieces;
+    int64_t count;
+    int block;             /* Where this rank's next piece goes. */
+    struct sb_range spare; /* What is left of that block. */
+};
+
+struct sb_held_attribute {
+    char *object, *name, *text;
+};
+
+struct sb_held {
+    char *path;
+    int number; /* By which the ranks name it to each other. */
+    bool is_sketch;
+    bool is_bare;        /* Like an npy file, it has one array and no attributes. */
+    bool is_approximate; /* The shapes and attributes of the real output may differ. */
+    bool is_complete;    /* Only then is it found by its name. */
+    /* The datasets to keep, ending with NULL; or NULL to keep all. The list is borrowed. */
+    char *const *wanted;
+    struct sb_held_dataset *datasets;
+    int count;
+    struct sb_held_attribute *attributes;
+    int attribute_count;
+    struct sb_store store;
+    struct sb_held *next;
+};
+
+struct sb_held *sb_new_held(const char *path, bool is_sketch);
+
+/* No rank may still be reading it. Takes NULL too. */
+void sb_release_held(struct sb_held *held);
+void sb_release_all_held(void);
+
+/* These two give NULL if there is none. */
+struct sb_held *sb_find_held(const char *path);
+struct sb_held *sb_numbered_held(int number);
+
+/* Whether a dataset of this name is to be kept. */
+bool sb_is_wanted(const struct sb_held *held, const char *name);
+
+struct sb_held_dataset *sb_add_held_dataset(struct sb_held *held, const struct sb_dataset *dataset);
+
+/* `object` is the name of a dataset, or "/". The first takes over `text`, which is on the heap. */
+void sb_set_held_attribute(struct sb_held *held, const char *object, const char *name, char *text);
+const char *sb_held_attribute(const struct sb_held *held, const char *object, const char *name);
+
+/* What this rank holds of all outputs. */
+struct sb_room sb_held_bytes(void);
+
+/* The same with what the sketches of temporary outputs would take. */
+struct sb_room sb_foreseen_bytes(void);
+
+/* Whether any output is held or sketched. All ranks give the same answer. */
+bool sb_holds_any_output(void);
+
+/* Moves this rank's data to slower tiers until the rest fits into `room`. No thread may be reading
+ * or writing them. Returns how many bytes have moved. */
+int64_t sb_fit_held(struct sb_room room);
+
+/* What sketches could not tell the step that is being sized. It is set by any thread. */
+extern struct sb_guesses {
+    _Atomic bool values, shapes;
+} sb_guesses;
+
+#endif

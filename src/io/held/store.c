@@ -1,0 +1,214 @@
+#include "src/io/held/store.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernels/spectral/spectral.h"
+#include "src/base/error.h"
+#include "src/base/host.h"
+#include "src/base/node.h"
+#include "src/io/base/paths.h"
+
+/* What passes through the host on its way is cut into parts of this size. */
+#define PART_BYTES (4 * SB_MIB)
+/* Shorter runs are fetched together with the gaps between them. */
+#define SHORTEST_RUN (4 * SB_KIB)
+
+/* A stream's reader and its writer both copy, while a third thread fills the step's queues. So the
+ * copies have queues of their own, and take turns in them. */
+static pthread_mutex_t queues_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static const struct sb_device *enter_gpu(void)
+{
+    pthread_mutex_lock(&queues_mutex);
+    const struct sb_device *gpu = sb_second_queues();
+    sb_device_attach(gpu);
+    return gpu;
+}
+
+static void leave_gpu(const struct sb_device *gpu)
+{
+    sb_device_finish(gpu);
+    pthread_mutex_unlock(&queues_mutex);
+}
+
+static void copy_now(struct sb_copy copy, bool involves_gpu)
+{
+    if (!involves_gpu) {
+        sb_cpu_copy(copy);
+        return;
+    }
+    const struct sb_device *gpu = enter_gpu();
+    sb_device_transfer(gpu, SB_COMPUTE, copy);
+    leave_gpu(gpu);
+}
+
+double sb_largest_on_gpu(struct sb_number number, const void *data, int64_t count)
+{
+    static void *scratch;
+    const struct sb_device *gpu = enter_gpu();
+    if (!scratch)
+        scratch = sb_device_allocate(gpu, SB_LARGEST_SCRATCH_BYTES);
+    double largest =
+        sb_find_largest(gpu, number.precision, data, count * (number.is_complex ? 2 : 1), scratch);
+    leave_gpu(gpu);
+    return largest;
+}
+
+static void check_file(const struct sb_store *store, bool succeeded)
+{
+    if (!succeeded)
+        sb_fault("%s: its scratch file has failed (%s)", store->path, strerror(errno));
+}
+
+static void open_file(struct sb_store *store)
+{
+    char *folder = sb_folder_of(store->path), *name = sb_format("%s.splitbox-XXXXXX", folder);
+    store->file = mkstemp(name);
+    check_file(store, store->file >= 0 && unlink(name) == 0);
+    store->has_file = true;
+    free(name);
+    free(folder);
+}
+
+/* Reads into `to`, or else writes `from`. */
+static void move_in_file(const struct sb_store *store, struct sb_range bytes, char *to,
+                         const char *from)
+{
+    for (int64_t done = 0; done < bytes.count;) {
+        int64_t left = bytes.count - done, offset = bytes.first + done;
+        ssize_t moved = to ? pread(store->file, to + done, left, offset)
+                           : pwrite(store->file, from + done, left, offset);
+        check_file(store, moved > 0 || (moved < 0 && errno == EINTR));
+        done += sb_max(moved, 0);
+    }
+}
+
+static const struct sb_device *device_of(enum sb_tier tier)
+{
+    return tier == SB_GPU_MEMORY ? sb_second_queues() : &sb_cpu;
+}
+
+static struct sb_stored_block new_block(struct sb_store *store, enum sb_tier tier, int64_t bytes)
+{
+    struct sb_stored_block block = {tier, .bytes = bytes};
+    if (tier == SB_SCRATCH_FILE && !store->has_file)
+        open_file(store);
+    if (tier == SB_SCRATCH_FILE)
+        block.offset = store->taken.bytes[tier];
+    else
+        block.memory = sb_device_allocate(device_of(tier), bytes);
+    store->taken.bytes[tier] += bytes;
+    return block;
+}
+
+static void release_block(struct sb_store *store, const struct sb_stored_block *block)
+{
+    if (block->memory)
+        sb_device_release(device_of(block->tier), block->memory);
+    store->taken.bytes[block->tier] -= block->bytes;
+}
+
+int sb_add_block(struct sb_store *store, int64_t least, int64_t wanted)
+{
+    enum sb_tier tier = SB_GPU_MEMORY;
+    while (tier < SB_SCRATCH_FILE && store->room.bytes[tier] - store->taken.bytes[tier] < least)
+        tier++;
+    if (tier < SB_SCRATCH_FILE)
+        wanted = sb_min(wanted, store->room.bytes[tier] - store->taken.bytes[tier]);
+    store->blocks = sb_grow(store->blocks, store->count, sizeof *store->blocks);
+    store->blocks[store->count] = new_block(store, tier, sb_max(least, wanted));
+    return store->count++;
+}
+
+void sb_demote_block(struct sb_store *store, int block, enum sb_tier tier)
+{
+    struct sb_stored_block old = store->blocks[block];
+    store->blocks[block] = new_block(store, tier, old.bytes);
+    sb_put_bytes(store, &store->blocks[block], (struct sb_range){0, old.bytes}, old.memory,
+                 old.tier == SB_GPU_MEMORY);
+    release_block(store, &old);
+}
+
+void sb_empty_store(struct sb_store *store)
+{
+    while (store->count > 0)
+        release_block(store, &store->blocks[--store->count]);
+    free(store->blocks);
+    if (store->has_file)
+        close(store->file);
+    *store = (struct sb_store){store->path};
+}
+
+void sb_put_bytes(const struct sb_store *store, const struct sb_stored_block *block,
+                  struct sb_range bytes, const void *from, bool is_from_gpu)
+{
+    if (block->memory) {
+        copy_now((struct sb_copy){block->memory + bytes.first, 0, (char *)from, 0, bytes.count, 1},
+                 is_from_gpu || block->tier == SB_GPU_MEMORY);
+        return;
+    }
+    bytes.first += block->offset;
+    if (!is_from_gpu) {
+        move_in_file(store, bytes, NULL, from);
+        return;
+    }
+    char *buffer = sb_allocate(sb_min(PART_BYTES, bytes.count));
+    for (int64_t done = 0; done < bytes.count; done += PART_BYTES) {
+        struct sb_range part = {bytes.first + done, sb_min(PART_BYTES, bytes.count - done)};
+        copy_now((struct sb_copy){buffer, 0, (char *)from + done, 0, part.count, 1}, true);
+        move_in_file(store, part, NULL, buffer);
+    }
+    free(buffer);
+}
+
+static void get_to_host(const struct sb_store *store, const struct sb_stored_block *block,
+                        struct sb_range bytes, char *to)
+{
+    if (block->memory)
+        copy_now((struct sb_copy){to, 0, block->memory + bytes.first, 0, bytes.count, 1},
+                 block->tier == SB_GPU_MEMORY);
+    else
+        move_in_file(store, (struct sb_range){block->offset + bytes.first, bytes.count}, to, NULL);
+}
+
+/* Fetches as many runs as fit into a buffer on the host, or a part of one, and then copies them. */
+static void get_through_host(const struct sb_store *store, const struct sb_stored_block *block,
+                             int64_t offset, struct sb_copy copy, bool is_to_gpu)
+{
+    bool is_short = copy.width < SHORTEST_RUN && copy.height > 1;
+    int64_t together = is_short ? sb_clamp(PART_BYTES / copy.from_pitch, 1, copy.height) : 1;
+    char *buffer = sb_allocate((together - 1) * copy.from_pitch + sb_min(PART_BYTES, copy.width));
+    for (int64_t run = 0; run < copy.height; run += together) {
+        for (int64_t done = 0; done < copy.width; done += PART_BYTES) {
+            struct sb_copy part = copy;
+            part.from = buffer;
+            part.to += run * copy.to_pitch + done;
+            part.width = sb_min(PART_BYTES, copy.width - done);
+            part.height = sb_min(together, copy.height - run);
+            get_to_host(store, block,
+                        (struct sb_range){offset + run * copy.from_pitch + done,
+                                          (part.height - 1) * copy.from_pitch + part.width},
+                        buffer);
+            copy_now(part, is_to_gpu);
+        }
+    }
+    free(buffer);
+}
+
+void sb_get_runs(const struct sb_store *store, const struct sb_stored_block *block, int64_t offset,
+                 struct sb_copy copy, bool is_to_gpu)
+{
+    bool is_from_gpu = block->tier == SB_GPU_MEMORY;
+    if (!is_to_gpu && copy.height == 1) {
+        get_to_host(store, block, (struct sb_range){offset, copy.width}, copy.to);
+    } else if (!block->memory || (is_from_gpu && !is_to_gpu && copy.width < SHORTEST_RUN)) {
+        get_through_host(store, block, offset, copy, is_to_gpu);
+    } else {
+        copy.from = block->memory + offset;
+        copy_now(copy, is_from_gpu || is_to_gpu);
+    }
+}

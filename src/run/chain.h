@@ -1,0 +1,18 @@
+/* Runs the steps of a command line or a parameter file, and passes outputs from step to step.
+ *
+ * Steps that depend on each other are rehearsed first: each is sized, in silence, from sketches of
+ * the earlier outputs. That refuses a chain that must fail before any work is done. It also shows
+ * how much memory each step leaves for temporary outputs, and which of their datasets are read. */
+#ifndef SB_RUN_CHAIN_H
+#define SB_RUN_CHAIN_H
+
+#include "src/base/error.h"
+#include "src/cli/step.h"
+
+/* Collective. */
+void sb_run_steps(struct sb_step *first);
+
+/* Collective. Closes the running job, as sb_job_abandon() does, and drops all that is held. */
+void sb_abandon_steps(enum sb_exit_status status);
+
+#endif

@@ -1,0 +1,53 @@
+/* Which steps of a run read the outputs of which. All ranks have the same links. */
+#ifndef SB_RUN_LINKS_H
+#define SB_RUN_LINKS_H
+
+#include "src/io/held/held.h"
+#include "src/run/fingerprint.h"
+
+/* Where a step stands in one pass through the steps. */
+enum sb_link_state {
+    SB_AHEAD,
+    SB_DEFERRED, /* It is temporary, and runs only if an unfinished step needs it. */
+    SB_PASSED,
+};
+
+struct sb_link {
+    struct sb_step *step;
+    int sources;
+    int *makers;     /* For each source, the index of the step that writes it, or -1. */
+    int last_reader; /* The index of the last step that reads its output, or else its own. */
+    /* A source is a folder or a pattern, to which an earlier step may add frames. */
+    bool may_grow;
+
+    /* What the rehearsal has found. */
+    bool is_sized;
+    struct sb_room spare; /* That the step leaves, if it is sized. */
+    char **wanted;        /* The datasets that later steps read, and then NULL; or NULL for all. */
+
+    /* The present pass. */
+    enum sb_link_state state;
+    bool is_unknown; /* Its output would be made, but could not be sketched. */
+    struct sb_fingerprint fingerprint;
+    struct sb_stamps stamps;
+    struct sb_held *held;
+    struct sb_room taken; /* By that, on the rank that has most. */
+};
+
+struct sb_links {
+    struct sb_link *list;
+    int count;
+};
+
+/* Collective. Refuses a temporary output that no step can read. */
+struct sb_links sb_link_steps(struct sb_step *first);
+void sb_free_links(struct sb_links *links);
+
+bool sb_reads_from(const struct sb_link *reader, int maker);
+
+/* The temporary steps behind a step, in their order. The list has room for one more, and is to be
+ * freed. */
+const struct sb_step **sb_temporary_steps_behind(const struct sb_links *links, int index,
+                                                 int *count);
+
+#endif
