@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
+from test_compare import compare, real  # noqa: F401 (fixtures)
 
 from harness import ROOT
 from splitbox_analysis.compare import plain_io, read_back, zarr_output
@@ -83,3 +84,25 @@ def test_labels_go_to_zarr_beside_hdf5_and_are_checked(splitbox, monkeypatch):
     labels[-1, -1, -1] += 1
     np.save("b.npy", labels)
     assert not zarr_output.same_arrays(Path("a.npy"), Path("b.npy"))
+
+
+def test_a_chain_beside_the_same_steps_with_files(splitbox, compare, real):  # noqa: F811
+    chosen = "--rows=temporary", "--gib=0.001", "--json"
+    result = json.loads(compare(*real, *chosen))
+    assert 0 < result["splitbox"]["error"] < 1e-5
+    assert os.listdir() == []
+    result["splitbox"]["median_ms"], result["peer"]["median_ms"] = 1200, 4500
+    result["alone"]["start_ms"] = 1000
+    Path("a.jsonl").write_text(json.dumps(result))
+    page = compare("--results=a.jsonl")
+    assert "| 1.30 s | 1.20 s | 0.923 |" in page
+    assert "with files take 4.50 s" in page
+
+    Path("bin").mkdir()
+    Path("bin/splitbox").write_text(
+        '#!/bin/sh\ngrep -qs true "$2" && set -- "$@" --seed=2\n'
+        + f'exec {splitbox.program} "$@"\n'
+    )
+    Path("bin/splitbox").chmod(0o755)
+    _, err = compare(*real, "--programs=bin", *chosen, fails="1 of 1 rows")
+    assert "the output of power is wrong" in err

@@ -259,6 +259,13 @@ class Page:
             f"Whole runs on the {device.upper()}",
             rows,
             bound * any(run.alone for run in runs),
+            *(
+                f"The bound of {work(run.name)} is the start-up and "
+                f"{duration(run.alone['allowed_ms'])}; {run.peer['name']} take "
+                f"{duration(run.peer['median_ms'])}."
+                for run in runs
+                if "allowed_ms" in run.alone
+            ),
             largest_error(runs),
         )
 

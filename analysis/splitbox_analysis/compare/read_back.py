@@ -2,6 +2,7 @@
 
     python -m splitbox_analysis.compare.read_back COMMAND OUTPUT [INPUT FRAMES,ROWS,COLUMNS [TAKEN]]
 
+For power, INPUT is the file with the density, and no shape follows.
 TAKEN is how many of the input's frames the run has selected. Every frame or plane of an image or a
 box is looked at. This is a process of its own, because the memory that it takes would count
 towards the peak of every program that splitbox-compare starts afterwards.
@@ -95,6 +96,19 @@ def switchtime_error(output: Any, stack: Frames) -> float:
     )
 
 
+def power_error(output: Any, path: str) -> float:
+    """Every shell, against the cube /density of another file."""
+    with h5py.File(path, "r") as file:
+        density, length = file["density"][...].astype("f8"), file.attrs["box_len"]
+    side = len(density)
+    numbers = np.ix_(*[np.fft.fftfreq(side, 1 / side)] * 3)
+    shells = np.rint(np.sqrt(sum(part**2 for part in numbers))).astype("i8").ravel()
+    sums = np.bincount(shells, abs(np.fft.fftn(density).ravel()) ** 2)
+    right = (sums / np.bincount(shells) * length**3 / side**6)[1 : side // 2 + 1]
+    found = output["power"][...]
+    return float(abs(found / right - 1).max()) if found.shape == right.shape else np.inf
+
+
 CHECKS: dict[str, Callable[[Any, Frames], float]] = {
     "sobel": sobel_error,
     "switchtime": switchtime_error,
@@ -108,6 +122,8 @@ def main(words: list[str]) -> None:
     with h5py.File(path, "r") as output:
         if line.startswith("ics"):
             error, tolerance = ics_error(output, "--lpt 2" in line), ICS_TOLERANCE
+        elif line == "power":
+            error, tolerance = power_error(output, source[0]), TOLERANCE
         else:
             shape = tuple(map(int, source[1].split(",")))
             stack = Frames(Path(source[0]), shape, int(source[2]) if source[2:] else shape[0])

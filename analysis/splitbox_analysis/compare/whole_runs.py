@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,6 +36,9 @@ ZARR = Source("zstd Zarr", "in.zarr", "<u2", 4)
 LABELS = Source("labels in npy, to Zarr", "labels.npy", "<i4", 2)
 BOX = Source("a box in npy", "in.npy", "<f4", 1)
 SEED = Source("a seed", "", "<f4", 1)
+CHAIN = Source("a seed, with temporary steps", "", "<f4", 1)
+# What the chain may take beside the start-up.
+CHAIN_MS = 300
 READERS = {
     "in.npy": plain_io.read_npy_ms,
     "tiffs": plain_io.read_tiffs_ms,
@@ -74,6 +78,7 @@ WHOLE_RUNS = (
     WholeRun("fft", None),
     WholeRun("fft", None, ranks=4),
     WholeRun("ics", SEED),
+    WholeRun("ics perturb power", CHAIN),
     WholeRun("sobel", FLOATS),
     WholeRun("fft --real --dims 2", FLOATS),
     WholeRun("switchtime", COUNTS),
@@ -166,6 +171,31 @@ class Workshop:
         runs = [self.launch(run, options) for _ in range(self.rounds)]
         return {**median_run(runs), "shape": cube(side)}, {"median_ms": 0}
 
+    def run_chain(self, is_temporary: bool) -> Figures:
+        """The spectrum is checked against the density that the run with files has left."""
+        ics, evolved, power = (str(self.folder / f"chain-{name}.h5") for name in ("ics", "z8", "p"))
+        held = {"temporary": is_temporary}
+        steps = [
+            {"command": "ics", "hires-dim": self.side, "box-len": BOX_LEN, "output": ics, **held},
+            {"command": "perturb", "input": ics, "redshift": 8, "output": evolved, **held},
+            {"command": "power", "input": f"{evolved}:/density", "output": power},
+        ]
+        path = self.folder / "chain-steps.yml"
+        path.write_text(json.dumps(steps, ensure_ascii=False), "utf-8")
+        done = self.programs.run("splitbox", "run", path, f"--device={self.device}", "--overwrite")
+        return {**done.observed(), **self.programs.read_back("power", Path(power), evolved)}
+
+    def chain(self) -> tuple[Figures, Figures]:
+        """With temporary steps, and with files."""
+        try:
+            files = [self.run_chain(is_temporary=False) for _ in range(self.rounds)]
+            ours = [self.run_chain(is_temporary=True) for _ in range(self.rounds)]
+        finally:
+            for left in self.folder.glob("chain-*"):
+                left.unlink()
+        peer = {**median_run(files), "name": "the same steps with files"}
+        return {**median_run(ours), "shape": cube(self.side)}, peer
+
     def read_alone(self, source: Source, shape: Shape) -> Figures:
         """It has a name if a peer has done the reading."""
         if source == ZARR:
@@ -200,6 +230,9 @@ class Workshop:
             stack = source.length * self.side, self.side, self.side
             path = self.folder / source.file
             return Result(*row, *zarr_output.measure(self.programs, path, stack, self.rounds))
+        if source == CHAIN:
+            allowance = {"start_ms": start_up["median_ms"], "allowed_ms": CHAIN_MS}
+            return Result(*row, *self.chain(), alone=allowance)
 
         ours, reading = self.draw(run) if source == SEED else self.read(run, source)
         shape, is_stream = ours["shape"], source.length > 1
