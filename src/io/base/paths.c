@@ -200,7 +200,7 @@ void sb_check_container(const char *path, bool is_conversion)
 {
     enum sb_container container = sb_container_of(path);
     const char *choice =
-        is_conversion ? "the output's name must end in .h5, .zarr, .npy or .tif"
+        is_conversion ? "the output's name must end in .h5, .npy or .tif, or in .zarr"
                       : "the output is HDF5 or Zarr; end its name in .h5 or .zarr, and then use "
                         "'splitbox convert' for .npy or .tif";
     if (container == SB_FOREIGN_FILE)
