@@ -14,7 +14,6 @@ from test_compare import compare, real  # noqa: F401 (fixtures)
 from harness import ROOT
 from splitbox_analysis.compare import plain_io, read_back, zarr_output
 from splitbox_analysis.compare.__main__ import main
-from splitbox_analysis.compare.programs import Programs
 
 
 def test_a_misplaced_part_of_any_output_is_noticed(splitbox):
@@ -71,12 +70,13 @@ def test_the_inputs_of_whole_runs(tmp_path):
         np.testing.assert_array_equal(file["frames"], frames)
 
 
-def test_labels_go_to_zarr_beside_hdf5_and_are_checked(splitbox, monkeypatch):
-    for name, value in splitbox.environment.items():
-        monkeypatch.setenv(name, value)
-    programs = Programs(splitbox.program.parent, ["mpirun", "-n"], 60)
-    ours, peer = zarr_output.measure(programs, Path("labels.npy"), (40, 64, 64), rounds=1)
-    assert 10 * ours["output_bytes"] < peer["output_bytes"]
+def test_labels_go_to_zarr_beside_hdf5_and_are_checked(splitbox, monkeypatch, capsys):
+    environment = splitbox.environment | {"PYTHONPATH": str(ROOT / "analysis")}
+    monkeypatch.setattr(os, "environ", environment)
+    where = f"--programs={splitbox.program.parent}", f"--device={splitbox.device}"
+    main([*where, "--rows=to Zarr", "--gib=0.002", "--rounds=1", "--json"])
+    result = json.loads(capsys.readouterr().out)
+    assert 10 * result["splitbox"]["output_bytes"] < result["peer"]["output_bytes"]
     assert list(Path().iterdir()) == []
 
     zarr_output.make_labels(Path("a.npy"), (40, 64, 64))

@@ -56,7 +56,7 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
         help="only the standard rows with data on the device, the seeded boxes, the other seeded "
         "shapes, or the runs from files",
     )
-    commands = sorted({case.command for case in CASES})
+    commands = sorted({case.command for case in CASES} | {run.command for run in WHOLE_RUNS})
     add("--commands", nargs="+", choices=commands, default=commands, metavar="COMMAND")
     add("--rows", type=pattern, default="", help="those whose names have this regular expression")
     add("--skip", type=pattern, default="^$", help="but not those whose names have this one")
