@@ -31,15 +31,16 @@ static const char RUN[] =
     "    output: spectrum.h5\n"
     "\n"
     "Options on the command line apply to every step that has them, and win over\n"
-    "the file. -o and --select are for a file with one step.\n"
+    "the file. -o and --select are for a file with one step. The --raw and --voxel\n"
+    "options pass over a step whose first input an earlier step makes.\n"
     "\n"
     "A step with 'temporary: true' writes no file, and holds its output for the\n"
     "later steps that read it. --set NAME=VALUE replaces ${NAME} in the file's\n"
     "values, and may be given several times.\n";
 
 static const char INFO[] =
-    "Prints the shapes, types and attributes in an HDF5, npy or NIfTI file or a\n"
-    "table, or the frames and channels of a TIFF, a PNG, a folder or a quoted\n"
+    "Prints the shapes, types and attributes in an HDF5, npy, NIfTI or MRC file or\n"
+    "a table, or the frames and channels of a TIFF, a PNG, a folder or a quoted\n"
     "pattern. FILE.h5:/path shows one dataset.\n";
 
 static const char BENCH[] =

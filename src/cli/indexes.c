@@ -7,6 +7,7 @@
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/io/array_file.h"
+#include "src/io/binary/format.h"
 
 struct sb_indexed_input {
     char *input;
@@ -29,6 +30,9 @@ static struct sb_index *place_of(struct sb_step *step, const char *input)
 const struct sb_index *sb_index_of(struct sb_step *step, const char *input)
 {
     struct sb_index *index = place_of(step, input);
+    const struct sb_common_options *common = &step->common;
+    if (!index->is_made && common->raw_dtype && strcmp(input, sb_step_first_input(step)) == 0)
+        sb_index_raw_file(input, &common->raw_shape, common->raw_dtype, index);
     if (!index->is_made)
         sb_index_array_file(input, sb_step_series(step), index);
     return index;

@@ -15,6 +15,24 @@
 #include "src/io/base/paths.h"
 #include "src/io/base/tree.h"
 #include "src/io/base/units.h"
+#include "src/io/binary/format.h"
+
+static void check_input_options(const struct sb_step *step)
+{
+    const char *type = step->common.raw_dtype;
+    if ((step->common.raw_shape.axes > 0) != (type != NULL))
+        sb_refuse("%s: a raw input needs both --raw-shape and --raw-dtype", step->origin);
+    if (type && sb_parse_raw_type(type, &(bool){false}) == SB_ELEMENTS)
+        sb_refuse("%s: --raw-dtype %s: is no type such as uint8, float32, '>u2' or uint16be",
+                  step->origin, type);
+    if (type && !sb_step_first_input(step))
+        sb_refuse("%s: has no input that --raw-shape could describe", step->origin);
+    if (step->common.voxel_size.count > SB_SPATIAL_AXES)
+        sb_refuse("%s: --voxel-size takes at most three sizes, as in 2,0.5,0.5", step->origin);
+    if (step->common.voxel_unit && !sb_name_unit((char[SB_UNIT_BYTES]){0}, step->common.voxel_unit))
+        sb_refuse("%s: --voxel-unit takes one line of UTF-8 under %d bytes, such as um",
+                  step->origin, SB_UNIT_BYTES);
+}
 
 static void check_settings(const struct sb_step *step)
 {
@@ -32,11 +50,7 @@ static void check_settings(const struct sb_step *step)
     }
     if (step->common.ranks && !step->common.dry_run)
         sb_refuse("--ranks: only sizes a --dry-run; to run on several ranks, use mpirun or srun");
-    if (step->common.voxel_size.count > SB_SPATIAL_AXES)
-        sb_refuse("%s: --voxel-size takes at most three sizes, as in 2,0.5,0.5", step->origin);
-    if (step->common.voxel_unit && !sb_name_unit((char[SB_UNIT_BYTES]){0}, step->common.voxel_unit))
-        sb_refuse("%s: --voxel-unit takes one line of UTF-8 under %d bytes, such as um",
-                  step->origin, SB_UNIT_BYTES);
+    check_input_options(step);
     if (command->check)
         command->check(step);
 }
@@ -177,7 +191,7 @@ void sb_check_bench(const struct sb_step *step)
     }
 }
 
-bool sb_follows_on(const struct sb_step *first, struct sb_step *step)
+bool sb_follows_on(const struct sb_step *first, const struct sb_step *step)
 {
     bool follows = false;
     if (sb_world()->rank == 0 && sb_step_first_input(step)) {

@@ -14,6 +14,6 @@ void sb_check_bench(const struct sb_step *step);
 void sb_protect_file(const struct sb_step *first, const char *path);
 
 /* Collective. Whether an earlier step makes the first input of this one. */
-bool sb_follows_on(const struct sb_step *first, struct sb_step *step);
+bool sb_follows_on(const struct sb_step *first, const struct sb_step *step);
 
 #endif

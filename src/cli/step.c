@@ -31,6 +31,12 @@ const struct sb_option sb_file_options[] = {
     {"series", SB_REAL, FIELD(series), "N", .high = INT32_MAX, .whole = true,
      .help = "Which series of an image to read, from 0, such as one position of a microscope's "
              "stage. Default: the only one."},
+    {"raw-shape", SB_SHAPE, FIELD(raw_shape), "A,B,...", .describes_input = true,
+     .help = "Read the first input as raw binary of this shape, in C order. Its size must match. "
+             "Default: the input has a header."},
+    {"raw-dtype", SB_TEXT, FIELD(raw_dtype), "TYPE", .describes_input = true,
+     .help = "The type of that raw input, as in NumPy: uint16 or u2, and for big-endian uint16be "
+             "or '>u2'. Required with --raw-shape."},
     {"voxel-size", SB_REALS, FIELD(voxel_size), "Z,Y,X", .low = 0, .high = 1e100,
      .describes_input = true,
      .help = "The size of the first input's voxels, before --select: one for each spatial axis, or "
@@ -83,6 +89,10 @@ struct sb_step *sb_step_create(const struct sb_command *command, const char *ori
         sb_settings_add(&step->settings, sb_file_options, &step->common);
         for (int i = 0; i < SB_LENGTH(command->lacks) && command->lacks[i]; i++)
             sb_settings_remove(&step->settings, command->lacks[i]);
+        if (!sb_settings_find(&step->settings, "select")) {
+            sb_settings_remove(&step->settings, "raw-shape");
+            sb_settings_remove(&step->settings, "raw-dtype");
+        }
         if (!command->keeps_grid && !command->keeps_voxels) {
             sb_settings_remove(&step->settings, "voxel-size");
             sb_settings_remove(&step->settings, "voxel-unit");
@@ -136,11 +146,13 @@ const char *sb_step_source(const struct sb_step *step, int index)
     return NULL;
 }
 
-const char *sb_step_first_input(struct sb_step *step)
+const char *sb_step_first_input(const struct sb_step *step)
 {
     const char *option = step->command->input_option;
-    if (option)
-        return *(const char **)sb_settings_find(&step->settings, option)->field;
+    for (int i = 0; option && i < step->settings.count; i++) {
+        if (strcmp(step->settings.entries[i].option->name, option) == 0)
+            return *(const char **)step->settings.entries[i].field;
+    }
     return step->input_count > 0 ? step->inputs[0] : NULL;
 }
 

@@ -11,8 +11,9 @@ struct sb_common_options {
     const char *output, *select, *progress_mark;
     struct sb_either channel;
     double series;
+    struct sb_shape raw_shape;
     struct sb_reals voxel_size;
-    const char *voxel_unit;
+    const char *raw_dtype, *voxel_unit;
     bool temporary, overwrite, resume, dry_run, quiet;
     int64_t ranks;
     enum sb_device_choice device;
@@ -51,7 +52,7 @@ void sb_step_add_input(struct sb_step *step, const char *input);
 const char *sb_step_source(const struct sb_step *step, int index);
 
 /* The input that --select applies to, or NULL. */
-const char *sb_step_first_input(struct sb_step *step);
+const char *sb_step_first_input(const struct sb_step *step);
 
 /* The file of that source, to be freed. */
 char *sb_step_source_path(const struct sb_step *step, int index);

@@ -7,16 +7,18 @@
 #include "src/base/error.h"
 #include "src/io/base/foreign.h"
 #include "src/io/base/raw.h"
+#include "src/io/binary/format.h"
 #include "src/io/hdf5/format.h"
 #include "src/io/held/format.h"
 #include "src/io/images/format.h"
+#include "src/io/mrc/format.h"
 #include "src/io/nifti/format.h"
 #include "src/io/npy/format.h"
 #include "src/io/tables/format.h"
 #include "src/io/zarr/format.h"
 
-static const struct sb_format *const binary_formats[] = {&sb_npy_format, &sb_image_format,
-                                                         &sb_hdf5_format, &sb_nifti_format};
+static const struct sb_format *const binary_formats[] = {
+    &sb_npy_format, &sb_image_format, &sb_hdf5_format, &sb_nifti_format, &sb_mrc_format};
 
 static bool exists(const char *text, int length)
 {
@@ -61,7 +63,9 @@ static const struct sb_format *format_of_file(const char *path)
     }
     sb_refuse_foreign(&start);
     if (!sb_table_format.recognises(&start))
-        sb_refuse("%s: is not HDF5, npy, TIFF, PNG, NIfTI or UTF-8 text", path);
+        sb_refuse("%s: is not HDF5, npy, TIFF, PNG, NIfTI, MRC or UTF-8 text; if it is raw binary, "
+                  "give --raw-shape and --raw-dtype",
+                  path);
     return &sb_table_format;
 }
 
@@ -115,6 +119,8 @@ void sb_index_array_file(const char *input, int series, struct sb_index *index)
 struct sb_array_file *sb_open_array_file(const char *input, int channel,
                                          const struct sb_index *index)
 {
+    if (index->parts[SB_RAW_LAYOUT].size > 0)
+        return sb_open_raw_file(input, index);
     struct sb_location location = sb_locate(input);
     location.channel = channel;
     location.index = index;

@@ -89,7 +89,7 @@ DAMAGE = {
     "is a JPEG image": lambda path: Path(path).write_bytes(b"\xff\xd8\xff\xe0\0\x10JFIF\0"),
     "is Zeiss CZI; convert it to OME-TIFF, as with bioformats2raw": starting(b"ZISRAWFILE"),
     "is Nikon ND2": starting(struct.pack("<I", 0x0ABECEDA)),
-    "is MRC": starting(bytes(208) + b"MAP "),
+    "MRC header is damaged": starting(bytes(208) + b"MAP "),
     "is classic netCDF": starting(b"CDF\1"),
 }
 

@@ -300,7 +300,7 @@ BAD_FILES = {
     "No such file": lambda path: None,
     "is empty": lambda path: Path(path).touch(),
     "is a folder": lambda path: Path(path).mkdir(),
-    "is not HDF5, npy, TIFF, PNG, NIfTI or": lambda path: Path(path).write_bytes(b"\1\0\0"),
+    "is not HDF5, npy, TIFF, PNG, NIfTI, MRC or": lambda path: Path(path).write_bytes(b"\1\0\0"),
     "is cut short: 40 x 40 float32": lambda path: (np.save(path, ONES), cut(path, 0.9)),
     "header is damaged or cut": lambda path: (np.save(path, ONES), cut(path, 0.005)),
     "type '<U4'": lambda path: np.save(path, ["text"]),

@@ -7,10 +7,10 @@ pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat ja
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
-  ${root}/src/io/molecules/*.c ${root}/src/io/npy/*.c
+  ${root}/src/io/molecules/*.c ${root}/src/io/mrc/input.c ${root}/src/io/npy/*.c
   ${root}/src/io/tables/*.c ${root}/src/io/text/*.c)
 list(FILTER sources EXCLUDE REGEX "_absent|output\\.c$")
-foreach(name cast element geometry geometry_attributes gzip index raw reader selection units)
+foreach(name cast element flat_input geometry geometry_attributes gzip index raw reader selection units)
   list(APPEND sources ${root}/src/io/base/${name}.c)
 endforeach()
 add_library(parsers STATIC fuzz.c ${root}/src/base/error.c ${root}/src/base/tasks.c ${sources})
@@ -20,7 +20,7 @@ target_compile_options(parsers PUBLIC
   -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_libraries(parsers PUBLIC PkgConfig::IMAGES m -fsanitize=fuzzer,address,undefined)
 
-foreach(name description image molecules npy slices table)
+foreach(name attributes description image molecules mrc npy slices table)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} parsers)
 endforeach()

@@ -19,7 +19,13 @@ void fuzz(const struct fuzz_input *input)
         return;
     }
     const struct sb_tiff_tag marks[SB_MARKS] = {0};
-    struct sb_described file = {"a.tif", text, "", pages, {4, 5, SB_UINT8, 1, 1, -1}, marks};
+    struct sb_described file = {"a.tif",
+                                text,
+                                "",
+                                pages,
+                                {4, 5, SB_UINT8, 1, 1, -1},
+                                marks,
+                                .resolution = {2, 4, pages % 4}};
     struct sb_hyperstack stack = sb_parse_description(&file);
     int64_t planes = sb_product(stack.length, 3), layers = sb_hyperstack_length(&stack, 'C');
     if (pages > 1 ? planes != pages : planes < 1)
@@ -33,6 +39,10 @@ void fuzz(const struct fuzz_input *input)
             abort();
         seen[page] = true;
     }
+    struct sb_frame_grid grid = sb_hyperstack_grid(&stack);
+    struct sb_geometry geometry = sb_frames_geometry(&grid, 3);
+    if (sb_frames_together(&geometry) && planes / layers % sb_frames_together(&geometry) != 0)
+        abort();
     free(sb_hyperstack_arrangement(&stack));
     free(stack.warning);
 }

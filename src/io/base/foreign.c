@@ -17,7 +17,8 @@ static const struct {
     {MAGIC(4, "ftyp"), "is an MP4 or QuickTime video; save its frames as PNG or TIFF"},
     {MAGIC(0, "PK\3\4"), "is a zip archive, such as an .npz or a zipped Zarr store; unpack it, and "
                          "give one file or store from it"},
-    {MAGIC(0, "\x1f\x8b"), "is compressed by gzip, and is cut short or not NIfTI; unpack it"},
+    {MAGIC(0, "\x1f\x8b"),
+     "is compressed by gzip, and is cut short or not NIfTI or MRC; unpack it"},
     {MAGIC(0, "MATLAB 5.0"), "is in an older format of MATLAB; save it with -v7.3"},
     {MAGIC(0, "CDF\1"), "is classic netCDF; convert it with 'nccopy -k nc4'"},
     {MAGIC(0, "CDF\2"), "is classic netCDF; convert it with 'nccopy -k nc4'"},
@@ -25,7 +26,6 @@ static const struct {
     {MAGIC(0, "\x0e\x03\x13\x01"), "is HDF4; convert it with h4toh5"},
     {MAGIC(0, "SIMPLE  ="), "is FITS" TO_ARRAY},
     {MAGIC(0, "NRRD000"), "is NRRD" TO_ARRAY},
-    {MAGIC(208, "MAP "), "is MRC" TO_ARRAY},
     {MAGIC(128, "DICM"), "is DICOM; convert it to NIfTI, as with dcm2niix"},
     {MAGIC(0, "ZISRAWFILE"), "is Zeiss CZI; " SB_CONVERT_TO_OME},
     {MAGIC(0, "\xda\xce\xbe\x0a"), "is Nikon ND2; " SB_CONVERT_TO_OME},

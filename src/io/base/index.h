@@ -39,6 +39,9 @@ enum sb_index_part {
     SB_WARNINGS, /* Of what the input declares and splitbox does not follow. */
     SB_GAPS,     /* The parts of the array whose data are not there. */
     SB_LAYOUT,   /* Where the elements are, in terms that only the input's format knows. */
+
+    /* In place of that, if the user has said that the input is raw binary. */
+    SB_RAW_LAYOUT,
     SB_INDEX_PARTS,
 };
 

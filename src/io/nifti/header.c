@@ -155,16 +155,16 @@ struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes
     if (fields.vox_offset < 0 || fields.vox_offset > SB_MAX_ELEMENTS ||
         (is_scaled && !isfinite(fields.scl_inter)))
         refuse_header(path);
-    return (struct sb_nifti_header){
-        .version = version,
+    struct sb_flat_layout layout = {
         .shape = shape_of(path, &fields),
         .element = element_of(path, fields.datatype),
         .swapped = swapped,
         .offset = sb_max(fields.vox_offset, size + EXTENSION_FLAG_BYTES),
-        .slope = is_scaled ? fields.scl_slope : 1,
-        .intercept = is_scaled ? fields.scl_inter : 0,
+        .fortran_order = true,
         .geometry = geometry_of(&fields),
     };
+    return (struct sb_nifti_header){version, layout, is_scaled ? fields.scl_slope : 1,
+                                    is_scaled ? fields.scl_inter : 0};
 }
 
 struct sb_text sb_nifti_version(void)

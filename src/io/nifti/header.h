@@ -3,20 +3,15 @@
 #define SB_NIFTI_HEADER_H
 
 #include "kernels/base/text.h"
-#include "src/io/base/element.h"
-#include "src/io/base/geometry.h"
+#include "src/io/base/flat_input.h"
 
 /* The sizes of the headers of versions 1 and 2. */
 enum { SB_NIFTI_1_BYTES = 348, SB_NIFTI_2_BYTES = 540 };
 
 struct sb_nifti_header {
     int version;
-    struct sb_shape shape;
-    enum sb_element element;
-    bool swapped;
-    int64_t offset;          /* Of the first element. */
+    struct sb_flat_layout layout;
     double slope, intercept; /* 1 and 0 if the values stand as they are stored. */
-    struct sb_geometry geometry;
 };
 
 /* Parses the first `count` bytes of the file at `path`, or refuses. */
