@@ -1,8 +1,12 @@
 """Reads the geometry of outputs, and makes inputs that have one."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
+import tifffile
+import yaml
 
 NAMES = ("axes", "voxel_size", "voxel_unit", "slices_per_time", "times_per_slice")
 
@@ -63,3 +67,25 @@ def random_slices(rng, shape):
 def world(affine, indices):
     """The points of voxels, of whose three indices the last may be missing."""
     return affine[:3, : len(indices)] @ np.reshape(indices, (len(indices), -1)) + affine[:3, 3:]
+
+
+def warnings_of(splitbox, steps, **options):
+    """Runs steps in one launch, which must succeed."""
+    Path("steps.yml").write_text(yaml.safe_dump(steps))
+    done = splitbox.attempt("run", "steps.yml", "--quiet", **options)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def imagej(path, array, axes, resolution=(4, 2), **metadata):
+    tifffile.imwrite(
+        path, array, imagej=True, resolution=resolution, metadata={"axes": axes, **metadata}
+    )
+    return path
+
+
+def ome(path, array, axes, **metadata):
+    tifffile.imwrite(
+        path, array, ome=True, photometric="minisblack", metadata={"axes": axes, **metadata}
+    )
+    return path

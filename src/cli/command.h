@@ -11,7 +11,7 @@ struct sb_command {
     const char *summary, *usage, *description;
     int inputs, optional_inputs;
     const char *input_option; /* The option that stands for its first input, or NULL. */
-    bool is_conversion;       /* It opens no GPU, and may write npy and TIFF files. */
+    bool is_conversion;       /* It opens no GPU, and may write any format. */
     bool keeps_grid;          /* Its result has the cells of its input, or their modes. */
     bool keeps_voxels;        /* Without that, some of its results have the input's voxel size. */
     const char *lacks[3];     /* Those of sb_file_options that could not act on it. */

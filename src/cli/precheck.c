@@ -16,6 +16,8 @@
 #include "src/io/base/tree.h"
 #include "src/io/base/units.h"
 #include "src/io/binary/format.h"
+#include "src/io/output.h"
+#include "src/io/writers.h"
 
 static void check_input_options(const struct sb_step *step)
 {
@@ -136,11 +138,11 @@ static void check_source(struct sb_step *step, int source, const char *path)
 }
 
 /* Its scratch file, if it needs one, is made in the folder of its name. */
-static void check_temporary(const char *path)
+static void check_temporary(const struct sb_step *step)
 {
-    enum sb_container container = sb_container_of(path);
-    if (container != SB_HDF5_FILE && container != SB_NPY_FILE)
-        sb_refuse("%s: a temporary output stands for an HDF5 or npy file; end its name in .h5",
+    const char *path = step->common.output;
+    if (!sb_is_verbatim(sb_step_writer(step)))
+        sb_refuse("%s: a temporary output stands for HDF5, plain Zarr or npy; end its name in .h5",
                   path);
     if (strstr(path, ":/"))
         sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
@@ -164,9 +166,9 @@ static void check_files(const struct sb_step *first, struct sb_step *step)
         sb_forget_indexes(step);
     if (written_before(first, step, step->common.output))
         sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
-    sb_check_container(step->common.output, step->command->is_conversion);
+    sb_check_ending(step->common.output, step->command->is_conversion);
     if (step->common.temporary)
-        check_temporary(step->common.output);
+        check_temporary(step);
     else
         sb_check_destination(step->common.output, step->common.overwrite || step->common.resume);
     if (step->common.progress_mark && access(step->common.progress_mark, W_OK) != 0)

@@ -7,6 +7,7 @@
 #include "src/cli/command.h"
 #include "src/cli/indexes.h"
 #include "src/io/array_file.h"
+#include "src/io/writers.h"
 
 #define FIELD(name) offsetof(struct sb_common_options, name)
 
@@ -161,6 +162,11 @@ char *sb_step_source_path(const struct sb_step *step, int index)
     struct sb_location location = sb_locate(sb_step_source(step, index));
     free(location.dataset);
     return location.path;
+}
+
+const struct sb_writer *sb_step_writer(const struct sb_step *step)
+{
+    return sb_writer_for(step->common.output);
 }
 
 int sb_step_channel(const struct sb_step *step)

@@ -26,6 +26,7 @@ extern const struct sb_option sb_file_options[], sb_device_options[];
 bool sb_is_file_option(const char *name);
 
 struct sb_command;
+struct sb_writer;
 
 struct sb_step {
     const struct sb_command *command;
@@ -56,6 +57,9 @@ const char *sb_step_first_input(const struct sb_step *step);
 
 /* The file of that source, to be freed. */
 char *sb_step_source_path(const struct sb_step *step, int index);
+
+/* The writer of the step's output, whose name has been checked. */
+const struct sb_writer *sb_step_writer(const struct sb_step *step);
 
 /* The user's --channel and --series, as array_file.h takes them. */
 int sb_step_channel(const struct sb_step *step);

@@ -1,4 +1,4 @@
-/* splitbox convert: any input to HDF5, Zarr, npy or TIFF. */
+/* splitbox convert: any input to any format that splitbox writes. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +7,7 @@
 #include "src/cli/command.h"
 #include "src/commands/shared/spectrum_attributes.h"
 #include "src/commands/table.h"
+#include "src/io/base/planes.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"
 #include "src/run/idle.h"
@@ -80,20 +81,44 @@ static void transpose(struct sb_input *input, const struct sb_reals *given)
     sb_input_transpose(input, axes);
 }
 
-/* The smallest type that ImageJ has, and that loses nothing. */
-static enum sb_element for_imagej(enum sb_element element)
+/* Gives the axes the order that the output's format wants, after the user's own order. */
+static void arrange(struct sb_job *job, struct sb_input *input, struct sb_input *phase)
 {
-    if (element == SB_BOOL)
-        return SB_UINT8;
-    if (element == SB_INT8)
-        return SB_INT16;
-    return element == SB_FLOAT16 ? SB_FLOAT32 : element;
+    const struct options *opt = job->step->options;
+    const struct sb_writer *writer = sb_step_writer(job->step);
+    if (writer->regroups &&
+        !(phase ? sb_input_regroup_alike(input, phase) : sb_input_regroup(input)))
+        sb_warn(
+            &job->report,
+            "%s: the frames cannot be regrouped into times and slices, and are written as one axis",
+            sb_input_name(input));
+    if (!writer->arrange)
+        return;
+    struct sb_geometry geometry = sb_input_geometry(input);
+    int order[SB_MAX_AXES];
+    writer->arrange(&geometry, sb_input_shape(input)->axes, opt->axes.count > 0, order);
+    sb_input_transpose(input, order);
+    if (phase)
+        sb_input_transpose(phase, order);
+}
+
+/* The smallest type that the format has, and that loses nothing. */
+static enum sb_element widen(const struct sb_writer *writer, enum sb_element element)
+{
+    static const enum sb_element wider[][2] = {
+        {SB_BOOL, SB_UINT8}, {SB_UINT8, SB_UINT16}, {SB_INT8, SB_INT16}, {SB_FLOAT16, SB_FLOAT32}};
+    for (int i = 0; i < SB_LENGTH(wider); i++) {
+        if (element == wider[i][0] && writer->lacks >> element & 1)
+            element = wider[i][1];
+    }
+    return element;
 }
 
 static bool keeps_transform(const struct sb_step *step)
 {
     const struct options *opt = step->options;
-    return opt->axes.count == 0 && !step->common.select && sb_holds_attributes(step->common.output);
+    return opt->axes.count == 0 && !step->common.select &&
+           sb_holds_attributes(sb_step_writer(step));
 }
 
 static bool holds_labels(const struct sb_input *input)
@@ -106,7 +131,7 @@ static bool holds_labels(const struct sb_input *input)
 static struct sb_dataset describe_result(const struct sb_step *step, const struct sb_input *input)
 {
     const struct options *opt = step->options;
-    bool is_tiff = sb_container_of(step->common.output) == SB_TIFF_FILE;
+    const struct sb_writer *writer = sb_step_writer(step);
     struct sb_dataset result = {"data", *sb_input_shape(input), sb_input_element(input),
                                 .geometry = sb_input_geometry(input)};
     /* A spectrum that cannot be transformed back is only an array of modes. */
@@ -117,16 +142,40 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
     else if (opt->phase)
         result.element =
             sb_element_of((struct sb_number){sb_elements[result.element].precision, true});
-    else if (is_tiff)
-        result.element = for_imagej(result.element);
+    else
+        result.element = widen(writer, result.element);
 
     if (sb_elements[sb_input_element(input)].kind == 'c' && sb_elements[result.element].kind != 'c')
         sb_refuse("--dtype %s: %s is complex, and would lose its imaginary part",
                   dtypes[opt->dtype], sb_input_name(input));
     result.is_labels = opt->labels || holds_labels(input);
-    sb_fit_dataset(step->common.output, &result);
-    sb_check_dataset(step->common.output, &result);
+    if (writer->fit)
+        writer->fit(step->common.output, &result);
+    if (writer->check)
+        writer->check(step->common.output, &result);
     return result;
+}
+
+static void warn_of_geometry(struct sb_job *job, const struct sb_dataset *result)
+{
+    const struct options *opt = job->step->options;
+    const struct sb_writer *writer = sb_step_writer(job->step);
+    const char *path = job->step->common.output, *axes = result->geometry.axes;
+    if (writer->has_planes && !sb_ends_in_planes(&result->geometry)) {
+        sb_warn(&job->report,
+                "%s: has its pictures on the last two axes, and the array's axes are %s, so their "
+                "names and sizes are left out; --axes reorders them",
+                path, axes);
+        return;
+    }
+    if (writer->has_planes && opt->axes.count == 0 && *axes &&
+        strcmp(axes + result->shape.axes - 2, "yx") != 0)
+        sb_warn(&job->report,
+                "%s: takes the last two of the axes %s for y and x; --axes reorders them", path,
+                axes);
+    const char *caveat = writer->caveat ? writer->caveat(result) : NULL;
+    if (caveat)
+        sb_warn(&job->report, "%s: %s", path, caveat);
 }
 
 /* Covers pi written with three digits, or in half precision. */
@@ -172,7 +221,7 @@ static void run(struct sb_job *job)
     struct sb_input *input = sb_open_input(job, 0);
     if (job->step->common.device == SB_GPU_ONLY)
         sb_warn_of_idle_argument(job, "device", "on convert, which uses no GPU");
-    if (opt->labels && sb_container_of(job->step->common.output) != SB_OME_ZARR_STORE)
+    if (opt->labels && !sb_step_writer(job->step)->has_pyramid)
         sb_warn_of_idle_argument(job, "labels", "unless the output is an .ome.zarr");
     struct sb_phase phase = {0};
     if (opt->phase) {
@@ -181,9 +230,9 @@ static void run(struct sb_job *job)
         transpose(phase.input, &opt->axes);
     }
     transpose(input, &opt->axes);
-    if (sb_container_of(job->step->common.output) == SB_OME_ZARR_STORE)
-        sb_input_regroup(input);
+    arrange(job, input, phase.input);
     struct sb_dataset result = describe_result(job->step, input);
+    warn_of_geometry(job, &result);
 
     /* Blocks of whole frames let an image be decoded straight into them. */
     int last = (int)sb_max(0, result.shape.axes - 2);
@@ -212,11 +261,12 @@ static void run(struct sb_job *job)
 
 const struct sb_command sb_convert_command = {
     .name = "convert",
-    .summary = "Any input to HDF5, Zarr, npy or TIFF.",
-    .usage = "INPUT -o OUT.h5|OUT.zarr|OUT.npy|OUT.tif [options]",
+    .summary = "Any input to HDF5, Zarr, npy, TIFF, NIfTI or MRC.",
+    .usage = "INPUT -o OUT.h5|.zarr|.npy|.tif|.nii|.nii.gz|.mrc [options]",
     .description =
-        "Copies INPUT to the dataset /data, to an npy file, or to a TIFF that ImageJ opens,\n"
-        "as the output's name says. OUT.ome.zarr gets a pyramid for viewers. It uses no GPU.\n",
+        "Copies INPUT to the dataset /data, to an npy file, to a TIFF that ImageJ opens,\n"
+        "or to NIfTI or MRC, as the output's name says. OUT.ome.tif is OME-TIFF, and\n"
+        "OUT.ome.zarr gets a pyramid for viewers. The voxel size goes along. It uses no GPU.\n",
     .inputs = 1,
     .is_conversion = true,
     .keeps_voxels = true,

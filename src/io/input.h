@@ -41,6 +41,9 @@ const char *sb_input_geometry_warning(const struct sb_input *input);
  * been cropped or read yet. */
 bool sb_input_regroup(struct sb_input *input);
 
+/* The same for two inputs of one shape. Neither changes unless both can, and alike. */
+bool sb_input_regroup_alike(struct sb_input *input, struct sb_input *other);
+
 /* How many frames have been selected from a folder or a pattern, or 0; and the name of each. */
 int64_t sb_input_named_frames(const struct sb_input *input);
 const char *sb_input_frame_name(const struct sb_input *input, int64_t frame);

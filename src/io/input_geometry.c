@@ -58,7 +58,7 @@ bool sb_input_regroup(struct sb_input *input)
         return false;
     if (split.count[0] == 1 || split.count[1] == 1)
         return true;
-    if (input->order[0] != 0 || input->file->fortran_order)
+    if (input->order[0] != 0)
         return false;
 
     bool is_time_slower = input->file->geometry.slices > 0;
@@ -78,4 +78,13 @@ bool sb_input_regroup(struct sb_input *input)
             input->shape.length[input->shape.axes++] = split.count[input->order[place]];
     }
     return true;
+}
+
+bool sb_input_regroup_alike(struct sb_input *input, struct sb_input *other)
+{
+    struct sb_geometry own = sb_input_geometry(input), others = sb_input_geometry(other);
+    if (sb_frames_together(&own) == 0)
+        return sb_input_regroup(input);
+    return own.slices == others.slices && own.times == others.times && sb_input_regroup(input) &&
+           sb_input_regroup(other);
 }

@@ -5,23 +5,7 @@
 #include "src/base/error.h"
 #include "src/io/base/geometry_attributes.h"
 #include "src/io/base/slice.h"
-#include "src/io/hdf5/format.h"
-#include "src/io/images/format.h"
-#include "src/io/npy/format.h"
-#include "src/io/zarr/output.h"
-
-static const struct sb_writer *writer_for(const char *path)
-{
-    static const struct sb_writer *const writers[SB_FOREIGN_FILE] = {
-        [SB_HDF5_FILE] = &sb_hdf5_writer,          [SB_NPY_FILE] = &sb_npy_writer,
-        [SB_TIFF_FILE] = &sb_tiff_writer,          [SB_ZARR_STORE] = &sb_zarr_writer,
-        [SB_OME_ZARR_STORE] = &sb_ome_zarr_writer,
-    };
-    enum sb_container container = sb_container_of(path);
-    if (container == SB_FOREIGN_FILE)
-        sb_fault("%s: splitbox has no writer for this format", path);
-    return writers[container];
-}
+#include "src/io/writers.h"
 
 int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count)
 {
@@ -31,35 +15,25 @@ int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count)
     return bytes;
 }
 
-void sb_check_dataset(const char *path, const struct sb_dataset *dataset)
+bool sb_holds_attributes(const struct sb_writer *writer)
 {
-    const struct sb_writer *writer = writer_for(path);
-    if (writer->check)
-        writer->check(path, dataset);
+    return writer->set_attribute != NULL;
 }
 
-void sb_fit_dataset(const char *path, struct sb_dataset *dataset)
+bool sb_is_verbatim(const struct sb_writer *writer)
 {
-    const struct sb_writer *writer = writer_for(path);
-    if (writer->fit)
-        writer->fit(path, dataset);
+    return !writer->lacks && !writer->regroups && !writer->arrange && !writer->fit;
 }
 
-int64_t sb_output_buffer_bytes(const char *path, int64_t host_bytes)
+int64_t sb_output_buffer_bytes(const struct sb_writer *writer, int64_t host_bytes)
 {
-    const struct sb_writer *writer = writer_for(path);
     return writer->buffer_bytes ? writer->buffer_bytes(host_bytes) : 0;
 }
 
-bool sb_holds_attributes(const char *path)
-{
-    return writer_for(path)->set_attribute != NULL;
-}
-
-struct sb_output *sb_output_new(struct sb_destination *destination)
+struct sb_output *sb_output_new(const struct sb_writer *writer, struct sb_destination *destination)
 {
     struct sb_output *output = sb_allocate(sizeof *output);
-    *output = (struct sb_output){writer_for(destination->path), destination};
+    *output = (struct sb_output){writer, destination};
     return output;
 }
 
@@ -155,7 +129,7 @@ void sb_output_write(struct sb_output *output, int dataset, struct sb_range elem
 
 const struct sb_saver *sb_saver_of(const struct sb_destination *destination)
 {
-    const struct sb_saver *saver = writer_for(destination->path)->saver;
+    const struct sb_saver *saver = sb_writer_for(destination->path)->saver;
     return saver ? saver : &sb_file_saver;
 }
 
@@ -184,6 +158,6 @@ void sb_output_close(struct sb_output *output)
 
 char *sb_output_fingerprint(const char *path)
 {
-    const struct sb_writer *writer = writer_for(path);
+    const struct sb_writer *writer = sb_writer_for(path);
     return writer->read_attribute ? writer->read_attribute(path, "fingerprint") : NULL;
 }

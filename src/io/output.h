@@ -1,5 +1,5 @@
-/* An output, written by all ranks, that is either complete or absent. The end of its name chooses
- * the format. Every function is collective, with the same arguments on all ranks, unless it says
+/* An output, written by all ranks, that is either complete or absent. writers.h chooses the
+ * format. Every function is collective, with the same arguments on all ranks, unless it says
  * otherwise. */
 #ifndef SB_OUTPUT_H
 #define SB_OUTPUT_H
@@ -12,24 +12,21 @@ enum { SB_FORMAT_VERSION = 1 };
 /* Not collective. */
 int64_t sb_datasets_bytes(const struct sb_dataset *datasets, int count);
 
-/* Refuses a dataset that an output of this name cannot hold. Not collective. */
-void sb_check_dataset(const char *path, const struct sb_dataset *dataset);
-
-/* Gives the one array of a conversion the name, type and axes that an output of this name wants,
- * or refuses it. Its elements stay in their order. Not collective. */
-void sb_fit_dataset(const char *path, struct sb_dataset *dataset);
+/* Whether every array is read back from this format with the shape and type that it had. Not
+ * collective. */
+bool sb_is_verbatim(const struct sb_writer *writer);
 
 /* The host memory that writing takes on a rank that has `host_bytes`. Not collective. */
-int64_t sb_output_buffer_bytes(const char *path, int64_t host_bytes);
+int64_t sb_output_buffer_bytes(const struct sb_writer *writer, int64_t host_bytes);
 
-/* Whether an output of this name has attributes and named datasets. If not, it holds one bare
+/* Whether an output of this format has attributes and named datasets. If not, it holds one bare
  * array, and the attributes that are set on it are dropped. Not collective. */
-bool sb_holds_attributes(const char *path);
+bool sb_holds_attributes(const struct sb_writer *writer);
 
 /* Two steps, so that the caller has something to close if the second one refuses. The datasets are
  * known afterwards by their index. If the destination has been adopted, the file and whatever it
  * already has are opened, and not created. */
-struct sb_output *sb_output_new(struct sb_destination *destination);
+struct sb_output *sb_output_new(const struct sb_writer *writer, struct sb_destination *destination);
 void sb_output_create(struct sb_output *output, const struct sb_dataset *datasets, int count);
 
 /* A further dataset, whose size was not known at first. Returns its index. */

@@ -121,12 +121,11 @@ static void size_step(struct task *task, struct sb_link *link)
 static void make_held(const struct pass *pass, struct sb_link *link)
 {
     const char *path = link->step->common.output;
-    enum sb_container container = sb_container_of(path);
+    const struct sb_writer *writer = sb_step_writer(link->step);
     link->held = sb_new_held(path, is_only_sized(pass, link));
-    link->held->is_bare = container == SB_NPY_FILE;
+    link->held->is_bare = sb_is_verbatim(writer) && !sb_holds_attributes(writer);
     /* The readers of other formats have rules of their own. */
-    link->held->is_approximate =
-        container != SB_NPY_FILE && container != SB_HDF5_FILE && container != SB_ZARR_STORE;
+    link->held->is_approximate = !sb_is_verbatim(writer);
     link->held->wanted = link->wanted;
 }
 
@@ -262,7 +261,7 @@ static void perform(const struct pass *pass, int index) // NOLINT(misc-no-recurs
 static bool may_stay(const struct sb_link *maker)
 {
     const struct sb_common_options *common = &maker->step->common;
-    return common->resume && !sb_holds_attributes(common->output) &&
+    return common->resume && !sb_holds_attributes(sb_step_writer(maker->step)) &&
            access(common->output, F_OK) == 0;
 }
 

@@ -29,9 +29,9 @@ struct sb_job *sb_job_start(struct sb_step *step)
     if (step->command->is_conversion)
         options.device = SB_CPU_ONLY;
     running->resources = sb_find_resources(&options, &running->report.device_note);
-    if (options.output)
+    if (options.output && !options.temporary)
         running->resources.host_bytes_taken +=
-            sb_output_buffer_bytes(options.output, running->resources.host_bytes);
+            sb_output_buffer_bytes(sb_step_writer(step), running->resources.host_bytes);
     running->boxes = sb_new_boxes(&running->resources, &running->owner, &running->report,
                                   options.ranks > 0, sb_is_dry_run(running));
     return running;

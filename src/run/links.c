@@ -6,6 +6,7 @@
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/io/base/paths.h"
+#include "src/io/base/writer.h"
 
 static int maker_of(const struct sb_links *links, int reader, const char *path)
 {
@@ -73,7 +74,7 @@ struct sb_links sb_link_steps(struct sb_step *first)
             if (link->makers[source] >= 0)
                 links.list[link->makers[source]].last_reader = index;
         }
-        has_frames |= sb_container_of(step->common.output) == SB_TIFF_FILE;
+        has_frames |= sb_step_writer(step)->has_planes;
     }
     for (int index = 0; index < links.count; index++) {
         if (links.list[index].step->common.temporary)

@@ -6,6 +6,7 @@
 #include "src/cli/command.h"
 #include "src/cli/parameters.h"
 #include "src/io/held/format.h"
+#include "src/io/writers.h"
 #include "src/run/attributes.h"
 #include "src/run/holding.h"
 #include "src/run/resume.h"
@@ -38,9 +39,9 @@ struct sb_destination *sb_claim(struct sb_job *job, const char *path, bool overw
 struct sb_output *sb_new_output(struct sb_job *job, struct sb_destination *destination,
                                 const struct sb_dataset *datasets, int count)
 {
-    struct sb_output *output = sb_output_new(destination);
+    struct sb_output *output = sb_output_new(sb_writer_for(destination->path), destination);
     sb_own(&job->owner, output, close_output);
-    output->buffer_bytes = sb_output_buffer_bytes(destination->path, job->resources.host_bytes);
+    output->buffer_bytes = sb_output_buffer_bytes(output->writer, job->resources.host_bytes);
     sb_output_create(output, datasets, count);
     return output;
 }
@@ -48,9 +49,13 @@ struct sb_output *sb_new_output(struct sb_job *job, struct sb_destination *desti
 static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
 {
     const char *path = job->step->common.output;
-    char *name = sb_holds_attributes(path) ? sb_format("%s:/%s", path, dataset->name)
-                                           : sb_format("%s", path);
-    sb_list_array(&job->report.outputs, name, &dataset->shape,
+    const struct sb_writer *writer = sb_step_writer(job->step);
+    struct sb_shape shape = dataset->shape;
+    for (int axis = 0; writer->reverses_axes && axis < shape.axes; axis++)
+        shape.length[axis] = dataset->shape.length[shape.axes - 1 - axis];
+    char *name = sb_holds_attributes(writer) ? sb_format("%s:/%s", path, dataset->name)
+                                             : sb_format("%s", path);
+    sb_list_array(&job->report.outputs, name, &shape,
                   dataset->text_bytes ? "strings" : sb_elements[dataset->element].name);
     free(name);
     job->report.output_bytes += sb_datasets_bytes(dataset, 1);
@@ -109,7 +114,7 @@ void sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int 
     sb_arrange_holding(job, datasets, count);
     create_output(job, datasets, count);
     job->report.warns_at_once = !sb_is_dry_run(job);
-    if (sb_holds_attributes(common->output))
+    if (sb_holds_attributes(sb_step_writer(job->step)))
         sb_label_output(job, datasets[0].name, parameters);
     job->report.seconds[SB_WRITING] += sb_now() - start;
     if (sb_is_dry_run(job))

@@ -28,7 +28,7 @@ static bool is_up_to_date(const struct sb_step *step, struct sb_fingerprint fing
 bool sb_is_finished(const struct sb_step *step, struct sb_fingerprint fingerprint)
 {
     const struct sb_common_options *common = &step->common;
-    if (!common->resume || !sb_holds_attributes(common->output))
+    if (!common->resume || !sb_holds_attributes(sb_step_writer(step)))
         return false;
     bool is_finished = sb_world()->rank != 0 || is_up_to_date(step, fingerprint);
     sb_agree();
@@ -99,8 +99,9 @@ void sb_claim_output(struct sb_job *job, int64_t bytes)
 {
     const struct sb_common_options *common = &job->step->common;
     struct sb_checkpoint *checkpoint = &job->checkpointer.checkpoint;
-    /* An npy or TIFF file has no place for a fingerprint, so it is made again and compared. */
-    bool compares = common->resume && !sb_holds_attributes(common->output);
+    /* A file without attributes has no place for a fingerprint, so it is made again and compared.
+     */
+    bool compares = common->resume && !sb_holds_attributes(sb_step_writer(job->step));
     /* A link that leads nowhere holds nothing that resuming could replace. */
     bool fills_link = common->resume && sb_is_dangling_link(common->output);
     checkpoint->destination =

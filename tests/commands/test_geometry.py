@@ -1,6 +1,5 @@
 """Axes, voxel sizes and affines: where they come from, and how they follow the data."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,14 @@ import tifffile
 from geometry import (
     converting,
     geometry,
+    imagej,
     numbered,
+    ome,
     random_slices,
     rotated_affine,
     save_dataset,
     sized,
+    warnings_of,
     world,
 )
 from harness import random, read, read_attributes
@@ -23,23 +25,9 @@ STACK = random((6, 8, 10), "u2")
 UM = "micrometer"
 
 
-def imagej(path, array, axes, resolution=(4, 2), **metadata):
-    tifffile.imwrite(
-        path, array, imagej=True, resolution=resolution, metadata={"axes": axes, **metadata}
-    )
-    return path
-
-
 def described(path, description, **options):
     options |= {"description": description, "metadata": None, "photometric": "minisblack"}
     tifffile.imwrite(path, STACK, **options)
-    return path
-
-
-def ome(path, array, axes, **metadata):
-    tifffile.imwrite(
-        path, array, ome=True, photometric="minisblack", metadata={"axes": axes, **metadata}
-    )
     return path
 
 
@@ -248,8 +236,7 @@ def test_attributes_that_mean_something_else(splitbox):
         ({"axes": "zyx", "slices_per_time": 7}, sized("zyx"), None),
     ]
     steps = converting([save_dataset(f"{i}.h5", STACK, **case[0]) for i, case in enumerate(cases)])
-    Path("steps.yml").write_text(json.dumps(steps))
-    warnings = splitbox.attempt("run", "steps.yml").stderr
+    warnings = warnings_of(splitbox, steps)
     for step, (_, expected, blamed) in zip(steps, cases):
         assert geometry(step["output"]) == expected, step
         start = f"{step['input']}:/data: its attribute "

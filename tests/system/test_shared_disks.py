@@ -59,6 +59,22 @@ def test_plain_outputs_are_whole(splitbox, model, locks):
     assert Path("same.npy").stat().st_ino == before
 
 
+def test_outputs_with_a_last_pass_resume_and_are_whole(splitbox, model):
+    np.save("stack.npy", np.tile(STACK, (1, 2, 1)))
+    names = ("a.nii.gz", "a.mrc", "a.ome.tif")
+    steps = [step(splitbox, "convert", name, dtype="float32") for name in names]
+    splitbox.run([each | {"output": f"right{each['output'][1:]}"} for each in steps])
+    splitbox.environment |= model
+    for each in steps:
+        with held(splitbox, [each], 0, ranks=2) as run:
+            run.send(signal.SIGKILL if "nii" in each["output"] else signal.SIGUSR1, run.ranks()[:1])
+        assert not Path(each["output"]).exists()
+    assert splitbox.run(steps, "--resume", ranks=3).count("resumed with") == len(steps)
+    for name in names:
+        assert Path(name).read_bytes() == Path(f"right{name[1:]}").read_bytes()
+    assert leftovers() == []
+
+
 def test_the_lock_holds_where_flock_does_not(splitbox, model):
     splitbox.environment |= model
     line = ["sobel", "stack.npy", "-o", "sobel.h5"]

@@ -11,6 +11,7 @@
 #include "src/base/world.h"
 #include "src/io/input_state.h"
 #include "src/io/output.h"
+#include "src/io/writers.h"
 #include "src/run/array/transfer.h"
 #include "tests/unit/lazy_device.h"
 #include "tests/unit/unit.h"
@@ -125,7 +126,7 @@ static struct sb_text shared_path(const char *ending)
 
 static void read_directly(const char *path, float *values)
 {
-    if (sb_container_of(path) == SB_HDF5_FILE) {
+    if (sb_holds_attributes(sb_writer_for(path))) {
         hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
         hid_t dataset = H5Dopen2(file, "data", H5P_DEFAULT);
         assert_true(H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
@@ -148,7 +149,8 @@ static void neighbours_write_beside_each_other(void **state)
         struct sb_destination destination = {0};
         sb_claim_destination(&destination, path.text, true);
         sb_clear_destination(&destination, sizeof whole);
-        struct sb_output *output = sb_output_new(&destination);
+        struct sb_output *output =
+            sb_output_new(sb_writer_for(destination.path), &destination);
         sb_output_create(output, &(struct sb_dataset){"data", shape, SB_FLOAT32}, 1);
 
         struct trial trial = begin_trial(number, true);

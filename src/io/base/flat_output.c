@@ -8,7 +8,7 @@
 #include "src/base/world.h"
 #include "src/io/base/shared_file.h"
 
-static void check(const struct sb_output *output, bool succeeded)
+void sb_flat_check(const struct sb_output *output, bool succeeded)
 {
     if (!succeeded)
         sb_fault("%s: writing failed (%s)", output->destination->sides[SB_PARTIAL],
@@ -18,15 +18,22 @@ static void check(const struct sb_output *output, bool succeeded)
 void sb_flat_add(struct sb_output *output, int dataset,
                  void (*frame)(FILE *file, const struct sb_dataset *array))
 {
+    sb_flat_add_at(output, dataset, SB_HEADER_BYTES, frame);
+}
+
+void sb_flat_add_at(struct sb_output *output, int dataset, int64_t start,
+                    void (*frame)(FILE *file, const struct sb_dataset *array))
+{
+    output->flat_start = start;
     struct sb_destination *destination = output->destination;
     if (dataset > 0)
         sb_fault("%s: this format holds only one array", destination->path);
-    sb_reserve_destination(destination, SB_HEADER_BYTES + sb_dataset_bytes(output->datasets));
+    sb_reserve_destination(destination, start + sb_dataset_bytes(output->datasets));
     if (sb_world()->rank == 0) {
         FILE *file = fopen(destination->sides[SB_PARTIAL], "r+b");
-        check(output, file);
+        sb_flat_check(output, file);
         frame(file, output->datasets);
-        check(output, !ferror(file) && fclose(file) == 0);
+        sb_flat_check(output, !ferror(file) && fclose(file) == 0);
     }
     /* The frame is written without a lock, so no rank may write beside it until then. */
     sb_agree();
@@ -49,19 +56,19 @@ void sb_flat_write(struct sb_output *output, int dataset, const struct sb_subarr
         int64_t first = 0;
         for (int axis = 0; axis < shape->axes; axis++)
             first = first * shape->length[axis] + region->start[axis] + index[axis];
-        check(output, sb_write_at(output->destination->descriptor, from, run_bytes,
-                                  SB_HEADER_BYTES + first * element_bytes));
+        sb_flat_check(output, sb_write_at(output->destination->descriptor, from, run_bytes,
+                                          output->flat_start + first * element_bytes));
         from += run_bytes;
     } while (sb_next_index(index, region->count, outer));
 }
 
 int64_t sb_flat_offset(const struct sb_output *output, int dataset)
 {
-    (void)output, (void)dataset;
-    return SB_HEADER_BYTES;
+    (void)dataset;
+    return output->flat_start;
 }
 
 void sb_flat_finish(struct sb_output *output)
 {
-    check(output, fsync(output->destination->descriptor) == 0);
+    sb_flat_check(output, fsync(output->destination->descriptor) == 0);
 }

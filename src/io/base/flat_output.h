@@ -14,6 +14,13 @@ enum { SB_HEADER_BYTES = 4096 };
 void sb_flat_add(struct sb_output *output, int dataset,
                  void (*frame)(FILE *file, const struct sb_dataset *array));
 
+/* The same, with the elements from `start` on. */
+void sb_flat_add_at(struct sb_output *output, int dataset, int64_t start,
+                    void (*frame)(FILE *file, const struct sb_dataset *array));
+
+/* Faults, naming the file and errno, unless a call on the partial file has succeeded. */
+void sb_flat_check(const struct sb_output *output, bool succeeded);
+
 void sb_flat_write(struct sb_output *output, int dataset, const struct sb_subarray *region,
                    const void *data);
 int64_t sb_flat_offset(const struct sb_output *output, int dataset);

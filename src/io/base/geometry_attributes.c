@@ -63,7 +63,8 @@ static bool read_axes(struct sb_array_file *file)
 static void read_frames(struct sb_array_file *file)
 {
     struct sb_geometry *geometry = &file->geometry;
-    if (geometry->axes[0] != 'z' || strchr(geometry->axes, 't') || file->shape.axes == SB_MAX_AXES)
+    if (geometry->axes[0] != 'z' || strchr(geometry->axes, 't') ||
+        file->shape.axes == SB_MAX_AXES || file->fortran_order)
         return;
     int64_t frames = sb_min(file->shape.length[0], SB_MAX_ELEMENTS);
     geometry->slices = read_count(file, "slices_per_time", frames);

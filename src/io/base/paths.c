@@ -39,19 +39,12 @@ static char *without_last_slashes(const char *path)
     return bare;
 }
 
-static enum sb_container store_named(const char *path, enum sb_container otherwise)
-{
-    char *bare = without_last_slashes(path);
-    enum sb_container container = otherwise;
-    if (ends_in(bare, ".zarr"))
-        container = ends_in(bare, ".ome.zarr") ? SB_OME_ZARR_STORE : SB_ZARR_STORE;
-    free(bare);
-    return container;
-}
-
 bool sb_names_store(const char *path)
 {
-    return store_named(path, SB_FOREIGN_FILE) != SB_FOREIGN_FILE;
+    char *bare = without_last_slashes(path);
+    bool is_store = ends_in(bare, ".zarr");
+    free(bare);
+    return is_store;
 }
 
 /* The name of a store's own entry in its folder, or else `path` as it is. To be freed. */
@@ -148,74 +141,6 @@ bool sb_output_displaces(const char *output, const char *file)
     free(other);
     free(target);
     return displaces;
-}
-
-/* The endings that name each container, with a blank on both sides. */
-static const char *const container_endings[] = {
-    [SB_HDF5_FILE] = " .h5 .hdf5 ",
-    [SB_NPY_FILE] = " .npy ",
-    [SB_TIFF_FILE] = " .tif .tiff ",
-    [SB_FOREIGN_FILE] =
-        /* Archives and compression, as in .nii.gz. */
-    " .gz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z"
-    /* Text and tables. */
-    " .txt .csv .tsv .tab .json .jsonl .xml .yml .yaml .toml .html .xls .xlsx .ods .parquet"
-    " .feather .arrow .sqlite .db .smi .smiles .sdf .mol .mol2 .pdb .cif"
-    /* Arrays. */
-    " .npz .n5 .nc .nc4 .cdf .h4 .hdf4 .h5ad .nxs .nwb .mat .pkl .pickle .pt .pth .rds .rdata"
-    " .safetensors .raw .cfl .bp .grib .grib2 .vtk .vti .vtu .xdmf .xmf"
-    /* Medicine and microscopy. */
-    " .nii .hdr .img .dcm .dicom .mgh .mgz .mnc .mha .mhd .nrrd .nhdr .mrc .mrcs .ccp4 .dm3 .dm4"
-    " .btf .tf2 .tf8 .lsm .czi .nd2 .lif .ims .stk .svs"
-    /* Astronomy and signals. */
-    " .fits .fit .fts .fz .uvfits .asdf .vdif .m5b .dada .fil .wav .flac .mp3"
-    /* Pictures and films. */
-    " .png .jpg .jpeg .jp2 .jxl .gif .bmp .webp .avif .heic .exr .pbm .pgm .ppm .pnm .svg .pdf .eps"
-    " .ps .avi .mp4 .mov .mkv .webm ",
-};
-
-/* `otherwise` is for an ending that names no format. */
-static enum sb_container container_named(const char *path, enum sb_container otherwise)
-{
-    if (sb_names_store(path))
-        return store_named(path, otherwise);
-    const char *ending = strrchr(basename(path), '.');
-    if (!ending || strchr(ending, ' '))
-        return otherwise;
-    char *word = sb_format(" %s ", ending);
-    enum sb_container container = otherwise;
-    for (int i = 0; i < SB_LENGTH(container_endings); i++)
-        if (container_endings[i] && strcasestr(container_endings[i], word))
-            container = (enum sb_container)i;
-    free(word);
-    return container;
-}
-
-enum sb_container sb_container_of(const char *path)
-{
-    return container_named(path, SB_HDF5_FILE);
-}
-
-void sb_check_container(const char *path, bool is_conversion)
-{
-    enum sb_container container = sb_container_of(path);
-    const char *choice =
-        is_conversion ? "the output's name must end in .h5, .npy or .tif, or in .zarr"
-                      : "the output is HDF5 or Zarr; end its name in .h5 or .zarr, and then use "
-                        "'splitbox convert' for .npy or .tif";
-    if (container == SB_FOREIGN_FILE)
-        sb_refuse("%s: names a format that splitbox does not write; %s", path, choice);
-    if (container == SB_OME_ZARR_STORE && !is_conversion)
-        sb_refuse("%s: only 'splitbox convert' writes OME-Zarr; end the name in a plain .zarr or "
-                  "in .h5, and then convert that output",
-                  path);
-    if (container != SB_HDF5_FILE && container != SB_ZARR_STORE && !is_conversion)
-        sb_refuse("%s: %s", path, choice);
-
-    char *target = sb_follow_links(path);
-    if (container_named(target, container) != container)
-        sb_refuse("%s: is a link to %s, whose ending names another format", path, target);
-    free(target);
 }
 
 static void check_name(const char *path)

@@ -8,23 +8,8 @@
 
 #include "kernels/base/types.h"
 
-enum sb_container {
-    SB_HDF5_FILE,
-    SB_NPY_FILE,
-    SB_TIFF_FILE,
-    SB_ZARR_STORE,
-    SB_OME_ZARR_STORE,
-    SB_FOREIGN_FILE
-};
-
-/* What the end of an output's name asks for. An ending of no known format means HDF5. */
-enum sb_container sb_container_of(const char *path);
-
 /* Whether an output of this name is a folder. Its name may then end in a slash. */
 bool sb_names_store(const char *path);
-
-/* Refuses a name that asks for a format which the command does not write. */
-void sb_check_container(const char *path, bool is_conversion);
 
 /* Refuses an output that could not, or must not, be written. */
 void sb_check_destination(const char *path, bool overwrite);

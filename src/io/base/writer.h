@@ -44,6 +44,7 @@ struct sb_output {
     struct sb_dataset *datasets;
     int count;
     void *state;                 /* The writer's own. It starts as NULL. */
+    int64_t flat_start;          /* Where the elements start, for flat_output.h. */
     int64_t buffer_bytes;        /* The host memory that the writer may take. */
     struct sb_checksum *unsaved; /* What sb_file_saver has written since the last save. */
     int64_t unsaved_count;
@@ -51,13 +52,26 @@ struct sb_output {
 
 /* The operations are collective unless they say otherwise. Those marked as optional may be NULL. */
 struct sb_writer {
+    /* The next eight say how `convert` suits its array to the format. None is collective. */
+    unsigned lacks;     /* Bit i says that elements of type i are to be widened. */
+    bool regroups;      /* Frames that run over time and z become the axes [t, z]. */
+    bool has_planes;    /* The last two axes are y and x, whatever their names. */
+    bool has_pyramid;   /* It adds coarser levels, and so heeds `is_labels`. */
+    bool reverses_axes; /* Its readers show the axes of the dataset in reverse. */
+    /* Optional. Fills `order`, as numpy.transpose() takes it, to put the axes where the format
+     * wants them. With `keeps_order`, the user has chosen the order of the spatial axes. */
+    void (*arrange)(const struct sb_geometry *geometry, int axes, bool keeps_order, int *order);
+    /* Optional. Gives the array the name, type and axes that the format wants, or refuses it. Its
+     * elements stay in their order. */
+    void (*fit)(const char *path, struct sb_dataset *dataset);
+    /* Optional. What the file will get wrong or leave out of a sound dataset's geometry, or NULL.
+     */
+    const char *(*caveat)(const struct sb_dataset *dataset);
+
     /* NULL stands for sb_file_saver, which alone calls `offset` and `flush`. */
     const struct sb_saver *saver;
     /* Optional, and not collective. The memory that writing takes on a rank with `host_bytes`. */
     int64_t (*buffer_bytes)(int64_t host_bytes);
-    /* Optional, and not collective. Gives the one array of a conversion the name, type and axes
-     * that the format wants. Its elements stay in their order. */
-    void (*fit)(const char *path, struct sb_dataset *dataset);
     /* Optional, and not collective. Refuses a dataset that the format cannot hold. */
     void (*check)(const char *path, const struct sb_dataset *dataset);
     /* Optional. Creates the partial file, or opens an adopted one, for `bytes` of elements. */

@@ -1,4 +1,4 @@
-/* TIFF and PNG images, and folders of them. The writer makes a TIFF file for ImageJ. */
+/* TIFF and PNG images, and folders of them. The writers make ImageJ's TIFF and OME-TIFF. */
 #ifndef SB_IMAGES_FORMAT_H
 #define SB_IMAGES_FORMAT_H
 
@@ -6,6 +6,6 @@
 #include "src/io/base/writer.h"
 
 extern const struct sb_format sb_image_format, sb_folder_format;
-extern const struct sb_writer sb_tiff_writer;
+extern const struct sb_writer sb_tiff_writer, sb_ome_tiff_writer;
 
 #endif

@@ -90,8 +90,8 @@ static enum sb_element element_of_bytes(const char *path, const struct sb_mrc_he
     bool is_from_imod = header->imod_stamp == IMOD_STAMP, has_range = header->dmin < header->dmax;
     if (is_from_imod && header->imod_flags & IMOD_TWO_PIXELS_A_BYTE)
         sb_refuse("%s: has two pixels in each byte; unpack them, as with IMOD's newstack", path);
-    if (header->nversion / 10 == SB_MRC_2014 / 10 ||
-        (is_from_imod && header->imod_flags & IMOD_SIGNED_BYTES))
+    if (is_from_imod ? header->imod_flags & IMOD_SIGNED_BYTES
+                     : header->nversion / 10 == SB_MRC_2014 / 10)
         return SB_INT8;
     if (is_from_imod || (has_range && header->dmin >= 0 && header->dmax > INT8_MAX)) {
         sb_add_warning(index,

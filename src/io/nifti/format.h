@@ -3,7 +3,9 @@
 #define SB_NIFTI_FORMAT_H
 
 #include "src/io/base/reader.h"
+#include "src/io/base/writer.h"
 
 extern const struct sb_format sb_nifti_format;
+extern const struct sb_writer sb_nifti_writer, sb_nifti_gzip_writer;
 
 #endif

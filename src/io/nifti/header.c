@@ -1,5 +1,5 @@
 /* nifticlib's own readers go by a file's name, print their errors and mend bad lengths in silence,
- * so only its headers and their byte swapping are used. */
+ * so only its headers, their byte swapping and its quaternions are used. */
 #include <math.h>
 #include <nifti2_io.h>
 #include <string.h>
@@ -12,7 +12,14 @@
 _Static_assert(sizeof(nifti_1_header) == SB_NIFTI_1_BYTES, "the header must be packed");
 _Static_assert(sizeof(nifti_2_header) == SB_NIFTI_2_BYTES, "the header must be packed");
 
-enum { MOST_AXES = 7, EXTENSION_FLAG_BYTES = 4, LAST_SPACE = 5 };
+enum { EXTENSION_FLAG_BYTES = 4, LAST_SPACE = 5 };
+
+static const int datatypes[SB_ELEMENTS] = {
+    [SB_INT8] = DT_INT8,       [SB_UINT8] = DT_UINT8,         [SB_INT16] = DT_INT16,
+    [SB_UINT16] = DT_UINT16,   [SB_INT32] = DT_INT32,         [SB_UINT32] = DT_UINT32,
+    [SB_INT64] = DT_INT64,     [SB_UINT64] = DT_UINT64,       [SB_FLOAT32] = DT_FLOAT32,
+    [SB_FLOAT64] = DT_FLOAT64, [SB_COMPLEX64] = DT_COMPLEX64, [SB_COMPLEX128] = DT_COMPLEX128,
+};
 
 static SB_NORETURN void refuse_header(const char *path)
 {
@@ -21,12 +28,6 @@ static SB_NORETURN void refuse_header(const char *path)
 
 static enum sb_element element_of(const char *path, int datatype)
 {
-    static const int datatypes[SB_ELEMENTS] = {
-        [SB_INT8] = DT_INT8,       [SB_UINT8] = DT_UINT8,         [SB_INT16] = DT_INT16,
-        [SB_UINT16] = DT_UINT16,   [SB_INT32] = DT_INT32,         [SB_UINT32] = DT_UINT32,
-        [SB_INT64] = DT_INT64,     [SB_UINT64] = DT_UINT64,       [SB_FLOAT32] = DT_FLOAT32,
-        [SB_FLOAT64] = DT_FLOAT64, [SB_COMPLEX64] = DT_COMPLEX64, [SB_COMPLEX128] = DT_COMPLEX128,
-    };
     for (enum sb_element element = 0; datatype != DT_UNKNOWN && element < SB_ELEMENTS; element++) {
         if (datatypes[element] == datatype)
             return element;
@@ -54,7 +55,7 @@ static nifti_2_header widen(const nifti_1_header *narrow)
         .qoffset_z = narrow->qoffset_z,
     };
     memcpy(wide.magic, narrow->magic, sizeof narrow->magic);
-    for (int i = 0; i <= MOST_AXES; i++) {
+    for (int i = 0; i <= SB_NIFTI_AXES; i++) {
         wide.dim[i] = narrow->dim[i];
         wide.pixdim[i] = narrow->pixdim[i];
     }
@@ -68,7 +69,7 @@ static nifti_2_header widen(const nifti_1_header *narrow)
 
 static struct sb_shape shape_of(const char *path, const nifti_2_header *fields)
 {
-    if (fields->dim[0] < 1 || fields->dim[0] > MOST_AXES)
+    if (fields->dim[0] < 1 || fields->dim[0] > SB_NIFTI_AXES)
         refuse_header(path);
     struct sb_shape shape = {.axes = (int)fields->dim[0]};
     for (int axis = 0; axis < shape.axes; axis++) {
@@ -118,7 +119,7 @@ static void find_affine(const nifti_2_header *fields, struct sb_geometry *geomet
 static struct sb_geometry geometry_of(const nifti_2_header *fields)
 {
     struct sb_geometry geometry = {0};
-    for (int axis = 0; axis < sb_clamp(fields->dim[0], 0, MOST_AXES); axis++) {
+    for (int axis = 0; axis < sb_clamp(fields->dim[0], 0, SB_NIFTI_AXES); axis++) {
         geometry.axes[axis] = "xyztqqq"[axis];
         geometry.voxel_size[axis] = fields->pixdim[axis + 1];
     }
@@ -165,6 +166,118 @@ struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes
     };
     return (struct sb_nifti_header){version, layout, is_scaled ? fields.scl_slope : 1,
                                     is_scaled ? fields.scl_inter : 0};
+}
+
+/* Without an affine, each axis points along the one of space that it is named after. */
+static nifti_dmat44 affine_of(const struct sb_geometry *geometry)
+{
+    nifti_dmat44 affine = {.m[3][3] = 1};
+    if (geometry->has_affine) {
+        memcpy(affine.m, geometry->affine, sizeof affine.m);
+        return affine;
+    }
+    for (int axis = 0, spare = 0; axis < SB_SPATIAL_AXES; axis++) {
+        while (spare < SB_SPATIAL_AXES - 1 && strchr(geometry->axes, 'x' + spare))
+            spare++;
+        int row = sb_is_spatial(geometry->axes[axis]) ? geometry->axes[axis] - 'x' : spare++;
+        affine.m[row][axis] = geometry->voxel_size[axis] > 0 ? geometry->voxel_size[axis] : 1;
+    }
+    return affine;
+}
+
+/* The qform holds only a turn, a mirror and the voxel size. It is set if that is all there is. */
+static void set_affine(nifti_2_header *fields, const struct sb_geometry *geometry)
+{
+    nifti_dmat44 affine = affine_of(geometry);
+    fields->sform_code =
+        is_space(geometry->affine_code) ? geometry->affine_code : NIFTI_XFORM_ALIGNED_ANAT;
+    memcpy(fields->srow_x, affine.m[0], sizeof affine.m[0]);
+    memcpy(fields->srow_y, affine.m[1], sizeof affine.m[1]);
+    memcpy(fields->srow_z, affine.m[2], sizeof affine.m[2]);
+
+    double turn[3], shift[3], sizes[SB_SPATIAL_AXES], mirror = 1;
+    nifti_dmat44_to_quatern(affine, turn, turn + 1, turn + 2, shift, shift + 1, shift + 2, sizes,
+                            sizes + 1, sizes + 2, &mirror);
+    for (int i = 0; i < SB_SPATIAL_AXES; i++)
+        sizes[i] = geometry->voxel_size[i] > 0 ? geometry->voxel_size[i] : sizes[i];
+    nifti_dmat44 qform = nifti_quatern_to_dmat44(turn[0], turn[1], turn[2], shift[0], shift[1],
+                                                 shift[2], sizes[0], sizes[1], sizes[2], mirror);
+    bool is_same = true;
+    for (int i = 0; i < 3 * 3; i++)
+        is_same &= fabs(qform.m[i / 3][i % 3] - affine.m[i / 3][i % 3]) <= 1e-4 * sizes[i % 3];
+    fields->qform_code = is_same ? fields->sform_code : NIFTI_XFORM_UNKNOWN;
+    fields->quatern_b = turn[0], fields->quatern_c = turn[1], fields->quatern_d = turn[2];
+    fields->qoffset_x = shift[0], fields->qoffset_y = shift[1], fields->qoffset_z = shift[2];
+    fields->pixdim[0] = mirror;
+    memcpy(fields->pixdim + 1, sizes, sizeof sizes);
+}
+
+static nifti_2_header fields_of(const struct sb_flat_layout *layout)
+{
+    const struct sb_geometry *geometry = &layout->geometry;
+    nifti_2_header fields = {
+        .sizeof_hdr = SB_NIFTI_2_BYTES,
+        .magic = {'n', '+', '2', '\0', '\r', '\n', '\032', '\n'},
+        .datatype = (int16_t)datatypes[layout->element],
+        .bitpix = (int16_t)(8 * sb_elements[layout->element].bytes),
+        .dim = {layout->shape.axes},
+        .pixdim = {1, 1, 1, 1, geometry->seconds > 0 ? geometry->seconds : 1, 1, 1, 1},
+        .vox_offset = SB_NIFTI_2_BYTES + EXTENSION_FLAG_BYTES,
+        .scl_slope = 1,
+        .xyzt_units = geometry->seconds > 0 ? NIFTI_UNITS_SEC : 0,
+    };
+    for (int axis = 0; axis < SB_NIFTI_AXES; axis++)
+        fields.dim[axis + 1] = axis < layout->shape.axes ? layout->shape.length[axis] : 1;
+    for (int unit = NIFTI_UNITS_METER; unit <= NIFTI_UNITS_MICRON; unit++)
+        fields.xyzt_units |=
+            sb_unit_factor(geometry->unit, nifti_units_string(unit)) == 1 ? unit : 0;
+    if (geometry->has_affine || sb_has_voxel_size(geometry))
+        set_affine(&fields, geometry);
+    return fields;
+}
+
+static nifti_1_header narrowed(const nifti_2_header *wide)
+{
+    nifti_1_header narrow = {
+        .sizeof_hdr = SB_NIFTI_1_BYTES,
+        .magic = "n+1",
+        .datatype = wide->datatype,
+        .bitpix = wide->bitpix,
+        .vox_offset = SB_NIFTI_1_BYTES + EXTENSION_FLAG_BYTES,
+        .scl_slope = 1,
+        .xyzt_units = (char)wide->xyzt_units,
+        .qform_code = (short)wide->qform_code,
+        .sform_code = (short)wide->sform_code,
+        .quatern_b = (float)wide->quatern_b,
+        .quatern_c = (float)wide->quatern_c,
+        .quatern_d = (float)wide->quatern_d,
+        .qoffset_x = (float)wide->qoffset_x,
+        .qoffset_y = (float)wide->qoffset_y,
+        .qoffset_z = (float)wide->qoffset_z,
+    };
+    for (int i = 0; i <= SB_NIFTI_AXES; i++) {
+        narrow.dim[i] = (short)wide->dim[i];
+        narrow.pixdim[i] = (float)wide->pixdim[i];
+    }
+    for (int i = 0; i < 4; i++) {
+        narrow.srow_x[i] = (float)wide->srow_x[i];
+        narrow.srow_y[i] = (float)wide->srow_y[i];
+        narrow.srow_z[i] = (float)wide->srow_z[i];
+    }
+    return narrow;
+}
+
+int64_t sb_make_nifti_header(const struct sb_flat_layout *layout, char bytes[SB_NIFTI_ROOM])
+{
+    nifti_2_header wide = fields_of(layout);
+    nifti_1_header narrow = narrowed(&wide);
+    bool is_long = false;
+    for (int axis = 0; axis < layout->shape.axes; axis++)
+        is_long |= layout->shape.length[axis] > INT16_MAX;
+    int size = is_long ? SB_NIFTI_2_BYTES : SB_NIFTI_1_BYTES;
+    memset(bytes, 0, SB_NIFTI_ROOM);
+    memcpy(bytes, is_long ? (const void *)&wide : &narrow, size);
+    return size + EXTENSION_FLAG_BYTES;
 }
 
 struct sb_text sb_nifti_version(void)

@@ -8,6 +8,13 @@
 /* The sizes of the headers of versions 1 and 2. */
 enum { SB_NIFTI_1_BYTES = 348, SB_NIFTI_2_BYTES = 540 };
 
+/* A header and the four bytes that follow it take no more room than this. */
+enum { SB_NIFTI_ROOM = SB_NIFTI_2_BYTES + 4, SB_NIFTI_AXES = 7 };
+
+#define SB_WITHOUT_NIFTI                                                                           \
+    "and this splitbox was built without nifticlib; install it (on Debian and Ubuntu, "            \
+    "libnifti2-dev) and build again"
+
 struct sb_nifti_header {
     int version;
     struct sb_flat_layout layout;
@@ -16,6 +23,11 @@ struct sb_nifti_header {
 
 /* Parses the first `count` bytes of the file at `path`, or refuses. */
 struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes, int64_t count);
+
+/* Makes all that comes before the elements, and returns its size; or 0 without nifticlib. It is of
+ * version 2 only if an axis is too long for version 1. Of the layout, the shape, the element and
+ * the geometry count, whose spatial axes come first. */
+int64_t sb_make_nifti_header(const struct sb_flat_layout *layout, char bytes[SB_NIFTI_ROOM]);
 
 /* The libraries, for --version. */
 struct sb_text sb_nifti_version(void);

@@ -6,9 +6,14 @@ struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes
 {
     (void)bytes;
     (void)count;
-    sb_refuse("%s: is NIfTI, and this splitbox was built without nifticlib; install it (on Debian "
-              "and Ubuntu, libnifti2-dev) and build again",
-              path);
+    sb_refuse("%s: is NIfTI, " SB_WITHOUT_NIFTI, path);
+}
+
+int64_t sb_make_nifti_header(const struct sb_flat_layout *layout, char bytes[SB_NIFTI_ROOM])
+{
+    (void)layout;
+    memset(bytes, 0, SB_NIFTI_ROOM);
+    return 0;
 }
 
 struct sb_text sb_nifti_version(void)

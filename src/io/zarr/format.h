@@ -3,9 +3,14 @@
 #define SB_ZARR_FORMAT_H
 
 #include "src/io/base/reader.h"
+#include "src/io/base/writer.h"
 
 /* It recognises a folder by its path, and looks at no bytes. */
 extern const struct sb_format sb_zarr_format;
+
+/* Both write version 3. The second adds a pyramid of its first dataset, and describes that as
+ * OME-Zarr 0.5. */
+extern const struct sb_writer sb_zarr_writer, sb_ome_zarr_writer;
 
 /* Spells "x.zarr/a/" as "x.zarr:/a", so that the path is the store's. Other locations stay as they
  * are. */

@@ -1,6 +1,4 @@
 /* Writes a Zarr store from all ranks. output_store.h explains how. */
-#include "src/io/zarr/output.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -11,6 +9,7 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/io/base/store.h"
+#include "src/io/zarr/format.h"
 #include "src/io/zarr/output_inventory.h"
 #include "src/io/zarr/output_metadata.h"
 #include "src/io/zarr/pyramid.h"
@@ -124,9 +123,11 @@ const struct sb_writer sb_zarr_writer = {
 };
 
 const struct sb_writer sb_ome_zarr_writer = {
+    .regroups = true,
+    .has_pyramid = true,
+    .fit = sb_fit_ome_image,
     .saver = &sb_zarr_saver,
     .buffer_bytes = pyramid_buffer_bytes,
-    .fit = sb_fit_ome_image,
     .create = create_store,
     .add = add_dataset,
     .set_attribute = set_attribute,

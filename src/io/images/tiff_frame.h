@@ -1,0 +1,23 @@
+/* The header and the directories of a TIFF file whose planes lie one after another, from
+ * SB_HEADER_BYTES on. libtiff is not used, because it cannot let several ranks write. */
+#ifndef SB_TIFF_FRAME_H
+#define SB_TIFF_FRAME_H
+
+#include "src/io/base/writer.h"
+
+struct sb_tiff_frame {
+    const struct sb_dataset *array;
+    const char *description; /* It has under 3000 bytes. */
+    double pixel[2];         /* Its width and height, for a file that may not be big; or zeros. */
+    /* What to do if offsets would pass 32 bits: BigTIFF, or else only the first directory. */
+    bool may_be_big;
+};
+
+int64_t sb_plane_bytes(const struct sb_dataset *array);
+
+/* Whether a resolution tag can hold this size of a pixel. */
+bool sb_suits_resolution(double size);
+
+void sb_write_tiff_frame(FILE *file, const struct sb_tiff_frame *frame);
+
+#endif
