@@ -130,7 +130,7 @@ def test_units_are_kept(splitbox):
 
 
 REFUSALS = {
-    "a.npy -o out.png": "must end in one of .h5, .npy, .ome.tif, .tif",
+    "a.npy -o out.png": "must end in .h5, .npy or .tif",
     "a.npy -o a.npy --overwrite": "would replace the input",
     "a.npy -o out.h5 --axes 0,1": "must name each axis once",
     "a.npy -o out.h5 --axes 0,1,1": "must name each axis once",

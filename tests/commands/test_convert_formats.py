@@ -209,6 +209,6 @@ def test_refusals(splitbox):
         "convert deep.npy -o out.ome.tif": "2 to 5 axes",
         "convert deep.npy -o out.nii.gz": "1 to 7 axes",
         "convert a.npy -o out.nii --select 0,0": "1 to 7 axes",
-        "fft a.npy -o out.nii.gz": "this command does not write",
+        "fft a.npy -o out.nii.gz": "use 'splitbox convert' for",
     }.items():
         assert message in splitbox.refuses(*line.split())

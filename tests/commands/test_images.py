@@ -208,6 +208,7 @@ def test_imagej_stacks(splitbox):
         "True.tif: ImageJ TIFF, 6 x 5 x 6 uint16",
         "  2 channels",
         "  2 times and 3 slices: frame = 3 t + z",
+        "  axes zyx",
     ]
     assert "has 2 channels; choose with --channel 0 to 1" in refusal(splitbox, "True.tif")
 

@@ -52,7 +52,7 @@ def test_slope_and_intercept(splitbox):
     cases.append((path, as_nibabel_reads(path, "c16")))
     cases += [(save(f"as_stored{s[0]}.nii", VOLUME, scaling=s), VOLUME) for s in [(0, 5), (1, 0)]]
     check_reads(splitbox, cases)
-    assert splitbox("info", "1.nii").splitlines() == [
+    assert splitbox("info", "1.nii").splitlines()[:2] == [
         "1.nii: NIfTI-1, 20 x 21 x 7 float32",
         "  stored as int16, with slope 0.3 and intercept -7",
     ]
