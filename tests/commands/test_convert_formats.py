@@ -20,7 +20,7 @@ from geometry import (
     warnings_of,
     world,
 )
-from harness import random
+from harness import random, read
 
 HYPERSTACK = numbered((3, 4, 5, 6))
 SIZES = {"PhysicalSizeZ": 3, "PhysicalSizeY": 0.5, "PhysicalSizeX": 0.25}
@@ -195,6 +195,21 @@ def test_axes_that_do_not_suit_a_format(splitbox):
         assert series_of(each["output"])[0] == axes
         np.testing.assert_array_equal(series_of(each["output"])[1], HYPERSTACK)
         assert warning in warnings[each["output"]] if warning else each["output"] not in warnings
+
+
+@pytest.mark.large
+def test_ome_tiff_beyond_four_gigabytes(splitbox):
+    shape = (65, 8192, 8192)
+    source = np.memmap("a.raw", "u1", "w+", shape=shape)
+    source[-1, -1] = random(shape[-1], "u1")
+    options = {"raw-shape": list(shape), "raw-dtype": "u1", "voxel-size": 2, "voxel-unit": "nm"}
+    splitbox.run([step("a.raw", "a.ome.tif", **options), step("a.ome.tif", "a.h5", select="-1:,-1:")])
+    with tifffile.TiffFile("a.ome.tif") as file:
+        assert (file.is_bigtiff, file.series[0].axes, file.series[0].shape) == (True, "ZYX", shape)
+        np.testing.assert_array_equal(file.pages[-1].asarray(), source[-1])
+    Path("a.ome.tif").unlink()
+    np.testing.assert_array_equal(read("a.h5"), source[-1:, -1:])
+    assert geometry("a.h5") == sized("zyx", [2, 2, 2], "nanometer")
 
 
 def test_refusals(splitbox):
