@@ -67,6 +67,16 @@ static void apply_to_step(const struct sb_arguments *arguments, struct sb_step *
     }
 }
 
+static bool is_given_anywhere(struct sb_step *first, const char *name)
+{
+    for (struct sb_step *step = first; step; step = step->next) {
+        const struct sb_setting *setting = sb_settings_find(&step->settings, name);
+        if (setting && setting->given)
+            return true;
+    }
+    return false;
+}
+
 static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step *first)
 {
     for (int i = 0; i < arguments->count; i++) {
@@ -82,6 +92,13 @@ static void apply_to_steps(const struct sb_arguments *arguments, struct sb_step 
     }
     for (struct sb_step *step = first; step; step = step->next)
         apply_to_step(arguments, first, step);
+    for (int i = 0; i < arguments->count; i++) {
+        const struct sb_option *option = arguments->list[i].option;
+        if (option && option->describes_input && !is_given_anywhere(first, option->name))
+            sb_refuse("--%s: is for an input that no earlier step makes; set it in the file, for "
+                      "the step that needs it",
+                      option->name);
+    }
 }
 
 static void run_file(int argc, char **argv)

@@ -203,7 +203,9 @@ def test_ome_tiff_beyond_four_gigabytes(splitbox):
     source = np.memmap("a.raw", "u1", "w+", shape=shape)
     source[-1, -1] = random(shape[-1], "u1")
     options = {"raw-shape": list(shape), "raw-dtype": "u1", "voxel-size": 2, "voxel-unit": "nm"}
-    splitbox.run([step("a.raw", "a.ome.tif", **options), step("a.ome.tif", "a.h5", select="-1:,-1:")])
+    splitbox.run(
+        [step("a.raw", "a.ome.tif", **options), step("a.ome.tif", "a.h5", select="-1:,-1:")]
+    )
     with tifffile.TiffFile("a.ome.tif") as file:
         assert (file.is_bigtiff, file.series[0].axes, file.series[0].shape) == (True, "ZYX", shape)
         np.testing.assert_array_equal(file.pages[-1].asarray(), source[-1])

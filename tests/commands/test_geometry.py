@@ -157,6 +157,7 @@ def test_commands_that_keep_the_grid(splitbox):
         ({"command": "filter", "lowpass": 0.2}, whole),
         ({"command": "switchtime", "half-width": 2}, plane),
         ({"command": "patches", "radius": 1, "spacing": 2}, sized("qzyxq", [6, 4, 1.5], UM)),
+        ({"command": "dic", "residual": True}, {}),
         ({"command": "power", "box-len": 10}, {}),
         ({"command": "fft", "real": True, "output": "k.h5"}, whole),
         ({"command": "fft", "inverse": True, "input": "k.h5"}, whole),
@@ -172,6 +173,7 @@ def test_commands_that_keep_the_grid(splitbox):
     for step, (_, expected) in zip(steps, cases):
         assert geometry(step["output"]) == expected, step
     assert geometry("3.h5", "count") == {}
+    assert geometry("9.h5", "residual") == whole
 
 
 def test_the_options_describe_the_input_as_it_is_stored(splitbox):
@@ -255,3 +257,8 @@ def test_refusals(splitbox):
         "power a.npy --voxel-size 1": "does not apply",
     }.items():
         assert message in splitbox.refuses(*line.split(), "-o", "out.h5")
+    Path("a.yml").write_text(
+        "- {command: ics, hires-dim: 8, box-len: 9, output: a.h5}\n"
+        "- {command: sobel, input: a.h5, output: b.h5}\n"
+    )
+    assert "no earlier step makes" in splitbox.refuses("run", "a.yml", "--voxel-size", "1")
