@@ -146,10 +146,11 @@ static void check_temporary(const struct sb_step *step)
                   path);
     if (strstr(path, ":/"))
         sb_refuse("%s: an output is a whole file, and its datasets have fixed names", path);
-    char *folder = sb_folder_of(path);
+    char *target = sb_follow_links(path), *folder = sb_folder_of(target);
     if (access(folder, W_OK | X_OK) != 0)
         sb_refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
     free(folder);
+    free(target);
 }
 
 static void check_files(const struct sb_step *first, struct sb_step *step)

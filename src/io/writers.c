@@ -81,7 +81,7 @@ void sb_check_ending(const char *path, bool is_conversion)
         is_conversion ? "the output's name must end in .h5, .npy or .tif, or in .zarr, .ome.zarr, "
                         ".ome.tif, .nii, .nii.gz or .mrc"
                       : "the output is HDF5 or plain Zarr; end its name in .h5 or .zarr, and then "
-                        "use 'splitbox convert' for other formats";
+                        "use 'splitbox convert' for .npy, .tif and other formats";
     if (!format->writer)
         sb_refuse("%s: names a format that splitbox does not write; %s", path, choice);
     if (!format->is_for_all && !is_conversion)

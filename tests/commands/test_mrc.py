@@ -132,17 +132,18 @@ def test_sizes_stacks_and_origins_are_written(splitbox):
     save("placed.mrc", VOLUME, origin=(10, 20, 30))
     save("started.mrc", VOLUME, nxstart=-2, nystart=1, nzstart=4)
     cases = [
-        ("a.h5", "a.map", (10, 20, 60), 1, (0, 0, 0)),
+        ("a.h5", "a.MRC", (10, 20, 60), 1, (0, 0, 0)),
         ("a.h5", "a.mrcs", (10, 20, 60), 0, (0, 0, 0)),
         ("film.h5", "film.mrc", (1, 2, 0), 0, (0, 0, 0)),
-        ("placed.mrc", "placed.rec", (1.5, 2, 6), 1, (13, 20, 33)),
-        ("started.mrc", "started.map", (1.5, 2, 6), 1, (0, 2, 15)),
+        ("placed.mrc", "placed2.mrc", (1.5, 2, 6), 1, (13, 20, 33)),
+        ("started.mrc", "started2.mrc", (1.5, 2, 6), 1, (0, 2, 15)),
     ]
     steps = [{"command": "convert", "input": case[0], "output": case[1]} for case in cases]
     steps.append({"command": "sobel", "input": "a.h5", "output": "edges.map"})
+    steps += [{"command": "convert", "input": "a.h5", "output": f"a.{e}"} for e in ("map", "rec")]
     splitbox.run([step | {"select": "1::2,:,2:"} for step in steps])
     for _, name, size, group, origin in cases:
         with mrcfile.open(name) as file:
             assert file.voxel_size.item() == pytest.approx(size), name
             assert (file.header.ispg, file.header.origin.item()) == (group, origin), name
-    assert read("edges.map").shape == (2, 6, 5)
+    assert [read(name).shape for name in ("edges.map", "a.map", "a.rec")] == [(2, 6, 5)] * 3

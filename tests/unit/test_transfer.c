@@ -149,8 +149,7 @@ static void neighbours_write_beside_each_other(void **state)
         struct sb_destination destination = {0};
         sb_claim_destination(&destination, path.text, true);
         sb_clear_destination(&destination, sizeof whole);
-        struct sb_output *output =
-            sb_output_new(sb_writer_for(destination.path), &destination);
+        struct sb_output *output = sb_output_new(sb_writer_for(destination.path), &destination);
         sb_output_create(output, &(struct sb_dataset){"data", shape, SB_FLOAT32}, 1);
 
         struct trial trial = begin_trial(number, true);

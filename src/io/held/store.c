@@ -66,7 +66,9 @@ static void check_file(const struct sb_store *store, bool succeeded)
 
 static void open_file(struct sb_store *store)
 {
-    char *folder = sb_folder_of(store->path), *name = sb_format("%s.splitbox-XXXXXX", folder);
+    char *target = sb_follow_links(store->path), *folder = sb_folder_of(target);
+    char *name = sb_format("%s.splitbox-XXXXXX", folder);
+    free(target);
     store->file = mkstemp(name);
     check_file(store, store->file >= 0 && unlink(name) == 0);
     store->has_file = true;
