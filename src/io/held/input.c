@@ -10,12 +10,20 @@ struct held_input {
     int dataset;
 };
 
+/* Slashes at the two ends of `given` do not count. */
+static bool is_named(const struct sb_dataset *dataset, const char *given)
+{
+    size_t length = strlen(dataset->name);
+    given += strspn(given, "/");
+    return strncmp(given, dataset->name, length) == 0 &&
+           given[length + strspn(given + length, "/")] == '\0';
+}
+
 /* -1 if there is none. */
 static int find_dataset(const struct sb_held *held, const char *name)
 {
     int index = held->count - 1;
-    name += strspn(name, "/");
-    while (index >= 0 && strcmp(held->datasets[index].dataset.name, name) != 0)
+    while (index >= 0 && !is_named(&held->datasets[index].dataset, name))
         index--;
     return index;
 }
