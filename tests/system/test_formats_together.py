@@ -79,7 +79,7 @@ def save_turned_volume(array):
 
 def test_each_voxel_keeps_its_place_through_zarr_and_temporary_steps(splitbox):
     array = numbered((7, 8, 9))
-    affine, middles = save_turned_volume(array), ["_a.h5", "_b.zarr", "c.zarr"]
+    affine, middles = save_turned_volume(array), ["_a.h5", "_b.zarr", "c.zarr", "d.ome.zarr"]
     steps = []
     for index, middle in enumerate(middles):
         steps.append(step("convert", "in.nii", f"@{middle}", select="1::2,:,::-1"))
@@ -96,6 +96,17 @@ def test_each_voxel_keeps_its_place_through_zarr_and_temporary_steps(splitbox):
         assert (image.header["sform_code"], image.header.get_xyzt_units()[0]) == (4, "mm")
     stored = np.array(zarr.open_group("c.zarr", mode="r")["data"].attrs["affine"])
     np.testing.assert_allclose(world(stored, [1, 2, 0]), world(affine, [3, 2, 8]))
+
+
+def test_ome_zarr_loses_its_affine_when_its_scale_is_edited(splitbox):
+    save_turned_volume(numbered((7, 8, 9)))
+    splitbox("convert", "in.nii", "-o", "a.ome.zarr")
+    attributes = zarr.open_group("a.ome.zarr", mode="r").attrs.asdict()
+    level = attributes["ome"]["multiscales"][0]["datasets"][0]
+    level["coordinateTransformations"][0]["scale"] = [4, 5, 6]
+    edit("a.ome.zarr/zarr.json", attributes=attributes)
+    splitbox("convert", "a.ome.zarr", "-o", "a.h5")
+    assert geometry("a.h5", names=("voxel_size", "affine")) == {"voxel_size": [4, 5, 6]}
 
 
 def test_a_temporary_store_is_named_as_a_real_one_and_hides_an_old_one(splitbox):

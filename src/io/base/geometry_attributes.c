@@ -107,12 +107,35 @@ static bool read_affine(struct sb_array_file *file)
     return true;
 }
 
+/* Whether the attributes give the spatial axes and the sizes that the format itself has given. */
+static bool attributes_agree(struct sb_array_file *file)
+{
+    const struct sb_geometry *geometry = &file->geometry;
+    double sizes[SB_SPATIAL_AXES];
+    int axes[SB_SPATIAL_AXES], spatial = sb_spatial_axes(geometry, axes);
+    char *names = file->attribute(file, "axes");
+    bool agree = names && read_numbers(file, "voxel_size", sizes, SB_SPATIAL_AXES) == spatial;
+    const char *name = names;
+    for (int i = 0; agree && i < spatial; i++, name++) {
+        name += strcspn(name, "zyx");
+        agree = *name == geometry->axes[axes[i]] && sizes[i] == geometry->voxel_size[axes[i]];
+    }
+    free(names);
+    return agree;
+}
+
 const char *sb_read_geometry(struct sb_array_file *file)
 {
     struct sb_geometry *geometry = &file->geometry;
     sb_tidy_geometry(geometry);
-    if (!file->attribute || sb_has_voxel_size(geometry) || sb_frames_together(geometry))
+    if (!file->attribute)
         return NULL;
+    if (sb_has_voxel_size(geometry) || sb_frames_together(geometry)) {
+        /* OME-Zarr has sizes of its own, and no place but the attributes for an affine. */
+        if (!geometry->has_affine && attributes_agree(file))
+            read_affine(file);
+        return NULL;
+    }
     bool axes_fit = read_axes(file), sizes_fit = read_sizes(file, axes_fit);
     bool affine_fits = read_affine(file);
     read_frames(file);
