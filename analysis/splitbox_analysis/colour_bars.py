@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +17,9 @@ from numpy.typing import NDArray
 
 from splitbox_analysis.command import PlotError
 
-Limits = tuple[float, float]
+# An end is a value, or a percentile of the drawn values such as "p99.5".
+End = Union[float, str]
+Limits = tuple[End, End]
 Limited = Mapping[str, Limits]
 
 
@@ -28,7 +31,9 @@ class Sheet(Figure):
         self.limits = dict(limits or {})
         self.bar_names: list[str] = []
         for name, (low, high) in self.limits.items():
-            if not -math.inf < low < high < math.inf:
+            numbers = [percent(name, end) if isinstance(end, str) else end for end in (low, high)]
+            is_mixed = isinstance(low, str) != isinstance(high, str)
+            if not all(map(math.isfinite, numbers)) or not (is_mixed or numbers[0] < numbers[1]):
                 raise PlotError(f"--limits: {name} needs two finite numbers, the lower one first")
 
     def check_limits(self) -> None:
@@ -38,8 +43,25 @@ class Sheet(Figure):
                 raise PlotError(f"--limits: no colour bar is called {name}; the figure has {known}")
 
 
-def limited(norm: object, name: str, low: float, high: float) -> Normalize:
+def percent(name: str, end: str) -> float:
+    if not re.fullmatch(r"p(\d+\.?\d*|\.\d+)", end) or float(end[1:]) > 100:
+        raise PlotError(f"--limits: '{end}' of {name} is not a percentile from p0 to p100")
+    return float(end[1:])
+
+
+def limited(norm: object, name: str, limits: Limits, drawn: NDArray[Any]) -> Normalize:
     """Return the same kind of scale between other limits."""
+    on_scale = drawn[drawn > 0] if isinstance(norm, LogNorm) else drawn
+    if not on_scale.size and any(isinstance(end, str) for end in limits):
+        raise PlotError(f"--limits: {name} has no values to take a percentile of")
+    low, high = (
+        float(np.percentile(on_scale, percent(name, end))) if isinstance(end, str) else end
+        for end in limits
+    )
+    if low >= high:
+        raise PlotError(
+            f"--limits: those of {name} come to {low:g} and {high:g}, which is no range"
+        )
     if isinstance(norm, LogNorm):
         if low <= 0:
             raise PlotError(f"--limits: {name} has a log scale, so its limits must be positive")
@@ -59,11 +81,11 @@ def add_colour_bar(axes: Axes, shown: AxesImage, name: str, label: str, **style:
     sheet = axes.figure
     assert isinstance(sheet, Sheet)
     sheet.bar_names.append(name)
-    if name in sheet.limits:
-        shown.set_norm(limited(shown.norm, name, *sheet.limits[name]))
-
     values: NDArray[Any] = np.ma.compressed(np.ma.asarray(shown.get_array()))
     drawn = values[np.isfinite(values)]
+    if name in sheet.limits:
+        shown.set_norm(limited(shown.norm, name, sheet.limits[name], drawn))
+
     low, high = shown.get_clim()
     under, over = (drawn < low).any(), (drawn > high).any()
     if under or over:

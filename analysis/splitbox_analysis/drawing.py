@@ -2,75 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
-import h5py
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, TwoSlopeNorm
+from matplotlib.image import AxesImage
+from numpy.typing import NDArray
 
 from splitbox_analysis.colour_bars import add_colour_bar
 from splitbox_analysis.command import PlotError
+from splitbox_analysis.geometry import (
+    Axis,
+    add_scale_bar,
+    place_axes,
+    position,
+    with_unit,
+)
+from splitbox_analysis.outputs import Dataset, text
 from splitbox_analysis.slices import read_plane
 
-Panel = Callable[[Axes], None]
 Item = tuple[int, ...]
 LONGEST_LINE = 2**24
 
 
-def text(owner: h5py.HLObject, name: str) -> str:
-    value = owner.attrs.get(name, "")
-    return value.decode() if isinstance(value, bytes) else str(value)
+class Panel(NamedTuple):
+    """`name` is what `--panels` calls it. An extra panel is drawn only if it is named there."""
+
+    name: str
+    draw: Callable[[Axes], None]
+    is_extra: bool = False
 
 
-def short_name(dataset: h5py.Dataset) -> str:
-    return str(dataset.name).rpartition("/")[2]
+def short_name(dataset: Dataset) -> str:
+    return dataset.name.rpartition("/")[2]
 
 
-def with_unit(label: str, unit: str) -> str:
-    return f"{label} [{unit.replace('^3', '³').replace('^2', '²')}]" if unit else label
-
-
-def leading_index(dataset: h5py.Dataset, axes: int, item: Item) -> Item:
+def leading_index(dataset: Dataset, axes: int, item: Item) -> Item:
     """Take the indices of `item`, and then zeros, until `axes` are left."""
     count = dataset.ndim - axes
     index = (*item, *[0] * count)[:count]
     if not all(0 <= i < length for i, length in zip(index, dataset.shape)):
         raise PlotError(
-            f"--item: {list(index)} is outside {dataset.name}, of shape {dataset.shape}"
+            f"--item: {list(index)} is outside /{dataset.name}, of shape {dataset.shape}"
         )
     return index
 
 
-def title(dataset: h5py.Dataset, index: tuple[int, ...]) -> str:
-    name = dataset.name[1:] + (str(list(index)) if index else "")
-    if "redshift" not in dataset.file.attrs:
-        return str(name)
-    redshifts = np.atleast_1d(dataset.file.attrs["redshift"])
-    return f"{name} at redshift {redshifts[index[0] if len(redshifts) > 1 else 0]:g}"
+def title(dataset: Dataset, index: tuple[int, ...]) -> str:
+    name = dataset.name + (str(list(index)) if index else "")
+    places = position(dataset, index)
+    if "redshift" in dataset.file.attrs:
+        redshifts = np.atleast_1d(dataset.file.attrs["redshift"])
+        places.insert(0, f"redshift {redshifts[index[0] if len(redshifts) > 1 else 0]:g}")
+    return f"{name} at {', '.join(places)}" if places else name
 
 
-def draw_line(dataset: h5py.Dataset, item: Item, is_spectrum: bool, axes: Axes) -> None:
+def show_plane(
+    axes: Axes,
+    image: NDArray[Any],
+    plane: Sequence[Axis],
+    shape: Sequence[int],
+    corner: Sequence[int] = (0, 0),
+    cells: str = "px",
+    has_bar: bool = True,
+    **style: Any,
+) -> AxesImage:
+    """Draw an image that stands for `shape` cells from `corner`, along the last two of `plane`."""
+    (down, across), (rows, columns) = plane[-2:], shape[-2:]
+    top, left = corner[0] * down.step, corner[1] * across.step
+    height, width = rows * down.step, columns * across.step
+    ends = (top, top + height) if style.get("origin") == "lower" else (top + height, top)
+    is_to_scale = down.unit == across.unit and 0.1 < height / width < 10
+    aspect: Any = "equal" if is_to_scale else "auto"
+    axes.set(xlabel=across.label("column", cells), ylabel=down.label("row", cells))
+    if has_bar and is_to_scale and across.is_length and down.is_length:
+        add_scale_bar(axes, width, across.unit)
+    return axes.imshow(image, extent=(left, left + width, *ends), aspect=aspect, **style)
+
+
+def draw_line(dataset: Dataset, item: Item, is_spectrum: bool, axes: Axes) -> None:
     index = leading_index(dataset, 1, item)
     line = dataset[(*index, slice(LONGEST_LINE))]
     is_complex = np.iscomplexobj(line)
-    axes.plot(np.abs(line) if is_complex else line, linewidth=0.8)
+    along = place_axes(dataset)[-1]
+    places = np.arange(len(line)) * along.step
+    axes.plot(places, np.abs(line) if is_complex else line, linewidth=0.8)
     axes.set_ylabel(with_unit("magnitude" if is_complex else "value", text(dataset, "units")))
-    axes.set(xlabel="mode" if is_spectrum else "cell", title=title(dataset, index))
+    counted = "mode" if is_spectrum else "cell"
+    axes.set(
+        xlabel=along.label("", "cells") if along.name else counted, title=title(dataset, index)
+    )
     if is_spectrum and line.any():
         axes.set_yscale("log")
 
 
-def draw_slice(dataset: h5py.Dataset, item: Item, label: str, axes: Axes) -> None:
-    index = leading_index(dataset, 2, item)
-    is_complex = dataset.dtype.kind == "c"
-    image = read_plane(dataset, index, np.abs if is_complex else np.asarray)
-    cell, unit = 1.0, "cells" if text(dataset.file, "command") in ("fft", "filter") else "px"
-    if "box_len" in dataset.file.attrs:
-        cell = dataset.file.attrs["box_len"] / dataset.shape[max(0, dataset.ndim - 3)]
-        unit = text(dataset.file, "length_unit") or "units of box_len"
+def box_axes(dataset: Dataset) -> list[Axis]:
+    """Return the axes of a slice by the file's box_len, or nothing if a voxel size says more."""
+    file, unit = dataset.file, text(dataset.file, "length_unit")
+    if "box_len" not in file.attrs or (place_axes(dataset)[-1].is_length and not unit):
+        return []
+    cell = file.attrs["box_len"] / dataset.shape[max(0, dataset.ndim - 3)]
+    names = ("y", "z") if unit == "Mpc" else ("row", "column")
+    return [Axis(name, cell, unit or "units of box_len") for name in names]
 
+
+def draw_slice(dataset: Dataset, item: Item, label: str, axes: Axes) -> None:
+    index = leading_index(dataset, 2, item)
+    image = read_plane(dataset, index, np.abs if dataset.is_complex else np.asarray)
     finite = image[np.isfinite(image)] if np.isfinite(image).any() else np.zeros(1)
     low, high = np.percentile(finite, [0.2, 99.8])
     is_signed = low < 0 < high
@@ -79,31 +120,35 @@ def draw_slice(dataset: h5py.Dataset, item: Item, label: str, axes: Axes) -> Non
     if is_signed:
         # An evolved density has shallow voids and tall peaks, and so gets unequal sides.
         norm = TwoSlopeNorm(0, low, high) if high > -2 * low else TwoSlopeNorm(0, -limit, limit)
-    rows, columns = dataset.shape[-2:]
-    height, width = rows * cell, columns * cell
-    # Pictures have their first row at the top; boxes, at the bottom.
-    is_box = unit == "Mpc"
-    shown = axes.imshow(
+    box = box_axes(dataset)
+    shown = show_plane(
+        axes,
         image,
-        origin="lower" if is_box else "upper",
-        extent=(0, width, 0, height) if is_box else (0, width, height, 0),
+        box or place_axes(dataset),
+        dataset.shape,
+        cells="cells" if text(dataset.file, "command") in ("fft", "filter") else "px",
+        has_bar=not box,
+        # Pictures have their first row at the top; boxes, at the bottom.
+        origin="lower" if box and box[0].unit == "Mpc" else "upper",
         cmap="RdBu_r" if is_signed else "gray",
         interpolation_stage="data",
         norm=norm,
-        aspect="equal" if 0.1 < rows / columns < 10 else "auto",
     )
-    across, up = ("z", "y") if is_box else ("column", "row")
-    axes.set(
-        xlabel=with_unit(across, unit), ylabel=with_unit(up, unit), title=title(dataset, index)
-    )
-    label = with_unit("magnitude" if is_complex else label, text(dataset, "units"))
+    axes.set_title(title(dataset, index))
+    label = with_unit("magnitude" if dataset.is_complex else label, text(dataset, "units"))
     add_colour_bar(axes, shown, short_name(dataset), label, shrink=0.85)
 
 
-def field_panels(dataset: h5py.Dataset, item: Item) -> Iterator[Panel]:
+def slice_panel(dataset: Dataset, item: Item, label: str, is_extra: bool = False) -> Panel:
+    return Panel(short_name(dataset), partial(draw_slice, dataset, item, label), is_extra)
+
+
+def field_panels(dataset: Dataset, item: Item) -> Iterator[Panel]:
     if dataset.ndim == 0:
-        raise PlotError(f"{dataset.file.filename}: holds a single number")
+        raise PlotError(f"{dataset.file.path}: holds a single number")
+    if 0 in dataset.shape:
+        raise PlotError(f"{dataset.file.path}: holds an empty array")
     if dataset.ndim == 1 or min(dataset.shape[-2:]) == 1 < dataset.shape[-1]:
-        yield partial(draw_line, dataset, item, False)
+        yield Panel(short_name(dataset), partial(draw_line, dataset, item, False))
     else:
-        yield partial(draw_slice, dataset, item, "value")
+        yield slice_panel(dataset, item, "value")

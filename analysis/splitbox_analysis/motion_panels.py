@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
-import h5py
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -16,12 +16,16 @@ from splitbox_analysis.colour_bars import add_colour_bar
 from splitbox_analysis.drawing import (
     Item,
     Panel,
-    draw_slice,
     leading_index,
     short_name,
-    text,
+    show_plane,
+    slice_panel,
     title,
 )
+from splitbox_analysis.geometry import (
+    place_axes,
+)
+from splitbox_analysis.outputs import Dataset, Output, text
 from splitbox_analysis.slices import sample_plane
 
 MOST_FRAMES = 2**16
@@ -34,7 +38,7 @@ UNITS = {
 }
 
 
-def frames_of(file: h5py.File) -> tuple[slice, range]:
+def frames_of(file: Output) -> tuple[slice, range]:
     count = len(file["zncc"])
     every = slice(None, None, -(-count // MOST_FRAMES))
     return every, range(count)[every]
@@ -45,7 +49,7 @@ def label_frames(axes: Axes, frames: range) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def draw_coefficients(file: h5py.File, unit: str, axes: Axes) -> None:
+def draw_coefficients(file: Output, unit: str, axes: Axes) -> None:
     """Draw the motions that have this unit. A flagged frame leaves a gap."""
     every, frames = frames_of(file)
     names = text(file["coefficients"], "motions").split(",")
@@ -57,7 +61,7 @@ def draw_coefficients(file: h5py.File, unit: str, axes: Axes) -> None:
     axes.legend(ncols=1 + len(axes.lines) // 8)
 
 
-def draw_zncc(file: h5py.File, axes: Axes) -> None:
+def draw_zncc(file: Output, axes: Axes) -> None:
     every, frames = frames_of(file)
     zncc, flagged = file["zncc"][every], file["converged"][every] == 0
     axes.plot(frames, zncc, ".-")
@@ -69,15 +73,16 @@ def draw_zncc(file: h5py.File, axes: Axes) -> None:
     axes.set(ylabel="ZNCC", title="correlation with the reference")
 
 
-def draw_map(subsets: h5py.Group, name: str, item: Item, axes: Axes) -> None:
+def draw_map(file: Output, name: str, item: Item, axes: Axes) -> None:
     """Failed subsets are grey."""
-    index = leading_index(subsets[name], 2, item)
+    dataset = file[f"subsets/{name}"]
+    index = leading_index(dataset, 2, item)
     is_strain = name.startswith("e")
-    image = sample_plane(subsets[name], index) * (100 if is_strain else 1)
+    image = sample_plane(dataset, index) * (100 if is_strain else 1)
     low, high = (
         np.percentile(image[np.isfinite(image)], [2, 98]) if np.isfinite(image).any() else (0, 1)
     )
-    x, y = subsets["x"][...], subsets["y"][...]
+    x, y = file["subsets/x"][...], file["subsets/y"][...]
     half = max([*np.diff(x[:2]), *np.diff(y[:2]), 1]) / 2
     shown = axes.imshow(
         image,
@@ -88,23 +93,23 @@ def draw_map(subsets: h5py.Group, name: str, item: Item, axes: Axes) -> None:
         interpolation="nearest",
         aspect="equal" if 0.1 < len(y) / len(x) < 10 else "auto",
     )
-    axes.set(xlabel="column [px]", ylabel="row [px]", title=title(subsets[name], index))
+    axes.set(xlabel="column [px]", ylabel="row [px]", title=title(dataset, index))
     add_colour_bar(axes, shown, name, "strain [%]" if is_strain else "displacement [px]")
 
 
-def dic_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def dic_panels(file: Output, item: Item) -> Iterator[Panel]:
     names = text(file["coefficients"], "motions").split(",")
     if len(file["zncc"]) > 1 or "subsets" not in file:
         for unit in dict.fromkeys(UNITS.get(name, "") for name in names):
-            yield partial(draw_coefficients, file, unit)
-        yield partial(draw_zncc, file)
+            yield Panel("motions", partial(draw_coefficients, file, unit))
+        yield Panel("zncc", partial(draw_zncc, file))
     if "residual" in file:
-        yield partial(draw_slice, file["residual"], item, "reference less warped frame")
+        yield slice_panel(file["residual"], item, "reference less warped frame")
     for name in ("u", "v", "exx", "eyy", "exy") if "subsets" in file else ():
-        yield partial(draw_map, file["subsets"], name, item)
+        yield Panel(name, partial(draw_map, file, name, item))
 
 
-def draw_kernels(kernels: h5py.Dataset, item: Item, axes: Axes) -> None:
+def draw_kernels(kernels: Dataset, item: Item, axes: Axes) -> None:
     """Draw each node's kernel where the node lies in the grid."""
     index = leading_index(kernels, 4, item)
     steps = [-(-nodes // MOST_NODES) for nodes in kernels.shape[-4:-2]]
@@ -126,29 +131,26 @@ def draw_kernels(kernels: h5py.Dataset, item: Item, axes: Axes) -> None:
     add_colour_bar(axes, shown, short_name(kernels), "share of the light")
 
 
-def psf_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def psf_panels(file: Output, item: Item) -> Iterator[Panel]:
     """`item` is a pose."""
     for name in ("psf", "basis"):
         if name in file:
-            yield partial(draw_kernels, file[name], item)
+            yield Panel(name, partial(draw_kernels, file[name], item))
 
 
-def draw_detail(
-    dataset: h5py.Dataset, after: h5py.Dataset, index: Item, corner: Item, axes: Axes
-) -> None:
+def draw_detail(dataset: Dataset, after: Dataset, index: Item, corner: Item, axes: Axes) -> None:
     top, left = corner
     part = (*index, slice(top, top + DETAIL_SIDE), slice(left, left + DETAIL_SIDE))
     image, (low, high) = dataset[part], np.percentile(after[part], [0.2, 99.8])
-    extent = left, left + image.shape[1], top + image.shape[0], top
-    shown = axes.imshow(image, "gray", vmin=low, vmax=high, extent=extent, interpolation="nearest")
-    when = "after" if dataset == after else "before"
-    axes.set(xlabel="column [px]", ylabel="row [px]", title=f"{when}: {title(dataset, index)}")
+    style: dict[str, Any] = {"cmap": "gray", "vmin": low, "vmax": high, "interpolation": "nearest"}
+    shown = show_plane(axes, image, place_axes(after), image.shape, corner, **style)
+    axes.set_title(f"{'after' if dataset is after else 'before'}: {title(dataset, index)}")
     add_colour_bar(axes, shown, "detail", "value")
 
 
-def detail_panels(after: h5py.Dataset, before: h5py.Dataset, item: Item) -> Iterator[Panel]:
+def detail_panels(after: Dataset, before: Dataset, item: Item) -> Iterator[Panel]:
     """Both images round the place where they differ most, on one grey scale."""
-    if before.shape != after.shape or before.dtype.kind == "c":
+    if before.shape != after.shape or before.is_complex:
         return
     index = leading_index(after, 2, item)
     change = np.abs(sample_plane(after, index) - sample_plane(before, index))
@@ -158,4 +160,4 @@ def detail_panels(after: h5py.Dataset, before: h5py.Dataset, item: Item) -> Iter
         for place, side in zip(centre, after.shape[-2:])
     )
     for dataset in before, after:
-        yield partial(draw_detail, dataset, after, index, corner)
+        yield Panel("detail", partial(draw_detail, dataset, after, index, corner))

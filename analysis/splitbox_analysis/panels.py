@@ -2,35 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
-import h5py
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
-from numpy.typing import NDArray
 
 from splitbox_analysis import motion_panels, stack_panels, table_panels
 from splitbox_analysis.colour_bars import add_colour_bar
 from splitbox_analysis.drawing import (
+    LONGEST_LINE,
     Item,
     Panel,
     draw_line,
-    draw_slice,
     field_panels,
     leading_index,
     short_name,
-    text,
+    slice_panel,
     title,
+)
+from splitbox_analysis.geometry import (
+    Axis,
+    grid_axes,
     with_unit,
 )
+from splitbox_analysis.outputs import Dataset, Output, text
 from splitbox_analysis.slices import read_plane
+from splitbox_analysis.spectra import UNKNOWN_K, Spectrum, scale_wave_numbers
 
 
-def draw_spectrum(dataset: h5py.Dataset, item: Item, length: int, axes: Axes) -> None:
+def frequency_label(where: str, axis: Axis) -> str:
+    return with_unit(f"frequency{where}", f"cycles/{axis.unit_words or 'cell'}")
+
+
+def draw_spectrum(dataset: Dataset, item: Item, length: int, axes: Axes) -> None:
     """Show the first plane, with frequency 0 in the middle. `length` is the field's last axis."""
     index = leading_index(dataset, 2, item)
     image = read_plane(dataset, index, np.abs, keep_peaks=True)
@@ -38,19 +45,22 @@ def draw_spectrum(dataset: h5py.Dataset, item: Item, length: int, axes: Axes) ->
     is_half = columns < length
     image = np.fft.fftshift(image, axes=0 if is_half else (0, 1))
 
-    def edges(first: int, count: int, cells: int) -> tuple[float, float]:
-        return (first - 0.5) / cells, (first + count - 0.5) / cells
+    down, across = grid_axes(dataset)[-2:]
 
-    left, right = edges(0 if is_half else -(length // 2), columns, length)
+    def edges(first: int, count: int, period: float) -> tuple[float, float]:
+        return (first - 0.5) / period, (first + count - 0.5) / period
+
+    left, right = edges(0 if is_half else -(length // 2), columns, length * across.step)
+    is_to_scale = down.is_length and across.is_length and 0.2 < down.step / across.step < 5
     peak = image.max() or 1.0
     floor = min(max(image.min(), peak * 1e-7), peak / 10)
     shown = axes.imshow(
         image,
         origin="lower",
-        extent=(left, right, *edges(-(rows // 2), rows, rows)),
+        extent=(left, right, *edges(-(rows // 2), rows, rows * down.step)),
         norm=LogNorm(floor, peak),
         cmap=colormaps["magma"].with_extremes(bad="k"),  # A log scale has no place for 0.
-        aspect="auto",
+        aspect="equal" if is_to_scale else "auto",
     )
     row, column = np.unravel_index(image.argmax(), image.shape)
     bottom, top = axes.get_ylim()
@@ -62,33 +72,40 @@ def draw_spectrum(dataset: h5py.Dataset, item: Item, length: int, axes: Axes) ->
         label="strongest in this plane",
     )
     axes.legend(loc="upper right")
-    axes.set_xlabel("frequency along the last axis [cycles/cell]")
-    axes.set(ylabel="frequency along the one before [cycles/cell]", title=title(dataset, index))
+    axes.set_xlabel(frequency_label(f" along {across.name or 'the last axis'}", across))
+    axes.set_ylabel(frequency_label(f" along {down.name or 'the one before'}", down))
+    axes.set_title(title(dataset, index))
     add_colour_bar(axes, shown, short_name(dataset), with_unit("magnitude", text(dataset, "units")))
 
 
-def scale_wave_numbers(axes: Axes, k: NDArray[np.float64]) -> None:
-    """Choose the scale of k, with so few labels that they cannot overprint."""
-    decades = np.log10(k[-1] / k[0])
-    if decades <= 1:
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.ticklabel_format(axis="x", scilimits=(-2, 4))
-        return
-    axes.set_xscale("log")
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    if decades < 2:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+def power_spectrum(file: Output, _item: Item = ()) -> Spectrum:
+    k, power = file["k"], file["power"]
+    k_label = with_unit("k", text(k, "units")) if text(k, "units") else UNKNOWN_K
+    return Spectrum(k[...], power[...], k_label, with_unit("P(k)", text(power, "units")))
 
 
-def draw_power(file: h5py.File, as_ratio: bool, axes: Axes) -> None:
-    k, power, modes = (file[name][...] for name in ("k", "power", "modes"))
+def line_spectrum(file: Output, item: Item) -> Spectrum | None:
+    """Return the magnitude of a 1-D transform against frequency, so that lengths may differ."""
+    if "spectrum" not in file or file["spectrum"].attrs["fft_dims"] != 1:
+        return None
+    dataset = file["spectrum"]
+    length, along = int(dataset.attrs["fft_length"]), grid_axes(dataset)[-1]
+    line = np.abs(dataset[(*leading_index(dataset, 1, item), slice(LONGEST_LINE))])
+    modes = np.arange(len(line))
+    if len(line) == length:
+        modes, line = modes - length // 2, np.fft.fftshift(line)
+    else:
+        modes, line = modes[: length // 2 + 1], line[: length // 2 + 1]
+    norm = text(dataset, "fft_norm")
+    label = with_unit(f"magnitude, {norm} norm", text(dataset, "units"))
+    return Spectrum(modes / (length * along.step), line, frequency_label("", along), label)
+
+
+def draw_power(file: Output, as_ratio: bool, axes: Axes) -> None:
+    (k, power, k_label, power_label), modes = power_spectrum(file), file["modes"][...]
     scale_wave_numbers(axes, k)
     axes.set(yscale="linear" if as_ratio or not power.any() else "log")
-    axes.set_xlabel(with_unit("k", text(file["k"], "units") or "radians per unit of box_len"))
-    axes.set_ylabel(
-        "measured / input" if as_ratio else with_unit("P(k)", text(file["power"], "units"))
-    )
+    axes.set(xlabel=k_label, ylabel="measured / input" if as_ratio else power_label)
     if "input_power" in file:
         table = np.log(file["input_power"][...])
         expected = np.exp(np.interp(np.log(k), *table.T))
@@ -104,44 +121,47 @@ def draw_power(file: h5py.File, as_ratio: bool, axes: Axes) -> None:
     axes.legend()
 
 
-def fft_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def fft_panels(file: Output, item: Item) -> Iterator[Panel]:
     if "field" in file:
         yield from field_panels(file["field"], item)
     elif file["spectrum"].attrs["fft_dims"] == 1:
-        yield partial(draw_line, file["spectrum"], item, True)
+        yield Panel("spectrum", partial(draw_line, file["spectrum"], item, True))
     else:
-        yield partial(draw_spectrum, file["spectrum"], item, file["spectrum"].attrs["fft_length"])
+        yield Panel(
+            "spectrum",
+            partial(draw_spectrum, file["spectrum"], item, file["spectrum"].attrs["fft_length"]),
+        )
 
 
-def array_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def array_panels(file: Output, item: Item) -> Iterator[Panel]:
     """For the commands whose result is one array."""
-    return field_panels(file[text(file, "main")], item)
+    return field_panels(file.main(), item)
 
 
-def ics_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def ics_panels(file: Output, item: Item) -> Iterator[Panel]:
     """Show the finest density and one displacement, preferring one that lies in the slice."""
     densities = [name for name in ("hires_density", "lowres_density") if name in file]
     displacements = [f"lowres_v{axis}{order}" for order in ("", "_2LPT") for axis in "yzx"]
-    shown = [(name, "linear density contrast at z = 0") for name in densities[:1]]
-    shown += [(name, "displacement") for name in displacements if name in file][:1]
-    for name, label in shown:
+    shown = densities[:1] + [name for name in displacements if name in file][:1]
+    for name in densities + [name for name in displacements if name in file]:
         # The same place in the box, whatever the resolution.
-        plane = item[0] * len(file[name]) // len(file[shown[0][0]])
-        yield partial(draw_slice, file[name], (plane,), label)
+        plane = item[0] * len(file[name]) // len(file[shown[0]])
+        label = "linear density contrast at z = 0" if name in densities else "displacement"
+        yield slice_panel(file[name], (plane,), label, is_extra=name not in shown)
     if not shown:
         length = 2 * (file["deltak"].shape[-1] - 1)
-        yield partial(draw_spectrum, file["deltak"], item, length)
+        yield Panel("deltak", partial(draw_spectrum, file["deltak"], item, length))
 
 
-def perturb_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
-    yield partial(draw_slice, file["density"], item, "density contrast")
-    yield partial(draw_slice, file["velocity_z"], item, "comoving velocity along z")
+def perturb_panels(file: Output, item: Item) -> Iterator[Panel]:
+    yield slice_panel(file["density"], item, "density contrast")
+    yield slice_panel(file["velocity_z"], item, "comoving velocity along z")
 
 
-def power_panels(file: h5py.File, _item: Item) -> Iterator[Panel]:
-    yield partial(draw_power, file, False)
+def power_panels(file: Output, _item: Item) -> Iterator[Panel]:
+    yield Panel("power", partial(draw_power, file, False))
     if "input_power" in file:
-        yield partial(draw_power, file, True)
+        yield Panel("ratio", partial(draw_power, file, True))
 
 
 PANELS = {
@@ -165,4 +185,11 @@ COMPARISONS = {
     "watershed": stack_panels.outline_panels,
     "blur": motion_panels.detail_panels,
     "deblur": motion_panels.detail_panels,
+}
+
+# What `--overlay` takes from a file, in place of its panels.
+SPECTRA: dict[str, Callable[[Output, Item], Spectrum | None]] = {
+    "power": power_spectrum,
+    "fft": line_spectrum,
+    "resample": table_panels.mean_spectrum,
 }

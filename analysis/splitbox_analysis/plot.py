@@ -5,54 +5,85 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-import h5py
 from matplotlib.figure import Figure
 
-from splitbox_analysis.colour_bars import Limited, Limits, Sheet
+from splitbox_analysis.colour_bars import End, Limited, Limits, Sheet
 from splitbox_analysis.command import PlotError, check_figure, exit_on_error
-from splitbox_analysis.drawing import Panel, text
-from splitbox_analysis.panels import COMPARISONS, PANELS
+from splitbox_analysis.drawing import Item, Panel
+from splitbox_analysis.geometry import AS_TEXT
+from splitbox_analysis.outputs import Output, open_output, text
+from splitbox_analysis.panels import COMPARISONS, PANELS, SPECTRA
+from splitbox_analysis.spectra import draw_overlay
 
 __all__ = ["PlotError", "figure"]
 
 PANEL_INCHES = (5.6, 4.4)
 
 
+def offered_panels(files: Sequence[Output], item: Item, overlay: bool) -> list[Panel]:
+    panels: list[Panel] = []
+    spectra = []
+    earlier = None
+    for file in files:
+        command = text(file, "command")
+        if command not in PANELS:
+            raise PlotError(f"{file.path}: is not an output of {', '.join(PANELS)}")
+        spectrum = SPECTRA[command](file, item) if overlay and command in SPECTRA else None
+        if spectrum:
+            spectra.append((file, spectrum))
+        else:
+            panels += PANELS[command](file, item)
+        if command in COMPARISONS and earlier is not None:
+            panels += COMPARISONS[command](file.main(), earlier, item)
+        earlier = file.main()
+    if overlay and not spectra:
+        raise PlotError("--overlay: needs outputs of power, of resample, or of fft with --dims 1")
+    return [*panels, Panel("spectra", partial(draw_overlay, spectra))] if overlay else panels
+
+
+def chosen_panels(offered: Sequence[Panel], names: Sequence[str]) -> list[Panel]:
+    known = dict.fromkeys(panel.name for panel in offered)
+    for name in names:
+        if name not in known:
+            raise PlotError(f"--panels: none is called '{name}'; the files have {', '.join(known)}")
+    return [panel for panel in offered if (panel.name in names if names else not panel.is_extra)]
+
+
+def keep_as_text(sheet: Figure) -> None:
+    """Names and units come from users, and a pair of dollar signs in them is no formula."""
+    for axes in sheet.axes:
+        legend = axes.get_legend()
+        entries = legend.get_texts() if legend else []
+        for words in axes.title, axes.xaxis.label, axes.yaxis.label, *entries:
+            words.update(AS_TEXT)
+
+
 def figure(
-    paths: Sequence[Path], item: Sequence[int] = (0,), limits: Limited | None = None
+    paths: Sequence[Path],
+    item: Sequence[int] = (0,),
+    limits: Limited | None = None,
+    panels: Sequence[str] = (),
+    overlay: bool = False,
 ) -> Figure:
     """Return one figure with the panels of all the files, two to a row.
 
     `limits` gives the lower and upper end of colour bars, by the names of their datasets.
+    `panels` names the panels to draw. `overlay` puts the files' spectra into one panel.
     """
     with ExitStack() as stack:
-        panels: list[Panel] = []
-        earlier = None
-        for path in paths:
-            if ":/" in str(path) and not path.exists():
-                raise PlotError(f"{path}: give a whole file, without ':' and a dataset")
-            if not h5py.is_hdf5(path):
-                other = "is not HDF5; 'splitbox convert' makes a file that can be drawn"
-                raise PlotError(f"{path}: {other if path.exists() else 'no such file'}")
-            file = stack.enter_context(h5py.File(path, "r"))
-            command = text(file, "command")
-            if command not in PANELS:
-                raise PlotError(f"{path}: is not an output of {', '.join(PANELS)}")
-            panels += PANELS[command](file, tuple(item))
-            dataset = file[text(file, "main")]
-            if command in COMPARISONS and earlier is not None:
-                panels += COMPARISONS[command](dataset, earlier, tuple(item))
-            earlier = dataset
-
-        columns, rows = min(2, len(panels)), -(-len(panels) // 2)
+        files = [stack.enter_context(open_output(path)) for path in paths]
+        chosen = chosen_panels(offered_panels(files, tuple(item), overlay), panels)
+        columns, rows = min(2, len(chosen)), -(-len(chosen) // 2)
         size = (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
         result = Sheet(limits, figsize=size)
         result.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
-        for number, draw in enumerate(panels, start=1):
-            draw(result.add_subplot(rows, columns, number))
+        for number, panel in enumerate(chosen, start=1):
+            panel.draw(result.add_subplot(rows, columns, number))
     result.check_limits()
+    keep_as_text(result)
     return result
 
 
@@ -60,18 +91,28 @@ def indices(line: str) -> tuple[int, ...]:
     return tuple(int(index) for index in line.split(","))
 
 
+def limit(word: str) -> End:
+    return word.strip() if word.strip().startswith("p") else float(word)
+
+
+def names_in(line: str) -> list[str]:
+    return [name.strip() for name in line.split(",")]
+
+
 def named_limits(line: str) -> dict[str, Limits]:
     names, _, ends = line.partition("=")
     try:
-        low, high = map(float, ends.split(","))
+        low, high = map(limit, ends.split(","))
     except ValueError:
         raise argparse.ArgumentTypeError(f"'{line}' is not NAME=LOW,HIGH") from None
-    return dict.fromkeys(names.split(","), (low, high))
+    return dict.fromkeys(names_in(names), (low, high))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="splitbox-plot", description=__doc__, allow_abbrev=False)
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE.h5")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="an output, in HDF5 or Zarr"
+    )
     parser.add_argument(
         "-o", "--output", required=True, type=Path, help="a .png, .pdf or .svg file"
     )
@@ -87,13 +128,28 @@ def main() -> None:
         action="append",
         default=[],
         metavar="NAME=LOW,HIGH",
-        help="the ends of a dataset's colour bar, in the bar's units (eyy=0,2.5); can be repeated",
+        help="the ends of a dataset's colour bar, in the bar's units (eyy=0,2.5) "
+        "or as percentiles (eyy=p1,p99); can be repeated",
+    )
+    parser.add_argument(
+        "--panels",
+        type=names_in,
+        action="extend",
+        default=[],
+        metavar="NAME[,NAME...]",
+        help="draw only these panels; a wrong name lists the right ones",
+    )
+    parser.add_argument(
+        "--overlay",
+        action="store_true",
+        help="draw the spectra of all the files in one panel; their units must agree",
     )
     arguments = parser.parse_args()
     chosen = {name: ends for given in arguments.limits for name, ends in given.items()}
     with exit_on_error(parser.prog, PlotError, KeyError):
         check_figure(arguments.output, arguments.files)
-        figure(arguments.files, arguments.item, chosen).savefig(arguments.output, dpi=100)
+        drawn = figure(arguments.files, arguments.item, chosen, arguments.panels, arguments.overlay)
+        drawn.savefig(arguments.output, dpi=100)
 
 
 if __name__ == "__main__":

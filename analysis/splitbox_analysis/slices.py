@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from splitbox_analysis.outputs import Dataset
+
 Image = NDArray[np.float64]
 MOST_PIXELS = 1024
+CELLS_AT_ONCE = 2**23
+
+
+def bands(dataset: Dataset, leading: tuple[int, ...], tall: int) -> Iterator[NDArray[Any]]:
+    """Yield `tall` rows at a time. More are read at once, since each read decodes whole chunks."""
+    rows, columns = dataset.shape[-2:]
+    step = tall * max(1, CELLS_AT_ONCE // (tall * columns))
+    for first in range(0, rows, step):
+        part = dataset[(*leading, slice(first, first + step))]
+        yield from (part[top : top + tall] for top in range(0, len(part), tall))
 
 
 def read_plane(
-    dataset: h5py.Dataset,
+    dataset: Dataset,
     leading: tuple[int, ...],
     values: Callable[[NDArray[Any]], NDArray[Any]],
     keep_peaks: bool = False,
 ) -> Image:
-    """Return `values` of `dataset[leading]`, as the mean or the maximum over blocks of cells.
-
-    The plane is read one row of blocks at a time.
-    """
+    """Return `values` of `dataset[leading]`, as the mean or the maximum over blocks of cells."""
     rows, columns = dataset.shape[-2:]
     tall, wide = (-(-length // MOST_PIXELS) for length in (rows, columns))
     starts = np.arange(0, columns, wide)
     image = []
-    for top in range(0, rows, tall):
-        band = values(dataset[(*leading, slice(top, top + tall))])
+    for band in map(values, bands(dataset, leading, tall)):
         if keep_peaks:
             image.append(np.maximum.reduceat(band.max(axis=0), starts))
         else:
@@ -39,7 +46,7 @@ def read_plane(
     return np.array(image, dtype=np.float64)
 
 
-def sample_plane(dataset: h5py.Dataset, leading: tuple[int, ...]) -> NDArray[Any]:
+def sample_plane(dataset: Dataset, leading: tuple[int, ...]) -> NDArray[Any]:
     """Return evenly spaced cells of `dataset[leading]`, for labels, which have no mean."""
     every = slice(None, None, -(-max(dataset.shape[-2:]) // MOST_PIXELS))
     return np.asarray(dataset[(*leading, every, every)])

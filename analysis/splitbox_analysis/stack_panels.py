@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import h5py
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -18,35 +17,37 @@ from numpy.typing import NDArray
 
 from splitbox_analysis.colour_bars import add_colour_bar
 from splitbox_analysis.command import PlotError
-from splitbox_analysis.drawing import Item, Panel, draw_slice, leading_index, title, with_unit
+from splitbox_analysis.drawing import Item, Panel, leading_index, show_plane, slice_panel, title
+from splitbox_analysis.geometry import (
+    place_axes,
+    with_unit,
+)
+from splitbox_analysis.outputs import Dataset, Output
 from splitbox_analysis.slices import sample_plane
 
 MOSAIC_SIDE = 8
 MOST_CENTRES = 2**20
 
 
-def show(axes: Axes, image: NDArray[Any], shape: tuple[int, ...], **style: Any) -> AxesImage:
-    """Draw the samples of an image of this shape, without blending them."""
-    rows, columns = shape[-2:]
-    axes.set(xlabel="column [px]", ylabel="row [px]")
-    aspect = "equal" if 0.1 < rows / columns < 10 else "auto"
-    style |= {"extent": (0, columns, rows, 0), "interpolation": "nearest", "aspect": aspect}
-    return axes.imshow(image, **style)
+def show(axes: Axes, image: NDArray[Any], dataset: Dataset, **style: Any) -> AxesImage:
+    """Draw the samples of a plane of this dataset, without blending them."""
+    plane = place_axes(dataset)
+    return show_plane(axes, image, plane, dataset.shape, interpolation="nearest", **style)
 
 
-def draw_switch_map(file: h5py.File, axes: Axes) -> None:
+def draw_switch_map(file: Output, axes: Axes) -> None:
     frames, colours = len(file["area"]), colormaps["turbo"].with_extremes(bad="0.85")
     norm = Normalize(-0.5, frames - 0.5)
     if 1 < frames <= 32:
         norm = BoundaryNorm(np.arange(frames + 1) - 0.5, colours.N)
     switch = np.ma.masked_less(sample_plane(file["switch"], ()), 0)
-    shown = show(axes, switch, file["switch"].shape, cmap=colours, norm=norm)
+    shown = show(axes, switch, file["switch"], cmap=colours, norm=norm)
     axes.set_title("switch frame (grey: none)")
     bar = add_colour_bar(axes, shown, "switch", "frame", ticks=MaxNLocator(integer=True))
     bar.minorticks_off()
 
 
-def draw_growth(file: h5py.File, axes: Axes) -> None:
+def draw_growth(file: Output, axes: Axes) -> None:
     area = file["area"][...]
     edges = np.arange(len(area) + 1) - 0.5
     axes.stairs(area, edges, fill=True, label="at this frame")
@@ -56,7 +57,7 @@ def draw_growth(file: h5py.File, axes: Axes) -> None:
     axes.legend(loc="upper left")
 
 
-def draw_avalanches(file: h5py.File, axes: Axes) -> None:
+def draw_avalanches(file: Output, axes: Axes) -> None:
     areas = file["avalanches/area"][...]
     sizes, counts = np.unique(areas, return_counts=True)
     axes.loglog(sizes, counts[::-1].cumsum()[::-1], ".")
@@ -64,18 +65,18 @@ def draw_avalanches(file: h5py.File, axes: Axes) -> None:
     axes.set_title(f"{len(areas)} avalanches")
 
 
-def switchtime_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
-    yield partial(draw_switch_map, file)
-    yield partial(draw_slice, file["height"], item, "height of the step")
-    yield partial(draw_growth, file)
+def switchtime_panels(file: Output, item: Item) -> Iterator[Panel]:
+    yield Panel("switch", partial(draw_switch_map, file))
+    yield slice_panel(file["height"], item, "height of the step")
+    yield Panel("area", partial(draw_growth, file))
     if "avalanches" in file and len(file["avalanches/area"]):
-        yield partial(draw_avalanches, file)
+        yield Panel("avalanches", partial(draw_avalanches, file))
 
 
 class Column:
     """A column of a dataset, read a value at a time, to be searched."""
 
-    def __init__(self, dataset: h5py.Dataset, *column: int) -> None:
+    def __init__(self, dataset: Dataset, *column: int) -> None:
         self.dataset, self.column = dataset, column
 
     def __len__(self) -> int:
@@ -88,7 +89,7 @@ class Column:
         return slice(bisect_left(self, value), bisect_right(self, value))
 
 
-def draw_centres(file: h5py.File, rows: slice, shown: NDArray[Any], axes: Axes) -> None:
+def draw_centres(file: Output, rows: slice, shown: NDArray[Any], axes: Axes) -> None:
     every = slice(rows.start, rows.stop, 1 + (rows.stop - rows.start) // MOST_CENTRES)
     centres, valid = file["centres"][every], file["valid"][every] > 0
     groups = {"inside": centres[valid], "filled with -1": centres[~valid]}
@@ -97,72 +98,80 @@ def draw_centres(file: h5py.File, rows: slice, shown: NDArray[Any], axes: Axes) 
             axes.plot(group[:, 2], group[:, 1], ".", color=colour, markersize=3, label=label)
     axes.plot(*file["centres"][shown][:, :0:-1].T, "C1o", fillstyle="none", label="shown")
     axes.invert_yaxis()
-    axes.set(xlabel="column [px]", ylabel="row [px]", aspect="equal")
+    down, across = place_axes(file["patches"])[1:3]
+    aspect = down.step / across.step if down.is_length and across.is_length else 1
+    axes.set(xlabel="column [px]", ylabel="row [px]", aspect=aspect)
     axes.set_title(f"{rows.stop - rows.start} centres in slice {centres[0, 0]}")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def draw_mosaic(
-    file: h5py.File, shown: NDArray[Any], echo: int, as_phase: bool, axes: Axes
-) -> None:
+def draw_mosaic(file: Output, shown: NDArray[Any], echo: int, as_phase: bool, axes: Axes) -> None:
     patches = file["patches"][shown][..., echo, :] @ [1, 1j]
     pitch = patches.shape[1] + 1
     mosaic = np.full((-(-len(shown) // MOSAIC_SIDE) * pitch - 1, MOSAIC_SIDE * pitch - 1), np.nan)
     for number, patch in enumerate(np.angle(patches) if as_phase else np.abs(patches)):
         top, left = (pitch * index for index in divmod(number, MOSAIC_SIDE))
         mosaic[top : top + pitch - 1, left : left + pitch - 1] = patch
-    style = {"cmap": "twilight", "vmin": -np.pi, "vmax": np.pi} if as_phase else {"cmap": "gray"}
-    image = show(axes, mosaic, mosaic.shape, **style)
+    style: dict[str, Any] = (
+        {"cmap": "twilight", "vmin": -np.pi, "vmax": np.pi} if as_phase else {"cmap": "gray"}
+    )
+    plane = place_axes(file["patches"])[1:3]
+    image = show_plane(axes, mosaic, plane, mosaic.shape, interpolation="nearest", **style)
     axes.set_title(f"{len(shown)} patches, echo {echo}")
     name = "phase" if as_phase else "magnitude"
     add_colour_bar(axes, image, name, with_unit(name, "rad" if as_phase else ""))
 
 
-def patches_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def patches_panels(file: Output, item: Item) -> Iterator[Panel]:
     """`item` is a slice and an echo. Leading slices without patches are passed over."""
     slices, echo = Column(file["centres"], 0), (*item, 0)[1]
     rows = slices.rows_of(max(item[0], slices[0]) if len(slices) else 0)
     if rows.start == rows.stop or not 0 <= echo < file["patches"].shape[3]:
-        raise PlotError(f"{file.filename}: has no patches of slice {item[0]} and echo {echo}")
+        raise PlotError(f"{file.path}: has no patches of slice {item[0]} and echo {echo}")
     valid = rows.start + np.flatnonzero(file["valid"][rows])
     choice = valid if len(valid) else np.arange(rows.start, rows.stop)
     shown = np.unique(choice[np.linspace(0, len(choice) - 1, MOSAIC_SIDE**2).astype(int)])
-    yield partial(draw_mosaic, file, shown, echo, False)
-    yield partial(draw_mosaic, file, shown, echo, True)
-    yield partial(draw_centres, file, rows, shown)
+    yield Panel("magnitude", partial(draw_mosaic, file, shown, echo, False))
+    yield Panel("phase", partial(draw_mosaic, file, shown, echo, True))
+    yield Panel("centres", partial(draw_centres, file, rows, shown))
 
 
-def draw_labels(labels: h5py.Dataset, index: Item, axes: Axes) -> None:
+def draw_labels(labels: Dataset, index: Item, axes: Axes) -> None:
     image = sample_plane(labels, index)
     # Steps of the golden ratio keep the colours of near labels apart.
     hues = np.ma.masked_where(image == 0, image * 0.6180339887 % 1)
-    show(axes, hues, labels.shape, cmap=colormaps["turbo"].with_extremes(bad="k"), vmin=0, vmax=1)
+    show(axes, hues, labels, cmap=colormaps["turbo"].with_extremes(bad="k"), vmin=0, vmax=1)
     axes.set_title(title(labels, index))
 
 
-def draw_areas(file: h5py.File, frame: int, axes: Axes) -> None:
+def draw_areas(file: Output, frame: int, axes: Axes) -> None:
     areas = file["regions/area"][Column(file["regions/frame"]).rows_of(frame)]
     axes.hist(areas, bins=min(50, 1 + int(np.sqrt(len(areas))) * 2))
     axes.set(xlabel="area [px²]", ylabel="basins", title=f"{len(areas)} basins")
 
 
-def watershed_panels(file: h5py.File, item: Item) -> Iterator[Panel]:
+def watershed_panels(file: Output, item: Item) -> Iterator[Panel]:
     labels = file["labels"]
     index = leading_index(labels, 2, item)
-    yield partial(draw_labels, labels, index)
-    yield partial(draw_areas, file, int(np.ravel_multi_index((0, *index), (1, *labels.shape[:-2]))))
+    yield Panel("labels", partial(draw_labels, labels, index))
+    yield Panel(
+        "areas",
+        partial(draw_areas, file, int(np.ravel_multi_index((0, *index), (1, *labels.shape[:-2])))),
+    )
 
 
-def draw_outlines(labels: h5py.Dataset, image: h5py.Dataset, index: Item, axes: Axes) -> None:
+def draw_outlines(labels: Dataset, image: Dataset, index: Item, axes: Axes) -> None:
     basins = np.pad(sample_plane(labels, index), 1, "edge")
     inner = basins[1:-1, 1:-1]
     beside = basins[:-2, 1:-1], basins[2:, 1:-1], basins[1:-1, :-2], basins[1:-1, 2:]
     outline = np.any([inner > other for other in beside], axis=0)
-    show(axes, sample_plane(image, index), image.shape, cmap="gray")
-    show(axes, np.ma.masked_where(~outline, outline), labels.shape, cmap="autumn", vmin=0, vmax=1.5)
+    show(axes, sample_plane(image, index), labels, has_bar=False, cmap="gray")
+    show(axes, np.ma.masked_where(~outline, outline), labels, cmap="autumn", vmin=0, vmax=1.5)
     axes.set_title(f"outlines on {title(image, index)}")
 
 
-def outline_panels(labels: h5py.Dataset, image: h5py.Dataset, item: Item) -> Iterator[Panel]:
-    if image.shape == labels.shape and image.dtype.kind != "c":
-        yield partial(draw_outlines, labels, image, leading_index(labels, 2, item))
+def outline_panels(labels: Dataset, image: Dataset, item: Item) -> Iterator[Panel]:
+    if image.shape == labels.shape and not image.is_complex:
+        yield Panel(
+            "outlines", partial(draw_outlines, labels, image, leading_index(labels, 2, item))
+        )
