@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from splitbox_analysis.colour_bars import add_colour_bar
@@ -57,7 +58,8 @@ def title(dataset: Dataset, index: tuple[int, ...]) -> str:
     if "redshift" in dataset.file.attrs:
         redshifts = np.atleast_1d(dataset.file.attrs["redshift"])
         places.insert(0, f"redshift {redshifts[index[0] if len(redshifts) > 1 else 0]:g}")
-    return f"{name} at {', '.join(places)}" if places else name
+    at = " at " if len(places) == 1 else "\nat "
+    return name + at + ", ".join(places) if places else name
 
 
 def show_plane(
@@ -76,10 +78,15 @@ def show_plane(
     height, width = rows * down.step, columns * across.step
     ends = (top, top + height) if style.get("origin") == "lower" else (top + height, top)
     is_to_scale = down.unit == across.unit and 0.1 < height / width < 10
-    aspect: Any = "equal" if is_to_scale else "auto"
-    axes.set(xlabel=across.label("column", cells), ylabel=down.label("row", cells))
-    if has_bar and is_to_scale and across.is_length and down.is_length:
+    has_bar = has_bar and across.is_length and down.is_length
+    remark = ", not to scale" if has_bar and not is_to_scale else ""
+    axes.set(xlabel=across.label("column", cells), ylabel=down.label("row", cells) + remark)
+    if has_bar and is_to_scale:
         add_scale_bar(axes, width, across.unit)
+    for axis, ticks in (down, axes.yaxis), (across, axes.xaxis):
+        if axis.name and not axis.unit:
+            ticks.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    aspect: Any = "equal" if is_to_scale else "auto"
     return axes.imshow(image, extent=(left, left + width, *ends), aspect=aspect, **style)
 
 

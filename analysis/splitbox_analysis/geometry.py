@@ -112,7 +112,7 @@ def round_length(most: float) -> float:
 
 def add_scale_bar(axes: Axes, width: float, unit: str) -> None:
     """The bar is drawn in the coordinates of the data, on a plate that keeps it legible."""
-    length = round_length(width / 3)
+    length = round_length(width / 4)
     bar = AuxTransformBox(axes.transData)
     bar.add_artist(Line2D([0, length], [0, 0], color="k", linewidth=3, solid_capstyle="butt"))
     label = TextArea(f"{length:g} {unit}", textprops={"size": "small", **AS_TEXT})

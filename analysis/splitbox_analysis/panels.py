@@ -30,7 +30,7 @@ from splitbox_analysis.geometry import (
 )
 from splitbox_analysis.outputs import Dataset, Output, text
 from splitbox_analysis.slices import read_plane
-from splitbox_analysis.spectra import UNKNOWN_K, Spectrum, scale_wave_numbers
+from splitbox_analysis.spectra import UNKNOWN_K, Spectrum, draw_curve, scale_wave_numbers
 
 
 def frequency_label(where: str, axis: Axis) -> str:
@@ -51,7 +51,8 @@ def draw_spectrum(dataset: Dataset, item: Item, length: int, axes: Axes) -> None
         return (first - 0.5) / period, (first + count - 0.5) / period
 
     left, right = edges(0 if is_half else -(length // 2), columns, length * across.step)
-    is_to_scale = down.is_length and across.is_length and 0.2 < down.step / across.step < 5
+    is_to_scale = down.is_length and across.is_length and 0.25 < down.step / across.step < 4
+    is_narrow = is_to_scale and (right - left) * down.step < 0.8
     peak = image.max() or 1.0
     floor = min(max(image.min(), peak * 1e-7), peak / 10)
     shown = axes.imshow(
@@ -69,9 +70,11 @@ def draw_spectrum(dataset: Dataset, item: Item, length: int, axes: Axes) -> None
         bottom + (top - bottom) * (row + 0.5) / image.shape[0],
         "co",
         fillstyle="none",
-        label="strongest in this plane",
+        label="strongest" if is_narrow else "strongest in this plane",
     )
     axes.legend(loc="upper right")
+    if is_narrow:
+        axes.locator_params("x", nbins=2)
     axes.set_xlabel(frequency_label(f" along {across.name or 'the last axis'}", across))
     axes.set_ylabel(frequency_label(f" along {down.name or 'the one before'}", down))
     axes.set_title(title(dataset, index))
@@ -124,6 +127,9 @@ def draw_power(file: Output, as_ratio: bool, axes: Axes) -> None:
 def fft_panels(file: Output, item: Item) -> Iterator[Panel]:
     if "field" in file:
         yield from field_panels(file["field"], item)
+    elif grid_axes(file["spectrum"])[-1].unit and (spectrum := line_spectrum(file, item)):
+        name = title(file["spectrum"], leading_index(file["spectrum"], 1, item))
+        yield Panel("spectrum", partial(draw_curve, spectrum, name))
     elif file["spectrum"].attrs["fft_dims"] == 1:
         yield Panel("spectrum", partial(draw_line, file["spectrum"], item, True))
     else:

@@ -39,6 +39,12 @@ def scale_wave_numbers(axes: Axes, k: NDArray[np.float64]) -> None:
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
 
 
+def draw_curve(spectrum: Spectrum, title: str, axes: Axes) -> None:
+    axes.plot(spectrum.x, spectrum.y, linewidth=0.8)
+    axes.set(xlabel=spectrum.x_label, ylabel=spectrum.y_label, title=title)
+    axes.set_yscale("log" if spectrum.y.any() else "linear")
+
+
 def legend_entry(file: Output) -> str:
     redshift = f", redshift {file.attrs['redshift']:g}" if "redshift" in file.attrs else ""
     return printable(str(file.path)) + redshift
@@ -62,7 +68,7 @@ def draw_overlay(spectra: Sequence[tuple[Output, Spectrum]], axes: Axes) -> None
     axes.set_yscale("log" if any(spectrum.y.any() for _, spectrum in spectra) else "linear")
     axes.set(xlabel=first.x_label, ylabel=first.y_label, title="spectra")
     if first.x_label == UNKNOWN_K or "units of voxel_size" in first.x_label:
-        axes.set_title("spectra\nwarning: no units are recorded, so they may differ", color="C3")
+        axes.set_title("spectra whose units are not recorded, and may differ", color="C3")
 
     # Matplotlib leaves out a label that starts with an underscore, so the names are put in later.
     legend = axes.legend(axes.lines, ["file"] * len(spectra), fontsize="small")

@@ -15,7 +15,7 @@ from splitbox_analysis.geometry import (
 )
 from splitbox_analysis.outputs import Dataset, Output, text
 from splitbox_analysis.slices import sample_plane
-from splitbox_analysis.spectra import Spectrum
+from splitbox_analysis.spectra import Spectrum, draw_curve
 
 SAMPLES_DRAWN, SEGMENT, MOST_SEGMENTS = 400, 4096, 1024
 ROWS_AT_ONCE = 2**16
@@ -41,17 +41,12 @@ def mean_spectrum(file: Output, item: Item) -> Spectrum:
     return Spectrum(np.fft.rfftfreq(length, 1 / rate), density, "frequency [MHz]", label)
 
 
-def draw_density(file: Output, item: Item, axes: Axes) -> None:
-    frequency, density, x_label, y_label = mean_spectrum(file, item)
-    axes.plot(frequency, density, linewidth=0.8)
-    axes.set(xlabel=x_label, ylabel=y_label, title="mean spectrum")
-    axes.set_yscale("log" if density.any() else "linear")
-
-
 def resample_panels(file: Output, item: Item) -> Iterator[Panel]:
     index = leading_index(file["series"], 1, item)
     yield Panel("samples", partial(draw_samples, file["series"], index))
-    yield Panel("spectrum", partial(draw_density, file, item))
+    yield Panel(
+        "spectrum", lambda axes: draw_curve(mean_spectrum(file, item), "mean spectrum", axes)
+    )
 
 
 def row_blocks(dataset: Dataset) -> Iterator[slice]:
