@@ -54,7 +54,7 @@ def leading_index(dataset: Dataset, axes: int, item: Item) -> Item:
 
 def title(dataset: Dataset, index: tuple[int, ...]) -> str:
     name = dataset.name + (str(list(index)) if index else "")
-    places = position(dataset, index)
+    places = [] if box_axes(dataset) else position(dataset, index)
     if "redshift" in dataset.file.attrs:
         redshifts = np.atleast_1d(dataset.file.attrs["redshift"])
         places.insert(0, f"redshift {redshifts[index[0] if len(redshifts) > 1 else 0]:g}")

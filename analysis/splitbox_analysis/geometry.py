@@ -31,7 +31,7 @@ class Axis(NamedTuple):
     """`step` is the distance between two cells in `unit`. Without a unit, cells are counted."""
 
     name: str = ""
-    step: float = 1.0
+    step: float = 1
     unit: str = ""
 
     @property
@@ -97,7 +97,7 @@ def position(dataset: Dataset, index: tuple[int, ...]) -> list[str]:
     """Say how far the plane or line at `index` is from the first one."""
     places = [axis.at(i) for axis, i in zip(place_axes(dataset), index) if axis.unit]
     slices, times = (dataset.attrs.get(name) for name in ("slices_per_time", "times_per_slice"))
-    if index and (slices or times):
+    if index and (slices or times) and dataset.attrs.get("fft_dims", 0) < dataset.ndim:
         t, z = divmod(index[0], slices) if slices else divmod(index[0], times or 1)[::-1]
         places[:0] = time_axis(dataset).at(t), grid_axes(dataset)[0].at(z)
     return places
