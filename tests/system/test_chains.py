@@ -207,7 +207,7 @@ def test_a_chain_that_cannot_work_is_refused_before_any_step(splitbox):
         "no such dataset; the file holds /smoothed": [smooth, step("fft", "@_a.h5:/x", "@b.h5")],
         "has no /hires_density": [smooth, step("perturb", "@_a.h5", "@b.h5", redshift=8)],
         "is complex": [step("fft", "in.npy", "@a.h5"), step("power", "@a.h5", "@b.h5")],
-        "--host-memory": [smooth, step("fft", "@_a.h5", "@b.h5", host_memory="1K", device="cpu")],
+        "--host-memory": [smooth, step("fft", "@_a.h5", "@b.h5", host_memory="1K", memory="1K")],
         "is a group": [
             step("watershed", "in.npy", "@_a.h5"),
             step("convert", "@_a.h5:/regions", "@b.h5"),
