@@ -21,9 +21,9 @@ SMALLEST_MESSAGE = 256 * 2**10
 
 # Whole transforms on one rank, from docs/benchmarks.jsonl.
 MEASURED_MS = {
-    Cube(1024): 17.7,
-    Cube(1024, real=True): 9.22,
-    Cube(2048, real=True): 83.2,
+    Cube(1024): 17.6,
+    Cube(1024, real=True): 9.19,
+    Cube(2048, real=True): 79.7,
 }
 
 
