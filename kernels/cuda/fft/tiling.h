@@ -26,7 +26,7 @@ enum { SB_PRIME_RADIX = 31, SB_SINGLE_PRIME_THREADS = 512, SB_DOUBLE_PRIME_THREA
 
 /* Bluestein's algorithm chooses its own length, so a few even radices do. A set has a bit for each.
  * The inner ones serve between the first stage and the last. */
-enum { SB_SINGLE_CHIRP_THREADS = 512, SB_DOUBLE_CHIRP_THREADS = 384 };
+enum { SB_SINGLE_CHIRP_THREADS = 512, SB_DOUBLE_CHIRP_THREADS = 256 };
 
 #define SB_RADIX(r) (UINT64_C(1) << (r))
 #define SB_INNER_CHIRP_RADICES                                                                     \
@@ -35,7 +35,7 @@ enum { SB_SINGLE_CHIRP_THREADS = 512, SB_DOUBLE_CHIRP_THREADS = 384 };
 #define SB_SINGLE_CHIRP_RADICES                                                                    \
     (SB_INNER_CHIRP_RADICES | SB_RADIX(14) | SB_RADIX(18) | SB_RADIX(28) | SB_RADIX(30) |          \
      SB_RADIX(36))
-#define SB_DOUBLE_CHIRP_RADICES (SB_SINGLE_CHIRP_RADICES % SB_RADIX(25)) /* Those below 25. */
+#define SB_DOUBLE_CHIRP_RADICES (SB_SINGLE_CHIRP_RADICES % SB_RADIX(33)) /* Those below 33. */
 
 /* Each method has its own kernels. The largest prime factor of a length decides among them. */
 enum sb_fft_method { SB_SMOOTH, SB_WITH_PRIMES, SB_WITH_CHIRP };
