@@ -3,6 +3,7 @@
 #
 #   splitbox run inputs/vlbi.yml
 #   splitbox-plot vlbi.h5 -o vlbi.png
+#   splitbox convert vlbi.h5 --start-time 2017-04-11T02:30:00 -o vlbi.vdif
 
 command: resample
 input: swarm.npy

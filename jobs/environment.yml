@@ -42,7 +42,6 @@ dependencies:
   - mpi4py
   - numpy >=1.23
   # The tests
-  - baseband
   - cmocka
   - cxx-compiler
   - imagecodecs

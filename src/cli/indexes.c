@@ -7,7 +7,9 @@
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/io/array_file.h"
+#include "src/io/base/writer.h"
 #include "src/io/binary/format.h"
+#include "src/io/columns/plan.h"
 
 struct sb_indexed_input {
     char *input;
@@ -33,6 +35,9 @@ const struct sb_index *sb_index_of(struct sb_step *step, const char *input)
     const struct sb_common_options *common = &step->common;
     if (!index->is_made && common->raw_dtype && strcmp(input, sb_step_first_input(step)) == 0)
         sb_index_raw_file(input, &common->raw_shape, common->raw_dtype, index);
+    const struct sb_writer *writer = step->command->is_conversion ? sb_step_writer(step) : NULL;
+    if (!index->is_made && writer && writer->separator && strcmp(input, step->inputs[0]) == 0)
+        sb_index_table(input, sb_step_series(step), index);
     if (!index->is_made)
         sb_index_array_file(input, sb_step_series(step), index);
     return index;

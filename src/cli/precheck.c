@@ -16,6 +16,7 @@
 #include "src/io/base/tree.h"
 #include "src/io/base/units.h"
 #include "src/io/binary/format.h"
+#include "src/io/columns/plan.h"
 #include "src/io/output.h"
 #include "src/io/writers.h"
 
@@ -109,6 +110,8 @@ static void check_array(struct sb_step *step, int source)
 {
     const char *input = sb_step_source(step, source);
     const struct sb_index *index = sb_index_of(step, input);
+    if (sb_is_table(index))
+        return;
     const char *gap = step->common.select ? NULL : sb_find_gap(index, NULL);
     if (gap)
         sb_refuse("%s", gap);

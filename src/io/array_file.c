@@ -15,10 +15,12 @@
 #include "src/io/nifti/format.h"
 #include "src/io/npy/format.h"
 #include "src/io/tables/format.h"
+#include "src/io/vdif/format.h"
 #include "src/io/zarr/format.h"
 
-static const struct sb_format *const binary_formats[] = {
-    &sb_npy_format, &sb_image_format, &sb_hdf5_format, &sb_nifti_format, &sb_mrc_format};
+static const struct sb_format *const binary_formats[] = {&sb_npy_format,  &sb_image_format,
+                                                         &sb_hdf5_format, &sb_nifti_format,
+                                                         &sb_mrc_format,  &sb_vdif_format};
 
 static bool exists(const char *text, int length)
 {
@@ -142,4 +144,19 @@ bool sb_file_has_array(const char *path, const char *name)
 {
     const struct sb_format *format = format_of(path);
     return format->has_array && format->has_array(path, name);
+}
+
+void sb_list_array_file(struct sb_location location, struct sb_catalogue *catalogue)
+{
+    const struct sb_format *format = format_at(location);
+    if (format->list)
+        format->list(location.path, catalogue);
+}
+
+void sb_read_texts(const char *input, struct sb_range texts, int64_t bytes, char *to)
+{
+    struct sb_location location = sb_locate(input);
+    format_at(location)->read_texts(location, texts, bytes, to);
+    free(location.path);
+    free(location.dataset);
 }

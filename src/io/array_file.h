@@ -19,6 +19,13 @@ struct sb_array_file *sb_open_array_file(const char *input, int channel,
 /* Whether `path` is HDF5 or Zarr, with a dataset called `name`. Refuses an unreadable file. */
 bool sb_file_has_array(const char *path, const char *name);
 
+/* Fills a zeroed catalogue. It stays empty unless the file's arrays have names. */
+void sb_list_array_file(struct sb_location location, struct sb_catalogue *catalogue);
+
+/* Reads some of a catalogue's list of texts, each into `bytes` bytes. A call for no texts tells a
+ * temporary output that they will be wanted. Only the main thread may call this. */
+void sb_read_texts(const char *input, struct sb_range texts, int64_t bytes, char *to);
+
 /* Prints the arrays of an input with their shapes, types and attributes. */
 void sb_describe_array_file(const char *input, FILE *out);
 

@@ -6,6 +6,7 @@
 #include "kernels/base/text.h"
 #include "src/io/base/element.h"
 #include "src/io/base/geometry.h"
+#include "src/io/text/fields.h"
 
 struct sb_index;
 struct sb_input;
@@ -84,6 +85,10 @@ void sb_input_choose_columns(struct sb_input *input, const struct sb_wanted_colu
 
 /* What the header calls a chosen column, or "". */
 const char *sb_input_column_label(const struct sb_input *input, int column);
+
+/* The names in the header of a text table, whose text is to be freed. There are none for other
+ * inputs, or if no header has one name for each column. */
+struct sb_fields sb_input_header_names(const struct sb_input *input);
 
 /* What is doubtful in a text table, with a line feed after each warning. */
 struct sb_text sb_input_table_warnings(const struct sb_input *input);

@@ -96,6 +96,13 @@ const char *sb_input_column_label(const struct sb_input *input, int column)
     return input->file->table ? input->file->table->choice.labels[column] : "";
 }
 
+struct sb_fields sb_input_header_names(const struct sb_input *input)
+{
+    const struct sb_table *table = input->file->table;
+    return table ? sb_header_names(table->index, input->file->shape.length[1])
+                 : (struct sb_fields){0};
+}
+
 struct sb_text sb_input_table_warnings(const struct sb_input *input)
 {
     return input->file->table ? sb_table_warnings(input->file->table) : (struct sb_text){""};

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/io/csv/format.h"
 #include "src/io/hdf5/format.h"
 #include "src/io/images/format.h"
 #include "src/io/mrc/format.h"
 #include "src/io/nifti/format.h"
 #include "src/io/npy/format.h"
+#include "src/io/vdif/format.h"
 #include "src/io/zarr/format.h"
 
 /* The first row that has the end of a name counts. */
@@ -26,10 +28,13 @@ static const struct format {
     {".nii", &sb_nifti_writer},
     {".nii.gz", &sb_nifti_gzip_writer},
     {".mrc .mrcs", &sb_mrc_writer},
+    {".csv", &sb_csv_writer},
+    {".tsv", &sb_tsv_writer},
+    {".vdif", &sb_vdif_writer},
     {/* Archives and compression. */
      " .gz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z"
      /* Text and tables. */
-     " .txt .csv .tsv .tab .json .jsonl .xml .yml .yaml .toml .html .xls .xlsx .ods .parquet"
+     " .txt .tab .json .jsonl .xml .yml .yaml .toml .html .xls .xlsx .ods .parquet"
      " .feather .arrow .sqlite .db .smi .smiles .sdf .mol .mol2 .pdb .cif"
      /* Arrays. */
      " .npz .n5 .nc .nc4 .cdf .h4 .hdf4 .h5ad .nxs .nwb .mat .pkl .pickle .pt .pth .rds .rdata"
@@ -38,7 +43,7 @@ static const struct format {
      " .hdr .img .dcm .dicom .mgh .mgz .mnc .mha .mhd .nrrd .nhdr .ccp4 .dm3 .dm4"
      " .btf .tf2 .tf8 .lsm .czi .nd2 .lif .ims .stk .svs"
      /* Astronomy and signals. */
-     " .fits .fit .fts .fz .uvfits .asdf .vdif .m5b .dada .fil .wav .flac .mp3"
+     " .fits .fit .fts .fz .uvfits .asdf .m5b .dada .fil .wav .flac .mp3"
      /* Pictures and films. */
      " .png .jpg .jpeg .jp2 .jxl .gif .bmp .webp .avif .heic .exr .pbm .pgm .ppm .pnm .svg .pdf "
      ".eps"
@@ -79,7 +84,7 @@ void sb_check_ending(const char *path, bool is_conversion)
     const struct format *format = format_named(path, formats);
     const char *choice =
         is_conversion ? "the output's name must end in .h5, .npy or .tif, or in .zarr, .ome.zarr, "
-                        ".ome.tif, .nii, .nii.gz or .mrc"
+                        ".ome.tif, .nii, .nii.gz, .mrc, .csv, .tsv or .vdif"
                       : "the output is HDF5 or plain Zarr; end its name in .h5 or .zarr, and then "
                         "use 'splitbox convert' for .npy, .tif and other formats";
     if (!format->writer)

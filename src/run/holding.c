@@ -28,7 +28,7 @@ static int64_t share_of(const struct sb_job *job, const struct sb_dataset *datas
 {
     int64_t bytes = 0;
     for (const struct sb_dataset *dataset = datasets; dataset < datasets + count; dataset++) {
-        if (!dataset->text_bytes && sb_is_wanted(job->held, dataset->name))
+        if (sb_is_wanted(job->held, dataset->name))
             bytes += sb_ceil_div(sb_dataset_bytes(dataset), job->resources.ranks);
     }
     return bytes;

@@ -59,7 +59,7 @@ struct sb_input *sb_open_input(struct sb_job *job, int index)
     return input;
 }
 
-static void pass_on_warnings(struct sb_job *job, const char *location)
+void sb_pass_on_warnings(struct sb_job *job, const char *location)
 {
     const struct sb_index *index = sb_index_of(job->step, location);
     for (struct sb_cursor texts = sb_cursor_of(&index->parts[SB_WARNINGS]); sb_has_more(&texts);)
@@ -80,7 +80,7 @@ static void warn_of_table(struct sb_job *job, const struct sb_input *input)
 
 struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input)
 {
-    pass_on_warnings(job, location);
+    sb_pass_on_warnings(job, location);
     const struct sb_shape *shape = sb_input_shape(input);
     sb_list_array(&job->report.inputs, sb_input_name(input), shape,
                   sb_elements[sb_input_element(input)].name);

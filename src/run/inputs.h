@@ -24,6 +24,9 @@ struct sb_input *sb_open_array(struct sb_job *job, const char *location, const c
 /* Adds such an array to the summary and to the memory that is counted. Not collective. */
 struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input);
 
+/* Warns of what indexing an input has found, as opening it does. Not collective. */
+void sb_pass_on_warnings(struct sb_job *job, const char *location);
+
 /* Sets `option` from the input's `attribute`, if that is there and the user has left the option
  * open. Refuses a value that the user could not have given. Not collective. */
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,

@@ -8,7 +8,7 @@ pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat ja
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
   ${root}/src/io/molecules/*.c ${root}/src/io/mrc/input.c ${root}/src/io/npy/*.c
-  ${root}/src/io/tables/*.c ${root}/src/io/text/*.c)
+  ${root}/src/io/tables/*.c ${root}/src/io/text/*.c ${root}/src/io/vdif/*.c)
 list(FILTER sources EXCLUDE REGEX "_absent|output\\.c$")
 foreach(name cast element flat_input geometry geometry_attributes gzip index raw reader selection units)
   list(APPEND sources ${root}/src/io/base/${name}.c)
@@ -20,12 +20,13 @@ target_compile_options(parsers PUBLIC
   -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_libraries(parsers PUBLIC PkgConfig::IMAGES m -fsanitize=fuzzer,address,undefined)
 
-foreach(name attributes description image molecules mrc npy slices table)
+foreach(name attributes description image molecules mrc npy slices table vdif)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} parsers)
 endforeach()
 
-set(zarr_reader base/inflate_absent base/packing base/scaling zarr/attributes zarr/choice
+set(zarr_reader base/inflate_absent base/packing base/scaling zarr/attributes zarr/catalogue
+  zarr/choice
   zarr/chunks zarr/crc32c zarr/decode zarr/describe zarr/fill zarr/frames zarr/input zarr/json
   zarr/layout zarr/node zarr/ome zarr/read zarr/scatter zarr/types)
 list(TRANSFORM zarr_reader PREPEND ${root}/src/io/)

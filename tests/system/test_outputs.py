@@ -139,7 +139,7 @@ def test_outputs_that_cannot_be(splitbox, output, cause):
     assert cause in splitbox.refuses("fft", "a.npy", "-o", output, "--overwrite", ranks=ranks)
 
 
-FOREIGN = "mrc.gz NRRD csv Tsv ccp4 fits jpg JPEG vdif n5 h5.gz mat nc txt"
+FOREIGN = "mrc.gz NRRD tab Xlsx ccp4 fits jpg JPEG m5b n5 h5.gz mat nc txt"
 
 
 def test_an_ending_of_another_format_is_refused(splitbox):

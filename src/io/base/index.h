@@ -42,6 +42,8 @@ enum sb_index_part {
 
     /* In place of that, if the user has said that the input is raw binary. */
     SB_RAW_LAYOUT,
+    /* The columns of an input that is to be written as a table. */
+    SB_TABLE_PLAN,
     SB_INDEX_PARTS,
 };
 

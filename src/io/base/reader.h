@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/io/base/catalogue.h"
 #include "src/io/base/element.h"
 #include "src/io/base/geometry.h"
 #include "src/io/base/index.h"
@@ -89,6 +90,10 @@ struct sb_format {
     void (*describe)(struct sb_location location, FILE *out);
     bool (*has_array)(const char *path, const char *name); /* NULL if its arrays have no names. */
     void (*index)(struct sb_location location, struct sb_index *index); /* NULL if it needs none. */
+    /* Both are NULL if its arrays have no names. The second reads some of a list of texts, each
+     * into the `bytes` that the catalogue gives. */
+    void (*list)(const char *path, struct sb_catalogue *catalogue);
+    void (*read_texts)(struct sb_location location, struct sb_range texts, int64_t bytes, char *to);
 };
 
 #endif

@@ -45,6 +45,7 @@ struct sb_output {
     int count;
     void *state;                 /* The writer's own. It starts as NULL. */
     int64_t flat_start;          /* Where the elements start, for flat_output.h. */
+    int64_t appended_bytes;      /* The size so far, for appended_output.h. */
     int64_t buffer_bytes;        /* The host memory that the writer may take. */
     struct sb_checksum *unsaved; /* What sb_file_saver has written since the last save. */
     int64_t unsaved_count;
@@ -67,6 +68,9 @@ struct sb_writer {
     /* Optional. What the file will get wrong or leave out of a sound dataset's geometry, or NULL.
      */
     const char *(*caveat)(const struct sb_dataset *dataset);
+
+    bool is_appended; /* It takes bytes through appended_output.h, and has no `write`. */
+    char separator;   /* Between the cells, if the format is a table in text; else 0. */
 
     /* NULL stands for sb_file_saver, which alone calls `offset` and `flush`. */
     const struct sb_saver *saver;

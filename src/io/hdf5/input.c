@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/io/hdf5/catalogue.h"
 #include "src/io/hdf5/dataset.h"
 #include "src/io/hdf5/format.h"
 #include "src/io/hdf5/packing.h"
@@ -257,5 +258,5 @@ static bool has_array(const char *path, const char *name)
     return found;
 }
 
-const struct sb_format sb_hdf5_format = {recognises, open_file, sb_hdf5_describe, has_array,
-                                         index_file};
+const struct sb_format sb_hdf5_format = {recognises, open_file,    sb_hdf5_describe,  has_array,
+                                         index_file, sb_hdf5_list, sb_hdf5_read_texts};

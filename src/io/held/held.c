@@ -79,10 +79,8 @@ struct sb_held_dataset *sb_add_held_dataset(struct sb_held *held, const struct s
 {
     held->datasets = sb_grow(held->datasets, held->count, sizeof *held->datasets);
     struct sb_held_dataset *added = &held->datasets[held->count++];
-    /* Strings cannot be read as an input. */
-    *added =
-        (struct sb_held_dataset){*dataset, .is_kept = !held->is_sketch && !dataset->text_bytes &&
-                                                      sb_is_wanted(held, dataset->name)};
+    *added = (struct sb_held_dataset){*dataset, .is_kept = !held->is_sketch &&
+                                                           sb_is_wanted(held, dataset->name)};
     added->dataset.name = sb_format("%s", dataset->name);
     added->dataset.units = NULL;
     return added;

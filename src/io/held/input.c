@@ -146,4 +146,33 @@ static bool has_array(const char *path, const char *name)
     return !held->is_bare && find_dataset(held, name) >= 0;
 }
 
-const struct sb_format sb_held_format = {.open = open_file, .has_array = has_array};
+static void list(const char *path, struct sb_catalogue *catalogue)
+{
+    const struct sb_held *held = look_into(path);
+    if (held->is_bare)
+        return;
+    catalogue->main = sb_format("%s", held->datasets[0].dataset.name);
+    catalogue->is_own = true;
+    for (int i = 0; i < held->count; i++) {
+        const struct sb_dataset *dataset = &held->datasets[i].dataset;
+        struct sb_entry *entry = sb_add_entry(catalogue, dataset->name);
+        entry->shape = dataset->shape;
+        entry->element = dataset->text_bytes ? SB_ELEMENTS : dataset->element;
+        entry->text_bytes = dataset->text_bytes;
+        entry->is_unsized = held->datasets[i].is_unsized;
+    }
+}
+
+static void read_texts(struct sb_location location, struct sb_range texts, int64_t bytes, char *to)
+{
+    (void)bytes;
+    const struct sb_held *held = look_into(location.path);
+    int index = find_dataset(held, location.dataset);
+    held->datasets[index].is_opened = true;
+    if (texts.count > 0)
+        sb_read_pieces(held, index, &(struct sb_subarray){1, {texts.first}, {1}, {texts.count}}, to,
+                       false);
+}
+
+const struct sb_format sb_held_format = {
+    .open = open_file, .has_array = has_array, .list = list, .read_texts = read_texts};

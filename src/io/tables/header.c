@@ -320,3 +320,31 @@ struct sb_column_choice sb_read_header(const char *name, const struct sb_table_i
     return find_header(&header, &request, lines, count) ? follow(&header, &request)
                                                         : by_place(&request, lines, count);
 }
+
+struct sb_fields sb_header_names(const struct sb_table_index *index, int64_t count)
+{
+    int end = (int)sb_max(0, (int64_t)strlen(index->heading) - 1), start = end;
+    while (start > 0 && index->heading[start - 1] != '\n')
+        start--;
+    start += (int)strspn(index->heading + start, "#% ");
+    char *line = sb_format("%.*s", (int)sb_max(0, end - start), index->heading + start);
+    struct sb_fields names = {0};
+    for (const char *separator = "\t;, "; *line && *separator && !names.count; separator++) {
+        if (*separator != ' ' && !strchr(line, *separator))
+            continue;
+        sb_split_record(&names, line, *separator);
+        /* The row names have been left out, and their label goes too. */
+        if (names.count == index->columns && count == index->columns - 1) {
+            char *rest = names.text + strlen(names.text) + 1, *after = rest;
+            for (names.count = 0; names.count < count; names.count++)
+                after += strlen(after) + 1;
+            memmove(names.text, rest, after - rest);
+        }
+        if (names.count != count) {
+            free(names.text);
+            names = (struct sb_fields){0};
+        }
+    }
+    free(line);
+    return names;
+}

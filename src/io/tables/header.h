@@ -3,6 +3,7 @@
 #define SB_TABLE_HEADER_H
 
 #include "kernels/base/text.h"
+#include "src/io/text/fields.h"
 
 enum { SB_MOST_WANTED_COLUMNS = 4, SB_LABEL_BYTES = 64 };
 
@@ -33,5 +34,9 @@ struct sb_table_index;
 /* Refuses a header that leaves in doubt which column is which. `name` is the table's. */
 struct sb_column_choice sb_read_header(const char *name, const struct sb_table_index *index,
                                        const struct sb_wanted_column *wanted);
+
+/* The names in the heading's last line, if they are one for each of the last `count` columns; else
+ * none. Their text is to be freed. */
+struct sb_fields sb_header_names(const struct sb_table_index *index, int64_t count);
 
 #endif

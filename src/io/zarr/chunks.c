@@ -84,7 +84,7 @@ static struct sb_text key_of(const struct sb_zarr_layout *layout, const int64_t 
 {
     struct sb_text key = {""};
     sb_append(&key, "%s", layout->has_prefix ? "c" : layout->shape.axes == 0 ? "0" : "");
-    for (int axis = 0; axis < layout->shape.axes; axis++)
+    for (int axis = 0; axis < layout->shape.axes - layout->is_text; axis++)
         sb_append(&key, "%.*s%" PRId64, *key.text != 0, &layout->separator,
                   place[axis] / layout->chunks_per_file[axis]);
     return key;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/io/zarr/attributes.h"
+#include "src/io/zarr/catalogue.h"
 #include "src/io/zarr/choice.h"
 #include "src/io/zarr/chunks.h"
 #include "src/io/zarr/describe.h"
@@ -187,5 +188,5 @@ static bool has_array(const char *path, const char *name)
     return found;
 }
 
-const struct sb_format sb_zarr_format = {recognises, open_store, sb_zarr_describe, has_array,
-                                         index_store};
+const struct sb_format sb_zarr_format = {recognises,  open_store,   sb_zarr_describe,  has_array,
+                                         index_store, sb_zarr_list, sb_zarr_read_texts};

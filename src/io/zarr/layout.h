@@ -27,6 +27,7 @@ struct sb_zarr_layout {
     /* A file's name has its place in the grid, perhaps after a "c". */
     bool has_prefix;
     char separator;
+    bool is_text; /* The last axis runs over the bytes of a text, and has no part in the name. */
 
     int64_t chunks_per_file[SB_MAX_AXES]; /* All ones, unless the files are shards. */
     bool is_sharded, is_index_first;

@@ -1,90 +1,23 @@
-/* splitbox convert: any input to any format that splitbox writes. */
+/* convert to a format that holds an array as it is. */
 #include <math.h>
 #include <string.h>
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/cli/command.h"
+#include "src/commands/convert/convert.h"
 #include "src/commands/shared/spectrum_attributes.h"
-#include "src/commands/table.h"
 #include "src/io/base/planes.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"
-#include "src/run/idle.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
 #include "src/run/stream/driver.h"
 #include "src/run/stream/stream.h"
 
-struct options {
-    struct sb_reals axes, phase_range;
-    int dtype; /* 1 + the element, or 0 for the input's. */
-    const char *phase;
-    bool labels;
-};
-
-#define FIELD(name) offsetof(struct options, name)
-
-/* In the order of enum sb_element. */
-static const char *const dtypes[] = {
-    "same",  "bool",   "int8",    "uint8",   "int16",   "uint16",    "int32",      "uint32",
-    "int64", "uint64", "float16", "float32", "float64", "complex64", "complex128", NULL};
-static const char *const automatic[] = {"auto", NULL};
-
-static const struct sb_option options[] = {
-    {"axes", SB_REALS, FIELD(axes), "A,B,...", .low = -SB_MAX_AXES, .high = SB_MAX_AXES - 1,
-     .whole = true,
-     .help = "Reorder the axes, after --select, as numpy.transpose does. Default: as they are."},
-    {"dtype", SB_CHOICE, FIELD(dtype), "TYPE", .choices = dtypes,
-     .help = "A NumPy type such as uint16 or float32. Integers are rounded, and saturate."},
-    {"phase", SB_ARRAY, FIELD(phase), "INPUT2",
-     .help =
-         "Make a complex array, with INPUT as its magnitude and this as its phase. Default: none."},
-    {"phase-range", SB_REALS, FIELD(phase_range), "LOW,HIGH|auto", .choices = automatic,
-     .low = -1e300, .high = 1e300,
-     .help = "The phase values that mean -pi and pi; auto takes the least and the greatest. "
-             "Default: radians, if the values look like it."},
-    {"labels", SB_FLAG, FIELD(labels), .is_later_flag = true,
-     .help = "The values name objects, so the pyramid of an .ome.zarr output subsamples them and "
-             "does not average them."},
-    {0},
-};
-
-static void check(const struct sb_step *step)
-{
-    const struct options *opt = step->options;
-    const struct sb_reals *range = &opt->phase_range;
-    if ((range->count || range->word) && !opt->phase)
-        sb_refuse("%s: --phase-range is only for --phase", step->origin);
-    if (range->count && (range->count != 2 || range->values[0] >= range->values[1]))
-        sb_refuse("%s: --phase-range takes LOW,HIGH with LOW below HIGH, or auto", step->origin);
-    if (opt->phase && opt->dtype && sb_elements[opt->dtype - 1].kind != 'c')
-        sb_refuse("%s: with --phase, --dtype is complex64 or complex128", step->origin);
-}
-
-static void transpose(struct sb_input *input, const struct sb_reals *given)
-{
-    const struct sb_shape *shape = sb_input_shape(input);
-    if (given->count == 0)
-        return;
-    int axes[SB_MAX_AXES];
-    bool seen[SB_MAX_AXES] = {false}, is_permutation = given->count == shape->axes;
-    for (int i = 0; is_permutation && i < given->count; i++) {
-        axes[i] = (int)given->values[i] + (given->values[i] < 0 ? shape->axes : 0);
-        is_permutation = axes[i] >= 0 && axes[i] < shape->axes && !seen[axes[i]];
-        if (is_permutation)
-            seen[axes[i]] = true;
-    }
-    if (!is_permutation)
-        sb_refuse("--axes: must name each axis once, from 0, and %s is %s", sb_input_name(input),
-                  sb_shape_text(shape).text);
-    sb_input_transpose(input, axes);
-}
-
 /* Gives the axes the order that the output's format wants, after the user's own order. */
 static void arrange(struct sb_job *job, struct sb_input *input, struct sb_input *phase)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_convert_options *opt = job->step->options;
     const struct sb_writer *writer = sb_step_writer(job->step);
     if (writer->regroups &&
         !(phase ? sb_input_regroup_alike(input, phase) : sb_input_regroup(input)))
@@ -116,7 +49,7 @@ static enum sb_element widen(const struct sb_writer *writer, enum sb_element ele
 
 static bool keeps_transform(const struct sb_step *step)
 {
-    const struct options *opt = step->options;
+    const struct sb_convert_options *opt = step->options;
     return opt->axes.count == 0 && !step->common.select &&
            sb_holds_attributes(sb_step_writer(step));
 }
@@ -130,24 +63,17 @@ static bool holds_labels(const struct sb_input *input)
 
 static struct sb_dataset describe_result(const struct sb_step *step, const struct sb_input *input)
 {
-    const struct options *opt = step->options;
+    const struct sb_convert_options *opt = step->options;
     const struct sb_writer *writer = sb_step_writer(step);
     struct sb_dataset result = {"data", *sb_input_shape(input), sb_input_element(input),
                                 .geometry = sb_input_geometry(input)};
     /* A spectrum that cannot be transformed back is only an array of modes. */
     if (sb_input_says(input, "fft_dims", NULL) && !keeps_transform(step))
         sb_forget_grid(&result.geometry);
-    if (opt->dtype)
-        result.element = opt->dtype - 1;
-    else if (opt->phase)
+    if (opt->phase)
         result.element =
             sb_element_of((struct sb_number){sb_elements[result.element].precision, true});
-    else
-        result.element = widen(writer, result.element);
-
-    if (sb_elements[sb_input_element(input)].kind == 'c' && sb_elements[result.element].kind != 'c')
-        sb_refuse("--dtype %s: %s is complex, and would lose its imaginary part",
-                  dtypes[opt->dtype], sb_input_name(input));
+    result.element = sb_apply_dtype(step, input, widen(writer, result.element));
     result.is_labels = opt->labels || holds_labels(input);
     if (writer->fit)
         writer->fit(step->common.output, &result);
@@ -158,7 +84,7 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
 
 static void warn_of_geometry(struct sb_job *job, const struct sb_dataset *result)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_convert_options *opt = job->step->options;
     const struct sb_writer *writer = sb_step_writer(job->step);
     const char *path = job->step->common.output, *axes = result->geometry.axes;
     if (writer->has_planes && !sb_ends_in_planes(&result->geometry)) {
@@ -215,21 +141,17 @@ static void scale_phase(struct sb_job *job, struct sb_phase *phase, const char *
     phase->radians_per_unit = 1;
 }
 
-static void run(struct sb_job *job)
+void sb_convert_array(struct sb_job *job)
 {
-    const struct options *opt = job->step->options;
+    const struct sb_convert_options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
-    if (job->step->common.device == SB_GPU_ONLY)
-        sb_warn_of_idle_argument(job, "device", "on convert, which uses no GPU");
-    if (opt->labels && !sb_step_writer(job->step)->has_pyramid)
-        sb_warn_of_idle_argument(job, "labels", "unless the output is an .ome.zarr");
     struct sb_phase phase = {0};
     if (opt->phase) {
         sb_require_real(job, input);
         phase.input = sb_open_companion(job, "--phase", opt->phase, input, 0, SB_MAX_AXES);
-        transpose(phase.input, &opt->axes);
+        sb_apply_axes(phase.input, &opt->axes);
     }
-    transpose(input, &opt->axes);
+    sb_apply_axes(input, &opt->axes);
     arrange(job, input, phase.input);
     struct sb_dataset result = describe_result(job->step, input);
     warn_of_geometry(job, &result);
@@ -258,20 +180,3 @@ static void run(struct sb_job *job)
         return;
     sb_run_stream(job, &stream);
 }
-
-const struct sb_command sb_convert_command = {
-    .name = "convert",
-    .summary = "Any input to HDF5, Zarr, npy, TIFF, NIfTI or MRC.",
-    .usage = "INPUT -o OUT.h5|.zarr|.npy|.tif|.nii|.nii.gz|.mrc [options]",
-    .description =
-        "Copies INPUT to the dataset /data, to an npy file, to a TIFF that ImageJ opens,\n"
-        "or to NIfTI or MRC, as the output's name says. OUT.ome.tif is OME-TIFF, and\n"
-        "OUT.ome.zarr gets a pyramid for viewers. The voxel size goes along. It uses no GPU.\n",
-    .inputs = 1,
-    .is_conversion = true,
-    .keeps_voxels = true,
-    .options = options,
-    .options_bytes = sizeof(struct options),
-    .check = check,
-    .run = run,
-};

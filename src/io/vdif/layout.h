@@ -1,0 +1,31 @@
+/* Where the frames of a VDIF file lie. The file must be an unbroken series of whole frame sets, so
+ * that the place of a set follows from its time. Any thread may call these, and any call may
+ * refuse.
+ */
+#ifndef SB_VDIF_LAYOUT_H
+#define SB_VDIF_LAYOUT_H
+
+#include "src/io/base/raw.h"
+#include "src/io/vdif/header.h"
+
+/* It holds no pointers, and so may stand in an index. */
+struct sb_vdif_layout {
+    struct sb_vdif_header first;
+    int64_t sets;
+    int64_t sets_per_second; /* 0 if the file ends within its first second, and states no rate. */
+    int threads;
+    int16_t thread_numbers[SB_VDIF_THREADS]; /* In rising order. */
+};
+
+/* Whether the first frame is followed by a header of the same stream. */
+bool sb_vdif_has_two_frames(const struct sb_raw_file *file);
+
+/* Reads only a few headers, however long the file is. */
+struct sb_vdif_layout sb_vdif_survey(const struct sb_raw_file *file);
+
+/* Returns where the samples of one frame start, or -1 if the frame is marked invalid. `row` counts
+ * the threads. The search starts at `*place` within the set, and leaves the frame's place there. */
+int64_t sb_vdif_find_samples(const struct sb_raw_file *file, const struct sb_vdif_layout *layout,
+                             int64_t set, int64_t row, int *place);
+
+#endif
