@@ -8,15 +8,15 @@
   hires-dim: 1024
   box-len: 1000
   seed: ${seed}
-  output: ics.h5
+  output: ics_${seed}.h5
   temporary: true
 
 - command: perturb
-  input: ics.h5
+  input: ics_${seed}.h5
   redshift: 8
-  output: z8.h5
+  output: z8_${seed}.h5
   temporary: true
 
 - command: power
-  input: z8.h5:/density
+  input: z8_${seed}.h5:/density
   output: power_${seed}.h5

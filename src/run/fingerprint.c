@@ -152,5 +152,7 @@ const char *sb_fingerprint_change(const char *before, const char *now)
 {
     if (strncmp(before, now, strcspn(now, "-")) != 0)
         return "with other parameters";
-    return strcmp(before, now) == 0 ? NULL : "from an input that has changed since";
+    return strcmp(before, now) == 0
+               ? NULL
+               : "from an input that has changed since, or from another temporary step";
 }

@@ -263,3 +263,13 @@ def test_refusals_name_what_would_work(splitbox):
     ]:
         save_neighbours(offsets, index, ["a"])
         assert message in splitbox.refuses("convert", "in.h5", "-o", "out.csv", ranks=2)
+
+
+def test_the_units_of_a_spectrum_are_not_lost_in_silence(splitbox):
+    splitbox("ics", "--hires-dim=64", "--box-len=400", "-o", "big.h5")
+    splitbox("power", "big.h5:/hires_density", "-o", "power.h5")
+    assert "power.h5:/k is in 1/Mpc" in splitbox("convert", "power.h5", "-o", "power.csv")
+    line = "ics", "--hires-dim=8", "--box-len=100", "--power-spectrum=power.csv", "--dry-run"
+    for units, is_doubtful in ([], True), (["--power-units=mpc"], False):
+        warnings = splitbox.attempt(*line, *units, "-o", "small.h5").stderr
+        assert ("give --power-units" in warnings) == is_doubtful

@@ -95,6 +95,16 @@ static struct sb_range select_rows(const char *slices, const struct sb_table_pla
     return (struct sb_range){region.start[0] * each, region.count[0] * each};
 }
 
+/* The header has bare names, which are easy to use in a program. So the summary has the units. */
+static void note_units(struct sb_report *report, const struct sb_input *column)
+{
+    char *units = sb_input_attribute(column, "units");
+    if (units)
+        sb_append(&report->note, "%s%s is in %s", *report->note.text ? "; " : "",
+                  sb_input_name(column), units);
+    free(units);
+}
+
 static void open_columns(struct sb_job *job, struct table *table)
 {
     const struct sb_convert_options *opt = job->step->options;
@@ -118,6 +128,7 @@ static void open_columns(struct sb_job *job, struct table *table)
         } else if (*column->input && (column->length > 0 || plan->is_unsized)) {
             reader->input = sb_open_named_input(job, column->input, NULL);
             describe_numbers(reader, plan->rows.axes, sb_input_element(reader->input));
+            note_units(&job->report, reader->input);
         } else if (column->kind == SB_STORED) {
             reader->block.columns = column->width;
         }

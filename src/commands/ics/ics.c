@@ -121,12 +121,13 @@ static struct sb_spectrum make_spectrum(struct sb_job *job, struct sb_ics_option
     struct sb_cosmology *cosmology = &opt->cosmology;
     if (opt->power_spectrum) {
         struct sb_input *table = sb_open_spectrum(job, opt->power_spectrum);
-        if (!sb_given(&job->step->settings, &opt->power_units) &&
-            sb_input_says(table, "units", SB_SPECTRUM_UNITS))
+        bool is_given = sb_given(&job->step->settings, &opt->power_units);
+        if (!is_given && sb_input_says(table, "units", SB_SPECTRUM_UNITS))
             opt->power_units = SB_IN_MPC;
         return sb_read_spectrum(
             job, &(struct sb_table_request){table, cosmology->hubble, opt->power_units == SB_PER_H,
-                                            cosmology->sigma8, sb_k_range_of(&opt->recipe, false)});
+                                            is_given, cosmology->sigma8,
+                                            sb_k_range_of(&opt->recipe, false)});
     }
     if (cosmology->sigma8 == 0)
         sb_settle_real(&job->step->settings, &cosmology->sigma8, DEFAULT_SIGMA8);

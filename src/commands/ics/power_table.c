@@ -1,6 +1,7 @@
 #include "src/commands/ics/power_table.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "src/base/error.h"
 #include "src/io/tables/labels.h"
@@ -66,6 +67,13 @@ static void check_units(struct sb_job *job, const struct sb_table_request *reque
     if ((says_h || sb_label_has(label, "mpc")) && says_h != request->in_h_units)
         sb_warn(&job->report, "%s: has the column '%s', but k is read in %s; see --power-units",
                 sb_input_name(request->input), label, request->in_h_units ? "h/Mpc" : "1/Mpc");
+    if (!request->are_units_given && strcmp(label, "k") == 0 &&
+        strcmp(sb_input_column_label(request->input, 1), "power") == 0)
+        sb_warn(
+            &job->report,
+            "%s: has the columns of 'splitbox power', whose k is in 1/Mpc for a box from ics, but "
+            "k is read in h/Mpc; give --power-units mpc or h",
+            sb_input_name(request->input));
 }
 
 struct sb_spectrum sb_read_spectrum(struct sb_job *job, const struct sb_table_request *request)

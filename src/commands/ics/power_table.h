@@ -14,7 +14,7 @@ struct sb_k_range {
 struct sb_table_request {
     struct sb_input *input;
     double hubble;
-    bool in_h_units;
+    bool in_h_units, are_units_given;
     double sigma8; /* To rescale to, or 0. */
     struct sb_k_range needed;
 };
