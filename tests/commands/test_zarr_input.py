@@ -247,3 +247,12 @@ def test_info_shows_attributes_and_what_it_cannot_read(splitbox):
     ]
     assert lines[4].startswith('/x: cannot be read (a.zarr:/x: its elements are "string"')
     assert lines[5] == "/y: 3 float32"
+
+
+def test_a_long_step_visits_only_the_chunks_that_it_takes(splitbox):
+    """Trying each shard's million places for each element would outlast the limit for a hang."""
+    zarr.create_array(
+        "a.zarr", shape=(2**40,), chunks=(1,), shards=(2**20,), dtype="u1", fill_value=3
+    )
+    splitbox("convert", "a.zarr", "--select", f"::{2**23}", "-o", "a.npy")
+    np.testing.assert_array_equal(np.load("a.npy"), np.full(2**17, 3))

@@ -245,9 +245,10 @@ void sb_zarr_read(struct sb_zarr_reader *reader, int threads, const struct sb_su
     struct reading reading = {reader, region, strides, elements};
     for (int axis = 0; axis < region->axes; axis++) {
         struct sb_slice slice = sb_slice_of(region, axis);
-        int64_t per_file = layout->chunks_per_file[axis];
-        reading.files[axis] = count_touched(slice, layout->chunk[axis] * per_file);
-        reading.chunks[axis] = sb_min(per_file, count_touched(slice, layout->chunk[axis]));
+        int64_t length = layout->chunk[axis], file_length = length * layout->chunks_per_file[axis];
+        reading.files[axis] = count_touched(slice, file_length);
+        reading.chunks[axis] = sb_min(sb_ceil_div(file_length, sb_max(length, slice.step)),
+                                      count_touched(slice, length));
     }
     reading.numbers_per_file = sb_product(reading.chunks, region->axes);
     reading.numbers = sb_product(reading.files, region->axes) * reading.numbers_per_file;
