@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import tifffile
 
 from harness import random
 from interrupt import Background, held, leftovers
@@ -79,6 +80,17 @@ def test_shards_are_finished_by_later_runs_and_damage_is_noticed(splitbox):
     assert "resumed with" in splitbox.run([each | {"memory": "40M"}], "--resume", ranks=3)
     assert np.array_equal(read_store("x.zarr")[0]["data"], stack)
     assert (len(files_of("x.zarr")), leftovers()) == (5, [])
+
+
+def test_a_shard_that_vanishes_during_the_run_is_noticed(splitbox):
+    os.mkdir("frames")
+    for index, frame in enumerate(random((40, 100, 100), "f4")):
+        tifffile.imwrite(f"frames/{index}.tif", frame)
+    each = step(splitbox, "convert", "x.zarr", input="frames", memory="200K")
+    with held(splitbox, [each], 0) as run:
+        Path("x.zarr.partial/frame_names/c.0").unlink()
+    assert (run.status, Path("x.zarr").exists()) == (1, False)
+    assert "has been damaged or removed" in run.messages[0]
 
 
 def test_repeated_elements_keep_one_of_their_values(splitbox):

@@ -141,12 +141,21 @@ static char *path_of(const struct sb_destination *destination, const struct sb_l
 }
 
 /* The index of a sealed shard is found from its end, so that file may not have grown either. */
+bool sb_has_listed_size(const struct sb_destination *destination, const struct sb_listed_file *file)
+{
+    int64_t bytes = file->stored.bytes.count;
+    if (!file->is_sealed && bytes == 0)
+        return true;
+    char *path = path_of(destination, file);
+    int64_t size = sb_fresh_size(path);
+    free(path);
+    return file->is_sealed ? size == (bytes ? bytes : -1) : size >= bytes;
+}
+
 static bool is_sound(const struct sb_destination *destination, const struct sb_listed_file *file)
 {
     char *path = path_of(destination, file);
-    int64_t bytes = file->stored.bytes.count;
-    bool matches = sb_matches_checksum(path, file->stored) &&
-                   (!file->is_sealed || sb_fresh_size(path) == (bytes ? bytes : -1));
+    bool matches = sb_matches_checksum(path, file->stored) && sb_has_listed_size(destination, file);
     free(path);
     return matches;
 }

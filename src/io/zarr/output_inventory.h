@@ -30,6 +30,10 @@ static inline struct sb_piece *sb_listed_pieces(struct sb_inventory *inventory)
 /* Collective. Lists what all ranks have stored, and what earlier runs have saved. To be freed. */
 struct sb_inventory *sb_take_inventory(const struct sb_store *store);
 
+/* Whether the file is there, with all the bytes that are listed. */
+bool sb_has_listed_size(const struct sb_destination *destination,
+                        const struct sb_listed_file *file);
+
 /* Marks the shards of an array that earlier runs have saved. Returns whether they knew the array.
  */
 bool sb_inherit_shards(struct sb_store *store, int array);

@@ -95,7 +95,8 @@ static void note_failure(struct sb_store *store, const char *cause)
 bool sb_check_write(struct sb_store *store, bool succeeded)
 {
     if (!succeeded)
-        note_failure(store, errno ? strerror(errno) : "one of its files has been damaged");
+        note_failure(store,
+                     errno ? strerror(errno) : "one of its files has been damaged or removed");
     return succeeded;
 }
 
@@ -139,15 +140,17 @@ static bool remove_stale(struct sb_store *store, int folder, const char *name)
 static bool open_file(struct sb_store *store, struct sb_growing_file *file, int folder, char *name)
 {
     bool may_open = sb_owns_store(store) && (file->bytes > 0 || remove_stale(store, folder, name));
-    int descriptor =
-        may_open ? openat(folder, name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666) : -1;
+    int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (file->bytes > 0 ? 0 : O_CREAT);
+    int descriptor = may_open ? openat(folder, name, flags, 0666) : -1;
     free(name);
     if (!sb_check_write(store, descriptor >= 0))
         return false;
     file->descriptor = descriptor;
     store->open_shards += file != &store->log;
-    return sb_check_write(store, lseek(descriptor, 0, SEEK_END) == file->bytes ||
-                                     ftruncate(descriptor, file->bytes) == 0);
+    errno = 0;
+    int64_t size = lseek(descriptor, 0, SEEK_END);
+    return sb_check_write(store, size == file->bytes || (size > file->bytes &&
+                                                         ftruncate(descriptor, file->bytes) == 0));
 }
 
 static bool open_shard(struct sb_store *store, const struct sb_stored_array *array, int64_t shard)

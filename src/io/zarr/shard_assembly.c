@@ -130,6 +130,12 @@ static void share_out(struct sb_store *store, const struct sb_inventory *invento
         int64_t owner = listed->run == store->run ? listed->rank : i % world->ranks;
         file->state = listed->is_sealed || owner != world->rank ? SB_SEALED : SB_OWNED;
         file->bytes = listed->stored.bytes.count;
+        /* A shard that a purge of old files has taken would be read as zeros. */
+        if (owner == world->rank && !sb_has_listed_size(store->destination, listed) &&
+            sb_owns_store(store)) {
+            errno = 0;
+            sb_check_write(store, false);
+        }
     }
     for (int64_t array = 0, turn = 0; array < store->count; array++) {
         for (int64_t shard = 0; shard < store->arrays[array].grid.shards; shard++) {
