@@ -156,12 +156,25 @@ static void check_temporary(const struct sb_step *step)
     free(target);
 }
 
+/* A store is replaced with all that it holds. */
+static void protect_earlier_outputs(const struct sb_step *first, const struct sb_step *step)
+{
+    for (const struct sb_step *earlier = first; earlier != step; earlier = earlier->next) {
+        const char *output = earlier->common.output;
+        if (output && !earlier->common.temporary &&
+            sb_output_displaces(step->common.output, output))
+            sb_refuse("%s: would replace %s, which an earlier step writes; choose another output",
+                      step->common.output, output);
+    }
+}
+
 static void check_files(const struct sb_step *first, struct sb_step *step)
 {
     for (int i = 0; sb_step_source(step, i); i++) {
         char *path = sb_step_source_path(step, i);
-        protect(step, path);
-        if (!written_before(first, step, path))
+        bool is_made = written_before(first, step, path);
+        protect(is_made ? step : first, path);
+        if (!is_made)
             check_source(step, i, path);
         free(path);
     }
@@ -170,6 +183,8 @@ static void check_files(const struct sb_step *first, struct sb_step *step)
         sb_forget_indexes(step);
     if (written_before(first, step, step->common.output))
         sb_refuse("%s: %s is the output of an earlier step too", step->origin, step->common.output);
+    if (!step->common.temporary)
+        protect_earlier_outputs(first, step);
     sb_check_ending(step->common.output, step->command->is_conversion);
     if (step->common.temporary)
         check_temporary(step);

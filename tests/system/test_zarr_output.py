@@ -180,6 +180,27 @@ def test_an_input_within_the_output_is_safe(splitbox):
         assert "would replace the input" in message
 
 
+def test_a_store_is_not_replaced_while_the_job_needs_what_it_holds(splitbox, monkeypatch):
+    zarr.create_group("x.zarr")
+    os.mkdir("x.zarr/raw")
+    np.save("x.zarr/raw/b.npy", SMALL)
+    np.save("a.npy", SMALL)
+    replace = {"command": "convert", "input": "a.npy", "output": "x.zarr", "overwrite": True}
+    cases = {
+        "would replace the input": [
+            replace,
+            replace | {"input": "x.zarr/raw/b.npy", "output": "b.h5"},
+        ],
+        "which an earlier step writes": [replace | {"output": "x.zarr/raw/c.h5"}, replace],
+    }
+    for cause, steps in cases.items():
+        Path("steps.yml").write_text(yaml.safe_dump(steps))
+        assert cause in splitbox.refuses("run", "steps.yml")
+    monkeypatch.chdir("x.zarr/raw")
+    line = ["convert", "../../a.npy", "-o", "../../x.zarr", "--overwrite"]
+    assert "holds the working folder" in splitbox.refuses(*line)
+
+
 @pytest.mark.parametrize("renames", [1, 2])
 def test_a_kill_during_replacement_loses_no_store(splitbox, renames):
     """The folders are laid out as they are after the first rename, or after the second."""

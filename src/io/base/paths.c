@@ -164,6 +164,9 @@ void sb_check_destination(const char *path, bool overwrite)
     int error = stat(entry, &status) == 0 ? 0 : errno;
     if (!error && is_store && !sb_is_zarr_store(entry))
         sb_refuse("%s: exists and is not a Zarr store, so not even --overwrite replaces it", path);
+    /* Relative paths would lead elsewhere once the old store has been moved. */
+    if (!error && is_store && sb_lies_within("./.", entry))
+        sb_refuse("%s: holds the working folder; run splitbox from outside it", path);
     if (!error && !is_store && !S_ISREG(status.st_mode))
         sb_refuse("%s: is %s; the output must be a file", path,
                   S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
