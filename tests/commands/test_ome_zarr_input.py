@@ -77,7 +77,12 @@ def test_ome_zarr_gives_what_ome_tiff_gives(splitbox, version):
 
 def test_axes_and_voxel_sizes(splitbox):
     zarr.create_group("a.zarr", zarr_format=2)
-    save_image("a.zarr", random((2, 1, 3, 4), "u1"), "tzyx", version=2, name="film")
+    save_image(
+        "a.zarr", random((2, 1, 3, 4), "u1"), "tzyx", version=2, name="film", scale=[250, 1, 1, 1]
+    )
+    (film,) = json.loads(Path("a.zarr/film/.zattrs").read_text())["multiscales"]
+    film["axes"][0]["unit"] = "millisecond"
+    edit("a.zarr/film/.zattrs", multiscales=[film])
     save_image(
         "a.zarr",
         random((2, 2, 3, 4), "u1"),
@@ -95,9 +100,18 @@ def test_axes_and_voxel_sizes(splitbox):
     assert [
         line for line in splitbox("info", "a.zarr").splitlines() if line.startswith("  axes")
     ] == [
-        "  axes tyx",
-        "  axes zyx, dz = 0.75 micrometer, dy = 0.5 micrometer, dx = 0.25 micrometer",
+        "  axes tyx, 0.25 s from one time to the next",
+        "  axes zyx, voxel size 0.75 x 0.5 x 0.25 micrometer",
     ]
+
+
+def test_a_level_of_nested_labels_stays_labels(splitbox):
+    labels = random((130, 4), "u2")
+    zarr.create_group("a.zarr")
+    save_image("a.zarr", labels, "yx", name="labels/cells")
+    zarr.open_group("a.zarr/labels/cells").attrs["image-label"] = {}
+    splitbox("convert", "a.zarr:/labels/cells/s0", "-o", "b.ome.zarr")
+    np.testing.assert_array_equal(zarr.open_array("b.ome.zarr/1"), labels[::2, ::2])
 
 
 def test_the_series_of_bioformats2raw(splitbox):

@@ -125,7 +125,9 @@ def test_axes_and_sizes_come_from_the_input(splitbox):
     given = {"input": "film.tif"}
     cases = [given, given | {"select": "2:9"}, {"voxel-size": "3,1,1", "voxel-unit": "nm"}]
     with h5py.File("timed.h5", "w") as file:
-        file.create_dataset("data", data=film[0]).attrs.update(axes="tyx", seconds_per_time=30)
+        file.create_dataset("data", data=film[0]).attrs.update(
+            axes="tyx", seconds_per_time=30, voxel_size=1.0, voxel_unit="mm"
+        )
     cases.append({"input": "timed.h5"})
     whole, part, given, timed = convert_all(splitbox, [(film[0], case) for case in cases], ranks=3)
 
@@ -144,7 +146,12 @@ def test_axes_and_sizes_come_from_the_input(splitbox):
     assert transforms(timed[1], "scale") == [[30, side, side] for side in (1, 2, 4, 8)]
     assert timed[1]["multiscales"][0]["axes"][0] == {"name": "t", "type": "time", "unit": "second"}
 
-    splitbox("convert", "0.ome.zarr", "-o", "again.ome.zarr")
-    assert open_image("again.ome.zarr")[1] == ome
+    again = [
+        {"command": "convert", "input": f"{index}.ome.zarr", "output": f"again{index}.ome.zarr"}
+        for index in range(len(cases))
+    ]
+    splitbox.run(again)
+    for each, first in zip(again, (whole, part, given, timed)):
+        assert open_image(each["output"])[1] == first[1]
     line = ["convert", "0.ome.zarr:/0", "--axes=1,2,3,0", "-o", "x.ome.zarr"]
     assert "and these are zyxt; reorder them" in splitbox.refuses(*line)

@@ -139,7 +139,7 @@ const char *sb_read_geometry(struct sb_array_file *file)
     bool axes_fit = read_axes(file), sizes_fit = read_sizes(file, axes_fit);
     bool affine_fits = read_affine(file);
     read_frames(file);
-    if (read_numbers(file, "seconds_per_time", &geometry->seconds, 1) != 1)
+    if (read_numbers(file, "seconds_per_time", &geometry->seconds, 1) == UNFIT)
         geometry->seconds = 0;
     char *unit = file->attribute(file, "voxel_unit");
     sb_name_unit(geometry->unit, unit ? unit : "");

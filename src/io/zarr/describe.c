@@ -27,17 +27,6 @@ static void print_attributes(const struct sb_zarr_node *node, FILE *out)
     }
 }
 
-static void print_geometry(const struct sb_geometry *geometry, FILE *out)
-{
-    fprintf(out, "  axes %s", geometry->axes);
-    for (int axis = 0; geometry->axes[axis]; axis++) {
-        if (geometry->voxel_size[axis] > 0)
-            fprintf(out, ", d%c = %g%s%s", geometry->axes[axis], geometry->voxel_size[axis],
-                    *geometry->unit ? " " : "", geometry->unit);
-    }
-    fputc('\n', out);
-}
-
 static void print_image(const struct sb_zarr_node *image, FILE *out)
 {
     struct sb_zarr_node array = sb_ome_open_finest(image);
@@ -52,7 +41,8 @@ static void print_image(const struct sb_zarr_node *image, FILE *out)
         fprintf(out, "  %d channels\n", file.channels);
     if (file.arrangement)
         fprintf(out, "  %s\n", file.arrangement);
-    print_geometry(&file.geometry, out);
+    sb_tidy_geometry(&file.geometry);
+    sb_print_geometry(&file.geometry, out);
     sb_zarr_close_node(&array);
 }
 

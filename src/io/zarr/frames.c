@@ -26,7 +26,7 @@ void sb_ome_arrange(struct sb_ome_frames *frames, const struct sb_ome_level *lev
     }
     int64_t times = length[SB_OME_T], slices = length[SB_OME_Z];
     file->shape = (struct sb_shape){0};
-    file->geometry = (struct sb_geometry){0};
+    file->geometry = (struct sb_geometry){.seconds = level->geometry.seconds};
     memcpy(file->geometry.unit, level->geometry.unit, sizeof file->geometry.unit);
     /* Whole times are read together if a chunk spans several, or if chunks do not divide one. */
     bool takes_times =

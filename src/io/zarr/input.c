@@ -49,24 +49,26 @@ static void pack_attributes(const struct sb_zarr_node *node, struct sb_pack *pac
     }
 }
 
-/* An array that is named by itself keeps all its axes, even if it is a level of an image. */
-static struct sb_geometry geometry_of(const struct sb_zarr_node *root,
-                                      const struct sb_zarr_node *array,
-                                      const struct sb_shape *shape, struct sb_index *index)
+/* An array that is named by itself keeps all its axes, even if it is a level of an image. Returns
+ * whether it is a level of a label image. */
+static bool describe_array(const struct sb_zarr_node *root, const struct sb_zarr_node *array,
+                           struct header *header, struct sb_index *index)
 {
-    struct sb_geometry geometry = {0};
+    const struct sb_shape *shape = &header->layout.shape;
+    struct sb_geometry *geometry = &header->level.geometry;
     const char *name = basename(array->name);
     char *path = sb_format("%.*s", (int)(name - array->name), array->name);
     struct sb_zarr_node parent = sb_zarr_open_node(root, path);
     if (sb_ome_has_level(&parent, name)) {
-        geometry = sb_ome_describe_level(&parent, name, shape).geometry;
+        *geometry = sb_ome_describe_level(&parent, name, shape).geometry;
         sb_zarr_list_metadata(&parent, index);
     }
-    if (!*geometry.axes)
-        sb_zarr_name_axes(array, shape->axes, &geometry);
+    if (!*geometry->axes)
+        sb_zarr_name_axes(array, shape->axes, geometry);
+    bool is_labels = sb_ome_is_label_image(&parent);
     sb_zarr_close_node(&parent);
     free(path);
-    return geometry;
+    return is_labels;
 }
 
 static void index_store(struct sb_location location, struct sb_index *index)
@@ -78,11 +80,12 @@ static void index_store(struct sb_location location, struct sb_index *index)
                             .series = choice.series};
     sb_zarr_check_names(&header.layout, array->folder);
     header.packing = sb_zarr_packing(array, &header.layout, index);
+    bool is_labels = sb_ome_is_label_image(&choice.image) || sb_ome_is_label_image(&root);
     if (choice.series) {
         header.level = sb_ome_describe_level(&choice.image, NULL, &header.layout.shape);
         sb_zarr_list_metadata(&choice.image, index);
     } else {
-        header.level.geometry = geometry_of(&root, array, &header.layout.shape, index);
+        is_labels |= describe_array(&root, array, &header, index);
     }
     sb_zarr_list_metadata(&root, index);
     sb_pack_text(&index->parts[SB_FOLDERS], array->folder);
@@ -91,7 +94,7 @@ static void index_store(struct sb_location location, struct sb_index *index)
     sb_pack(pack, &header, sizeof header);
     sb_pack_text(pack, choice.series ? choice.image.title : array->title);
     sb_pack_text(pack, array->folder);
-    if (sb_ome_is_label_image(&choice.image) || sb_ome_is_label_image(&root)) {
+    if (is_labels) {
         sb_pack_text(pack, "image-label");
         sb_pack_text(pack, "true");
     }

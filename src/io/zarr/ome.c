@@ -1,7 +1,8 @@
 #include "src/io/zarr/ome.h"
 
 #include <math.h>
-#include <stdio.h>
+
+#include "src/io/base/units.h"
 
 enum { MOST_CHANNELS = 1 << 16 };
 
@@ -106,23 +107,14 @@ static bool assign_roles(const json_t *axes, int count, struct sb_ome_level *lev
         bool keeps_name = role >= SB_OME_Z && letter && strchr("zyx", letter);
         level->geometry.axes[axis] = *(keeps_name ? &letter : &LETTERS[role]);
     }
-    return level->axis[SB_OME_Y] >= 0;
-}
-
-/* 0 for a unit that is not listed. */
-static double meters_in(const char *unit)
-{
-    static const struct {
-        const char *name;
-        double meters;
-    } units[] = {{"picometer", 1e-12}, {"angstrom", 1e-10},  {"nanometer", 1e-9},
-                 {"micrometer", 1e-6}, {"millimeter", 1e-3}, {"centimeter", 1e-2},
-                 {"meter", 1},         {"kilometer", 1e3}};
-    for (int i = 0; i < SB_LENGTH(units); i++) {
-        if (strcmp(unit, units[i].name) == 0)
-            return units[i].meters;
+    /* splitbox gives this name to frames that are neither times nor slices. */
+    if (count == 3 && level->axis[SB_OME_C] == 0 && level->axis[SB_OME_T] < 0 &&
+        sb_zarr_says(json_object_get(json_array_get(axes, 0), "name"), "q")) {
+        level->axis[SB_OME_C] = -1;
+        level->axis[SB_OME_Z] = 0;
+        level->geometry.axes[0] = 'q';
     }
-    return 0;
+    return level->axis[SB_OME_Y] >= 0;
 }
 
 static const char *unit_of(const json_t *axes, int axis)
@@ -140,19 +132,31 @@ static void measure_voxels(const json_t *pyramid, const json_t *entry, struct sb
     bool is_known = *unit;
     for (int role = SB_OME_Z; role < SB_OME_ROLES; role++) {
         int axis = level->axis[role];
-        if (axis < 0)
+        if (axis < 0 || !sb_is_spatial(geometry->axes[axis]))
             continue;
-        double size = scale_of(entry, axis) * scale_of(pyramid, axis);
-        if (strcmp(unit_of(axes, axis), unit) != 0)
-            size =
-                meters_in(unit) > 0 ? size * meters_in(unit_of(axes, axis)) / meters_in(unit) : 0;
+        double size = scale_of(entry, axis) * scale_of(pyramid, axis) *
+                      sb_unit_factor(unit_of(axes, axis), unit);
         geometry->voxel_size[axis] = size > 0 && isfinite(size) ? size : 0;
         is_known |= size != 1;
     }
     if (!is_known)
         memset(geometry->voxel_size, 0, sizeof geometry->voxel_size);
-    if (strlen(unit) < sizeof geometry->unit)
-        snprintf(geometry->unit, sizeof geometry->unit, "%s", unit);
+    sb_name_unit(geometry->unit, unit);
+}
+
+/* 0 if there is no time, or if its unit is not listed. */
+static double seconds_per_time(const json_t *pyramid, const json_t *entry, int axis)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"nanosecond", 1e-9}, {"microsecond", 1e-6}, {"millisecond", 1e-3}, {"second", 1},
+                 {"minute", 60},       {"hour", 3600},        {"day", 86400}};
+    for (int i = 0; axis >= 0 && i < SB_LENGTH(units); i++) {
+        if (strcmp(unit_of(json_object_get(pyramid, "axes"), axis), units[i].name) == 0)
+            return scale_of(entry, axis) * scale_of(pyramid, axis) * units[i].seconds;
+    }
+    return 0;
 }
 
 struct sb_ome_level sb_ome_describe_level(const struct sb_zarr_node *image, const char *name,
@@ -170,7 +174,9 @@ struct sb_ome_level sb_ome_describe_level(const struct sb_zarr_node *image, cons
                   image->name, sb_zarr_string(json_object_get(find_level(image, NULL), "path")));
     if (!name && level.axis[SB_OME_C] >= 0 && shape->length[level.axis[SB_OME_C]] > MOST_CHANNELS)
         sb_refuse("%s: has more than %d channels", image->title, MOST_CHANNELS);
-    measure_voxels(pyramid, find_level(image, name), &level);
+    const json_t *entry = find_level(image, name);
+    measure_voxels(pyramid, entry, &level);
+    level.geometry.seconds = seconds_per_time(pyramid, entry, level.axis[SB_OME_T]);
     return level;
 }
 
