@@ -1,6 +1,7 @@
 #include "src/cli/precheck.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -84,15 +85,39 @@ void sb_protect_file(const struct sb_step *first, const char *path)
     sb_agree();
 }
 
+/* Whether an earlier step writes a file that `reader` can take only from the disk, for the reason
+ * that `how` gives. That file cannot be temporary. */
+static bool is_rewritten(const struct sb_step *first, const struct sb_step *reader,
+                         const char *path, const char *how)
+{
+    for (const struct sb_step *earlier = first; earlier != reader; earlier = earlier->next) {
+        const char *output = earlier->common.output;
+        if (!sb_reads_output(path, output) &&
+            !(sb_names_store(output) && sb_lies_within(path, output)))
+            continue;
+        if (earlier->common.temporary)
+            sb_refuse("%s: reads %s %s, which needs a real file; leave out 'temporary' (%s)",
+                      reader->origin, output, how, earlier->origin);
+        return true;
+    }
+    return false;
+}
+
+static const char BY_DETOUR[] = "through a link or under another name";
+
 struct files {
-    const struct sb_step *reader;
+    const struct sb_step *first, *reader;
     struct sb_paths paths;
+    atomic_bool has_rewritten;
 };
 
-static void protect_file(void *context, int64_t index)
+static void check_file_behind(void *context, int64_t index)
 {
-    const struct files *files = context;
-    protect(files->reader, files->paths.list[index]);
+    struct files *files = context;
+    const char *path = files->paths.list[index];
+    protect(files->reader, path);
+    if (is_rewritten(files->first, files->reader, path, BY_DETOUR))
+        files->has_rewritten = true;
 }
 
 /* For a folder that is an input with all that it holds. */
@@ -121,22 +146,26 @@ static void check_array(struct sb_step *step, int source)
     file->close(file);
 }
 
-static void check_source(struct sb_step *step, int source, const char *path)
+static void check_source(const struct sb_step *first, struct sb_step *step, int source,
+                         const char *path)
 {
     if (step->command->check_file)
         step->command->check_file(step, path);
     else
         check_array(step, source);
     /* A folder may have 100,000 files, and the time goes in waiting for the file system. */
-    struct files files = {step, sb_files_behind(step, source, SB_FILES)};
-    sb_run_tasks(files.paths.count, protect_file, &files);
+    struct files files = {first, step, sb_files_behind(step, source, SB_FILES)};
+    sb_run_tasks(files.paths.count, check_file_behind, &files);
+    step->reads_output_indirectly |= files.has_rewritten;
     free(files.paths.list);
 
     struct sb_paths folders = sb_files_behind(step, source, SB_FOLDERS);
     if (folders.count > 0)
         protect_folder(step, path);
-    for (int64_t i = 0; i < folders.count; i++)
+    for (int64_t i = 0; i < folders.count; i++) {
         protect_folder(step, folders.list[i]);
+        step->reads_output_indirectly |= is_rewritten(first, step, folders.list[i], BY_DETOUR);
+    }
     free(folders.list);
 }
 
@@ -175,7 +204,9 @@ static void check_files(const struct sb_step *first, struct sb_step *step)
         bool is_made = written_before(first, step, path);
         protect(is_made ? step : first, path);
         if (!is_made)
-            check_source(step, i, path);
+            check_source(first, step, i, path);
+        else if (step->common.raw_dtype && sb_step_source(step, i) == sb_step_first_input(step))
+            step->reads_output_indirectly |= is_rewritten(first, step, path, "as raw bytes");
         free(path);
     }
     /* A later step's inputs may change before it starts. */

@@ -33,6 +33,9 @@ struct sb_step {
     char *origin;      /* For messages: "fft", or "job.yml:3". */
     bool is_typed;     /* It is a command line of its own, and not from a parameter file. */
     bool is_rehearsal; /* It is a copy that is only sized, and prints nothing. */
+    /* Known to rank 0. It reads an earlier step's file through a link within an input, or as raw
+     * bytes, so no sketch can stand for that file. */
+    bool reads_output_indirectly;
     char **inputs;
     int input_count;
     struct sb_common_options common;

@@ -96,11 +96,22 @@ static void leave_unsized(const struct pass *pass, struct sb_link *link, const c
                link->step->origin);
 }
 
+/* Whether a source on the disk may have changed by the time that the step really runs. */
+static bool may_read_old_file(const struct pass *pass, const struct sb_link *link)
+{
+    bool may = link->source_may_change;
+    for (int source = 0; source < link->sources; source++) {
+        const struct sb_link *maker = maker_of(pass, link, source);
+        may |= maker && maker->is_doubtful && !maker->held && maker->step->common.overwrite;
+    }
+    return may;
+}
+
 /* A refusal counts only if nothing has been guessed. */
 static void size_step(struct task *task, struct sb_link *link)
 {
     struct sb_failure failure;
-    sb_guesses.shapes = link->may_grow;
+    sb_guesses.shapes = may_read_old_file(task->pass, link);
     bool is_sized = sb_try_together(run_job, task, sb_job_abandon, &failure);
     bool guessed_shapes = !sb_true_on_all(!sb_guesses.shapes);
     bool guessed = !sb_true_on_all(!sb_guesses.values) || guessed_shapes;
@@ -270,12 +281,17 @@ static void take_fingerprint(const struct pass *pass, struct sb_link *link)
 {
     const struct sb_fingerprint **stand_ins =
         sb_allocate(link->sources * (int64_t)sizeof(struct sb_fingerprint *));
+    bool is_doubtful = link->source_may_change;
     for (int source = 0; source < link->sources; source++) {
         const struct sb_link *maker = maker_of(pass, link, source);
-        if (is_temporary(maker) ||
-            (maker && (maker->held || maker->is_unknown) && !may_stay(maker)))
+        if (!maker)
+            continue;
+        bool is_unwritten = maker->held || maker->is_unknown;
+        if (is_temporary(maker) || (is_unwritten && !may_stay(maker)))
             stand_ins[source] = &maker->fingerprint;
+        is_doubtful |= maker->is_doubtful || (is_unwritten && !stand_ins[source]);
     }
+    link->is_doubtful = is_doubtful && is_only_sized(pass, link);
     link->fingerprint = sb_fingerprint_of(link->step, stand_ins, &link->stamps);
     free(stand_ins);
 }

@@ -20,11 +20,12 @@ static int maker_of(const struct sb_links *links, int reader, const char *path)
 static void find_makers(struct sb_links *links, int index, bool has_frames)
 {
     struct sb_link *link = &links->list[index];
+    link->source_may_change = link->step->reads_output_indirectly;
     for (int source = 0; source < link->sources; source++) {
         char *path = sb_step_source_path(link->step, source);
         struct stat status;
         link->makers[source] = maker_of(links, index, path);
-        link->may_grow |= has_frames && link->makers[source] < 0 &&
+        link->source_may_change |= has_frames && link->makers[source] < 0 &&
                           !(stat(path, &status) == 0 && S_ISREG(status.st_mode));
         free(path);
     }
@@ -69,7 +70,7 @@ struct sb_links sb_link_steps(struct sb_step *first)
         if (sb_world()->rank == 0)
             find_makers(&links, index, has_frames);
         sb_broadcast(link->makers, link->sources * (int64_t)sizeof *link->makers);
-        sb_broadcast(&link->may_grow, sizeof link->may_grow);
+        sb_broadcast(&link->source_may_change, sizeof link->source_may_change);
         for (int source = 0; source < link->sources; source++) {
             if (link->makers[source] >= 0)
                 links.list[link->makers[source]].last_reader = index;

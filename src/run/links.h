@@ -17,8 +17,8 @@ struct sb_link {
     int sources;
     int *makers;     /* For each source, the index of the step that writes it, or -1. */
     int last_reader; /* The index of the last step that reads its output, or else its own. */
-    /* A source is a folder or a pattern, to which an earlier step may add frames. */
-    bool may_grow;
+    /* An earlier step may change a source that it does not make, such as a folder of frames. */
+    bool source_may_change;
 
     /* What the rehearsal has found. */
     bool is_sized;
@@ -28,6 +28,8 @@ struct sb_link {
     /* The present pass. */
     enum sb_link_state state;
     bool is_unknown; /* Its output would be made, but could not be sketched. */
+    /* It is only sized, and its fingerprint rests on a file that a real run may change first. */
+    bool is_doubtful;
     struct sb_fingerprint fingerprint;
     struct sb_stamps stamps;
     struct sb_held *held;

@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -237,6 +238,53 @@ def test_a_chain_that_cannot_work_is_refused_before_any_step(splitbox):
         if "neither" not in cause:
             assert cause in splitbox.refuses("run", "steps.yml", "--dry-run")
     assert "parameter file" in splitbox.refuses("sobel", "in.npy", "-o", "a.h5", "--temporary")
+
+
+def test_an_old_file_is_not_read_by_a_detour(splitbox):
+    """Each detour leads to a file with two frames, which the first step makes anew with six."""
+    values = random((6, 20, 22), "f4")
+    np.save("in.npy", values)
+    with h5py.File("links.h5", "w") as file:
+        file["data"] = h5py.ExternalLink("a.h5", "/data")
+    Path("member").symlink_to("a.zarr/data")
+    raw = {"raw_shape": [1024 + values.size], "raw_dtype": "float32", "select": "-22:"}
+    detours = [
+        ("a.h5", "links.h5:/data", {"select": "5,-1"}),
+        ("a.zarr", "member", {"select": "5,-1"}),
+        ("a.npy", "a.npy", raw),
+    ]
+    splitbox.run([step("convert", "in.npy", name, select=":2") for name, _, _ in detours])
+    for name, source, options in detours:
+        steps = [
+            step("convert", "in.npy", name),
+            step("sobel", name, "edges.h5"),
+            step("convert", source, "row.h5", **options),
+            step("convert", "row.h5", "copy.h5"),
+        ]
+        Path("steps.yml").write_text(yaml.safe_dump([steps[0] | {"temporary": True}, *steps[1:]]))
+        assert "needs a real file" in splitbox.refuses("run", "steps.yml", "--overwrite")
+        splitbox.run(steps, ranks=1 + (name == "a.h5"))
+        np.testing.assert_array_equal(read("copy.h5"), values[5, -1])
+
+    first = step("convert", "in.npy", "a.zarr", select=":3", temporary=True)
+    splitbox.run([first, step("convert", "a.zarr/.", "copy.h5")])
+    np.testing.assert_array_equal(read("copy.h5"), values[:3])
+
+
+@pytest.mark.parametrize("temporary", [False, True])
+def test_resuming_does_not_judge_a_step_by_a_file_that_will_be_replaced(splitbox, temporary):
+    """Only the run itself finds that the npy file has changed, and with it the files behind it."""
+    values = random((6, 20, 22), "f4")
+    np.save("in.npy", values)
+    for frames in (2, 5):
+        steps = [
+            step("convert", "in.npy", "a.npy", select=f":{frames}"),
+            step("convert", "a.npy", "b.h5", temporary=temporary),
+            step("convert", "b.h5", "c.h5"),
+            step("convert", "c.h5", "last.h5", select=str(frames - 1)),
+        ]
+        splitbox.run(steps, "--resume")
+        np.testing.assert_array_equal(read("last.h5"), values[frames - 1])
 
 
 def commands_in(summaries):

@@ -112,7 +112,8 @@ static bool same_target(const char *a, const char *b)
 bool sb_reads_output(const char *input, const char *output)
 {
     char *read = sb_follow_links(input), *written = sb_follow_links(output);
-    bool reads = same_entry(read, written);
+    /* A second name of a file keeps the old content, but a folder has no such names. */
+    bool reads = sb_names_store(output) ? same_target(read, written) : same_entry(read, written);
     free(read);
     free(written);
     return reads;
