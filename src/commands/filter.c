@@ -13,6 +13,7 @@
 #include "src/run/idle.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
+#include "src/run/voxel_options.h"
 
 #define FIELD(name) offsetof(struct sb_filter_options, name)
 
@@ -119,6 +120,9 @@ static void run(struct sb_job *job)
     if (opt->convolve)
         kernel = open_filter_kernel(job, opt->convolve, &problem);
     struct sb_filter filter = sb_describe_filter(job->step);
+    if (filter.sigma > 0 || filter.above > 0 || isfinite(filter.upto))
+        sb_warn_of_uneven_voxels(job, input, problem.dims,
+                                 "it reaches further in space along some axes");
     struct sb_plan plan =
         sb_plan_filtering(job->boxes, &problem, &filter, &kernel, &opt->distribution);
     enum sb_element element = sb_element_of((struct sb_number){opt->precision, false});

@@ -19,6 +19,7 @@
 #include "src/run/finite.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
+#include "src/run/voxel_options.h"
 #include "src/run/writing.h"
 
 static const struct sb_option options[] = {
@@ -164,6 +165,7 @@ static void run(struct sb_job *job)
     sb_plan_measurement(job->resources.device, job->boxes, &measurement, &problem,
                         &opt->distribution);
     double cell = settle_cell(job->step, input);
+    sb_warn_of_uneven_voxels(job, input, problem.dims, "each shell mixes different wavelengths");
     begin_power_output(job, &measurement, input, cell);
     sb_record_real(job, "box_len", opt->box_len);
     if (sb_is_dry_run(job))

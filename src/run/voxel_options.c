@@ -1,7 +1,9 @@
 #include "src/run/voxel_options.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "src/cli/command.h"
 #include "src/io/base/units.h"
 #include "src/io/input.h"
 #include "src/run/idle.h"
@@ -46,9 +48,10 @@ static void set_sizes(struct sb_job *job, struct sb_input *input, const struct s
     struct sb_geometry *geometry = sb_input_file_geometry(input, &axes);
     int count = sb_spatial_axes(geometry, spatial);
     int first = sizes->count > 1 ? count - sizes->count : 0;
-    for (int i = 0; *unit && *geometry->unit && i < first; i++)
-        sb_resize_voxels(geometry, spatial[i],
-                         geometry->voxel_size[spatial[i]] * sb_unit_factor(geometry->unit, unit));
+    /* The sizes that stay, and the affine's origin, are lengths in the input's unit. */
+    bool is_unit_foreign = *unit && *geometry->unit && !sb_change_unit(geometry, unit);
+    for (int i = 0; is_unit_foreign && i < first; i++)
+        sb_resize_voxels(geometry, spatial[i], 0);
     char letters[SB_SPATIAL_AXES + 1] = "";
     for (int i = first; i < count; i++) {
         sb_resize_voxels(geometry, spatial[i], sizes->values[sizes->count > 1 ? i - first : 0]);
@@ -79,4 +82,23 @@ void sb_apply_voxel_options(struct sb_job *job, struct sb_input *input)
     sb_tidy_geometry(geometry);
     if (!*geometry->unit)
         sb_warn_of_idle(job, "voxel-unit", "on an input without a voxel size; give --voxel-size");
+}
+
+void sb_warn_of_uneven_voxels(struct sb_job *job, const struct sb_input *input, int dims,
+                              const char *consequence)
+{
+    const struct sb_shape *shape = sb_input_shape(input);
+    struct sb_geometry geometry = sb_input_geometry(input);
+    double least = INFINITY, most = 0;
+    for (int axis = shape->axes - dims; axis < shape->axes; axis++) {
+        if (geometry.voxel_size[axis] > 0 && shape->length[axis] > 1) {
+            least = fmin(least, geometry.voxel_size[axis]);
+            most = fmax(most, geometry.voxel_size[axis]);
+        }
+    }
+    /* Files often round their sizes. */
+    if (most > 1.001 * least)
+        sb_warn(&job->report,
+                "%s: its voxels have sides from %g to %g, and %s takes them as equal, so %s",
+                sb_input_name(input), least, most, job->step->command->name, consequence);
 }

@@ -221,6 +221,36 @@ def test_doubtful_sizes_get_a_warning(splitbox):
         assert warning in done.stderr
 
 
+def test_sizes_in_another_unit_leave_the_origin_in_its_place(splitbox):
+    affine = np.diag([2.0, 2, 2, 1])
+    affine[:3, 3] = [-90, 12, 7]
+    save_dataset("a.h5", STACK, axes="zyx", voxel_size=[2, 2, 2], voxel_unit="mm", affine=affine)
+    splitbox("convert", "a.h5", "--voxel-size", "2000", "--voxel-unit", "um", "-o", "b.h5")
+    found = geometry("b.h5", names=["affine"])["affine"]
+    np.testing.assert_allclose(found[:3], 1000 * affine[:3], 1e-14)
+
+
+def test_commands_that_treat_all_axes_alike_warn_of_uneven_voxels(splitbox):
+    np.save("kernel.npy", np.ones((1, 3, 3)))
+    cases = [
+        ({"command": "power"}, [2, 1, 1], True),
+        ({"command": "power", "select": ":,::2,::2"}, [2, 1, 1], False),
+        ({"command": "power", "select": "0"}, [2, 1, 1], False),
+        ({"command": "power"}, [0, 1, 1.0001], False),
+        ({"command": "filter", "gaussian": 1}, [2, 1, 1], True),
+        ({"command": "filter", "highpass": 0.1, "dims": 2}, [1, 1, 2], True),
+        ({"command": "filter", "lowpass": 0.1, "dims": 2}, [2, 1, 1], False),
+        ({"command": "filter", "convolve": "kernel.npy"}, [2, 1, 1], False),
+    ]
+    steps = [
+        step | {"input": save_dataset(f"{i}.h5", STACK, voxel_size=sizes), "output": f"out{i}.h5"}
+        for i, (step, sizes, _) in enumerate(cases)
+    ]
+    warnings = warnings_of(splitbox, steps)
+    for step, (_, _, warns) in zip(steps, cases):
+        assert (f"{step['input']}:/data: its voxels have sides from 1 to 2" in warnings) == warns
+
+
 def test_attributes_that_mean_something_else(splitbox):
     cases = [
         ({"axes": "energy:theta:phi"}, {}, None),
