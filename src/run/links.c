@@ -26,7 +26,7 @@ static void find_makers(struct sb_links *links, int index, bool has_frames)
         struct stat status;
         link->makers[source] = maker_of(links, index, path);
         link->source_may_change |= has_frames && link->makers[source] < 0 &&
-                          !(stat(path, &status) == 0 && S_ISREG(status.st_mode));
+                                   !(stat(path, &status) == 0 && S_ISREG(status.st_mode));
         free(path);
     }
 }
