@@ -34,7 +34,7 @@ dependencies:
   - zstd
   - zlib
   # The Python packages
-  - python >=3.9
+  - python >=3.11
   - pip
   - setuptools >=70.1
   - h5py
