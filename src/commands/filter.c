@@ -113,6 +113,7 @@ static void run(struct sb_job *job)
     sb_require_real(job, input);
     sb_suit_input(job, input, &opt->dims, &opt->precision);
     struct sb_problem problem = sb_describe_filtering(opt, shape, sb_input_name(input));
+    sb_expect_space(job, input, problem.dims);
     /* The highest frequency is in a corner of the spectrum, at Nyquist's on every axis. */
     if (opt->lowpass > 0.5 * sqrt((double)opt->dims))
         sb_warn_of_idle(job, "lowpass", "above the input's highest frequency; 0.5 is Nyquist's");

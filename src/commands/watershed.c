@@ -58,7 +58,8 @@ static void run(struct sb_job *job)
 
     const struct sb_dataset datasets[] = {
         [SB_LABELS_DATASET] = {"labels", watershed.stack.shape, SB_INT32,
-                               .geometry = sb_input_geometry(watershed.stack.input)},
+                               .geometry = sb_input_geometry(watershed.stack.input),
+                               .is_labels = true},
         [SB_COUNT_DATASET] = {"count", {1, {watershed.stack.frames}}, SB_INT64},
     };
     sb_begin_output(job, datasets, SB_LENGTH(datasets));

@@ -54,6 +54,8 @@ int sb_output_add(struct sb_output *output, const struct sb_dataset *dataset)
     output->writer->add(output, index);
     if (dataset->units)
         sb_output_set_text(output, dataset->name, "units", dataset->units);
+    if (dataset->is_labels)
+        sb_output_set_integer(output, dataset->name, "is_labels", 1);
     sb_write_geometry(output, dataset);
     return index;
 }

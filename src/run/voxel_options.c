@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/cli/command.h"
+#include "src/io/base/placement.h"
 #include "src/io/base/units.h"
 #include "src/io/input.h"
 #include "src/run/idle.h"
@@ -30,13 +31,19 @@ static void name_axes(struct sb_job *job, struct sb_input *input, int count)
         return;
     /* Many programs save a z-stack as if it were a film. */
     if (count != SB_SPATIAL_AXES || strcmp(geometry->axes + axes - 2, "yx") != 0 ||
-        geometry->has_affine)
+        (geometry->has_affine && !sb_is_upright(geometry)))
         sb_refuse("--voxel-size: has %d sizes, and the axes of %s are %s", count, name,
                   geometry->axes);
     if (geometry->axes[axes - 3] != 'q')
         sb_warn(&job->report, "--voxel-size: has three sizes, so the axis %c of %s is taken as z",
                 geometry->axes[axes - 3], name);
+    double origin[SB_MAX_AXES] = {0};
+    for (int axis = 0; axis < axes; axis++)
+        origin[axis] = sb_origin_along(geometry, axis);
+    origin[axes - 3] = geometry->affine[sb_row_of('z')][3];
     geometry->axes[axes - 3] = 'z';
+    if (geometry->has_affine)
+        sb_place_upright(geometry, origin);
 }
 
 /* The sizes are those of the last spatial axes. One size is that of all. */

@@ -113,8 +113,8 @@ def test_what_ome_cannot_hold_is_refused(splitbox):
         np.save("a.npy", array)
         assert cause in splitbox.refuses("convert", "a.npy", "-o", "a.ome.zarr")
     assert "only 'splitbox convert'" in splitbox.refuses("sobel", "a.npy", "-o", "a.OME.zarr/")
-    done = splitbox.attempt("convert", "a.npy", "-o", "a.zarr", "--labels")
-    assert "unless the output is an .ome.zarr" in done.stderr
+    done = splitbox.attempt("convert", "a.npy", "-o", "b.npy", "--labels")
+    assert "unless the output is HDF5 or Zarr" in done.stderr
 
 
 def test_axes_and_sizes_come_from_the_input(splitbox):

@@ -7,10 +7,12 @@ pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libtiff-4 libpng zlib expat ja
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/images/*.c
-  ${root}/src/io/molecules/*.c ${root}/src/io/mrc/input.c ${root}/src/io/npy/*.c
-  ${root}/src/io/tables/*.c ${root}/src/io/text/*.c ${root}/src/io/vdif/*.c)
+  ${root}/src/io/molecules/*.c ${root}/src/io/mrc/cell.c ${root}/src/io/mrc/input.c
+  ${root}/src/io/npy/*.c ${root}/src/io/tables/*.c
+  ${root}/src/io/text/*.c ${root}/src/io/vdif/*.c)
 list(FILTER sources EXCLUDE REGEX "_absent|output\\.c$")
-foreach(name cast element flat_input geometry geometry_attributes gzip index raw reader selection units)
+foreach(name cast element flat_input geometry geometry_attributes gzip index placement raw reader
+    selection units)
   list(APPEND sources ${root}/src/io/base/${name}.c)
 endforeach()
 add_library(parsers STATIC fuzz.c ${root}/src/base/error.c ${root}/src/base/tasks.c ${sources})

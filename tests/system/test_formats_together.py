@@ -106,7 +106,8 @@ def test_ome_zarr_loses_its_affine_when_its_scale_is_edited(splitbox):
     level["coordinateTransformations"][0]["scale"] = [4, 5, 6]
     edit("a.ome.zarr/zarr.json", attributes=attributes)
     splitbox("convert", "a.ome.zarr", "-o", "a.h5")
-    assert geometry("a.h5", names=("voxel_size", "affine")) == {"voxel_size": [4, 5, 6]}
+    right = {"voxel_size": [4, 5, 6], "affine": np.diag([4, 5, 6, 1]).tolist()}
+    assert geometry("a.h5", names=("voxel_size", "affine")) == right
 
 
 def test_a_temporary_store_is_named_as_a_real_one_and_hides_an_old_one(splitbox):

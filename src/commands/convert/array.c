@@ -6,6 +6,7 @@
 #include "src/base/world.h"
 #include "src/commands/convert/convert.h"
 #include "src/commands/shared/spectrum_attributes.h"
+#include "src/io/base/placement.h"
 #include "src/io/base/planes.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"
@@ -35,6 +36,15 @@ static void arrange(struct sb_job *job, struct sb_input *input, struct sb_input 
         sb_input_transpose(phase, order);
 }
 
+/* A file that does not say where it lies starts at 0, so that a part of it overlays the whole. */
+static void place_file(struct sb_input *input)
+{
+    int axes = 0;
+    struct sb_geometry *geometry = sb_input_file_geometry(input, &axes);
+    if (!geometry->has_affine)
+        sb_place_upright(geometry, (const double[SB_MAX_AXES]){0});
+}
+
 /* The smallest type that the format has, and that loses nothing. */
 static enum sb_element widen(const struct sb_writer *writer, enum sb_element element)
 {
@@ -54,8 +64,11 @@ static bool keeps_transform(const struct sb_step *step)
            sb_holds_attributes(sb_step_writer(step));
 }
 
+/* Older files tell it only by the command that has written them. */
 static bool holds_labels(const struct sb_input *input)
 {
+    if (sb_input_positive(input, "is_labels") > 0)
+        return true;
     return strchr("iu", sb_elements[sb_input_element(input)].kind) &&
            (sb_input_says(input, "command", "watershed") ||
             sb_input_says(input, "command", "label") || sb_input_says(input, "image-label", NULL));
@@ -74,7 +87,7 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
         result.element =
             sb_element_of((struct sb_number){sb_elements[result.element].precision, true});
     result.element = sb_apply_dtype(step, input, widen(writer, result.element));
-    result.is_labels = opt->labels || holds_labels(input);
+    result.is_labels = !opt->phase && (opt->labels || holds_labels(input));
     if (writer->fit)
         writer->fit(step->common.output, &result);
     if (writer->check)
@@ -95,6 +108,7 @@ static void warn_of_geometry(struct sb_job *job, const struct sb_dataset *result
         return;
     }
     if (writer->has_planes && opt->axes.count == 0 && *axes &&
+        !(writer->names_axes && writer->names_axes(path, result)) &&
         strcmp(axes + result->shape.axes - 2, "yx") != 0)
         sb_warn(&job->report,
                 "%s: takes the last two of the axes %s for y and x; --axes reorders them", path,
@@ -102,19 +116,60 @@ static void warn_of_geometry(struct sb_job *job, const struct sb_dataset *result
     const char *caveat = writer->caveat ? writer->caveat(result) : NULL;
     if (caveat)
         sb_warn(&job->report, "%s: %s", path, caveat);
+    caveat = writer->affine_caveat ? writer->affine_caveat(path, result) : NULL;
+    if (caveat)
+        sb_warn(&job->report, "%s: %s", path, caveat);
 }
 
 /* Covers pi written with three digits, or in half precision. */
 static const double ROUNDING = 2e-3;
 
+static struct sb_span survey_span(struct sb_job *job, struct sb_input *input)
+{
+    struct sb_span span;
+    struct sb_stream survey = sb_span_survey(input, &span);
+    sb_run_survey(job, &survey);
+    return (struct sb_span){-sb_most_of_all(-span.least), sb_most_of_all(span.most)};
+}
+
+/* The range in which a type has every whole number. */
+static struct sb_span whole_numbers(enum sb_element element)
+{
+    const struct sb_element_info *info = &sb_elements[element];
+    double count = ldexp(1, 8 * (int)info->bytes);
+    if (element == SB_BOOL)
+        return (struct sb_span){0, 1};
+    if (info->kind == 'u')
+        return (struct sb_span){0, count - 1};
+    if (info->kind == 'i')
+        return (struct sb_span){-count / 2, count / 2 - 1};
+    double most = element == SB_FLOAT16 ? 0x1p11 : info->precision == SB_DOUBLE ? 0x1p53 : 0x1p24;
+    return (struct sb_span){-most, most};
+}
+
+/* Reads the labels once more if their new type may be too small for them. */
+static void warn_of_merging(struct sb_job *job, struct sb_input *input, enum sb_element element)
+{
+    struct sb_span room = whole_numbers(element), span = whole_numbers(sb_input_element(input));
+    bool is_real = strchr("fc", sb_elements[sb_input_element(input)].kind);
+    bool is_narrower = span.least < room.least || span.most > room.most;
+    if (element == sb_input_element(input) || !(is_real || is_narrower) || sb_is_dry_run(job) ||
+        sb_elements[sb_input_element(input)].kind == 'c')
+        return;
+    span = survey_span(job, input);
+    if (span.least < room.least || span.most > room.most)
+        sb_warn(&job->report,
+                "--dtype %s: merges labels, since it tells apart only those from %.0f to %.0f, and "
+                "%s has %.0f to %.0f",
+                sb_elements[element].name, room.least, room.most, sb_input_name(input), span.least,
+                span.most);
+}
+
 static struct sb_span find_span(struct sb_job *job, const char *location)
 {
     struct sb_input *whole = sb_open_array(job, location, NULL);
     sb_input_follow_file(whole);
-    struct sb_span span;
-    struct sb_stream survey = sb_span_survey(whole, &span);
-    sb_run_survey(job, &survey);
-    return (struct sb_span){-sb_most_of_all(-span.least), sb_most_of_all(span.most)};
+    return survey_span(job, whole);
 }
 
 /* Sets the scale from --phase-range. Unless that is two numbers, all of `location` is read for its
@@ -151,6 +206,8 @@ void sb_convert_array(struct sb_job *job)
         phase.input = sb_open_companion(job, "--phase", opt->phase, input, 0, SB_MAX_AXES);
         sb_apply_axes(phase.input, &opt->axes);
     }
+    if (job->step->common.select && sb_step_writer(job->step)->has_pyramid)
+        place_file(input);
     sb_apply_axes(input, &opt->axes);
     arrange(job, input, phase.input);
     struct sb_dataset result = describe_result(job->step, input);
@@ -170,6 +227,8 @@ void sb_convert_array(struct sb_job *job)
     sb_plan_stream(&job->resources, &job->report, &stream);
     if (opt->phase)
         scale_phase(job, &phase, opt->phase, &opt->phase_range);
+    if (result.is_labels)
+        warn_of_merging(job, input, result.element);
     sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, input, result.name, "units");
     if (opt->axes.count == 0)

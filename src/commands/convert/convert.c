@@ -1,6 +1,8 @@
 /* splitbox convert: any input to any format that splitbox writes. */
 #include "src/commands/convert/convert.h"
 
+#include <fnmatch.h>
+
 #include "src/base/stop.h"
 #include "src/base/world.h"
 #include "src/commands/table.h"
@@ -31,7 +33,7 @@ static const struct sb_option options[] = {
              "Default: radians, if the values look like it."},
     {"labels", SB_FLAG, FIELD(labels), .is_later_flag = true,
      .help = "The values name objects, so the pyramid of an .ome.zarr output subsamples them and "
-             "does not average them."},
+             "does not average them. HDF5 and Zarr outputs remember this."},
     {"start-time", SB_TEXT, FIELD(start_time), "TIME",
      .help =
          "For VDIF: the UTC time of the first sample, as in 2017-04-11T02:30:00. Default: none."},
@@ -106,8 +108,12 @@ static void run(struct sb_job *job)
     const struct sb_writer *writer = sb_step_writer(job->step);
     if (job->step->common.device == SB_GPU_ONLY)
         sb_warn_of_idle_argument(job, "device", "on convert, which uses no GPU");
-    if (opt->labels && !writer->has_pyramid)
-        sb_warn_of_idle_argument(job, "labels", "unless the output is an .ome.zarr");
+    if (opt->labels && !sb_holds_attributes(writer))
+        sb_warn_of_idle_argument(job, "labels", "unless the output is HDF5 or Zarr");
+    const char *path = job->step->common.output;
+    if (!job->step->common.temporary &&
+        fnmatch("*.@(map|rec)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        sb_warn(&job->report, "%s: is written as HDF5; for MRC, end its name in .mrc", path);
     if (writer == &sb_vdif_writer)
         sb_convert_signal(job);
     else if (writer->separator)

@@ -14,6 +14,7 @@ struct sb_stack sb_open_stack(struct sb_job *job)
     struct sb_stack stack =
         sb_stack_of(sb_input_shape(input), sb_input_element(input), sb_input_name(input));
     stack.input = input;
+    sb_expect_space(job, input, 2);
     return stack;
 }
 

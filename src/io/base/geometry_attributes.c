@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/io/base/placement.h"
 #include "src/io/base/units.h"
 
 /* What may stand between the items of a list, which may be nested. */
@@ -124,6 +125,18 @@ static bool attributes_agree(struct sb_array_file *file)
     return agree;
 }
 
+/* OME-Zarr has sizes and an origin of its own, and no place but the attributes for the rest of an
+ * affine. That is out of date if another program has moved the image. */
+static void complete_affine(struct sb_array_file *file)
+{
+    const struct sb_geometry own = file->geometry;
+    read_affine(file);
+    for (int axis = 0; own.has_affine && own.axes[axis]; axis++) {
+        if (sb_origin_along(&own, axis) != sb_origin_along(&file->geometry, axis))
+            file->geometry = own;
+    }
+}
+
 const char *sb_read_geometry(struct sb_array_file *file)
 {
     struct sb_geometry *geometry = &file->geometry;
@@ -131,16 +144,16 @@ const char *sb_read_geometry(struct sb_array_file *file)
     if (!file->attribute)
         return NULL;
     if (sb_has_voxel_size(geometry) || sb_frames_together(geometry)) {
-        /* OME-Zarr has sizes of its own, and no place but the attributes for an affine. */
-        if (!geometry->has_affine && attributes_agree(file))
-            read_affine(file);
+        if (attributes_agree(file))
+            complete_affine(file);
         return NULL;
     }
     bool axes_fit = read_axes(file), sizes_fit = read_sizes(file, axes_fit);
     bool affine_fits = read_affine(file);
     read_frames(file);
-    if (read_numbers(file, "seconds_per_time", &geometry->seconds, 1) == UNFIT)
-        geometry->seconds = 0;
+    double seconds = 0;
+    if (geometry->seconds == 0 && read_numbers(file, "seconds_per_time", &seconds, 1) == 1)
+        geometry->seconds = seconds;
     char *unit = file->attribute(file, "voxel_unit");
     sb_name_unit(geometry->unit, unit ? unit : "");
     free(unit);

@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "src/io/base/placement.h"
+
+const char sb_turned_caveat[] =
+    "the affine turns or mirrors the array, and is left out, so left and "
+    "right may be exchanged; .nii, .h5 and .zarr keep it";
+
 bool sb_ends_in_planes(const struct sb_geometry *geometry)
 {
     const char *end = geometry->axes + strlen(geometry->axes);
@@ -40,6 +46,20 @@ struct sb_geometry sb_as_planes(const struct sb_geometry *geometry, int axes)
     memcpy(planes.axes + axes - 2, "yx", sizeof "yx");
     name_the_rest(planes.axes);
     return planes;
+}
+
+const char *sb_affine_caveat(const char *path, const struct sb_dataset *array)
+{
+    (void)path;
+    const struct sb_geometry *geometry = &array->geometry;
+    if (!geometry->has_affine)
+        return NULL;
+    struct sb_geometry planes = sb_as_planes(geometry, array->shape.axes);
+    if (!sb_is_upright(&planes))
+        return sb_turned_caveat;
+    return sb_is_shifted(&planes)
+               ? "the affine shifts the array, and is left out; .nii, .h5 and .zarr keep it"
+               : NULL;
 }
 
 int64_t sb_length_along(const struct sb_geometry *planes, const struct sb_shape *shape, char axis)

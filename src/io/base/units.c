@@ -79,6 +79,31 @@ double sb_unit_factor(const char *from, const char *to)
     return strcmp(from, to) == 0;
 }
 
+double sb_seconds_in(const char *unit)
+{
+    static const struct {
+        double seconds;
+        const char *spellings[5];
+    } times[] = {
+        {1e-15, {"femtosecond", "fs"}},
+        {1e-12, {"picosecond", "ps"}},
+        {1e-9, {"nanosecond", "ns", "nsec"}},
+        {1e-6, {"microsecond", "us", "usec", "\u00b5s", "\u03bcs"}},
+        {1e-3, {"millisecond", "ms", "msec"}},
+        {1, {"second", "s", "sec", "secs"}},
+        {60, {"minute", "min", "mins"}},
+        {3600, {"hour", "h", "hr", "hrs"}},
+        {86400, {"days", "day", "d"}},
+    };
+    for (int i = 0; i < SB_LENGTH(times); i++) {
+        for (int j = 0; j < SB_LENGTH(times[i].spellings) && times[i].spellings[j]; j++) {
+            if (spells(unit, times[i].spellings[j]))
+                return times[i].seconds;
+        }
+    }
+    return 0;
+}
+
 const char *sb_unit_symbol(const char *unit)
 {
     const struct unit *known = find_unit(unit);

@@ -1,4 +1,4 @@
-/* Units of length, which each format spells in its own way. */
+/* Units of length and of time, which each format spells in its own way. */
 #ifndef SB_UNITS_H
 #define SB_UNITS_H
 
@@ -14,6 +14,9 @@ bool sb_is_no_length(const char *unit);
 
 /* What turns a length in the unit `from` into one in `to`; 0 if that is not known. */
 double sb_unit_factor(const char *from, const char *to);
+
+/* The seconds in a unit of time; 0 if that is not known. */
+double sb_seconds_in(const char *unit);
 
 /* The symbol that OME has for a unit, or NULL. */
 const char *sb_unit_symbol(const char *unit);

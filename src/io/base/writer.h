@@ -53,7 +53,7 @@ struct sb_output {
 
 /* The operations are collective unless they say otherwise. Those marked as optional may be NULL. */
 struct sb_writer {
-    /* The next eight say how `convert` suits its array to the format. None is collective. */
+    /* The next ten say how `convert` suits its array to the format. None is collective. */
     unsigned lacks;     /* Bit i says that elements of type i are to be widened. */
     bool regroups;      /* Frames that run over time and z become the axes [t, z]. */
     bool has_planes;    /* The last two axes are y and x, whatever their names. */
@@ -65,9 +65,13 @@ struct sb_writer {
     /* Optional. Gives the array the name, type and axes that the format wants, or refuses it. Its
      * elements stay in their order. */
     void (*fit)(const char *path, struct sb_dataset *dataset);
-    /* Optional. What the file will get wrong or leave out of a sound dataset's geometry, or NULL.
-     */
+    /* Optional. What the file will get wrong or leave out of a sound dataset's axes and voxel size,
+     * or NULL; and the same of its affine. */
     const char *(*caveat)(const struct sb_dataset *dataset);
+    const char *(*affine_caveat)(const char *path, const struct sb_dataset *dataset);
+    /* Optional. Whether the file records the order of the spatial axes, in spite of `has_planes`.
+     */
+    bool (*names_axes)(const char *path, const struct sb_dataset *dataset);
 
     bool is_appended; /* It takes bytes through appended_output.h, and has no `write`. */
     char separator;   /* Between the cells, if the format is a table in text; else 0. */

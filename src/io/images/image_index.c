@@ -127,6 +127,8 @@ static struct sb_frame_grid join_grids(const struct indexing *indexing,
             continue;
         if (grid.axis != 't' || part->grid.axis != 't')
             grid = (struct sb_frame_grid){'q', .voxel = grid.voxel};
+        if (part->grid.voxel.seconds != grid.voxel.seconds)
+            grid.voxel.seconds = 0;
         if (!sb_same_voxel(&part->grid.voxel, &grid.voxel)) {
             sb_add_warning(index, "%s: has another pixel size than %s, so the size is left unknown",
                            indexing->paths[i], basename(indexing->paths[first - indexing->parts]));

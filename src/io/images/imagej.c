@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/io/base/units.h"
 #include "src/io/images/description.h"
 
 /* `key` starts with the line break before it. */
@@ -123,5 +124,9 @@ struct sb_hyperstack sb_parse_imagej(const struct sb_described *file)
     struct sb_hyperstack stack = arrange(file);
     stack.warning = describe_calibration(file);
     stack.voxel = find_voxel(file);
+    const char *interval = value_of(file, "\nfinterval=");
+    if (interval)
+        stack.voxel.seconds =
+            strtod(interval, NULL) * sb_seconds_in(unit_of(file, "\ntunit=", "sec").text);
     return stack;
 }

@@ -77,6 +77,9 @@ static struct sb_text describe(const struct sb_dataset *array)
                   sb_length_along(&planes, shape, *axis));
         append_size(&xml, &planes, *axis);
     }
+    if (planes.seconds > 0 && strchr(planes.axes, 't'))
+        sb_append(&xml, " TimeIncrement=\"%s\" TimeIncrementUnit=\"s\"",
+                  sb_real_text(planes.seconds, SB_DOUBLE).text);
     sb_append(&xml, ">");
     int64_t channels = sb_length_along(&planes, shape, 'c');
     for (int i = 0; channels <= CHANNELS_TO_LIST && i < channels; i++)
@@ -102,6 +105,7 @@ const struct sb_writer sb_ome_tiff_writer = {
     .regroups = true,
     .has_planes = true,
     .caveat = caveat,
+    .affine_caveat = sb_affine_caveat,
     .check = check_array,
     .add = add,
     .write = sb_flat_write,

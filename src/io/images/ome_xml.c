@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/io/base/units.h"
 
 struct parsing {
     XML_Parser parser;
@@ -89,6 +90,12 @@ static struct sb_voxel find_voxel(const char **attributes)
         if (size && !end[strspn(end, BLANKS)])
             sb_set_side(&voxel, side, length, unit ? unit : "micrometer");
     }
+    const char *step = attribute(attributes, "TimeIncrement");
+    const char *unit = attribute(attributes, "TimeIncrementUnit");
+    char *end = NULL;
+    double interval = step ? strtod(step, &end) : 0;
+    if (step && !end[strspn(end, BLANKS)])
+        voxel.seconds = interval * sb_seconds_in(unit ? unit : "s");
     return voxel;
 }
 

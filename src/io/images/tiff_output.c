@@ -89,6 +89,8 @@ static struct sb_text describe(const struct sb_geometry *planes, const struct sb
     }
     if (shape->axes > 3)
         sb_append(&text, "hyperstack=true\n");
+    if (planes->seconds > 0 && strchr(planes->axes, 't'))
+        sb_append(&text, "finterval=%s\n", sb_real_text(planes->seconds, SB_DOUBLE).text);
     if (!sb_has_voxel_size(planes))
         return text;
     if (*planes->unit)
@@ -118,6 +120,7 @@ const struct sb_writer sb_tiff_writer = {
     .regroups = true,
     .has_planes = true,
     .caveat = caveat,
+    .affine_caveat = sb_affine_caveat,
     .check = check_array,
     .add = add,
     .write = sb_flat_write,

@@ -68,6 +68,7 @@ struct sb_geometry sb_frames_geometry(const struct sb_frame_grid *grid, int axes
     struct sb_geometry geometry = {{grid->axis, 'y', 'x'}, grid->slices, grid->times};
     memcpy(geometry.voxel_size, grid->voxel.size, sizeof grid->voxel.size);
     memcpy(geometry.unit, grid->voxel.unit, sizeof geometry.unit);
+    geometry.seconds = grid->voxel.seconds;
     geometry = sb_pick_axes(&geometry, &((const int[]){0, 1, 2})[SB_SPATIAL_AXES - axes], axes);
     /* That an image ends in y and x is no news. */
     bool says_more = sb_has_voxel_size(&geometry) || strpbrk(geometry.axes, "zt");

@@ -10,12 +10,14 @@ enum { SB_ALONG_Z, SB_ALONG_Y, SB_ALONG_X };
 struct sb_voxel {
     double size[SB_SPATIAL_AXES];
     char unit[SB_UNIT_BYTES];
+    double seconds; /* From one time to the next. */
 };
 
 /* Sets one side. The first side that is known chooses the unit of all. A side stays unknown if it
  * is not positive, or cannot be given in that unit. */
 void sb_set_side(struct sb_voxel *voxel, int side, double size, const char *unit);
 
+/* In space. */
 bool sb_same_voxel(const struct sb_voxel *a, const struct sb_voxel *b);
 
 /* The tags XResolution and YResolution, in pixels a unit; zeros if there are none. */

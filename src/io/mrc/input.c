@@ -1,11 +1,11 @@
 /* Reads MRC files, perhaps inside gzip, with the shapes that mrcfile gives. */
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stddef.h>
 
 #include "src/io/base/flat_input.h"
 #include "src/io/base/raw.h"
+#include "src/io/mrc/cell.h"
 #include "src/io/mrc/format.h"
 #include "src/io/mrc/header.h"
 
@@ -127,31 +127,6 @@ static enum sb_element element_of(const char *path, const struct sb_mrc_header *
     return element;
 }
 
-static bool has_right_angles(const struct sb_mrc_header *header)
-{
-    bool are_right = true;
-    for (int i = 0; i < 3; i++)
-        are_right &= header->cellb[i] == 0 || fabsf(header->cellb[i] - 90) < 1e-3F;
-    return are_right;
-}
-
-/* The origin is in angstroms. If it is 0, the numbers of the first voxels place the map. */
-static void place_volume(const struct sb_mrc_header *header, int axes, struct sb_geometry *geometry)
-{
-    const float *origin = header->origin;
-    bool has_origin = has_magic(header) && (origin[0] != 0 || origin[1] != 0 || origin[2] != 0);
-    geometry->has_affine =
-        has_origin || header->nstart[0] || header->nstart[1] || header->nstart[2];
-    for (int i = 0; i < 3; i++) {
-        int row = header->map[i] - 1;
-        double size = geometry->voxel_size[axes - 1 - i];
-        geometry->has_affine &= size > 0;
-        geometry->affine[row][2 - i] = size;
-        geometry->affine[row][3] = has_origin ? origin[row] : header->nstart[i] * size;
-    }
-    geometry->affine[3][3] = 1;
-}
-
 static struct sb_geometry geometry_of(const char *path, struct sb_mrc_header header, int axes,
                                       struct sb_index *index)
 {
@@ -179,10 +154,11 @@ static struct sb_geometry geometry_of(const char *path, struct sb_mrc_header hea
                        "%s: is read as stored, with the axes %s; 'splitbox convert --axes' "
                        "reorders them",
                        path, geometry.axes);
-    if (!has_right_angles(&header))
-        sb_add_warning(index, "%s: its cell is not rectangular; it is read as if it were", path);
-    else if (is_volume)
-        place_volume(&header, axes, &geometry);
+    if (!sb_mrc_has_right_angles(&header))
+        sb_add_warning(index, "%s: its cell is not rectangular; commands compute as if it were",
+                       path);
+    if (is_volume)
+        sb_mrc_read_place(&header, has_magic(&header), &geometry);
     sb_tidy_geometry(&geometry);
     return geometry;
 }

@@ -3,9 +3,11 @@
 
 #include "src/base/world.h"
 #include "src/io/base/flat_output.h"
+#include "src/io/base/placement.h"
 #include "src/io/base/planes.h"
 #include "src/io/base/shared_file.h"
 #include "src/io/base/units.h"
+#include "src/io/mrc/cell.h"
 #include "src/io/mrc/format.h"
 #include "src/io/mrc/header.h"
 #include "src/io/mrc/statistics.h"
@@ -36,12 +38,16 @@ static void check_array(const char *path, const struct sb_dataset *array)
 
 /* In angstroms. A size without a unit is taken to be in those, and one of a strange unit is lost.
  */
+static struct sb_geometry in_angstroms(struct sb_geometry geometry)
+{
+    if (*geometry.unit && !sb_change_unit(&geometry, "angstrom"))
+        sb_forget_grid(&geometry);
+    return geometry;
+}
+
 static struct sb_geometry planes_of(const struct sb_dataset *array)
 {
-    struct sb_geometry planes = sb_as_planes(&array->geometry, array->shape.axes);
-    if (*planes.unit && !sb_change_unit(&planes, "angstrom"))
-        sb_forget_grid(&planes);
-    return planes;
+    return in_angstroms(sb_as_planes(&array->geometry, array->shape.axes));
 }
 
 static const char *caveat(const struct sb_dataset *array)
@@ -56,28 +62,40 @@ static const char *caveat(const struct sb_dataset *array)
                : NULL;
 }
 
-/* MRC can place a volume, but can neither turn nor mirror it. */
-static void set_origin(struct sb_mrc_header *header, const struct sb_geometry *planes, bool has_z)
+/* Three axes are a volume unless the first is known not to be z, or the name says otherwise. */
+static bool is_a_volume(const char *path, const struct sb_dataset *array)
 {
-    bool is_upright = planes->has_affine && has_z;
-    for (int i = 0; i < 3 * 3; i++) {
-        double entry = planes->affine[i / 3][2 - i % 3];
-        is_upright &= i / 3 == i % 3 ? entry > 0 : entry == 0;
-    }
-    for (int i = 0; is_upright && i < 3; i++)
-        header->origin[i] = (float)planes->affine[i][3];
+    if (array->shape.axes != 3)
+        return array->shape.axes == 4;
+    bool is_stack = strcasecmp(strrchr(path, '.'), ".mrcs") == 0;
+    return array->shape.length[0] == 1 ||
+           (!is_stack && (planes_of(array).axes[0] == 'z' || !*array->geometry.axes));
 }
 
-/* Three axes are a volume unless the first is known not to be z. The statistics are marked as
- * undetermined, which MRC does by their order and sign. */
-static struct sb_mrc_header header_of(const struct sb_dataset *array, bool is_stack)
+/* A volume may have x, y and z in any order. */
+static bool names_axes(const char *path, const struct sb_dataset *array)
 {
-    struct sb_geometry planes = planes_of(array);
+    const struct sb_geometry *geometry = &array->geometry;
+    return is_a_volume(path, array) && *geometry->axes &&
+           strspn(geometry->axes + array->shape.axes - 3, "xyz") == 3;
+}
+
+static const char *affine_caveat(const char *path, const struct sb_dataset *array)
+{
+    struct sb_geometry geometry = in_angstroms(array->geometry);
+    if (!names_axes(path, array) || !geometry.has_affine)
+        return sb_affine_caveat(path, array);
+    return sb_mrc_can_place(&geometry) ? NULL : sb_turned_caveat;
+}
+
+/* The statistics are marked as undetermined, which MRC does by their order and sign. */
+static struct sb_mrc_header header_of(const char *path, const struct sb_dataset *array)
+{
+    bool is_volume = is_a_volume(path, array), is_named = names_axes(path, array);
+    struct sb_geometry geometry = is_named ? in_angstroms(array->geometry) : planes_of(array);
     int axes = array->shape.axes;
     const int64_t *end = array->shape.length + axes;
-    bool has_z = axes > 2 && planes.axes[axes - 3] == 'z';
-    bool is_volume = axes == 4 || (axes == 3 && end[-3] == 1) ||
-                     (axes == 3 && !is_stack && (has_z || !*array->geometry.axes));
+    bool has_z = is_named || (axes > 2 && geometry.axes[axes - 3] == 'z');
     int32_t sections = (int32_t)sb_product(array->shape.length, axes - 2);
     uint8_t stamp = SB_BIG_ENDIAN ? SB_MRC_BIG_ENDIAN : SB_MRC_LITTLE_ENDIAN;
     struct sb_mrc_header header = {
@@ -96,9 +114,15 @@ static struct sb_mrc_header header_of(const struct sb_dataset *array, bool is_st
         .machst = {stamp, stamp},
         .rms = -1,
     };
-    for (int i = 0; i < (has_z ? 3 : 2); i++)
-        header.cella[i] = (float)(planes.voxel_size[axes - 1 - i] * header.m[i]);
-    set_origin(&header, &planes, has_z && is_volume);
+    for (int i = 0; i < (has_z ? 3 : 2); i++) {
+        int axis = axes - 1 - i, side = sb_row_of(geometry.axes[axis]);
+        header.map[i] = side + 1;
+        if (is_named)
+            header.m[side] = (int32_t)array->shape.length[axis];
+        header.cella[side] = (float)(geometry.voxel_size[axis] * header.m[side]);
+    }
+    if (is_named && sb_mrc_can_place(&geometry))
+        sb_mrc_write_place(&header, &geometry);
     return header;
 }
 
@@ -131,8 +155,7 @@ static void add(struct sb_output *output, int dataset)
 static void finish(struct sb_output *output)
 {
     const struct sb_dataset *array = output->datasets;
-    struct sb_mrc_header header =
-        header_of(array, strcasecmp(strrchr(output->destination->path, '.'), ".mrcs") == 0);
+    struct sb_mrc_header header = header_of(output->destination->path, array);
     if (array->element != SB_COMPLEX64)
         set_statistics(&header, sb_output_statistics(output), array->element);
     if (sb_world()->rank == 0)
@@ -146,6 +169,8 @@ const struct sb_writer sb_mrc_writer = {
     .regroups = true,
     .has_planes = true,
     .caveat = caveat,
+    .affine_caveat = affine_caveat,
+    .names_axes = names_axes,
     .check = check_array,
     .add = add,
     .write = sb_flat_write,

@@ -38,6 +38,12 @@ void sb_ome_arrange(struct sb_ome_frames *frames, const struct sb_ome_level *lev
     for (int role = SB_OME_Y; role <= SB_OME_X; role++)
         add_axis(file, length[role], chunk[role], &level->geometry, level->axis[role]);
 
+    int from[] = {level->axis[SB_OME_Z], level->axis[SB_OME_Y], level->axis[SB_OME_X]};
+    struct sb_geometry space =
+        sb_pick_axes(&level->geometry, from + (slices == 1), 3 - (slices == 1));
+    file->geometry.has_affine = space.has_affine;
+    memcpy(file->geometry.affine, space.affine, sizeof space.affine);
+
     file->channels = (int)length[SB_OME_C];
     if (times > 1 && slices > 1) {
         snprintf(frames->arrangement, sizeof frames->arrangement,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "src/io/base/placement.h"
 #include "src/io/base/units.h"
 
 enum { MOST_CHANNELS = 1 << 16 };
@@ -42,6 +43,22 @@ static double scale_of(const json_t *owner, size_t axis)
             scale *= json_number_value(json_array_get(json_object_get(step, "scale"), axis));
     }
     return scale;
+}
+
+/* Where those transformations take a position along an axis. */
+static double transform(const json_t *owner, size_t axis, double position)
+{
+    const json_t *list = json_object_get(owner, "coordinateTransformations");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *step = json_array_get(list, i), *type = json_object_get(step, "type");
+        double number =
+            json_number_value(json_array_get(json_object_get(step, sb_zarr_string(type)), axis));
+        if (sb_zarr_says(type, "scale"))
+            position *= number;
+        else if (sb_zarr_says(type, "translation"))
+            position += number;
+    }
+    return position;
 }
 
 /* With a NULL name it is the first level, since they run from fine to coarse. */
@@ -144,19 +161,22 @@ static void measure_voxels(const json_t *pyramid, const json_t *entry, struct sb
     sb_name_unit(geometry->unit, unit);
 }
 
-/* 0 if there is no time, or if its unit is not listed. */
-static double seconds_per_time(const json_t *pyramid, const json_t *entry, int axis)
+/* An image that has a voxel size has a place even at 0, so that a part of it knows its own. */
+static void place_level(const json_t *pyramid, const json_t *entry, struct sb_ome_level *level)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"nanosecond", 1e-9}, {"microsecond", 1e-6}, {"millisecond", 1e-3}, {"second", 1},
-                 {"minute", 60},       {"hour", 3600},        {"day", 86400}};
-    for (int i = 0; axis >= 0 && i < SB_LENGTH(units); i++) {
-        if (strcmp(unit_of(json_object_get(pyramid, "axes"), axis), units[i].name) == 0)
-            return scale_of(entry, axis) * scale_of(pyramid, axis) * units[i].seconds;
+    struct sb_geometry *geometry = &level->geometry;
+    double origin[SB_MAX_AXES] = {0};
+    for (int axis = 0; geometry->axes[axis]; axis++) {
+        double scale = scale_of(entry, axis) * scale_of(pyramid, axis);
+        double size = geometry->voxel_size[axis] > 0 ? geometry->voxel_size[axis] : 1;
+        if (geometry->axes[axis] == 't')
+            geometry->seconds =
+                scale * sb_seconds_in(unit_of(json_object_get(pyramid, "axes"), axis));
+        if (scale > 0)
+            origin[axis] = transform(pyramid, axis, transform(entry, axis, 0)) * (size / scale);
     }
-    return 0;
+    sb_place_upright(geometry, origin);
+    geometry->has_affine = sb_has_voxel_size(geometry) || sb_is_shifted(geometry);
 }
 
 struct sb_ome_level sb_ome_describe_level(const struct sb_zarr_node *image, const char *name,
@@ -176,7 +196,7 @@ struct sb_ome_level sb_ome_describe_level(const struct sb_zarr_node *image, cons
         sb_refuse("%s: has more than %d channels", image->title, MOST_CHANNELS);
     const json_t *entry = find_level(image, name);
     measure_voxels(pyramid, entry, &level);
-    level.geometry.seconds = seconds_per_time(pyramid, entry, level.axis[SB_OME_T]);
+    place_level(pyramid, entry, &level);
     return level;
 }
 

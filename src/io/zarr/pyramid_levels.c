@@ -7,6 +7,7 @@
 
 #include "kernels/base/text.h"
 #include "src/base/error.h"
+#include "src/io/base/placement.h"
 
 /* The last level has no longer side, among those that are halved. */
 enum { SMALL_SIDE = 128 };
@@ -41,6 +42,7 @@ void sb_fit_ome_image(const char *path, struct sb_dataset *image)
         geometry->axes[0] = 'q';
         geometry->voxel_size[0] = 0;
         geometry->slices = geometry->times = 0;
+        geometry->has_affine = false;
     }
     if (!has_ome_order(geometry->axes))
         sb_refuse("%s: OME-Zarr needs the axes in the order t, c and then 2 or 3 of z, y and x, "
@@ -150,7 +152,8 @@ static json_t *describe_level(const struct sb_dataset *image, const struct sb_le
         double size = voxel_size(image, level, axis);
         double shift = image->is_labels ? 0 : (size - voxel_size(image, &finest, axis)) / 2;
         json_array_append_new(scale, json_real(size));
-        json_array_append_new(translation, json_real(shift));
+        json_array_append_new(translation,
+                              json_real(sb_origin_along(&image->geometry, axis) + shift));
     }
     return json_pack("{so s[{ss so} {ss so}]}", "path", json_sprintf("%d", number),
                      "coordinateTransformations", "type", "scale", "scale", scale, "type",
