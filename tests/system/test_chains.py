@@ -250,10 +250,10 @@ def test_an_old_file_is_not_read_by_a_detour(splitbox):
     raw = {"raw_shape": [1024 + values.size], "raw_dtype": "float32", "select": "-22:"}
     detours = [
         ("a.h5", "links.h5:/data", {"select": "5,-1"}),
-        ("a.zarr", "member", {"select": "5,-1"}),
         ("a.npy", "a.npy", raw),
     ]
-    splitbox.run([step("convert", "in.npy", name, select=":2") for name, _, _ in detours])
+    names = "a.h5", "a.zarr", "a.npy"
+    splitbox.run([step("convert", "in.npy", name, select=":2") for name in names])
     for name, source, options in detours:
         steps = [
             step("convert", "in.npy", name),
@@ -266,7 +266,10 @@ def test_an_old_file_is_not_read_by_a_detour(splitbox):
         splitbox.run(steps, ranks=1 + (name == "a.h5"))
         np.testing.assert_array_equal(read("copy.h5"), values[5, -1])
 
-    first = step("convert", "in.npy", "a.zarr", select=":3", temporary=True)
+    for temporary in (False, True):
+        first = step("convert", "in.npy", "a.zarr", select=":3", temporary=temporary)
+        Path("steps.yml").write_text(yaml.safe_dump([first, step("convert", "member", "copy.h5")]))
+        assert "the input member" in splitbox.refuses("run", "steps.yml", "--overwrite")
     splitbox.run([first, step("convert", "a.zarr/.", "copy.h5")])
     np.testing.assert_array_equal(read("copy.h5"), values[:3])
 
