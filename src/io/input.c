@@ -99,6 +99,11 @@ bool sb_input_is_folder(const struct sb_input *input)
     return input->file->frame_names && !input->selection.dropped[0];
 }
 
+bool sb_input_has_given_invalid(const struct sb_input *input)
+{
+    return input->file->has_given_invalid;
+}
+
 bool sb_input_suits_any_thread(const struct sb_input *input)
 {
     return input->file->any_thread;

@@ -52,6 +52,9 @@ const char *sb_input_frame_name(const struct sb_input *input, int64_t frame);
 /* Whether the frames of a folder or a pattern are still the first axis. */
 bool sb_input_is_folder(const struct sb_input *input);
 
+/* Whether this rank has been given zeros for data that the file marks as invalid. */
+bool sb_input_has_given_invalid(const struct sb_input *input);
+
 /* Whether other threads may read it, one at a time, after sb_route_main_thread_calls(). */
 bool sb_input_suits_any_thread(const struct sb_input *input);
 

@@ -81,6 +81,8 @@ static void warn_of_table(struct sb_job *job, const struct sb_input *input)
 struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input)
 {
     sb_pass_on_warnings(job, location);
+    job->inputs = sb_grow(job->inputs, job->input_count, sizeof(struct sb_input *));
+    job->inputs[job->input_count++] = input;
     const struct sb_shape *shape = sb_input_shape(input);
     sb_list_array(&job->report.inputs, sb_input_name(input), shape,
                   sb_elements[sb_input_element(input)].name);

@@ -41,6 +41,7 @@ static void close_job(void)
 {
     sb_progress_end(&running->report.progress);
     sb_release_owned(&running->owner);
+    free(running->inputs);
     free(running);
     running = NULL;
 }
@@ -54,6 +55,15 @@ void sb_job_abandon(enum sb_exit_status status)
         destination->fate == SB_KEPT_UNLESS_REFUSED)
         destination->fate = SB_REMOVED;
     close_job();
+}
+
+static void warn_of_invalid_data(struct sb_job *job)
+{
+    for (int i = 0; i < job->input_count; i++) {
+        if (!sb_true_on_all(!sb_input_has_given_invalid(job->inputs[i])))
+            sb_warn(&job->report, "%s: has frames that are marked invalid; they were read as zeros",
+                    sb_input_name(job->inputs[i]));
+    }
 }
 
 void sb_job_finish(struct sb_job *job)
@@ -74,6 +84,7 @@ void sb_job_finish(struct sb_job *job)
             sb_mark_progress(&job->checkpointer);
         job->report.seconds[SB_WRITING] += sb_now() - start;
         sb_progress_end(&job->report.progress);
+        warn_of_invalid_data(job);
         if (job->step->common.temporary)
             sb_describe_holding(job);
         if (!job->step->common.quiet)

@@ -25,6 +25,8 @@ struct sb_job {
     const struct sb_step *const *recipe;
     int recipe_steps;
 
+    const struct sb_input **inputs; /* All those in the summary. */
+    int input_count;
     /* The output takes over some attributes of this input. */
     const struct sb_input *first_input;
     /* These say what the result depends on. The caller of sb_job_start() keeps the stamps. */

@@ -85,6 +85,16 @@ def test_reading_gives_what_baseband_gives(splitbox, ranks):
         assert read_attributes(f"out{number}.0.h5")["sample_rate"] == pytest.approx(rate, 1e-15)
 
 
+def test_invalid_frames_get_one_warning_if_they_are_read(splitbox):
+    marked = frames()
+    marked[-1] = marked[-1][:3] + b"\x80" + marked[-1][4:]
+    save("in.vdif", marked)
+    for select, count in ("0:", 1), (":,:64", 0):
+        line = "fft", "in.vdif", "--dims=1", "--select", select, "-o", "out.h5", "--overwrite"
+        done = splitbox.attempt(*line, ranks=2)
+        assert (done.returncode, done.stderr.count("marked invalid")) == (0, count)
+
+
 def test_a_file_within_one_second_has_no_rate(splitbox):
     save("in.vdif", frames(per_second=100))
     splitbox("convert", "in.vdif", "-o", "out.h5")

@@ -4,6 +4,7 @@
 #ifndef SB_READER_H
 #define SB_READER_H
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,6 +37,7 @@ struct sb_array_file {
     const char *arrangement;  /* In words, if both time and z run along the frames; else NULL. */
     int channels;             /* That an image has to choose from; 0 in other formats. */
     int series;               /* Likewise. */
+    atomic_bool has_given_invalid; /* `read` has given zeros for data that are marked invalid. */
 
     /* Reads a region whose steps are positive: dense, in this machine's byte order, and in Fortran
      * order if the file is. */

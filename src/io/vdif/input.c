@@ -41,7 +41,7 @@ static void index_file(struct sb_location location, struct sb_index *index)
 }
 
 struct reading {
-    const struct vdif_input *input;
+    struct vdif_input *input;
     const struct sb_subarray *region;
     float *samples;
     int64_t tasks_per_row;
@@ -67,7 +67,7 @@ static void decode(const struct sb_raw_file *raw, int64_t offset, int64_t first,
 static void read_part(void *context, int64_t task)
 {
     const struct reading *reading = context;
-    const struct vdif_input *input = reading->input;
+    struct vdif_input *input = reading->input;
     const struct sb_subarray *region = reading->region;
     int64_t row = task / reading->tasks_per_row, at = task % reading->tasks_per_row * TASK_SAMPLES;
     int64_t end = sb_min(at + TASK_SAMPLES, region->count[1]);
@@ -79,10 +79,12 @@ static void read_part(void *context, int64_t task)
         int64_t offset = sb_vdif_find_samples(&input->raw, input->layout, sample / per_frame,
                                               region->start[0] + row * region->step[0], &place);
         float *to = reading->samples + row * region->count[1] + at;
-        if (offset < 0)
+        if (offset < 0) {
             memset(to, 0, count * sizeof *to);
-        else
+            input->file.has_given_invalid = true;
+        } else {
             decode(&input->raw, offset, first, step, count, to);
+        }
         at += count;
     }
 }
