@@ -48,7 +48,8 @@ SB_POINT struct sb_complex apply_gain(const struct sb_gain *gain, struct wave k,
 /* The generator's modes are 0 on the Nyquist planes. */
 SB_POINT float off_nyquist(const int length[3], int mx, int my, int mz, float scale)
 {
-    return (2 * mx == length[0]) | (2 * my == length[1]) | (2 * mz == length[2]) ? 0 : scale;
+    int on_nyquist = (2 * mx == length[0]) | (2 * my == length[1]) | (2 * mz == length[2]);
+    return on_nyquist ? 0 : scale;
 }
 
 struct draw {
