@@ -153,9 +153,14 @@ static void warn_of_merging(struct sb_job *job, struct sb_input *input, enum sb_
     struct sb_span room = whole_numbers(element), span = whole_numbers(sb_input_element(input));
     bool is_real = strchr("fc", sb_elements[sb_input_element(input)].kind);
     bool is_narrower = span.least < room.least || span.most > room.most;
-    if (element == sb_input_element(input) || !(is_real || is_narrower) || sb_is_dry_run(job) ||
+    if (element == sb_input_element(input) || !(is_real || is_narrower) ||
         sb_elements[sb_input_element(input)].kind == 'c')
         return;
+    if (sb_is_dry_run(job)) {
+        struct sb_stream survey = sb_span_survey(input, &span);
+        sb_size_survey(job, &survey);
+        return;
+    }
     span = survey_span(job, input);
     if (span.least < room.least || span.most > room.most)
         sb_warn(&job->report,

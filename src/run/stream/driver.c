@@ -168,28 +168,41 @@ void sb_run_stream(struct sb_job *job, const struct sb_stream *stream)
     sb_end_pipeline(driver->pipeline, elapsed);
 }
 
-void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
+static void survey(struct sb_job *job, struct sb_stream *stream, bool runs)
 {
-    if (job->step->is_rehearsal) {
-        sb_guesses.shapes = true;
-        sb_refuse("it reads an input before it can be sized");
-    }
     const struct sb_resources resources = job->resources;
     const struct sb_text arrangement = job->report.arrangement;
     int64_t device_bytes = job->report.device_bytes;
     job->resources.device = &sb_cpu;
     job->resources.rank = sb_world()->rank;
     job->resources.ranks = sb_world()->ranks;
-    if (job->report.working_since == 0)
-        job->report.working_since = sb_now();
     stream->is_unsaved = true;
     sb_plan_stream(&job->resources, &job->report, stream);
-    sb_fit_held((struct sb_room){{INT64_MAX, job->resources.host_bytes - stream->plan.host_bytes}});
-    sb_run_stream(job, stream);
-    /* What a survey finds may decide the shapes of the output. */
-    if (sb_guesses.values)
-        sb_guesses.shapes = true;
+    if (runs) {
+        sb_fit_held(
+            (struct sb_room){{INT64_MAX, job->resources.host_bytes - stream->plan.host_bytes}});
+        sb_run_stream(job, stream);
+    }
     job->resources = resources;
     job->report.arrangement = arrangement;
     job->report.device_bytes = device_bytes;
+}
+
+void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
+{
+    if (job->step->is_rehearsal) {
+        sb_guesses.shapes = true;
+        sb_refuse("it reads an input before it can be sized");
+    }
+    if (job->report.working_since == 0)
+        job->report.working_since = sb_now();
+    survey(job, stream, true);
+    /* What a survey finds may decide the shapes of the output. */
+    if (sb_guesses.values)
+        sb_guesses.shapes = true;
+}
+
+void sb_size_survey(struct sb_job *job, struct sb_stream *stream)
+{
+    survey(job, stream, false);
 }
