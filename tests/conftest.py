@@ -19,6 +19,12 @@ def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", choices=("cpu", "gpu"))
     parser.addoption("--transport", choices=TRANSPORTS, help="wherever a test leaves it open")
     parser.addoption("--fewer-ranks", action="store_true", help="of 1 to 5 ranks, only 1 and 3")
+    parser.addoption(
+        "--processes",
+        choices=("new", "resident"),
+        help="whether runs share their processes; by default they do on the CPU alone, "
+        "since idle processes hold a GPU's memory",
+    )
 
 
 def pytest_collection_modifyitems(config, items):
@@ -41,11 +47,13 @@ def program(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def residents(pytestconfig, program):
-    """None on a GPU, whose memory idle processes would hold, and if the build has no such twin."""
-    twin = program.with_name("splitbox-resident")
-    with contextlib.closing(Residents(twin)) as made:
-        yield made if twin.exists() and pytestconfig.getoption("device") == "cpu" else None
+def residents(pytestconfig, program, tmp_path_factory):
+    """The processes that runs share, or None if every run is to have new ones."""
+    device = pytestconfig.getoption("device")
+    processes = pytestconfig.getoption("processes") or ("resident" if device == "cpu" else "new")
+    environment = Splitbox(program, device, tmp_path_factory.getbasetemp()).environment
+    with contextlib.closing(Residents(program, environment)) as made:
+        yield made if processes == "resident" else None
 
 
 @pytest.fixture(scope="session")

@@ -162,7 +162,6 @@ class Splitbox:
             self.environment.setdefault("OMPI_MCA_pml", "ob1")
         else:
             self.environment |= NCCL_OVER_SOCKETS
-        self.usual_environment = dict(self.environment)
 
     def command(self, *arguments, ranks=1):
         words = [str(argument) for argument in arguments]
@@ -177,10 +176,16 @@ class Splitbox:
         return [*launcher, self.program, *words]
 
     def attempt(self, *arguments, ranks=1, env=None, **options):
-        """Runs, and skips the test if it needs an optional library that this build lacks."""
+        """Runs, and skips the test if it needs an optional library that this build lacks. Only a
+        run with an environment or with options of its own needs new processes."""
+        line, environment = self.command(*arguments, ranks=ranks), self.environment | (env or {})
+        is_usual = not options and ON_ITS_OWN_HOST[2] not in line
+        if is_usual and self.residents and self.residents.can_run(self.program, environment, ranks):
+            words = line[line.index(self.program) + 1 :]
+            return skip_if_absent(self.residents.run(words, ranks, HANG_SECONDS))
         done = subprocess.run(
-            self.command(*arguments, ranks=ranks),
-            env={**self.environment, **(env or {})},
+            line,
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -197,18 +202,10 @@ class Splitbox:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def attempt_refusal(self, *arguments, ranks=1, **options):
-        """As `attempt`, but without a new process unless the test needs one of its own."""
-        if options or not self.residents or self.environment != self.usual_environment:
-            return self.attempt(*arguments, ranks=ranks, **options)
-        line = self.command(*arguments, ranks=ranks)
-        words = line[line.index(self.program) + 1 :]
-        return skip_if_absent(self.residents.run(words, self.environment, ranks, HANG_SECONDS))
-
     def refuses(self, *arguments, status=2, **options):
         """Checks for a refusal that leaves all files as they were, and returns its one message."""
         before = folder_state()
-        done = (self.attempt_refusal if status == 2 else self.attempt)(*arguments, **options)
+        done = self.attempt(*arguments, **options)
         assert done.returncode == status, done.stderr
         message = LAUNCHER_TEXT.sub("", done.stderr)
         assert len(message.splitlines()) == 1, done.stderr

@@ -1,5 +1,6 @@
 """Runs command lines in processes that stay, as tests/unit/resident.c describes."""
 
+import contextlib
 import os
 import select
 import subprocess
@@ -22,39 +23,53 @@ class Resident:
         )
 
     def run(self, words, timeout):
-        """The exit status is None if the program has crashed or hangs."""
         request = b"".join(os.fsencode(word) + b"\0" for word in (Path.cwd(), *words))
         (self.folder / "request").write_bytes(request)
-        (self.folder / "errors").write_bytes(b"")
+        printed = [self.folder / "output", self.folder / "errors"]
+        for path in printed:
+            path.write_bytes(b"")
         os.write(self.bell, bytes(self.ranks))
-        has_answered = select.select([self.process.stdout], [], [], timeout)[0]
-        answer = self.process.stdout.readline().strip() if has_answered else b""
-        status = int(answer) if answer.isdigit() else None
-        errors = (self.folder / "errors").read_text(errors="replace")
-        return subprocess.CompletedProcess(words, status, "", errors)
+        if not select.select([self.process.stdout], [], [], timeout)[0]:
+            raise subprocess.TimeoutExpired(words, timeout)
+        answer = self.process.stdout.readline()
+        # A fault or a crash ends the processes, and then there is no answer.
+        status = int(answer) if answer else self.process.wait(timeout)
+        texts = (path.read_text("utf-8", "replace") for path in printed)
+        return subprocess.CompletedProcess(words, status, *texts)
 
     def close(self):
         os.close(self.bell)
         try:
             self.process.communicate(timeout=30)
         finally:
-            self.process.kill()
+            self.process.terminate()
             self.scratch.cleanup()
 
 
 class Residents:
     """One for each number of ranks, started when it is first needed."""
 
-    def __init__(self, program):
-        self.program, self.by_ranks = program, {}
+    MOST_RANKS = 5
 
-    def run(self, words, environment, ranks, timeout):
-        if ranks not in self.by_ranks:
-            launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-            self.by_ranks[ranks] = Resident([*launcher, self.program], environment, ranks)
-        done = self.by_ranks[ranks].run(words, timeout)
-        if done.returncode is None:
-            self.by_ranks.pop(ranks).close()
+    def __init__(self, program, environment):
+        self.program, self.environment, self.by_ranks = program, environment, {}
+        self.resident_program = program.with_name("splitbox-resident")
+
+    def can_run(self, program, environment, ranks):
+        changed = {name for name, _ in environment.items() ^ self.environment.items()}
+        is_same = program == self.program and changed <= {"TMPDIR", "PYTEST_CURRENT_TEST"}
+        return is_same and ranks <= self.MOST_RANKS and self.resident_program.exists()
+
+    def run(self, words, ranks, timeout):
+        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        resident = self.by_ranks.pop(ranks, None)
+        resident = resident or Resident([*launcher, self.resident_program], self.environment, ranks)
+        with contextlib.ExitStack() as ending:
+            ending.callback(resident.close)
+            done = resident.run(words, timeout)
+            if resident.process.poll() is None:
+                self.by_ranks[ranks] = resident
+                ending.pop_all()
         return done
 
     def close(self):

@@ -26,7 +26,7 @@ def gpu(splitbox, program):
     if splitbox.device == "gpu":
         return splitbox
     mock = copy.copy(splitbox)
-    mock.program, mock.device, mock.residents = program.with_name("splitbox-mock"), "gpu", None
+    mock.program, mock.device = program.with_name("splitbox-mock"), "gpu"
     if not mock.program.exists():
         pytest.skip("this build has no splitbox-mock")
     return mock

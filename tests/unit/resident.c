@@ -1,9 +1,10 @@
 /* splitbox-resident FOLDER: the program, but it stays to take one command line after another, so
- * that hundreds of refusals need MPI to start only once.
+ * that thousands of short runs need MPI and CUDA to start only once.
  *
  * Each rank waits for a byte from the pipe FOLDER/bell. FOLDER/request then has a working directory
- * and the arguments, each ended by a NUL. Standard error goes to FOLDER/errors, and the first rank
- * prints the exit status. The linker puts the functions below in place of the real ones. */
+ * and the arguments, each ended by a NUL. The run prints to FOLDER/output and FOLDER/errors, and the
+ * first rank then prints the exit status. The linker puts the functions below in place of the real
+ * ones. */
 #include <fcntl.h>
 #include <hdf5.h>
 #include <mpi.h>
@@ -14,7 +15,7 @@
 
 #include "src/base/error.h"
 
-enum { MOST_WORDS = 256 };
+enum { MOST_WORDS = 4096 };
 
 static jmp_buf after_command;
 static int status;
@@ -54,6 +55,14 @@ static void run_words(int count, char **words)
     if (setjmp(after_command) == 0)
         status = __real_main(count, words);
     H5close(); /* A refusal leaves files open. */
+    fflush(stdout);
+}
+
+static void redirect(int descriptor, int folder, const char *name)
+{
+    int file = openat(folder, name, O_WRONLY | O_APPEND);
+    dup2(file, descriptor);
+    close(file);
 }
 
 static void serve(int folder)
@@ -67,9 +76,8 @@ static void serve(int folder)
     free(words[count]);
     words[count] = NULL;
 
-    int errors = openat(folder, "errors", O_WRONLY | O_APPEND);
-    dup2(errors, STDERR_FILENO);
-    close(errors);
+    redirect(STDOUT_FILENO, folder, "output");
+    redirect(STDERR_FILENO, folder, "errors");
     run_words(count, words);
     while (count > 0)
         free(words[--count]);
@@ -82,7 +90,6 @@ int __wrap_main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     int bell = openat(folder, "bell", O_RDONLY | O_NONBLOCK), answers = dup(STDOUT_FILENO);
     fcntl(bell, F_SETFL, 0);
-    dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
     while (read(bell, &(char){0}, 1) == 1) {
         serve(folder);
         /* Ranks that disagree give a status that no test expects. */
