@@ -1,11 +1,13 @@
 #include "kernels/pointwise/launch.h"
 #include "kernels/stacks/frames_points.h"
 
+/* The pointwise kernels of lucy.h. */
 #define SB_SUFFIX
 
 enum { TERMS = 256 };
 
-/* Makes `sums` sums of the `terms` of each item. */
+/* One round of a reduction, which turns the `terms` values of each item into `sums` partial
+ * sums. */
 struct sum_round {
     const void *from;
     struct sb_light *to;
@@ -16,7 +18,8 @@ struct terms {
     int64_t first, step, end;
 };
 
-/* Neighbouring threads of a GPU take neighbouring terms, and a core takes a run of them. */
+/* Returns the terms of partial sum i. Neighbouring threads of a GPU take neighbouring terms, but a
+ * CPU core takes a consecutive run of them. */
 SB_POINT struct terms terms_of(struct sum_round a, int64_t i)
 {
     int64_t start = i / a.sums * a.terms, sum = i % a.sums;
@@ -104,7 +107,7 @@ SB_POINT void compare_blurred_at(struct compare_blurred a, int64_t i)
 {
     float observed = a.observed[i], blurred = a.blurred[i] + a.background;
     float ratio = SB_LARGEST_RATIO * blurred <= observed ? SB_LARGEST_RATIO : observed / blurred;
-    /* An Ax that has been rounded to 0 or less says nothing of the ratio. */
+    /* Where Ax has been rounded to 0 or less, the ratio is unknown, and is taken as 1. */
     a.blurred[i] = (observed > 0 ? (blurred > 0 ? ratio : 1) : 0) - 1;
 }
 SB_KERNEL(compare_blurred)

@@ -1,5 +1,6 @@
 #include "kernels/pointwise/launch.h"
 
+/* The pointwise kernels of shake.h. */
 #define SB_SUFFIX
 
 struct place_lenses {

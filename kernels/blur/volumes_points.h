@@ -4,8 +4,9 @@
 
 #define SB_SUFFIX
 
-/* Finding a row's operands takes more work than a cell does. So a point of these kernels is one of
- * the lanes that share a row: a warp's threads on a GPU, or the one thread of a core. */
+/* Finding a row's operands takes more work than computing a cell. So one call of these kernels
+ * handles many cells of a row. The calls that share a row are its lanes. They are the threads of a
+ * warp on a GPU, and a single thread on the CPU. */
 enum { GPU_LANES = 32, LANES = SB_ON_GPU ? GPU_LANES : 1 };
 
 #ifdef __CUDA_ARCH__
@@ -14,10 +15,10 @@ enum { GPU_LANES = 32, LANES = SB_ON_GPU ? GPU_LANES : 1 };
 #define ROW_LOOP SB_INDEPENDENT
 #endif
 
-/* A row of the rank's part of a box. The first two indices count through the whole box. */
+/* A row of the rank's part of a box. x and y are indices in the whole box. */
 struct box_row {
     int item, x, y;
-    int64_t start; /* Of its cells. */
+    int64_t start; /* The offset of the row's first cell. */
 };
 
 SB_POINT struct box_row box_row_at(const struct sb_blur_volumes *a, int64_t plane, int y)
@@ -34,7 +35,7 @@ SB_POINT bool is_in_volume(struct sb_volume_axis axis, int cell)
     return (unsigned)(cell - sb_margin(axis)) < (unsigned)axis.voxels;
 }
 
-/* How many of a row's cells belong to the extended volume. */
+/* Returns how many of a row's cells belong to the extended volume. */
 SB_POINT int extended_cells(const struct sb_blur_volumes *a, struct box_row row)
 {
     bool is_inside =
@@ -51,7 +52,7 @@ SB_POINT const float *nearest_voxels(const struct sb_blur_volumes *a, struct box
            sb_grid_index(observed, (int64_t)row.item * observed->count[0] + x, y, 0);
 }
 
-/* No kernel changes the observed voxels. A GPU that knows this can load several ahead. */
+/* No kernel changes the observed voxels. Telling a GPU so lets it load several voxels ahead. */
 SB_POINT float load_voxel(const float *voxel)
 {
 #ifdef __CUDA_ARCH__
@@ -108,7 +109,8 @@ SB_POINT void start_from_input_at(const struct sb_blur_volumes *a, int64_t plane
 }
 SB_GRID_KERNEL_OF(sb_blur_volumes, start_from_input)
 
-/* What a row of Ax is compared with. A row outside the volume has no voxels. */
+/* The observed voxels with which a row of Ax is compared. A row outside the volume has a count of
+ * 0. */
 struct compared_row {
     const float *voxels;
     unsigned count;
@@ -134,9 +136,10 @@ SB_POINT float observed_at(const struct sb_blur_volumes *a, struct compared_row 
     return is_compared(a, row, z) ? row.voxels[z - sb_margin(a->axes[2])] : 0;
 }
 
-/* An Ax + B that is lost in the rounding counts as that rounding, which keeps a dark region from
- * giving huge ratios. Subtracting 1 makes the rounding of the next transform that of small numbers.
- * The NaN of a transform that has overflowed is passed on, so that the result is refused. */
+/* Returns y / (Ax + B) - 1. If Ax + B is below the rounding error, the rounding error takes its
+ * place, which keeps a dark region from giving huge ratios. Subtracting 1 makes the numbers small,
+ * and with them the rounding error of the next transform. The NaN of a transform that has
+ * overflowed is passed on, so that the result is refused. */
 SB_POINT float excess_at(const struct sb_blur_volumes *a, struct compared_row row, int z,
                          float observed, float blurred)
 {

@@ -1,7 +1,8 @@
-/* Four complex transforms of length 128 by one warp, in its registers.
+/* Four complex transforms of length 128, which one warp does in its registers.
  *
- * Eight threads share a line. Thread t holds its elements t, t + 8, ..., before and after: so what
- * goes into a transform and what comes out can be weighed, multiplied and summed where it is. */
+ * The input of one transform is a line, and the eight threads that work on it are its sharers.
+ * Sharer t holds the elements t, t + 8, ..., both before and after the transform. So inputs and
+ * outputs can be weighted, multiplied and summed without moving between threads. */
 #ifndef SB_WARP_FFT_CUH
 #define SB_WARP_FFT_CUH
 
@@ -9,13 +10,13 @@
 
 enum { SB_WARP = 32, SB_LINES = 4, SB_SHARERS = 8, SB_HELD = 16 };
 
-/* In shared memory. */
+/* The shared memory that the transforms of one block need. */
 template <int WARPS> struct sb_fft_room {
     float2 twiddles[SB_HELD][SB_SHARERS];
     float2 exchange[WARPS][SB_HELD * (SB_WARP + SB_LINES)];
 };
 
-/* All threads of the block call it. */
+/* Fills the table of twiddle factors. All threads of the block must call it. */
 template <int WARPS> static __device__ __forceinline__ void sb_furnish(sb_fft_room<WARPS> &room)
 {
     for (int i = threadIdx.x; i < SB_HELD * SB_SHARERS; i += WARPS * SB_WARP) {
@@ -26,7 +27,9 @@ template <int WARPS> static __device__ __forceinline__ void sb_furnish(sb_fft_ro
     __syncthreads();
 }
 
-/* A line's threads are APART lanes from each other: 1 for rows, and SB_LINES for columns. */
+/* These two functions return the thread's number among its line's sharers, and the number of its
+ * line. The sharers are APART lanes from each other, which is 1 for rows and SB_LINES for
+ * columns. */
 template <int APART> static __device__ __forceinline__ int sb_sharer()
 {
     return threadIdx.x / APART % SB_SHARERS;
@@ -37,7 +40,8 @@ template <int APART> static __device__ __forceinline__ int sb_line()
     return (APART == 1 ? threadIdx.x / SB_SHARERS : threadIdx.x) % SB_LINES;
 }
 
-/* Unscaled. The pitch of the exchange keeps its reads and its writes out of each other's banks. */
+/* Transforms the values in place, without scaling. PITCH is chosen so that neither the reads nor
+ * the writes of `exchange` have bank conflicts. */
 template <int APART, bool INVERSE, int WARPS>
 static __device__ __forceinline__ void sb_warp_fft(float2 (&values)[SB_HELD],
                                                    sb_fft_room<WARPS> &room)

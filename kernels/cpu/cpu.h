@@ -12,13 +12,14 @@ extern const struct sb_device_ops sb_cpu_ops;
         .ops = &sb_cpu_ops, .kind = SB_CPU, .name = "FFTW", .is_host = true, .error = (sink)       \
     }
 
-/* A loop that touches fewer bytes is not worth waking a team for. */
+/* A loop that touches fewer bytes is not worth waking the OpenMP threads for. */
 #define SB_PARALLEL_BYTES (256 * SB_KIB)
 
-/* Memory that shares no page with any other, and that the team has already touched. For free(). */
+/* Allocates memory that shares no page with any other allocation. The OpenMP threads have already
+ * touched its pages. The caller releases it with free(). */
 void *sb_cpu_allocate_pages(struct sb_error *error, int64_t bytes);
 
-/* A threaded copy in host memory, of any alignment. */
+/* Copies within host memory, with all threads. The addresses may have any alignment. */
 void sb_cpu_copy(struct sb_copy copy);
 
 const char *sb_fftw_version(void);

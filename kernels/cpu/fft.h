@@ -1,4 +1,4 @@
-/* The FFT entries of the CPU back end. */
+/* The CPU's versions of the FFT operations in struct sb_device_ops. */
 #ifndef SB_CPU_FFT_H
 #define SB_CPU_FFT_H
 

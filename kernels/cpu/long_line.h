@@ -1,5 +1,6 @@
-/* A complex transform that is too long for the cache, as a matrix: transforms of its columns, a
- * twist, and transforms of its rows. FFTW finds such a plan only by measuring for seconds. */
+/* Transforms a complex line that is too long for the cache, by treating it as a matrix. The columns
+ * are transformed, the matrix is multiplied by twiddle factors, and the rows are transformed. FFTW
+ * finds such a plan only by measuring for seconds. */
 #ifndef SB_CPU_LONG_LINE_H
 #define SB_CPU_LONG_LINE_H
 
@@ -7,11 +8,12 @@
 
 struct sb_long_line;
 
-/* For the transform of `whole`; NULL unless that is one long complex row with suitable factors. The
- * buffers are as large as the line, and aligned for any kernel. */
+/* Plans the transform that `whole` describes. Returns NULL unless that is one long complex row
+ * whose length has suitable factors. The buffers `tiles` and `spare` must each be as large as the
+ * line, and aligned for any of FFTW's kernels. */
 struct sb_long_line *sb_long_line_create(const struct sb_tile *whole, char *tiles);
 
-/* In place, at any alignment. Thread-safe. */
+/* Transforms `data` in place. The data may have any alignment. The function is thread-safe. */
 void sb_long_line_run(const struct sb_long_line *line, char *data, char *spare, char *tiles);
 
 void sb_long_line_destroy(struct sb_long_line *line);

@@ -1,7 +1,7 @@
-/* A real row of even length, transformed as a complex row of half that length. One further sweep
- * parts the even samples' spectrum from the odd ones', and joins the two. It also takes the place
- * of a copy to or from the tile, which makes this faster than FFTW's own real transforms in single
- * precision. */
+/* Transforms a real row of even length as a complex row of half that length. One further sweep
+ * separates the spectrum of the even samples from that of the odd samples, and combines the two.
+ * The sweep also replaces a copy to or from the tile. That makes this method faster than FFTW's own
+ * real transforms in single precision. */
 #ifndef SB_CPU_REAL_ROWS_H
 #define SB_CPU_REAL_ROWS_H
 
@@ -9,12 +9,14 @@
 
 struct sb_real_rows;
 
-/* For the transforms of `whole`; NULL unless those are real, in single precision, and of a suitable
- * length. Planning measures, and so overwrites both buffers. */
+/* Plans the transforms that `whole` describes. Returns NULL unless they are real, in single
+ * precision, and of a suitable length. Planning times trial transforms, and so overwrites both
+ * buffers. */
 struct sb_real_rows *sb_real_rows_create(const struct sb_tile *whole, char *in, char *out);
 
-/* Transforms `rows.height` rows, up to a tile's lines, from one end of `rows` to the other. The
- * buffers are those of a tile. Thread-safe. */
+/* Transforms `rows.height` rows from the source of `rows` to its destination. There may be at most
+ * as many rows as a tile has lines. `in` and `out` are a tile's buffers. The function is
+ * thread-safe. */
 void sb_real_rows_run(const struct sb_real_rows *plan, struct sb_copy rows, char *in, char *out);
 
 /* `plan` may be NULL. */

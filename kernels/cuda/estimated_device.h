@@ -3,7 +3,7 @@
 
 #include "kernels/base/device.h"
 
-/* Stands for a card when a job is sized on a node that has none. */
+/* A device that stands in for a GPU, so that a job can be sized on a node that has none. */
 extern const struct sb_device sb_estimated_device;
 
 #endif

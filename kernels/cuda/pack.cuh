@@ -1,8 +1,8 @@
 #ifndef SB_CUDA_PACK_CUH
 #define SB_CUDA_PACK_CUH
 
-/* Neighbouring elements that are loaded and stored by one instruction. Their address must be a
- * multiple of their size together. */
+/* A pack is a few neighbouring elements that one instruction loads or stores. Its address must be a
+ * multiple of the size of the whole pack. */
 template <typename Element, int COUNT> struct alignas(sizeof(Element) * COUNT) sb_pack {
     Element at[COUNT];
 

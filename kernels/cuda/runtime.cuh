@@ -8,11 +8,11 @@ extern "C" {
 #include "kernels/cuda/gpu.h"
 }
 
-/* Each queue reuses its own ring of events, so a stale mark stands for a later point of the same
- * queue. */
+/* A mark is a point in a queue that can be waited for, and is a CUDA event here. Each queue reuses
+ * a ring of this many events. So an old mark comes to stand for a later point of the same queue. */
 enum { SB_CUDA_MARKS = 16 };
 
-/* The `state` of a device. */
+/* The state of one GPU, to which the `state` of its struct sb_device points. */
 struct sb_card {
     struct sb_device device;
     int ordinal;
@@ -24,7 +24,7 @@ struct sb_card {
     cudaStream_t streams[SB_QUEUES];
     cudaEvent_t events[SB_QUEUES][SB_CUDA_MARKS];
     int next_mark[SB_QUEUES];
-    cudaEvent_t handover; /* Between a caller's stream and SB_COMPUTE. */
+    cudaEvent_t handover; /* Orders the work of a caller's stream and of SB_COMPUTE. */
 };
 
 extern const struct sb_device_ops sb_cuda_ops;
@@ -40,18 +40,19 @@ static inline cudaStream_t sb_cuda_stream(const struct sb_device *device, enum s
     return sb_card_of(device)->streams[queue];
 }
 
-/* Blocks for a grid-stride loop over `tasks` blocks' worth of work. */
+/* Returns how many blocks to launch for a grid-stride loop that has work for `tasks` blocks. */
 static inline unsigned sb_cuda_blocks(const struct sb_device *device, int64_t tasks)
 {
     return (unsigned)sb_clamp(tasks, 1,
                               INT64_C(256) * sb_card_of(device)->properties.multiProcessorCount);
 }
 
-/* Whether `status` is success. A failure is forgotten, so that the next launch does not report it.
- */
+/* Returns whether `status` is success. It clears CUDA's last error, so that the next launch does
+ * not report the same failure. */
 bool sb_cuda_succeeded(cudaError_t status);
 
-/* The same, and records a failure. `doing` completes "the GPU failed while ...". */
+/* Does the same, and also records a failure in the device. `doing` completes the message "the GPU
+ * failed while ...". */
 bool sb_cuda_check(const struct sb_device *device, cudaError_t status, const char *doing);
 
 void sb_cuda_copy(const struct sb_device *device, enum sb_queue queue,

@@ -1,4 +1,4 @@
-/* Short transforms by one thread, in its registers. `C` is float2 or double2. */
+/* Short transforms that one thread does in its registers. The type `C` is float2 or double2. */
 #ifndef SB_CUDA_THREAD_FFT_CUH
 #define SB_CUDA_THREAD_FFT_CUH
 
@@ -6,7 +6,7 @@
 
 template <class C> using sb_real_of = decltype(C::x);
 
-/* a times b, or times its conjugate, added to `sum`. */
+/* Returns sum + a b. With CONJUGATE, the conjugate of b takes the place of b. */
 template <bool CONJUGATE, class C> SB_DEVICE_POINT C sb_multiply_add(C a, C b, C sum)
 {
     sb_real_of<C> im = CONJUGATE ? -b.y : b.y;
@@ -19,7 +19,7 @@ template <bool CONJUGATE, class C> SB_DEVICE_POINT C sb_multiply(C a, C b)
     return {a.x * b.x - a.y * im, a.x * im + a.y * b.x};
 }
 
-/* The cosine and sine of 2 pi k / LENGTH, which the compiler sums from their series. */
+/* A table of the cosine and sine of 2 pi k / LENGTH. The compiler sums them from their series. */
 template <int LENGTH, class C> struct sb_circle {
     C at[LENGTH];
 
@@ -45,17 +45,17 @@ static __host__ __device__ constexpr int sb_least_factor(int length, int from = 
     return length <= from || length % from == 0 ? from : sb_least_factor(length, from + 1);
 }
 
-/* The largest power of `prime` that divides `length`. */
+/* Returns the largest power of `prime` that divides `length`. */
 static __host__ __device__ constexpr int sb_power_in(int length, int prime)
 {
     return length % prime == 0 ? prime * sb_power_in(length / prime, prime) : 1;
 }
 
-/* Transforms `from[0]`, `from[stride]`, ... into `to`, which lies elsewhere. */
+/* Transforms `from[0]`, `from[stride]`, ... into `to`, which must not overlap them. */
 template <int LENGTH, bool INVERSE, class C>
 SB_DEVICE_POINT void sb_thread_fft(const C *from, int stride, C *to);
 
-/* By decimation in time. A butterfly makes (a + wb, a - wb) with six multiply-adds. */
+/* Transforms by decimation in time. A butterfly makes (a + wb, a - wb) with six multiply-adds. */
 template <int LENGTH, bool INVERSE, class C>
 SB_DEVICE_POINT void sb_fft_of_power_of_two(const C *from, int stride, C *to)
 {
@@ -108,7 +108,8 @@ SB_DEVICE_POINT void sb_fft_of_odd_prime(const C *from, int stride, C *to)
     }
 }
 
-/* Of length A times B. If the two are coprime, Good and Thomas's order needs no twiddles. */
+/* Transforms a length of A times B. If A and B are coprime, the prime-factor algorithm of Good and
+ * Thomas needs no twiddle factors. */
 template <int A, int B, bool INVERSE, class C>
 SB_DEVICE_POINT void sb_fft_of_product(const C *from, int stride, C *to)
 {

@@ -19,7 +19,8 @@ struct remove_spikes {
     const float *frames;
 };
 
-/* The range of the neighbours leaves out their highest and lowest, which may be spikes too. */
+/* A spike is a pixel far outside the range of its eight neighbours. That range leaves out the
+ * highest and the lowest neighbour, which may be spikes too. */
 SB_POINT void remove_spikes_at(const struct remove_spikes *a, int64_t frame, int y, int x)
 {
     int rows = a->grid.count[1], columns = a->grid.count[2];
@@ -46,7 +47,7 @@ SB_GRID_KERNEL(remove_spikes)
 struct blurred {
     struct sb_grid grid;
     struct sb_images blur;
-    float scale; /* From a pixel of the frames to one of the blur. */
+    float scale; /* The factor from a position in the frames to one in the blur. */
 };
 
 SB_POINT float blur_at(const struct blurred *a, int64_t frame, int y, int x)
@@ -69,7 +70,8 @@ SB_POINT void subtract_blur_at(const struct blurred *a, int64_t frame, int y, in
 }
 SB_GRID_KERNEL_OF(blurred, subtract_blur)
 
-/* The blur is the local mean magnitude. The result lies between -1 and 1. */
+/* Divides each pixel by its local size. Here the blur is the local mean of the pixels' magnitudes.
+ * The result lies between -1 and 1. */
 SB_POINT void level_contrast_at(const struct blurred *a, int64_t frame, int y, int x)
 {
     float *at = (float *)a->grid.data + sb_grid_index(&a->grid, frame, y, x);
@@ -80,17 +82,17 @@ SB_GRID_KERNEL_OF(blurred, level_contrast)
 
 struct fade {
     struct sb_grid grid;
-    struct blurred changes; /* The local mean distance from the reference. */
-    float *typical;         /* The geometric mean of that, for each frame. */
+    struct blurred changes; /* The local mean of the absolute difference from the reference. */
+    float *typical; /* The geometric mean of those changes, for each frame. */
 };
 
 struct find_typical {
     struct fade fade;
 };
 
-/* A smaller change of a cleaned frame is rounding. */
+/* A smaller change of a cleaned frame is taken for rounding error. */
 #define LEAST_CHANGE 1e-3F
-/* This share of the typical change fades a pixel by half. */
+/* A pixel whose change is this fraction of the typical change is faded by half. */
 #define HALF_FADED 0.9F
 
 SB_POINT void find_typical_at(struct find_typical a, int64_t frame)
@@ -104,7 +106,7 @@ SB_POINT void find_typical_at(struct find_typical a, int64_t frame)
 }
 SB_KERNEL(find_typical)
 
-/* The factor levels off at 1, so that it hardly shapes the parts that have moved. */
+/* The fading factor levels off at 1, so that it hardly alters the parts that have moved. */
 SB_POINT void fade_at(const struct fade *a, int64_t frame, int y, int x)
 {
     float ratio =
@@ -134,7 +136,7 @@ SB_POINT void halve_magnitudes_at(const struct halve_magnitudes *a, int64_t fram
 }
 SB_GRID_KERNEL(halve_magnitudes)
 
-/* The columns of each frame, or its rows. */
+/* A stripe is one column of a frame, or one row if `are_rows` is set. */
 struct stripes {
     struct sb_grid grid;
     bool are_rows;
@@ -147,8 +149,9 @@ struct find_medians {
     struct stripes stripes;
 };
 
-/* Weiszfeld's iteration: each step is a mean that is weighted by nearness to the last one. It needs
- * no sorting, and its result is continuous in the pixels. */
+/* Finds the median of a stripe by Weiszfeld's iteration. Each step takes a mean in which the pixels
+ * near the previous estimate have more weight. The method needs no sorting, and its result is a
+ * continuous function of the pixels. */
 SB_POINT void find_medians_at(struct find_medians a, int64_t i)
 {
     const struct sb_grid *grid = &a.stripes.grid;

@@ -1,8 +1,9 @@
-/* The columns of a whole image's Gram matrix, on both devices. The file that includes this defines
- * SB_RUN, the most pixels that one call takes, and SB_PITCH, the floats from a column to the next.
+/* Computes the columns of a whole image's Gram matrix (see correlation.h), on both devices. The
+ * file that includes this one defines two constants. SB_RUN is the most pixels that one call takes,
+ * and SB_PITCH is the number of floats from one column to the next.
  *
- * A window is cut into chunks of consecutive pixels. Each is summed in floats, and the chunks in
- * doubles, in a fixed order. */
+ * A window is cut into chunks of consecutive pixels. Each chunk is summed in floats. The chunks'
+ * sums are then added in doubles, in a fixed order. */
 #include "kernels/dic/warp.h"
 
 #define SB_SUFFIX
@@ -17,7 +18,7 @@ struct sb_gram_task {
     float *sums; /* [count][chunks][a matrix] */
 };
 
-/* For `count` pixels of a row, from x. */
+/* Fills the columns for `count` pixels of row y, from x on. */
 SB_POINT void fill_columns(const struct sb_level *level, const struct sb_warp *warp, int x, int y,
                            int count, float *columns)
 {

@@ -1,4 +1,4 @@
-/* The pointwise kernels on whole images. */
+/* The pointwise kernels of correlation.h that work on whole images. */
 #include "kernels/dic/warp.h"
 #include "kernels/stacks/frames_points.h"
 
@@ -79,7 +79,7 @@ struct find_directions {
     const float *weights;
 };
 
-/* A weaker gradient is rounding, in a reference whose standard deviation is 1. */
+/* A weaker gradient is rounding error. The unit is the standard deviation of the reference. */
 #define FLAT_GRADIENT 1e-4F
 
 SB_POINT void find_directions_at(const struct find_directions *a, int64_t frame, int y, int x)
@@ -112,17 +112,18 @@ SB_POINT void multiply_conjugate_at(const struct multiply_conjugate *a, int64_t 
 }
 SB_GRID_KERNEL(multiply_conjugate)
 
-/* The grid is one piece of the window, and lies in the corner of each canvas. */
+/* The arguments for folding one piece of the window. The grid is that piece, and lies in the corner
+ * of each image of the canvas. */
 struct fold {
     struct sb_grid grid;
     struct sb_level level;
     struct sb_window window;
-    int top, left; /* Of the piece, in the window. */
+    int top, left; /* The position of the piece in the window. */
     const struct sb_warp *warps;
     const struct sb_lighting *lightings;
 };
 
-/* It rises smoothly from 0 to 1 over the outer eighth on each side. */
+/* Returns a factor that rises smoothly from 0 to 1 over the outer eighth at each end of an axis. */
 SB_POINT float fading(int place, int length)
 {
     int inside = place < length - 1 - place ? place : length - 1 - place;
@@ -149,7 +150,8 @@ SB_POINT void fold_pixel(const struct fold *a, int64_t frame, int y, int x, bool
         fade * (match.reference - match.weight * lighting->bias - lighting->gain * match.frame);
 }
 
-/* A loop over custom fields would keep the CPU from vectorising the usual case. */
+/* Custom fields have a kernel of their own, because a loop over them would keep the CPU from
+ * vectorising the usual case. */
 SB_POINT void fold_at(const struct fold *a, int64_t frame, int y, int x)
 {
     fold_pixel(a, frame, y, x, false);
@@ -167,7 +169,9 @@ struct compare_phases {
     float band;
 };
 
-/* The two spectra come from a frequency and its opposite, and the earlier of those sets both. */
+/* The spectra f of the reference and r of the residual are separated with the help of the opposite
+ * frequency. Of two opposite frequencies, the one that comes first in memory writes both
+ * results. */
 SB_POINT void compare_phases_at(const struct compare_phases *a, int64_t frame, int y, int x)
 {
     float *at = (float *)a->grid.data + 2 * sb_grid_index(&a->grid, frame, y, x);

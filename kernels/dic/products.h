@@ -1,12 +1,12 @@
-/* The CPU's sums of the products of columns. */
+/* Sums the products of the columns of a Gram matrix (see correlation.h), on the CPU. */
 #ifndef SB_PRODUCTS_H
 #define SB_PRODUCTS_H
 
-/* Pixels in a column. A few dozen columns stay in the first-level cache. */
+/* The number of pixels in a column. At this length, a few dozen columns stay in the L1 cache. */
 enum { SB_PRODUCT_PIXELS = 256 };
 
-/* Adds to a Gram matrix, from the first `count` pixels of each column. The others are overwritten.
- */
+/* Adds the products of the first `count` pixels of the columns to a Gram matrix. The later pixels
+ * of the columns are overwritten. */
 void sb_add_products(float (*columns)[SB_PRODUCT_PIXELS], int fields, int count, float *gram);
 
 #endif

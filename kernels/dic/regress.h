@@ -1,7 +1,9 @@
-/* One step of Gauss-Newton on the zero-normalised squared difference, on both devices.
+/* Solves for one Gauss-Newton step of a fit, on both devices. The fit minimises the zero-normalised
+ * sum of squared differences between the reference and the warped frame.
  *
- * The warped frame is regressed on a constant, the reference, and the reference's change with each
- * motion. That gradient has none of the frame's noise, which would pull a fit to half pixels. */
+ * The warped frame is regressed on a constant, the reference, and the reference's change under each
+ * motion. The changes come from the reference's gradient, which has none of the frame's noise. That
+ * noise would pull a fit towards shifts of half a pixel. */
 #ifndef SB_REGRESS_H
 #define SB_REGRESS_H
 
@@ -10,20 +12,24 @@
 #include "kernels/dic/correlation.h"
 #include "kernels/pointwise/launch.h"
 
-/* A column is taken for a mix of earlier ones if they leave less than this of its square. */
+/* A column counts as a combination of the earlier columns if eliminating them leaves less than this
+ * fraction of its sum of squares. */
 #define SB_LEAST_PIVOT 1e-6
 
-/* Far from the answer the regression finds next to no contrast, and would take a huge step. */
+/* Far from the answer, the regression finds a gain near 0, and would take a huge step. So the gain
+ * counts as at least this fraction of the contrast. */
 #define SB_LEAST_CONTRAST 0.1
 
 struct sb_regression {
     bool has_step;
+    /* `weight` is the sum of the pixels' weights. `zncc` is the zero-normalised cross-correlation
+     * of the two images, which is 1 for a perfect match. */
     double weight, zncc;
     double reference_mean, frame_mean;
     double contrast; /* The frame's standard deviation over the reference's. */
 };
 
-/* Takes column `pivot` out of all later ones. */
+/* Does one step of Gaussian elimination, which takes column `pivot` out of all later columns. */
 SB_POINT void sb_eliminate(double *gram, int columns, int pivot)
 {
     double inverse = 1 / gram[sb_gram_index(pivot, pivot)];
@@ -37,7 +43,7 @@ SB_POINT void sb_eliminate(double *gram, int columns, int pivot)
     }
 }
 
-/* Destroys the matrix, and sets `step` for each of the motions. */
+/* Solves the regression, and sets `step` for each of the motions. The Gram matrix is destroyed. */
 SB_POINT struct sb_regression sb_regress(double *gram, int motions, double *step)
 {
     int columns = sb_gram_columns(motions), f = motions + 1, g = motions + 2;

@@ -3,21 +3,23 @@
 #include "kernels/pointwise/launch.h"
 #include "kernels/stacks/frames_points.h"
 
+/* The kernel of sb_draw_maps(), which subsets.h describes. */
 #define SB_SUFFIX
 
 struct draw_maps {
     struct sb_grid grid;
     const struct sb_subset *subsets;
     struct sb_lattice lattice;
-    int reach; /* Of the window, in subsets. */
+    int reach; /* The subsets from the centre of the strain window to its edge. */
     float *maps[SB_MAPS];
 };
 
-/* Of the good subsets round one, with places and displacements counted from that one's. The sums
- * of places are whole numbers, so that points in a line are told exactly. */
+/* The sums over the good subsets around one central subset. Positions and displacements are
+ * relative to those of the centre. The sums of the positions are whole numbers, so the test for
+ * points that lie on one straight line is exact. */
 struct moments {
     double count, x, y, xx, yy, xy;
-    double u[3], v[3]; /* Times 1, x and y. */
+    double u[3], v[3]; /* The sums of u and of v, times 1, x and y. */
 };
 
 SB_POINT struct moments moments_round(const struct draw_maps *a, int64_t frame, int y, int x)

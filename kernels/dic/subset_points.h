@@ -1,4 +1,5 @@
-/* The fit of one subset, on both devices. The file that includes this defines sum_subset(). */
+/* Fits one subset (see subsets.h), on both devices. The file that includes this one defines
+ * sum_subset(). */
 #include "kernels/dic/regress.h"
 #include "kernels/dic/warp.h"
 
@@ -7,26 +8,29 @@
 enum { AFFINE = 6, AFFINE_COLUMNS = AFFINE + 3 };
 enum { AFFINE_GRAM = AFFINE_COLUMNS * (AFFINE_COLUMNS + 1) / 2, MOST_STEPS = 40 };
 
-/* In pixels, as the root mean square over a subset. */
+/* A fit has settled when its step is shorter than the first length, and a step is cut to the
+ * second. Both are in pixels, as the root mean square over a subset. */
 #define SETTLED_STEP 5e-4F
 #define LONGEST_STEP 1.0F
-/* Neighbours that differ by more have not found the same match. */
+/* Neighbours whose displacements differ by more pixels have not found the same match. */
 #define DISAGREEMENT 1.0F
-/* Fits of a plain and a cleaned subset agree if they differ by less than the first distance, or by
- * less than the second if the cleaned one is the noisier. */
+/* A subset can be fitted on the plain images, which are the original ones, and on the cleaned
+ * images of cleaning.h. The two fits agree if they differ by less than the first distance. If the
+ * cleaned fit is the noisier one, the second distance applies. */
 #define CLOSE_AGREEMENT 0.25F
 #define LOOSE_AGREEMENT 0.6F
-/* A greater derivative has come from matching noise. */
+/* A fit whose displacement has a greater derivative has been matching noise. */
 #define LARGEST_DISTORTION 0.75F
 
-/* A subset in a frame. Both offsets are near its mean, so that its sums keep their digits. */
+/* A subset in a frame. Both offsets are near the subset's mean. They are subtracted from the
+ * pixels, so that the sums keep their precision. */
 struct square {
     const float *image;
     int x, y, reach;
     float reference_offset, frame_offset;
 };
 
-/* All the threads that share a subset get the same matrix. */
+/* Finds the Gram matrix of a subset. All the threads that share the subset get the same matrix. */
 SB_DEVICE_POINT void sum_subset(const struct sb_level *level, const struct square *square,
                                 const struct sb_subset *fit, float *gram);
 
@@ -37,7 +41,8 @@ SB_POINT struct sb_vector predicted(const struct sb_subset *fit, float dx, float
     return moved;
 }
 
-/* For the pixel so far from the centre. `pitch` floats lie between one column and the next. */
+/* Fills the columns for the pixel at (right, down) from the centre. The columns lie `pitch` floats
+ * apart. */
 SB_POINT void fill_subset_columns(const struct sb_level *level, const struct square *square,
                                   const struct sb_subset *fit, int right, int down, float *columns,
                                   int64_t pitch)
@@ -57,7 +62,8 @@ SB_POINT void fill_subset_columns(const struct sb_level *level, const struct squ
     columns[8 * pitch] = match.frame;
 }
 
-/* The step is a motion of the reference, so the fit is composed with it. Returns its length. */
+/* Applies a step to the fit, and returns the step's length. The step is a motion of the reference,
+ * so it is composed with the fit and not simply added. */
 SB_POINT float take_step(struct sb_subset *fit, const double *step, int reach)
 {
     double spread = reach * (reach + 1.0) / 3;
@@ -81,7 +87,8 @@ SB_POINT bool is_plausible(const struct sb_subset *fit)
                  fmaxf(fabsf(fit->v[1]), fabsf(fit->v[2]))) < LARGEST_DISTORTION;
 }
 
-/* It fails if its centre is masked, or if under a quarter of its pixels count. */
+/* Takes Gauss-Newton steps from `fit` until it settles. Among other causes, the fit fails if the
+ * subset's centre is masked, or if less than a quarter of its pixels count. */
 SB_DEVICE_POINT struct sb_subset refine(const struct sb_subset_pass *pass, int64_t frame, int x,
                                         int y, struct sb_subset fit)
 {
@@ -136,8 +143,9 @@ SB_POINT struct sb_subset start_from_warp(const struct sb_subset_pass *pass, int
     return start;
 }
 
-/* The best new neighbour that disagrees with subset `index`, moved to its place; else that subset.
- */
+/* Returns a new start for subset `index`. This is the fit of the best new neighbour that disagrees
+ * with the subset and correlates better, extrapolated to the subset's centre. If there is no such
+ * neighbour, it is the subset's own fit. */
 SB_POINT struct sb_subset start_from_neighbour(const struct sb_subset_pass *pass, int64_t index,
                                                int row, int column)
 {
@@ -163,9 +171,11 @@ SB_POINT struct sb_subset start_from_neighbour(const struct sb_subset_pass *pass
     return start;
 }
 
-/* Where the whole frame has shown a pattern, a plain fit must be confirmed by the cleaned one, and
- * else that takes its place. Elsewhere a plain fit fails only if it falls short of the cleaned one.
- * A cleaned fit that correlates too little to be reported can still do either. */
+/* Chooses between the plain and the cleaned fit of a subset. If the whole frame has shown a fixed
+ * pattern, the plain fit is kept only if the cleaned fit confirms it. Otherwise the cleaned fit
+ * takes its place. Without a pattern, the plain fit fails only if it has moved less far than the
+ * cleaned one. A cleaned fit can confirm or fail a plain one even if it correlates too little to be
+ * reported itself. */
 SB_POINT struct sb_subset choose(const struct sb_subset_pass *pass, int64_t index)
 {
     struct sb_subset plain = pass->plain[index], cleaned = pass->before[index];
@@ -182,7 +192,7 @@ SB_POINT struct sb_subset choose(const struct sb_subset_pass *pass, int64_t inde
     return apart < agreement ? plain : cleaned;
 }
 
-/* What the pass makes of subset `index`. */
+/* Does the task of the pass for subset `index`, and returns the subset's fit. */
 SB_DEVICE_POINT struct sb_subset visit_subset(const struct sb_subset_pass *pass, int64_t index)
 {
     const struct sb_lattice *lattice = &pass->lattice;

@@ -1,4 +1,5 @@
-/* A warped frame beside the reference, one pixel at a time, on both devices. */
+/* Evaluates a warped frame and the reference at one pixel, on both devices. correlation.h defines
+ * warps, fields and planes. */
 #ifndef SB_WARP_H
 #define SB_WARP_H
 
@@ -23,7 +24,7 @@ SB_POINT const float *sb_frame(const struct sb_level *level, int64_t frame)
     return level->frames + frame * level->rows * level->columns;
 }
 
-/* a and b */
+/* Returns the coordinates a and b of a pixel, which run from -1 to 1 across the window. */
 SB_POINT struct sb_vector sb_scaled_place(const struct sb_level *level, int x, int y)
 {
     struct sb_vector place = {((float)x - level->centre_x) * level->a_step,
@@ -68,14 +69,16 @@ SB_POINT struct sb_vector sb_displacement_at(const struct sb_level *level,
     return moved;
 }
 
-/* Four neighbouring coefficients along an axis, and their weights. */
+/* The knots are the four neighbouring coefficients along an axis from which the spline is
+ * evaluated. This struct has the index of the first, and their weights. */
 struct sb_knots {
     int first;
     float weights[4];
 };
 
-/* For `index + shift`. The shift is kept apart, since their sum would have too few digits. A place
- * that is not between 1 and length - 2 gets knots inside the image that mean nothing. */
+/* Returns the knots for the position `index + shift`. The shift is passed separately, because the
+ * sum would lose precision as a float. A position that is not between 1 and length - 2 gets knots
+ * that lie inside the image, but mean nothing. */
 SB_POINT struct sb_knots sb_knots_at(int index, float shift, int length)
 {
     float whole = floorf(shift), low = (float)(1 - index), high = (float)(length - 3 - index);
@@ -112,7 +115,7 @@ SB_POINT float sb_taper_at(const struct sb_level *level, int x, int y, struct sb
            sb_taper((float)y + moved.y, level->rows, level->margin);
 }
 
-/* What a pixel puts into the columns of a Gram matrix: each times the weight. */
+/* One pixel's entries in the columns of a Gram matrix. Each has been multiplied by the weight. */
 struct sb_pixel_match {
     float weight, dx, dy, reference, frame;
 };

@@ -1,16 +1,18 @@
-/* The Euclidean distance transform, as one pass along each axis.
+/* The Euclidean distance transform, as one pass along each axis. A square here is a squared
+ * distance.
  *
- * The first pass finds, for each voxel, the square of the distance to the background of its own
- * row. Each later pass replaces the squares f along a line by the least of f[j] + weight (i - j)^2
- * over all j. The last pass also takes the root. Where no background is in sight, a square is
- * infinite. A line's result depends only on that line, and has the same bits on both devices. */
+ * The first pass finds each voxel's square to the nearest background voxel of its own row. Each
+ * later pass replaces the squares f[i] along a line by the minimum over j of f[j] + weight (i -
+ * j)^2. The last pass also takes the square root. A square is infinite as long as no background has
+ * been found for it. A line's result depends only on that line, and has the same bits on both
+ * devices. */
 #ifndef SB_DISTANCE_H
 #define SB_DISTANCE_H
 
 #include "kernels/base/device.h"
 #include "kernels/stacks/foreground.h"
 
-/* A later pass looks first at a voxel's near neighbours, which are up to so many steps away. */
+/* A later pass looks first at a voxel's near neighbours, which are up to this many steps away. */
 enum { SB_NEAR_STEPS = 32 };
 
 /* The two arrays are [outer][length][inner], without gaps, and do not overlap. */
@@ -19,8 +21,8 @@ struct sb_distance_pass {
     void *to;
     int64_t outer, inner;
     int length;
-    double weight;               /* The square of a step along the line. */
-    enum sb_precision precision; /* Of the squares. */
+    double weight; /* The square of the distance between neighbours on a line. */
+    enum sb_precision precision; /* The precision of the squares. */
 
     /* The first pass reads an image, and its `inner` is 1. */
     bool is_first;
@@ -48,7 +50,7 @@ int64_t sb_distance_scratch_bytes(const struct sb_distance_pass *pass);
 void sb_run_distance_pass(const struct sb_device *device, const struct sb_distance_pass *pass,
                           void *scratch);
 
-/* For the function above. */
+/* The GPU's part of sb_run_distance_pass(). */
 void sb_cuda_distance_pass(const struct sb_device *device, const struct sb_distance_pass *pass,
                            void *scratch);
 

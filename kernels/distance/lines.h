@@ -1,11 +1,13 @@
-/* What both devices do with one line of a pass.
+/* The work on one line of a distance pass (see distance.h), for both devices. A place is an index
+ * along the line.
  *
  * Most distances are short, so a later pass first looks for each voxel's minimum among its near
- * neighbours. A line on which that leaves any voxel in doubt is far, and is done again by the lower
- * envelope of its parabolas (Felzenszwalb and Huttenlocher, 2012). That takes a time in proportion
- * to the line's length, however large the distances are.
+ * neighbours. If that does not settle every voxel of a line, the line is called far. A far line is
+ * done again with the lower envelope of its parabolas (Felzenszwalb and Huttenlocher, 2012). That
+ * method takes a time in proportion to the line's length, however large the distances are.
  *
- * Callers give each `is_double` as a constant, so that the compiler drops the other type. */
+ * Callers pass each `is_double` as a constant, so that the compiler drops the code for the other
+ * type. */
 #ifndef SB_DISTANCE_LINES_H
 #define SB_DISTANCE_LINES_H
 
@@ -13,7 +15,8 @@
 
 #include "kernels/distance/distance.h"
 
-/* It is rounded by itself, and never fused with a sum, so that both devices get the same bits. */
+/* Returns a product that is rounded by itself and never fused with a sum, so that both devices get
+ * the same bits. */
 SB_POINT double sb_times(double a, double b)
 {
 #ifdef __CUDA_ARCH__
@@ -50,7 +53,8 @@ SB_POINT bool sb_is_background_at(const struct sb_distance_pass *pass, int64_t i
                : !sb_is_foreground_single(pass->foreground, ((const float *)pass->from)[index]);
 }
 
-/* Stands for a background voxel before the row or after it, where there is none. */
+/* These two places stand in for a missing background voxel, before a voxel and after it. They are
+ * so far outside the row that the square becomes infinite. */
 SB_POINT int sb_none_before(int length)
 {
     return -length;
@@ -105,7 +109,7 @@ SB_POINT struct sb_line sb_line_of(const struct sb_distance_pass *pass, int64_t 
     return line;
 }
 
-/* A GPU multiplies an unsigned place in fewer instructions. */
+/* The place is cast because a GPU multiplies an unsigned number in fewer instructions. */
 SB_POINT const void *sb_square_at(const struct sb_line *line, int place)
 {
     return line->from + (unsigned)place * line->from_step;
@@ -116,8 +120,9 @@ SB_POINT void *sb_result_at(const struct sb_line *line, int place)
     return line->to + (unsigned)place * line->to_step;
 }
 
-/* Where the root of a float gives the same bits, it saves that of a double. A GPU takes a slow path
- * for the root of 0, which is the most common square. */
+/* Returns `scale` times the root of the square. The cheaper root of a float is used where it gives
+ * the same bits as that of a double. Zero is tested first, because it is the most common square and
+ * a GPU takes a slow path for its root. */
 SB_POINT float sb_distance_from(double square, double scale)
 {
     if (square == 0)
@@ -135,13 +140,15 @@ SB_POINT void sb_store_result(const struct sb_distance_pass *pass, void *to, int
         sb_store_real(to, index, square, is_double);
 }
 
-/* On a shorter line, all voxels are near neighbours. */
+/* Returns whether the lines are long enough to be far. On a shorter line, all voxels are near
+ * neighbours. */
 SB_POINT bool sb_may_be_far(const struct sb_distance_pass *pass)
 {
     return pass->length > SB_NEAR_STEPS + 1;
 }
 
-/* A stack of rising places on a line, with a bit for each place. Its groups are never empty. */
+/* The envelope needs a stack of rising places, which is stored with one bit for each place. A group
+ * holds the bits of 32 consecutive places, from `first` on. Empty groups are not stored. */
 struct sb_group_of_places {
     int32_t first;
     uint32_t bits;
@@ -149,8 +156,8 @@ struct sb_group_of_places {
 
 enum { SB_GROUP_PLACES = 32 };
 
-/* The top group stays in registers. The others lie `step` apart, so that neighbouring lines use
- * neighbouring memory. */
+/* The top group stays in registers. The groups below it lie `step` apart, so that neighbouring
+ * lines use neighbouring memory. */
 struct sb_place_stack {
     struct sb_group_of_places top, *below;
     int64_t step;
@@ -174,7 +181,7 @@ SB_POINT void sb_push_place(struct sb_place_stack *stack, int place)
     stack->top.bits |= 1U << (place - first);
 }
 
-/* Gives -1 if the stack is empty. */
+/* Removes the top place and returns it, or returns -1 if the stack is empty. */
 SB_POINT int sb_pop_place(struct sb_place_stack *stack)
 {
     if (!stack->top.bits) {
@@ -197,15 +204,17 @@ struct sb_parabola {
     double square;
 };
 
-/* The parabolas that are lowest somewhere, in the order of their places. Of all but the last two,
- * only the places are kept, since their squares can be read again. */
+/* The lower envelope is the set of parabolas that are lowest somewhere, in the order of their
+ * places. The last two are kept whole. Only the places of the earlier ones are kept, since their
+ * squares can be read again. */
 struct sb_envelope {
     struct sb_line line;
     struct sb_parabola last, previous;
     struct sb_place_stack earlier;
 };
 
-/* `groups` has sb_groups_below_top() for each line of the pass. */
+/* Returns the empty envelope of line `index`. `groups` has room for sb_groups_below_top() groups
+ * for each line of the pass. */
 SB_POINT struct sb_envelope sb_begin_envelope(const struct sb_distance_pass *pass, int64_t index,
                                               struct sb_group_of_places *groups, bool is_double)
 {
@@ -225,8 +234,8 @@ SB_POINT void sb_drop_last(struct sb_envelope *envelope, bool is_double)
             sb_load_real(sb_square_at(&envelope->line, place), 0, is_double);
 }
 
-/* Whether b is nowhere lower than both a and c. The test has no division, and only differences of
- * places, so it is as exact at the end of a long line as at its start. */
+/* Returns whether b is nowhere lower than both a and c. The test has no division, and uses only
+ * differences of places. So it is as exact at the end of a long line as at its start. */
 SB_POINT bool sb_is_hidden(struct sb_parabola a, struct sb_parabola b, struct sb_parabola c,
                            double weight)
 {
@@ -235,7 +244,7 @@ SB_POINT bool sb_is_hidden(struct sb_parabola a, struct sb_parabola b, struct sb
            sb_times(sb_times(weight, left + right), sb_times(left, right));
 }
 
-/* Is called for the places in rising order. */
+/* Adds a parabola to the envelope. Call it for the places in rising order. */
 SB_POINT void sb_add_parabola(const struct sb_distance_pass *pass, struct sb_envelope *envelope,
                               int place, double square, bool is_double)
 {
@@ -256,7 +265,8 @@ SB_POINT double sb_height_at(struct sb_parabola parabola, double weight, int pla
     return parabola.square + sb_square_of_steps(weight, place - parabola.place);
 }
 
-/* Is then called for the places in falling order. */
+/* Stores the envelope's height at a place. Call it once all parabolas have been added, for the
+ * places in falling order. */
 SB_POINT void sb_store_lowest(const struct sb_distance_pass *pass, struct sb_envelope *envelope,
                               int place, bool is_double)
 {

@@ -1,13 +1,14 @@
-/* One small matrix applied to many short vectors, in the full precision of their type. */
+/* Applies one small matrix to many short vectors, in the full precision of their type. Each vector
+ * holds the values at the nodes of one finite element. */
 #ifndef SB_ELEMENTS_H
 #define SB_ELEMENTS_H
 
 #include "kernels/base/device.h"
 
-/* A stored row of the matrix has zeros up to a multiple of this. */
+/* A stored row of the matrix is padded with zeros up to a multiple of this length. */
 enum { SB_MATRIX_PADDING = 48 };
 
-/* result[e][i] = scales[e % period] times the sum of transposed[j][i] field[e][j] */
+/* result[e][i] is scales[e % period] times the sum over j of transposed[j][i] field[e][j]. */
 struct sb_element_operator {
     enum sb_precision precision;
     int inputs, outputs, pitch;

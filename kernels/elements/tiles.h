@@ -1,6 +1,7 @@
-/* The CPU's kernel, in each precision. */
+/* The CPU's kernel for elements.h. This file is included once for each precision. */
 
-/* A tile of sums that stays in vector registers. */
+/* Computes the results of TILE elements, from element `first` on. Their sums stay in vector
+ * registers. */
 SB_WIDE_LOOP static void SB_NAME(apply_to_tile)(const struct sb_element_operator op, int64_t first)
 {
     typedef sb_real lanes __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(sb_real))));

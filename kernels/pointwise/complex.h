@@ -1,4 +1,4 @@
-/* Complex numbers in single precision, for kernels. C99's own are several times slower. */
+/* Complex numbers in single precision, for kernels. C99's complex type is several times slower. */
 #ifndef SB_COMPLEX_H
 #define SB_COMPLEX_H
 
@@ -6,7 +6,7 @@
 
 #include "kernels/base/grid.h"
 
-/* Aligned so that a GPU moves both parts at once. */
+/* The alignment lets a GPU load or store both parts at once. */
 struct sb_complex {
     alignas(8) float re;
     float im;
@@ -23,7 +23,8 @@ SB_POINT struct sb_complex sb_times(struct sb_complex a, struct sb_complex b)
     return sb_complex_of(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
 }
 
-/* Part by part, for GCC does not vectorise a loop that assigns whole structs. */
+/* Stores the two parts separately, because GCC does not vectorise a loop that assigns whole
+ * structs. */
 SB_POINT void sb_put(struct sb_complex *place, struct sb_complex value)
 {
     place->re = value.re;

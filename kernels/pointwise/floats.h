@@ -21,8 +21,8 @@ SB_POINT float sb_float_from_bits(int32_t bits)
     return value;
 }
 
-/* A GPU has single instructions for these two and for the exponential. They may be wrong in the
- * last bit, and they take numbers below 1e-38 for 0. */
+/* On a GPU, the quotient, the square root and the exponential below use single instructions. Those
+ * may be wrong in the last bit, and they treat numbers below 1e-38 as 0. */
 
 SB_POINT float sb_quotient(float a, float b)
 {
@@ -44,7 +44,8 @@ SB_POINT float sb_square_root(float x)
 #endif
 }
 
-/* exp(x) for x <= 0, to an absolute 2e-7. It is 0 below 1e-38. */
+/* Returns exp(x) for x <= 0, with an absolute error of at most 2e-7. A result below 1e-38 becomes
+ * 0. */
 SB_POINT float sb_decay(float x)
 {
 #ifdef __CUDA_ARCH__
@@ -52,7 +53,8 @@ SB_POINT float sb_decay(float x)
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 #else
-    /* Clamped by its bits, for GCC would branch on a comparison of floats. */
+    /* The exponent is clamped through its bits, because GCC would branch on a comparison of
+     * floats. */
     uint32_t bits = (uint32_t)sb_float_bits(x * 1.44269504F), most = (uint32_t)sb_float_bits(-127);
     float twos = sb_float_from_bits((int32_t)(bits < most ? bits : most));
     int32_t whole = (int32_t)(twos - 0.5F);

@@ -1,20 +1,26 @@
-/* One source for a pointwise kernel on both devices and in both precisions.
+/* Macros that make a pointwise kernel for both devices and both precisions from one source. A
+ * pointwise kernel calls one function for every index, and the calls must not depend on each other.
  *
- * A subject keeps its kernels in one file, in the common subset of C and C++:
+ * Each subject keeps its kernels in one header, in the common subset of C and C++. For example:
  *
  *     SB_POINT void SB_NAME(scale_at)(struct scale a, int64_t i) { ... }
  *     SB_KERNEL(scale)
  *
- * Its .c file and its .cu file each name that file in SB_POINTS and include both_precisions.h. The
- * .c file then has scale_single() and scale_double(), which take (device, arguments, count) and run
- * the kernel in SB_COMPUTE for every index below the count. Indices must not depend on each other.
+ * The subject's .c file and its .cu file each define SB_POINTS as the name of that header, and
+ * include both_precisions.h. The .c file then has the launchers scale_single() and scale_double().
+ * They take (device, arguments, count), and run the kernel in the queue SB_COMPUTE for every index
+ * below the count. A header for only one precision defines SB_SUFFIX as empty.
  *
- * SB_GRID_KERNEL(name) does the same for name_at(a, plane, y, z) over all that `a.grid` holds, and
- * its launcher takes (device, arguments). SB_SCATTER_KERNEL is for such a kernel whose points add
- * into shared places, and so is not vectorised. SB_ATOMIC_KERNEL_OF is its like for a plain index.
- * The forms with _OF name the struct of arguments too, for kernels that share one. A file for one
- * precision defines SB_SUFFIX as empty.
- */
+ * There are further forms:
+ *
+ * - SB_GRID_KERNEL(name) calls name_at(a, plane, y, z) for every element that `a->grid` holds. Its
+ *   launcher takes (device, arguments).
+ * - SB_SCATTER_KERNEL(name) is the same, but is not vectorised on the CPU. So its calls may add
+ *   into shared places.
+ * - The forms that end in _OF also take the name of the struct of arguments, so that several
+ *   kernels can share one struct.
+ * - SB_ATOMIC_KERNEL_OF is SB_KERNEL_OF without vectorising, for calls that add into shared
+ * places. */
 #ifndef SB_LAUNCH_H
 #define SB_LAUNCH_H
 
@@ -30,7 +36,7 @@
 
 enum { SB_ON_GPU = 1, SB_POINT_THREADS = 256 };
 
-/* A .cu file may define this first, to have room for more blocks by limiting their registers. */
+/* A .cu file may define this macro first. A limit on the registers lets more blocks run at once. */
 #ifndef SB_GRID_BOUNDS
 #define SB_GRID_BOUNDS __launch_bounds__(SB_POINT_THREADS)
 #endif
@@ -53,7 +59,7 @@ enum { SB_ON_GPU = 1, SB_POINT_THREADS = 256 };
 
 #define SB_ATOMIC_KERNEL_OF(type, name) SB_KERNEL_OF(type, name)
 
-/* A thread keeps its place in the plane, so it divides once, and walks through the planes. */
+/* A thread keeps one y and z while it walks through the planes, so it needs to divide only once. */
 #define SB_SCATTER_KERNEL_OF(type, name)                                                           \
     static __global__ void SB_GRID_BOUNDS SB_NAME(name)(const struct type a)                       \
     {                                                                                              \
@@ -147,7 +153,7 @@ enum { SB_ON_GPU = 0, SB_PARALLEL_POINTS = 32768 };
 #define SB_GRID_KERNEL(name) SB_GRID_KERNEL_OF(name, name)
 #define SB_SCATTER_KERNEL(name) SB_SCATTER_KERNEL_OF(name, name)
 
-/* Returns the sum as it was before. */
+/* Adds `term` to `*sum` atomically, and returns the previous value of the sum. */
 SB_DEVICE_POINT int64_t sb_add_atomically(int64_t *sum, int64_t term)
 {
 #ifdef __CUDACC__

@@ -5,13 +5,13 @@
 #include "kernels/pointwise/complex.h"
 #include "kernels/pointwise/floats.h"
 
-/* Negates `value` if the highest of the bits is set. */
+/* Negates `value` if the highest bit of `bits` is set. */
 SB_POINT float sb_flip_sign(float value, uint32_t bits)
 {
     return sb_float_from_bits(sb_float_bits(value) ^ ((int32_t)bits & INT32_MIN));
 }
 
-/* modulus exp(2 pi i (bits + 1/2) / 2^32) */
+/* Returns modulus exp(2 pi i (bits + 1/2) / 2^32). Random bits thus give a uniform phase. */
 SB_POINT struct sb_complex sb_uniform_phase(uint32_t bits, float modulus)
 {
     uint32_t quarter = bits + (1U << 29); /* The two highest bits are the nearest quarter turn. */

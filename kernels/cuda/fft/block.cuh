@@ -1,5 +1,8 @@
-/* How a block reaches the GPU's memory, its own shared memory, and that of the other blocks in its
- * cluster. Before compute capability 9.0 a block is always alone. */
+/* Memory access and barriers for the FFT kernels. These functions reach global memory, the block's
+ * own shared memory, and the shared memory of the other blocks in its cluster.
+ *
+ * A cluster is a group of blocks that run at the same time and can reach each other's shared
+ * memory. Before compute capability 9.0 there are no clusters, so a block is always alone. */
 #ifndef SB_CUDA_BLOCK_CUH
 #define SB_CUDA_BLOCK_CUH
 
@@ -15,9 +18,10 @@ SB_DEVICE_POINT char *sb_shared_memory(void)
     return (char *)sb_tile_memory;
 }
 
-/* Saying that an address is global saves the check. A load must leave its sectors in the second
- * cache, since a tile shares those at its edges with its neighbours. A result may leave it first.
- */
+/* These two functions load from and store to global memory. Telling the compiler that an address is
+ * global saves a check at run time. Loaded data must stay in the L2 cache, because a tile shares
+ * the cache sectors at its edges with the neighbouring tiles. A stored result is marked to be
+ * evicted first. */
 
 template <class C> SB_DEVICE_POINT C sb_load(const C *from)
 {
@@ -35,8 +39,9 @@ SB_DEVICE_POINT void sb_prefetch(const void *address)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-/* A kernel may start while the one before it in the stream is still at work, which hides the time
- * of its launch. So every thread calls this before it touches the data. */
+/* Waits until the previous kernel of the stream has ended. A kernel may start while the previous
+ * one is still running, which hides the time of the launch. So every thread must call this function
+ * before it touches the data. */
 SB_DEVICE_POINT void sb_await_last_kernel(void)
 {
 #if __CUDA_ARCH__ >= 900
@@ -45,7 +50,8 @@ SB_DEVICE_POINT void sb_await_last_kernel(void)
 #endif
 }
 
-/* Starts a copy into shared memory, by all threads. Everything is a multiple of 16 bytes. */
+/* Starts an asynchronous copy into shared memory. All threads of the block must call it. Both
+ * addresses and the size must be multiples of 16 bytes. */
 SB_DEVICE_POINT void sb_start_fetching(char *to, const char *from, unsigned bytes)
 {
 #pragma unroll 1
@@ -54,13 +60,14 @@ SB_DEVICE_POINT void sb_start_fetching(char *to, const char *from, unsigned byte
     __pipeline_commit();
 }
 
-/* A barrier must follow before the copy is read. */
+/* Waits for this thread's part of the copy. A barrier must follow before the copy is read. */
 SB_DEVICE_POINT void sb_finish_fetching(void)
 {
     __pipeline_wait_prior(0);
 }
 
-/* A barrier for the cluster. Without ORDERS_MEMORY it only tells that all blocks have come. */
+/* Waits for all blocks of the cluster. Without ORDERS_MEMORY, the barrier only shows that all
+ * blocks have arrived, and does not make their writes visible. */
 template <bool ORDERS_MEMORY> SB_DEVICE_POINT void sb_meet_cluster(void)
 {
 #if __CUDA_ARCH__ >= 900
@@ -83,7 +90,8 @@ SB_DEVICE_POINT unsigned sb_address_in(unsigned block, const void *own)
 }
 #endif
 
-/* These two reach the place in another block that `own` is in this one. */
+/* These two functions write and read the shared memory of block number `block` of the cluster.
+ * `own` is the address of the same element in the calling block's shared memory. */
 
 template <class C> SB_DEVICE_POINT void sb_put_in(unsigned block, C *own, C value)
 {

@@ -1,22 +1,26 @@
-/* The pass along z between an inverse transform and a forward one, with a pointwise step on the
- * cells while they are in registers. The rows are real, of even length and in single precision.
+/* A fused pass along z. It transforms rows back to their cells, applies a pointwise operation while
+ * the cells are in registers, and transforms the rows forward again. The rows must be real, of even
+ * length and in single precision.
  *
- * A step is a struct with these methods. The cells come in pairs, and z is the first of a pair.
+ * The operation is called a step, and is a struct with the methods below. The cells come in pairs,
+ * and z is the index of a pair's first cell.
  *
- *     row_at(index)                   what the others need to know of a row of the field
- *     prefetch(row, z)                asks the second cache for what `fetch` will load
- *     fetch(row, z)                   loads the operands of a pair
- *     change(row, z, operands, pair)  returns the new pair
+ *   row_at(index)                   returns what the other methods need to know of a row
+ *   prefetch(row, z)                prefetches into the L2 cache what `fetch` will load
+ *   fetch(row, z)                   loads the operands for a pair
+ *   change(row, z, operands, pair)  returns the new pair
  *
- * A subject's `fuse` hands one to sb_launch_with_cell_step(). */
+ * The `fuse` function of a struct sb_cell_step passes such a struct to
+ * sb_launch_with_cell_step(). */
 #ifndef SB_CUDA_CELL_STEPS_CUH
 #define SB_CUDA_CELL_STEPS_CUH
 
 #include "kernels/cuda/fft/rows.cuh"
 
-/* The last stage of the inverse and the first stage of the forward transform have the same
- * butterflies, in the same places. So where the inverse would store one, this tile changes its
- * cells, transforms them, and puts them back. */
+/* The tile in which the inverse transform turns into the forward one. The last stage of the inverse
+ * and the first stage of the forward transform have the same butterflies, in the same places. So
+ * this tile does not store a butterfly of the inverse. It changes the butterfly's cells, transforms
+ * them forward, and writes them back to shared memory. */
 template <class Step> struct sb_turning_tile : sb_row_tile<float2> {
     const Step &step;
 
@@ -25,7 +29,7 @@ template <class Step> struct sb_turning_tile : sb_row_tile<float2> {
     {
     }
 
-    /* The memory works for the step while the rows are transformed. */
+    /* Prefetches the step's operands, so that they arrive while the rows are being transformed. */
     SB_DEVICE_METHOD void prefetch() const
     {
         constexpr int CELLS_AT_ONCE = 16;
@@ -39,7 +43,8 @@ template <class Step> struct sb_turning_tile : sb_row_tile<float2> {
         }
     }
 
-    /* The loads of several pairs overlap. The inverse has left the conjugates of its results. */
+    /* Fetches the operands of several pairs at once, so that the loads overlap. `pairs` holds the
+     * conjugates of the inverse transform's results. */
     template <int COUNT>
     SB_DEVICE_METHOD void store(unsigned line, unsigned i, unsigned span,
                                 float2 (&pairs)[COUNT]) const

@@ -1,8 +1,11 @@
-/* Bluestein's algorithm within a tile; see chirp.h.
+/* The kernels of Bluestein's algorithm, which chirp.h explains. They convolve the lines of a tile
+ * with the chirp, in shared memory.
  *
- * The way back from the modes is the transpose of the way there: the same stages in the opposite
- * order, each with its twiddles after its butterflies. So both ways share their tables, and they
- * meet in the registers of the last stage. The way back transforms the conjugate. */
+ * The convolution needs a forward transform and a backward one. The backward transform is the
+ * transpose of the forward one: it runs the same stages in the opposite order, and applies each
+ * stage's twiddle factors after its butterflies. So both transforms use the same tables, and one
+ * leads into the other in the registers of the last stage. The backward transform works on the
+ * conjugate of the data. */
 #ifndef SB_CUDA_CHIRP_CUH
 #define SB_CUDA_CHIRP_CUH
 
@@ -19,8 +22,9 @@ template <class C>
 constexpr int SB_CHIRP_THREADS = sizeof(C) == sizeof(float2) ? SB_SINGLE_CHIRP_THREADS
                                                              : SB_DOUBLE_CHIRP_THREADS;
 
-/* Whether element i + n step lies within the line and not in its padding. The first ones always do.
- */
+/* Tells whether element n of a butterfly lies within the line, and not in the padding. `left` is
+ * the distance from the butterfly's first element to the end of the line. The first few elements
+ * always lie within the line, so they need no test at run time. */
 template <int RADIX> struct sb_within {
     int left, step;
 
@@ -30,7 +34,8 @@ template <int RADIX> struct sb_within {
     }
 };
 
-/* The first stage does not wait for the tables to reach shared memory. */
+/* Reads the tables from global memory. The first stage uses it, and so need not wait for the tables
+ * to reach shared memory. */
 struct sb_tables_in_memory {
     const char *tables;
 
@@ -40,7 +45,7 @@ struct sb_tables_in_memory {
     }
 };
 
-/* Multiplies by a row of a table that is laid out like the twiddles. */
+/* Multiplies the values by one row of a table. The table is laid out like the twiddle factors. */
 template <bool CONJUGATES_VALUES, bool CONJUGATES_PRODUCTS, class Tables, class C, int COUNT>
 SB_DEVICE_POINT void sb_weigh(const Tables &tables, unsigned table, unsigned row,
                               C (&values)[COUNT])
@@ -55,8 +60,10 @@ SB_DEVICE_POINT void sb_weigh(const Tables &tables, unsigned table, unsigned row
     }
 }
 
-/* The line lies in the first half of every butterfly of the first stage. It comes from memory and
- * goes there, unless `in_tile`. */
+/* The next two functions run one butterfly of the first stage, at the start and at the end of the
+ * convolution. The first half of each such butterfly holds the line, and the second half is
+ * padding. The line is loaded from and stored to global memory, or to the tile if `in_tile` is
+ * set. */
 
 template <int RADIX, class Tile>
 SB_DEVICE_POINT void sb_enter_chirp(const Tile &tile, const sb_schedule &schedule, bool in_tile,
@@ -79,7 +86,8 @@ SB_DEVICE_POINT void sb_enter_chirp(const Tile &tile, const sb_schedule &schedul
     }
     sb_weigh<false, false>(sb_tables_in_memory{schedule.tables + tile.share * schedule.table_bytes},
                            schedule.chirp, i, given);
-    /* The compiler may drop the addition of a zero only if that is negative. */
+    /* The padding is -0, because the compiler may drop the addition of a zero only if the zero is
+     * negative. */
 #pragma unroll
     for (int n = 0; n < RADIX / 2; n++) {
         inputs[n] = given[n];
@@ -112,9 +120,10 @@ SB_DEVICE_POINT void sb_leave_chirp(const Tile &tile, const sb_schedule &schedul
                    sb_within<RADIX>{schedule.length - (int)place, stage.span});
 }
 
-/* The compiler cannot move a read of a twiddle past a write to the tile, since both are in shared
- * memory. If all reads came first, all the twiddles would need registers at once. So they are read
- * 64 bytes at a time, between the writes. */
+/* Multiplies a butterfly by its twiddle factors, and writes it to the tile. The compiler cannot
+ * move a read of a factor past a write to the tile, since both are in shared memory. If all reads
+ * came first, all the factors would need registers at once. So the factors are read 64 bytes at a
+ * time, between the writes. */
 template <class Tile, class C, int RADIX>
 SB_DEVICE_POINT void sb_twiddle_and_write(const Tile &tile, const sb_stage &stage, unsigned row,
                                           C *first, C (&values)[RADIX])
@@ -135,6 +144,7 @@ SB_DEVICE_POINT void sb_twiddle_and_write(const Tile &tile, const sb_stage &stag
     }
 }
 
+/* Runs one butterfly of an inner stage, for the forward or the backward transform. */
 template <int RADIX, bool IS_BACK, class Tile>
 SB_DEVICE_POINT void sb_pass_through(const Tile &tile, const sb_stage &stage, unsigned line,
                                      unsigned i)
@@ -152,9 +162,12 @@ SB_DEVICE_POINT void sb_pass_through(const Tile &tile, const sb_stage &stage, un
         sb_write_butterfly(tile, stage, first, outputs);
 }
 
-/* The last stage, the product with the chirp's spectrum, and the first stage back. The twiddles of
- * a large radix are read twice, for lack of registers. To hide from the compiler that they are the
- * same, their row is moved by the first stage's offset of twiddles, which is 0. */
+/* Runs one butterfly of the last forward stage, multiplies it by the chirp's spectrum, and runs the
+ * first backward stage on it.
+ *
+ * The twiddle factors of a large radix are read twice, because there are too few registers to keep
+ * them. The compiler must not notice that both reads are the same. So the second read adds the
+ * first stage's offset of twiddles to the row, and that offset is always 0. */
 template <int RADIX, class Tile>
 SB_DEVICE_POINT void sb_turn_around(const Tile &tile, const sb_schedule &schedule,
                                     const sb_stage &stage, unsigned line, unsigned i)
@@ -175,7 +188,8 @@ SB_DEVICE_POINT void sb_turn_around(const Tile &tile, const sb_schedule &schedul
     }
 }
 
-/* Calls visit(radix, line, i) for this thread's butterflies, with a radix that is a constant. */
+/* Calls visit(radix, line, i) for each of this thread's butterflies in a stage. The radix is passed
+ * as a compile-time constant. */
 template <uint64_t ALLOWED = UINT64_MAX, int RADIX = SB_LARGEST_RADIX, class Tile, class Visit>
 SB_DEVICE_POINT void sb_each_butterfly(const Tile &tile, const sb_stage &stage, Visit visit)
 {
@@ -218,7 +232,8 @@ SB_DEVICE_POINT void sb_pass_inner_stages(const Tile &tile, const sb_schedule &s
     }
 }
 
-/* All that stays within a block. There are barriers between the stages, but none around them. */
+/* Runs the stages of the convolution that stay within one block, which are all but the first stage.
+ * There are barriers between the stages, but the caller adds those before and after them. */
 template <class Tile>
 SB_DEVICE_POINT void sb_convolve(const Tile &tile, const sb_schedule &schedule)
 {
@@ -238,7 +253,8 @@ SB_DEVICE_POINT void sb_finish_chirp(const Tile &tile, const sb_schedule &schedu
     });
 }
 
-/* No block may write into another before that has started, or end while another can read it. */
+/* The first and last barriers are there for clusters. A block must not write into another block
+ * before that one has started, and must not end while another block can still read from it. */
 template <class C>
 static __global__ void __launch_bounds__(SB_CHIRP_THREADS<C>, 1)
     sb_chirp_columns(const __grid_constant__ sb_columns columns)
@@ -257,7 +273,7 @@ static __global__ void __launch_bounds__(SB_CHIRP_THREADS<C>, 1)
     tile.template meet<false>();
 }
 
-/* The memory works for a later tile while this one is transformed. */
+/* Prefetches the rows of a later tile, so that they arrive while this tile is being transformed. */
 template <class C> SB_DEVICE_POINT void sb_prefetch_rows(const sb_row_tile<C> &tile)
 {
     const sb_rows &rows = tile.rows;

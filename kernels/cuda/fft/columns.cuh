@@ -1,13 +1,15 @@
-/* Transforms along an axis other than the last. Neighbouring threads take neighbouring columns.
+/* The kernel that transforms along an axis other than the last. It sees the array as a series of
+ * matrices, and transforms their columns. Neighbouring threads take neighbouring columns.
  *
- * Such a pass is as fast as the runs that it takes from each row are long. So a tile is wide, and
- * the blocks of a cluster share its height. */
+ * Such a pass is fast only if it takes a long run of consecutive bytes from each row. So a tile is
+ * wide, and the blocks of a cluster divide its height between them. */
 #ifndef SB_CUDA_COLUMNS_CUH
 #define SB_CUDA_COLUMNS_CUH
 
 #include "kernels/cuda/fft/stages.cuh"
 
-/* A thread keeps to one column. */
+/* A tile of columns, with the methods that stages.cuh lists. Each thread works on a single column.
+ * `lane` is that column's number in the tile, and `column` is its number in its matrix. */
 template <class C> struct sb_column_tile {
     using complex = C;
     static constexpr bool IS_SINGLE = sizeof(C) == sizeof(float2), HAS_SHARES = true,
@@ -18,7 +20,9 @@ template <class C> struct sb_column_tile {
 
     const sb_columns &columns;
     unsigned share, lane, matrix, column;
-    unsigned first, sharers; /* This thread among those of its column. Idle if it has none. */
+    /* `sharers` threads of the block work on one column, and this thread is number `first` among
+     * them. A thread beyond the last column has a `first` of INT32_MAX, and stays idle. */
+    unsigned first, sharers;
     char *tables;
     sb_real_of<C> sign;
 
@@ -58,7 +62,8 @@ template <class C> struct sb_column_tile {
         return (C *)sb_shared_memory() + (place * columns.lines + line);
     }
 
-    /* In the first cache, the data would keep evicting the tables. */
+    /* The tables are kept in shared memory, because in the L1 cache the data would keep evicting
+     * them. */
     template <class T> SB_DEVICE_METHOD T table(unsigned offset, unsigned i) const
     {
         return ((const T *)(tables + offset))[i];
@@ -114,7 +119,7 @@ template <class C> struct sb_column_tile {
         });
     }
 
-    /* The memory works for a later tile while this one is transformed. */
+    /* Prefetches a later tile, so that it arrives while this tile is being transformed. */
     SB_DEVICE_METHOD void prefetch() const
     {
         const sb_schedule &schedule = columns.schedule;
@@ -129,7 +134,7 @@ template <class C> struct sb_column_tile {
             sb_prefetch(corner + i / 2 * columns.stride + i % 2 * (columns.lines / 2));
     }
 
-    /* A barrier for all the threads that share the tile. */
+    /* Waits for all the threads that work on the tile, in all blocks of the cluster. */
     template <bool ORDERS_MEMORY> SB_DEVICE_METHOD void meet() const
     {
         if (columns.schedule.shares > 1)
@@ -139,7 +144,8 @@ template <class C> struct sb_column_tile {
     }
 };
 
-/* The first stage writes into the other blocks, which must have started by then. */
+/* Runs the first stage, which loads the tile. This stage writes into the other blocks of the
+ * cluster, so a barrier first makes sure that they have started. */
 template <class Tile> SB_DEVICE_POINT void sb_load_columns(const Tile &tile)
 {
     tile.template meet<false>();

@@ -1,17 +1,20 @@
-/* How a GPU's transform is divided into passes. Our own kernels take the axes that they can, one
- * pass each and without a work area, and cuFFT takes the others. */
+/* Divides a transform on one GPU into passes. Splitbox's own kernels take the axes that they can,
+ * with one pass for each axis and no work area. cuFFT takes the other axes. */
 #ifndef SB_CUDA_DIVISION_H
 #define SB_CUDA_DIVISION_H
 
 #include "kernels/cuda/fft/tiling.h"
 
-/* One axis, or for cuFFT all the axes from one on. */
+/* A pass transforms one axis. A pass by cuFFT may also transform all the later axes. */
 struct sb_gpu_pass {
     struct sb_fft_spec spec;
-    int64_t matrices; /* With a stride. Otherwise, the rows that belong to one transform. */
+    /* For columns, which have a stride, this is the number of matrices. For rows, it is the number
+     * of rows that belong to one transform. */
+    int64_t matrices;
     struct sb_tiling tiling;
 };
 
+/* Returns whether splitbox's own kernels run the pass, and not cuFFT. */
 static inline bool sb_is_own(const struct sb_gpu_pass *pass)
 {
     return pass->tiling.radices.count > 0;
@@ -25,7 +28,8 @@ struct sb_division {
 
 struct sb_division sb_divide(const struct sb_gpu_limits *limits, const struct sb_fft_spec *spec);
 
-/* The largest work area that `cufft_bytes` gives for one of cuFFT's passes. */
+/* Returns the largest work area that any of cuFFT's passes needs. `cufft_bytes` gives the size for
+ * one pass. */
 int64_t sb_division_work_bytes(const struct sb_device *device, const struct sb_division *division,
                                int64_t (*cufft_bytes)(const struct sb_device *device,
                                                       const struct sb_fft_spec *spec));

@@ -1,24 +1,28 @@
-/* The pass along z for a step that combines several real fields, such as a dealiased product.
+/* A fused pass along z for a step that combines several real fields cell by cell, such as a
+ * dealiased product.
  *
- * A block takes the same few rows of every field back to their cells, lets the step combine them in
- * shared memory, and transforms the results forward. So the cells never reach the GPU's memory. The
- * rows there hold only their first modes: the others count as zeros, and are dropped at the end.
+ * A block transforms the same few rows of every field back to their cells. The step combines the
+ * cells in shared memory, and the block transforms the results forward. So the cells never reach
+ * global memory. The rows in global memory hold only their first modes. The other modes count as
+ * zeros, and are dropped from the results.
  *
- * A step is a struct whose operator() takes an sb_joint_tile, and calls its combine(). */
+ * A step is a struct whose operator() takes an sb_joint_tile, and calls the tile's combine(). */
 #ifndef SB_CUDA_JOINT_STEPS_CUH
 #define SB_CUDA_JOINT_STEPS_CUH
 
 #include "kernels/cuda/fft/launch.cuh"
 #include "kernels/cuda/fft/rows.cuh"
 
-/* The fields follow each other in memory, and the results replace the first ones. */
+/* The fields follow each other in memory, and the results replace the first of the fields. */
 struct sb_joint_rows {
     unsigned fields, results;
-    unsigned modes;     /* That a row holds. They are more than half of all. */
+    /* The modes that a row holds. They must be more than half of the row's modes. */
+    unsigned modes;
     unsigned row_shift; /* A block takes 2 to this power rows of each field. */
 };
 
-/* Its lines are the block's rows of the first field, then those of the second, and so on. */
+/* The lines of this tile are the block's rows of the first field, then its rows of the second
+ * field, and so on. */
 struct sb_joint_tile : sb_row_tile<float2> {
     const sb_joint_rows &joint;
 
@@ -39,16 +43,17 @@ struct sb_joint_tile : sb_row_tile<float2> {
         return k < joint.modes;
     }
 
-    /* The first stage going forward finds its butterflies where the inverse has left them. */
+    /* The first forward stage reads its butterflies from shared memory, where the inverse transform
+     * has left them. */
     template <int COUNT>
     SB_DEVICE_METHOD void load(unsigned line, unsigned i, unsigned, float2 (&values)[COUNT]) const
     {
         sb_read_butterfly(*this, rows.schedule.stages[0], at(line, i), values);
     }
 
-    /* Calls change(values) with the FIELDS values of each cell. The first RESULTS are kept. The
-     * inverse has left the conjugates of its pairs of cells. The gaps between the places are
-     * changed too, which saves finding them. */
+    /* Calls change(values) for each cell, with the cell's value in each of the FIELDS fields. The
+     * first RESULTS values are written back. On entry, the tile holds the conjugate of each pair of
+     * cells. The unused gaps in the tile are changed too, which saves the work of skipping them. */
     template <int FIELDS, int RESULTS, class Change>
     SB_DEVICE_METHOD void combine(Change change) const
     {
@@ -92,8 +97,9 @@ static __global__ void __launch_bounds__(sb_joint_tile::THREADS, 1)
     sb_store_real_modes<false>(results);
 }
 
-/* The launch counts the rows of one field, and leaves `row_shift` to be chosen here. A few blocks
- * share a multiprocessor, so that one loads while the others transform. */
+/* Launches the pass. `launch` counts the rows of one field. This function chooses `row_shift`, so
+ * the caller leaves it at 0. A few blocks share a multiprocessor, so that one block loads while the
+ * others transform. */
 template <class Step>
 static void sb_launch_with_joint_step(sb_row_launch launch, sb_joint_rows joint, const Step &step)
 {

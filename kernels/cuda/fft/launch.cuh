@@ -1,4 +1,4 @@
-/* Launches of the kernels for rows and columns. */
+/* Finds and launches the kernels that transform rows and columns. */
 #ifndef SB_CUDA_FFT_LAUNCH_CUH
 #define SB_CUDA_FFT_LAUNCH_CUH
 
@@ -14,17 +14,19 @@ struct sb_column_launch {
     sb_launch shape;
 };
 
-/* The same rows in both directions, for a step on their cells. */
+/* Describes the inverse and the forward transform of the same rows, for a pass with a step on their
+ * cells. */
 struct sb_row_launch {
     const sb_device *device;
     sb_rows inverse, forward;
     sb_launch shape;
 };
 
-/* Loads a kernel, and lets it have the most shared memory and the largest clusters. */
+/* Loads a kernel, and allows it to use the most shared memory and the largest clusters. */
 bool sb_prepare_kernel(const sb_device *device, const void *kernel);
 
-/* The kernel must call sb_await_last_kernel(), as a tile does when it is made. */
+/* Launches a kernel so that it may start before the previous one has ended. The kernel must
+ * therefore call sb_await_last_kernel(), as the constructor of a tile does. */
 template <class... Arguments>
 static void sb_launch_kernel(const sb_device *device, sb_queue queue, sb_launch shape,
                              void (*kernel)(Arguments...), const Arguments &...arguments)
@@ -42,7 +44,8 @@ static void sb_launch_kernel(const sb_device *device, sb_queue queue, sb_launch 
                   "launching a transform");
 }
 
-/* The kernels are spread over several files, so that they compile side by side. */
+/* These functions return kernels. The kernels are spread over several files, so that they can be
+ * compiled in parallel. */
 
 using sb_column_function = void (*)(sb_columns);
 using sb_row_function = void (*)(sb_rows);
@@ -58,7 +61,7 @@ sb_gpu_limits sb_limits_of(const sb_device *device, sb_precision precision);
 const void *sb_column_kernel(sb_precision precision, sb_fft_method method);
 void sb_launch_columns(const sb_column_launch *launch, sb_precision precision, sb_queue queue);
 
-/* Writes the address of every row into `table`. */
+/* Writes into `table` the address to which the routes send each row. */
 void sb_tabulate_routes(const sb_device *device, sb_queue queue, const sb_route *routes, int count,
                         sb_row_address *table);
 

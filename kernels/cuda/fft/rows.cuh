@@ -1,10 +1,11 @@
-/* Transforms along the last axis, real or complex. Neighbouring threads take neighbouring
- * butterflies of a line. */
+/* The kernel that transforms real or complex rows, which lie along the last axis. Neighbouring
+ * threads take neighbouring butterflies of a line. */
 #ifndef SB_CUDA_ROWS_CUH
 #define SB_CUDA_ROWS_CUH
 
 #include "kernels/cuda/fft/stages.cuh"
 
+/* A tile of rows, with the methods that stages.cuh lists. */
 template <class C> struct sb_row_tile {
     using complex = C;
     static constexpr int LARGEST_RADIX = SB_ROW_RADIX;
@@ -52,7 +53,8 @@ template <class C> struct sb_row_tile {
         return at(line, sb_site_at(*this, rows.schedule.modes, k).place);
     }
 
-    /* The row of a line, and whether the next row shares the line. */
+    /* The row from which a line comes. `is_shared` says that the next row is the line's imaginary
+     * part. */
     struct origin {
         unsigned row;
         bool is_shared;
@@ -67,7 +69,8 @@ template <class C> struct sb_row_tile {
         return {index / in_group * rows.group + first, first + 1 < rows.group};
     }
 
-    /* Whether a real row in memory has this mode, which lies in its upper half. */
+    /* Returns whether a real row in global memory has a given mode of its upper half. The tile of
+     * joint_steps.cuh overrides it, because its rows are truncated. */
     SB_DEVICE_METHOD bool holds(unsigned) const
     {
         return true;
@@ -122,7 +125,8 @@ template <class C> struct sb_row_tile {
     }
 };
 
-/* Modes k and -k of a line, with what it takes to move them. */
+/* Modes k and -k of a line, called `up` and `down`, with their addresses in the tile and the
+ * address of their row in global memory. */
 template <class C> struct sb_mode_pair {
     C up, down, root;
     C *up_in_tile, *down_in_tile;
@@ -131,8 +135,9 @@ template <class C> struct sb_mode_pair {
     bool is_shared;
 };
 
-/* Calls `fetch` on several pairs and then `finish` on each, so that their loads overlap. Beyond
- * the tile's last pair, that one is fetched again. */
+/* Visits this thread's pairs of modes. It calls `fetch` on several pairs and only then `finish` on
+ * each, so that the loads overlap. Where the pairs run out, the tile's last pair is fetched again,
+ * but not finished again. */
 template <bool IS_ODD, class Tile, class Fetch, class Finish, class C = typename Tile::complex>
 SB_DEVICE_POINT void sb_each_pair(const Tile &tile, char *data, int64_t pitch, Fetch fetch,
                                   Finish finish)
@@ -166,8 +171,10 @@ SB_DEVICE_POINT void sb_each_pair(const Tile &tile, char *data, int64_t pitch, F
     }
 }
 
-/* Modes k and -k of a line hold mode k of its real parts, and of its imaginary parts. Those are two
- * rows, or the even and the odd points of one. */
+/* Turns the spectra of the tile's complex lines into those of the real rows, and stores them. Modes
+ * k and -k of a line together give mode k of the line's real parts, and mode k of its imaginary
+ * parts. These parts are two rows if IS_ODD, and otherwise the even and the odd points of one
+ * row. */
 template <bool IS_ODD, class Tile, class C = typename Tile::complex>
 SB_DEVICE_POINT void sb_store_real_modes(const Tile &tile)
 {
@@ -194,8 +201,8 @@ SB_DEVICE_POINT void sb_store_real_modes(const Tile &tile)
     sb_each_pair<IS_ODD>(tile, rows.out, rows.out_pitch, fetch, finish);
 }
 
-/* The other way, which leaves the conjugates in the tile. As in NumPy, the imaginary parts of the
- * modes that must be real are ignored. */
+/* Does the opposite of sb_store_real_modes(), and leaves the conjugates of the lines' modes in the
+ * tile. As in NumPy, the imaginary parts of the modes that must be real are ignored. */
 template <bool IS_ODD, class Tile, class C = typename Tile::complex>
 SB_DEVICE_POINT void sb_load_real_modes(const Tile &tile)
 {

@@ -1,13 +1,18 @@
-/* Runs the stages of a schedule on a tile, which is the lines that one block holds.
+/* Runs the stages of a schedule (see schedule.h) on a tile. A tile is the set of lines that one
+ * block holds in shared memory.
  *
- * A tile deals out the work, and knows where things are:
+ * The functions take any type of tile that has these members:
  *
- *     each(count, visit)      calls visit(line, i) for this thread's share of the i below `count`
- *     at(line, place)         an element in shared memory; `spacing()` leads to the next place
- *     table<T>(offset, i)     an entry of the schedule's tables
- *     load(line, i, step, values) and store(...) move the elements i, i + step, ... of a line.
- *                             Given `wanted`, they skip the nth unless wanted(n); it loads as zero.
- *     share                   the block's number in its cluster, if HAS_SHARES */
+ *   each(count, visit)           calls visit(line, i) for this thread's part of the i below `count`
+ *   at(line, place)              returns the address of an element in shared memory
+ *   spacing()                    returns the number of elements from one place to the next
+ *   table<T>(offset, i)          returns an entry of the schedule's tables
+ *   load(line, i, step, values)  loads the elements i, i + step, ... of a line from global memory
+ *   store(line, i, step, values) stores those elements
+ *   share                        is the block's number in its cluster, if HAS_SHARES
+ *
+ * load() and store() may take a further argument, `wanted`. They then skip element n unless
+ * wanted(n) is true, and a skipped element loads as zero. */
 #ifndef SB_CUDA_STAGES_CUH
 #define SB_CUDA_STAGES_CUH
 
@@ -18,7 +23,8 @@ extern "C" {
 #include "kernels/cuda/fft/passes.h"
 }
 
-/* Hides a value's origin. Else the compiler keeps its multiples, and runs out of registers. */
+/* Returns `value`, but hides from the compiler where it came from. Otherwise the compiler keeps the
+ * value's multiples for later use, and runs out of registers. */
 SB_DEVICE_POINT unsigned sb_afresh(unsigned value)
 {
     asm volatile("" : "+r"(value));
@@ -69,8 +75,8 @@ SB_DEVICE_POINT void sb_write_butterfly(const Tile &tile, const sb_stage &stage,
         *(C *)((char *)first + n * step) = values[n];
 }
 
-/* The same two for a butterfly along the first axis, whose elements lie in all the blocks of a
- * cluster. */
+/* These two functions read and write a butterfly along the first axis, whose elements are spread
+ * over all the blocks of a cluster. */
 
 template <class Tile, class C, int RADIX>
 SB_DEVICE_POINT void sb_gather_butterfly(const Tile &tile, const sb_schedule &schedule,
@@ -110,8 +116,10 @@ SB_DEVICE_POINT void sb_twiddle_butterfly(const Tile &tile, const sb_stage &stag
                                        tile.template table<C>(twiddles, (n - 1) * SB_TWIDDLE_RUN));
 }
 
-/* The first stage of a schedule that goes forwards loads. Its last stage may store, and the last
- * stage of one that goes backwards gathers and stores. */
+/* The kinds of stage differ in where their data come from and go to. SB_LOADING is the first stage
+ * of a forward schedule, and loads from global memory. SB_INNER stays in shared memory. SB_STORING
+ * is a last stage that stores to global memory. SB_GATHERING is the last stage of a backward
+ * schedule, which reads from all blocks of the cluster and stores to global memory. */
 enum sb_stage_kind { SB_LOADING, SB_INNER, SB_STORING, SB_GATHERING };
 
 template <int RADIX, sb_stage_kind KIND, class Tile>
@@ -168,7 +176,7 @@ SB_DEVICE_POINT void sb_run_stage(const Tile &tile, const sb_schedule &schedule,
         sb_run_stage<KIND, Tile, RADIX - 1>(tile, schedule, index);
 }
 
-/* Runs the stages from `first` to before `end` in shared memory, each with a barrier after it. */
+/* Runs the stages from `first` to `end` - 1 in shared memory, with a barrier after each. */
 template <class Tile>
 SB_DEVICE_POINT void sb_run_inner_stages(const Tile &tile, const sb_schedule &schedule, int first,
                                          int end)

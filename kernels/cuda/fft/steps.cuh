@@ -1,20 +1,24 @@
-/* The pass along x, with a pointwise step on the modes while they are in shared memory.
+/* A fused pass along x, which applies a pointwise operation to the modes while they are in shared
+ * memory.
  *
- * A step is a struct with the constants READS and WRITES of its sb_mode_step, and an operator()
- * that takes an sb_held_column. If it does not write, wants(y, z) says whether it needs a column.
- * A subject's `fuse` hands one to sb_launch_with_step(). */
+ * The operation is called a step, and is a struct. Its constants READS and WRITES repeat the flags
+ * of its struct sb_mode_step, and its operator() takes an sb_held_column. A step that does not
+ * write also has wants(y, z), which says whether the step needs a column. The `fuse` function of a
+ * struct sb_mode_step passes such a struct to sb_launch_with_step(). */
 #ifndef SB_CUDA_STEPS_CUH
 #define SB_CUDA_STEPS_CUH
 
 #include "kernels/cuda/fft/columns.cuh"
 
-/* The modes along x at one y and z, which are counted within the held part of the spectrum. */
+/* The modes along x at one y and z. The indices y and z count from the start of the device's part
+ * of the spectrum. */
 template <class C> struct sb_held_column {
     const sb_column_tile<C> &tile;
     int y, z;
 
-    /* Sets this thread's share of the modes to change(x, mode). It takes a few at a time, with no
-     * branch or store between them, so that the work on one fills the waits of another. */
+    /* Replaces each of this thread's modes by change(x, mode). The thread takes a few modes at a
+     * time, with no branch or store between them, so that the work on one mode hides the latency of
+     * another. */
     template <int AT_ONCE = 4, class Change> SB_DEVICE_METHOD void change_each(Change change) const
     {
         const sb_schedule &schedule = tile.columns.schedule;
@@ -24,7 +28,7 @@ template <class C> struct sb_held_column {
             C *places[AT_ONCE], modes[AT_ONCE];
 #pragma unroll
             for (int n = 0; n < AT_ONCE; n++) {
-                /* Beyond its share, a thread repeats its first mode. */
+                /* When a thread runs out of modes, it repeats the first mode of this round. */
                 unsigned i = first + n * tile.sharers;
                 sb_site site = sb_site_at(tile, schedule.modes, i < held ? i : first);
                 places[n] = tile.at(tile.lane, site.place);
@@ -45,7 +49,7 @@ template <class C> struct sb_held_column {
             visit(i);
     }
 
-    /* Any mode of the column, for a step that does not write. */
+    /* Returns any mode of the column. Only a step that does not write may call it. */
     SB_DEVICE_METHOD C mode(unsigned x) const
     {
         const sb_schedule &schedule = tile.columns.schedule;
@@ -58,7 +62,8 @@ template <class C> struct sb_held_column {
     }
 };
 
-/* No block may end while another can still read its memory. */
+/* The last barrier keeps a block from ending while another block can still read its shared
+ * memory. */
 template <class C, class Step>
 static __global__ void __launch_bounds__(sb_column_tile<C>::THREADS, 1)
     sb_transform_with_step(const __grid_constant__ sb_columns columns,

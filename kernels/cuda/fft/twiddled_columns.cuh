@@ -1,12 +1,14 @@
-/* The columns of a long line that is done as a matrix, with the twiddles that follow them. */
+/* The tile for a long 1-D transform that is done as a matrix. Such a transform needs twiddle
+ * factors between the transforms of its columns and those of its rows. This tile applies the
+ * factors as it stores the columns, or for an inverse as it loads them. */
 #ifndef SB_CUDA_TWIDDLED_COLUMNS_CUH
 #define SB_CUDA_TWIDDLED_COLUMNS_CUH
 
 #include "kernels/cuda/fft/columns.cuh"
 
-/* The factors of a butterfly are powers of one root. They are multiplied out in double precision,
- * which is exact enough for single. An inverse works on conjugates, and so takes the same factors.
- */
+/* The factors of a butterfly are powers of one root of unity. They are found by repeated
+ * multiplication in double precision, which is exact enough for data in single precision. An
+ * inverse transform works on conjugates, and so takes the same factors. */
 struct sb_twiddled_tile : sb_column_tile<float2> {
     using sb_column_tile::sb_column_tile;
 

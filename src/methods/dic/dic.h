@@ -1,4 +1,4 @@
-/* The stream of dic: from frames to their fits, residuals and maps. */
+/* The stream of the command dic, which turns frames into their fits, residuals and maps. */
 #ifndef SB_DIC_H
 #define SB_DIC_H
 
@@ -6,7 +6,8 @@
 #include "src/methods/dic/fixed_pattern.h"
 #include "src/run/owner.h"
 
-/* Those that the step has no use for stay empty. */
+/* A lane is one input or output array of the stream. The lanes that a step does not use stay
+ * empty. */
 enum sb_dic_lane {
     SB_COEFFICIENTS_LANE = SB_SOURCE_LANE + 1,
     SB_ROTATION_LANE,
@@ -18,11 +19,12 @@ enum sb_dic_lane {
     SB_DIC_LANES = SB_MAP_LANES + SB_MAPS,
 };
 
+/* Counts the flagged frames, the failed subsets, and the frames that need a warning. */
 struct sb_dic_failures {
     int64_t frames, subsets;
     int64_t first_frame;
-    int64_t cleaned_frames;                    /* Whether they are flagged or not. */
-    int64_t pulled_frames, first_pulled_frame; /* The same. */
+    int64_t cleaned_frames; /* The frames with `is_cleaned`, whether they are flagged or not. */
+    int64_t pulled_frames, first_pulled_frame; /* Likewise for the frames with `is_pulled`. */
 };
 
 struct sb_dic {
@@ -30,11 +32,11 @@ struct sb_dic {
     struct sb_reference reference, cleaned_reference;
     double least_zncc, least_subset_zncc;
     bool has_residual;
-    struct sb_lattice lattice; /* Zeroed without subsets. */
+    struct sb_lattice lattice; /* It is all zeros if no subsets are fitted. */
     int strain_window;
 
-    struct sb_dic_failures own; /* This rank's, since they were last merged. */
-    struct sb_dic_failures all; /* On rank 0. */
+    struct sb_dic_failures own; /* This rank's failures since they were last merged. */
+    struct sb_dic_failures all; /* The failures of all ranks, which only rank 0 has. */
 
     int64_t block_frames;
     struct sb_fitter fitter;
@@ -43,15 +45,16 @@ struct sb_dic {
     struct sb_subset_tally *tally;
 };
 
-/* The owner gets the result. */
+/* Allocates the state of the stream, and hands it to `owner`, which will release it. */
 struct sb_dic *sb_new_dic(struct sb_owner *owner, struct sb_stack stack);
 
+/* A frame is flagged if its fit has not settled, or correlates too little to be trusted. */
 static inline bool sb_is_flagged(const struct sb_dic *dic, const struct sb_fit *fit)
 {
     return !(fit->has_settled && fit->found.zncc >= dic->least_zncc);
 }
 
-/* The reference must have been made. */
+/* Returns the stream. sb_make_reference() must have been called. */
 struct sb_stream sb_dic_stream(const struct sb_device *device, struct sb_dic *dic);
 
 #endif

@@ -1,4 +1,5 @@
-/* The fit of whole frames. The device sums over the pixels, and the host takes the steps. */
+/* Refines the fits of whole frames by Gauss-Newton steps. The device sums over the pixels, and the
+ * host solves for the steps. */
 #ifndef SB_FIT_H
 #define SB_FIT_H
 
@@ -6,18 +7,22 @@
 #include "src/methods/dic/reference.h"
 
 struct sb_fit {
-    double modes[SB_MOST_MOTIONS]; /* In the pixels of level 0. */
+    /* The amplitude of each mode (see motions.h), in the pixels of level 0. */
+    double modes[SB_MOST_MOTIONS];
     double offset;
-    struct sb_regression found; /* At the last step. */
-    double searched[2]; /* The shift that the search shows; NaN if the frame is not finite. */
+    struct sb_regression found; /* The result of the regression at the last step. */
+    double searched[2]; /* The shift that search.h has found, or NaN if the frame is not finite. */
+    /* The steps have converged. */
     bool has_settled;
-    bool is_cleaned; /* A fixed pattern misleads the plain frame, so the cleaned one is trusted. */
-    bool is_doubted; /* It leaves so much unexplained that there may be a pattern. */
-    bool is_pulled;  /* The whole of its residual shows a second motion. */
-    bool is_idle;    /* It is not to be refined. */
+    /* A fixed pattern misleads the fit of the original frame, so the fit of the cleaned frame is
+     * used. See fixed_pattern.h. */
+    bool is_cleaned;
+    bool is_doubted; /* The fit leaves so much unexplained that there may be a pattern. */
+    bool is_pulled; /* All parts of the residual show a second motion (see second_motion.h). */
+    bool is_idle; /* The fit is to be skipped, and not refined. */
 };
 
-/* A block's frames, whose pyramid has been built. */
+/* The state for fitting the frames of one block. Their pyramid must have been built. */
 struct sb_fitter {
     const struct sb_device *device;
     struct sb_reference *reference;
@@ -28,18 +33,19 @@ struct sb_fitter {
     double *grams;
 };
 
+/* Takes the fitter's device arrays from the arena. */
 void sb_place_fitter(struct sb_fitter *fitter, int64_t frames, struct sb_arena *arena);
 
-/* What refining takes for each frame. */
+/* Returns the memory that sb_refine_fits() needs for each frame. */
 int64_t sb_refining_bytes(const struct sb_reference *reference);
 
 struct sb_warp sb_warp_of(const struct sb_reference *reference, int level, const struct sb_fit *fit,
                           int64_t frame);
 
-/* The mean u and v over the mask. */
+/* Sets `shift` to the fit's mean u and v over the mask. */
 void sb_mean_shift(const struct sb_reference *reference, const struct sb_fit *fit, double *shift);
 
-/* The root-mean-square distance in pixels over the mask. */
+/* Returns the root-mean-square distance between two fits over the mask, in pixels. */
 double sb_fit_distance(const struct sb_reference *reference, const struct sb_fit *one,
                        const struct sb_fit *other);
 
@@ -47,7 +53,7 @@ double sb_fit_distance(const struct sb_reference *reference, const struct sb_fit
  * an offset of NaN. */
 void sb_send_fits(const struct sb_fitter *fitter, int level, const struct sb_fit *fits);
 
-/* Sets `found` for each fit that is not idle, and does not move it. */
+/* Sets `found` for each fit that is not idle, without taking a step. */
 void sb_assess_fits(const struct sb_fitter *fitter, int level, struct sb_fit *fits);
 
 /* Takes steps at one level until each fit has settled or has failed. */

@@ -1,4 +1,5 @@
-/* From the fits of a block's whole frames to their maps of displacement and strain. */
+/* Makes maps of displacement and strain for a block of frames, by fitting subsets. The fits of the
+ * whole frames are the starting point. */
 #ifndef SB_DIC_MAPS_H
 #define SB_DIC_MAPS_H
 

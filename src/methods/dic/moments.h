@@ -1,16 +1,17 @@
-/* How alike the fields of a displacement are, over the pixels that count. */
+/* Measures how much the fields of a displacement overlap, over the pixels that the mask keeps.
+ * kernels/dic/correlation.h defines the fields. */
 #ifndef SB_MOMENTS_H
 #define SB_MOMENTS_H
 
 #include "kernels/dic/correlation.h"
 
-/* As sb_gram_index(), on either side of the diagonal. */
+/* Does what sb_gram_index() does, but accepts i and j in either order. */
 static inline int sb_symmetric_index(int i, int j)
 {
     return i > j ? sb_gram_index(i, j) : sb_gram_index(j, i);
 }
 
-/* The weighted mean of the scalar product of each two fields. */
+/* The moments are the weighted means of the scalar product of every two fields. */
 struct sb_moments {
     int fields;
     double means[SB_MOST_FIELDS][SB_MOST_FIELDS];

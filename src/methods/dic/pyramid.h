@@ -1,4 +1,5 @@
-/* A block's frames, smoothed, as splines at every level. */
+/* The image pyramid of a block's frames. Each level holds the smoothed frames as splines, at half
+ * the resolution of the level before. */
 #ifndef SB_PYRAMID_H
 #define SB_PYRAMID_H
 
@@ -8,7 +9,8 @@
 
 enum { SB_MOST_LEVELS = 16 };
 
-/* Level 0 is the frame itself, and pixel i of the next lies on pixel 2i of the one before. */
+/* Level 0 has the frame's own size. Pixel i of any other level lies on pixel 2i of the level
+ * before. */
 struct sb_pyramid {
     double sigma;
     int count;
@@ -17,14 +19,16 @@ struct sb_pyramid {
     float *weights, *scratch;
 };
 
-/* Gives the levels room for their frames. It serves any smaller sigma too. */
+/* Takes the memory for the frames of all levels from the arena. The memory is enough for any
+ * smaller sigma too. */
 void sb_place_pyramid(struct sb_pyramid *pyramid, const struct sb_device *device, int64_t frames,
                       struct sb_arena *arena);
 
 void sb_build_pyramid(const struct sb_pyramid *pyramid, const struct sb_device *device,
                       const float *source, int64_t frames);
 
-/* Its level 0 alone with half the sigma, in the same room, and with other planes of a reference. */
+/* Returns a pyramid that has only level 0, with half the sigma. It uses the same memory for its
+ * frames, and takes its reference from `planes`. */
 struct sb_pyramid sb_sharper_pyramid(const struct sb_pyramid *pyramid, float *planes);
 
 #endif

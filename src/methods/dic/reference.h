@@ -1,4 +1,5 @@
-/* All that frames are compared with. It is made on the host, once, whatever the device. */
+/* The reference image, with all that is derived from it for the fits. It is made once, on the host,
+ * whichever device fits the frames. */
 #ifndef SB_REFERENCE_H
 #define SB_REFERENCE_H
 
@@ -13,32 +14,37 @@
 enum { SB_SEARCHES = 2 };
 
 struct sb_reference {
-    const char *option, *mask_option; /* Messages call the image and its mask by these. */
+    const char *option, *mask_option; /* The names that messages use for the image and its mask. */
     struct sb_motions motions;
     struct sb_pyramid pyramid;
-    /* Smoothing removes a bias and costs precision. A subset has far more noise than bias, so it is
-     * fitted on sharper images. */
+    /* Smoothing removes a bias from a fit, but costs precision. A subset has far more noise than
+     * bias, so subsets are fitted on sharper images. */
     bool has_subsets;
     float *sharper_planes;
-    /* The first is at the coarsest level. The last is where the starts of a fit are compared. */
+    /* The first search is at the coarsest level. The last is at the level where the fits from
+     * different starts are compared. */
     struct sb_search searches[SB_SEARCHES];
     int search_count;
-    double mean;                    /* In the input's units. */
-    double weights[SB_MOST_LEVELS]; /* Of all the pixels in each window. */
+    double mean; /* The image's mean, in the input's units. */
+    double weights[SB_MOST_LEVELS]; /* The sum of the pixels' weights in each level's window. */
     struct sb_arena arena;          /* Holds the levels' planes and the spectra. */
-    int64_t plain_bytes; /* The start of the arena, which is enough unless images are cleaned. */
+    /* The bytes at the start of the arena that are needed if no images are cleaned. */
+    int64_t plain_bytes;
 
-    /* The same for the image that sb_clean_frames() leaves, in the same arena. It is owned by the
-     * caller of sb_make_reference(), and has no cleaned version of its own. */
+    /* A second reference, made from the image that sb_clean_frames() gives. It lies in the same
+     * arena, and has no cleaned version of its own. The caller of sb_make_reference() owns the
+     * struct. */
     struct sb_reference *cleaned;
-    const float *uncleaned_image; /* The source's, until sb_clean_reference() has been called. */
-    float *cleaned_image;         /* Before it is smoothed. */
+    /* It points to the source's image until sb_clean_reference() has been called. */
+    const float *uncleaned_image;
+    float *cleaned_image; /* The cleaned image, before it is smoothed. */
     int cleaning_halvings;
-    bool is_blank; /* Only a cleaned one can be. */
-    /* The median size of the image's derivative along both x and y, which shading, stripes and
-     * spikes hardly change. It is in standard deviations of the image. */
+    bool is_blank; /* The image has no contrast. Only a cleaned reference can be blank. */
+    /* The median magnitude of the image's mixed derivative along x and y, in standard deviations of
+     * the image. Shading, stripes and spikes hardly change it. */
     double texture;
-    bool has_specks; /* Some place is far steeper than the texture, and could outweigh a subset. */
+    /* Some spot is far steeper than the texture, and could outweigh the rest of a subset. */
+    bool has_specks;
 };
 
 struct sb_reference_source {
@@ -48,17 +54,19 @@ struct sb_reference_source {
     int most_levels;                 /* 0 for no limit. */
 };
 
-/* Collective. The motions must have been chosen, and the names for messages, the pyramid's sigma,
- * `has_subsets` and `cleaned` set. */
+/* Collective. Makes the reference. The caller must first choose the motions, and set `option`,
+ * `mask_option`, the pyramid's sigma, `has_subsets` and `cleaned`. */
 void sb_make_reference(struct sb_resources *resources, struct sb_owner *owner,
                        struct sb_report *report, const struct sb_stack *stack,
                        struct sb_reference_source source, struct sb_reference *reference);
 
-/* Makes the cleaned version, unless that has been done. Most runs on the CPU never need it; for a
- * GPU it is made with the reference. It overwrites the first frame in the pyramid. */
+/* Makes the cleaned reference, unless that has been done. Most runs on the CPU never need it. For a
+ * GPU, it is made together with the plain reference. This function overwrites the first frame in
+ * the pyramid. */
 void sb_clean_reference(struct sb_reference *reference);
 
-/* Copies so many bytes of the arena into a device's memory, and from then on points there. */
+/* Copies the first `bytes` bytes of the arena to `to` in the device's memory, and makes the
+ * reference point to the copy. */
 void sb_send_reference(struct sb_reference *reference, const struct sb_device *device, void *to,
                        int64_t bytes);
 

@@ -1,4 +1,5 @@
-/* A matrix applied to a field [..., elements, nodes], as a stream. */
+/* The stream that applies one matrix to every element of a field. The field's shape is [...,
+ * elements, nodes]. */
 #ifndef SB_OPERATOR_H
 #define SB_OPERATOR_H
 
@@ -14,13 +15,13 @@ struct sb_operator {
     const double *matrix; /* [outputs][inputs] */
     struct sb_input *field;
 
-    bool is_scaled, scales_repeat; /* From one field to the next. */
+    bool is_scaled, scales_repeat; /* `scales_repeat` says that every field has the same scales. */
     struct sb_input *scales;
 };
 
 enum { SB_FIELD_LANE, SB_PRODUCT_LANE, SB_SCALES_LANE };
 
-/* The sizes, from a field's shape. */
+/* Returns an operator whose sizes have been set from the field's shape. */
 struct sb_operator sb_operator_for(const struct sb_shape *field, int64_t outputs,
                                    enum sb_precision precision);
 
