@@ -1,25 +1,28 @@
-/* What both devices share of deposit.h.
+/* The code for deposit.h that both devices share.
  *
- * The particles of a coarse cell lie within one cell's width and move together. So along each axis
- * they reach three cells, and their masses can be summed before anything is deposited.
+ * The particles of a coarse cell lie within one cell's width, and move together. So they reach
+ * three cells along each axis, and their masses can be summed before anything is deposited.
  *
- * A contrast of 1e-3 may be all that is left of these sums after 1 is taken away. So the particles'
- * mean mass, whose sum is a product of one along each axis, is shared out in double, and only their
- * departures from it in single precision. */
+ * These sums need precision, because a contrast of 1e-3 may be all that is left when 1 is
+ * subtracted from them. So the particles' mean mass is shared out in double precision. That is
+ * cheap, since its sum is a product of one sum along each axis. Only the departures from the mean
+ * are shared out in single precision. */
 #include <math.h>
 
 enum { REACH = SB_DEPOSIT_REACH, SQUARE = REACH * REACH, CUBE = REACH * SQUARE };
 
-/* Particles are taken in squares of this side, whose loads overlap and which share weights. */
+/* Particles are taken in squares of this side. The loads of a square overlap, and its particles
+ * share their weights. */
 enum { GROUP = 4 };
 
+/* The particles of one coarse cell along one axis, after they have moved. */
 struct flight {
-    int first, end;     /* The particles. */
+    int first, end; /* The range of the particles' indices. */
     int target;         /* The first of the cells that they reach. */
-    double start, step; /* Their positions, from the target. */
+    double start, step; /* The first one's position relative to the target, and their spacing. */
 };
 
-/* `held` is a cell's place among the held ones. */
+/* `held` has the cell's indices within the rank's part of the grid. */
 SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const int held[3])
 {
     int cells = a->grid.length[axis], particles = a->fine_length[axis];
@@ -40,7 +43,7 @@ SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const 
     return flight;
 }
 
-/* Whether all the cells that a flight reaches along x or y are held. */
+/* Returns whether the rank holds all the cells that the particles reach along x or y. */
 SB_POINT bool stays(const struct sb_deposit *a, int axis, struct flight flight)
 {
     int place = flight.target - a->sums.first[axis], count = a->sums.count[axis];
@@ -52,7 +55,7 @@ SB_POINT bool is_left_out(const struct sb_deposit *a, const struct flight flight
     return a->only_lists && stays(a, 0, flights[0]) && stays(a, 1, flights[1]);
 }
 
-/* The shares of the three cells in a particle. */
+/* Sets the fraction of a particle's mass that each of the three cells gets. */
 SB_POINT void share_particle(struct flight flight, int particle, double *shares)
 {
     double position = flight.start + (particle - flight.first) * flight.step;
@@ -61,7 +64,8 @@ SB_POINT void share_particle(struct flight flight, int particle, double *shares)
     shares[1] = 1 - shares[0] - shares[2];
 }
 
-/* A particle and its shares. Past the flight's end it is the first one, with none. */
+/* A particle with its three fractions. An index past the last particle gives the first particle,
+ * with fractions of 0. */
 struct cloud {
     int particle;
     float shares[REACH];
@@ -86,7 +90,8 @@ SB_POINT void share_out(struct cloud cloud, const float *terms, int count, float
     }
 }
 
-/* The contrasts of a group of rows and columns, through all the flight's planes. */
+/* Adds to `cube` the contrasts of one square of rows and columns, in all planes of the cell's
+ * particles. */
 SB_POINT void sum_group(const struct sb_deposit *a, struct flight along_x, const struct cloud *rows,
                         const struct cloud *columns, float *cube)
 {
@@ -137,7 +142,8 @@ SB_POINT void sum_shares(struct flight flight, double *sums)
     }
 }
 
-/* The masses that a cell's particles bring to the CUBE cells from their targets on. */
+/* Finds the masses that a cell's particles bring to the 3 x 3 x 3 cells that start at their
+ * targets. */
 SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3], int64_t *masses)
 {
     float contrasts[CUBE] = {0};
@@ -153,7 +159,8 @@ SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3
     }
 }
 
-/* The indices need not be wrapped. */
+/* Adds a mass to a held cell, or else to the list. The indices may lie beyond the end of the box,
+ * and are wrapped round here. */
 SB_DEVICE_POINT void add_mass(const struct sb_deposit *a, int x, int y, int z, int64_t mass)
 {
     const struct sb_mass_sums *sums = &a->sums;

@@ -1,7 +1,8 @@
 /* The kernels of fields.h. */
 #include "kernels/pointwise/complex.h"
 
-/* Two cells at a time, and the padding of the rows with them: wide, aligned accesses. */
+/* This kernel takes two cells at a time, and includes the padding of the rows, so that its accesses
+ * are wide and aligned. */
 struct add_square {
     const struct sb_complex *field, *earlier;
     struct sb_complex *result;

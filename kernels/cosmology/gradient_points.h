@@ -7,7 +7,7 @@ struct gradient_modes {
     struct sb_gradient gradient;
 };
 
-/* Each caller has a constant for `terms`. */
+/* Each caller passes a constant for `terms`, so that the loop is unrolled. */
 SB_POINT struct sb_complex gradient_mode(const struct gradient_modes *a, int terms, int x, int y,
                                          int z)
 {

@@ -1,4 +1,5 @@
-/* Particles that start from a cubic lattice, one in each cell. All of it runs in SB_COMPUTE. */
+/* Makes the particles of a simulation, which start on a cubic lattice with one particle in each
+ * cell. The kernels run in the queue SB_COMPUTE. */
 #ifndef SB_LATTICE_H
 #define SB_LATTICE_H
 
@@ -6,7 +7,8 @@
 
 enum { SB_HIGHEST_ORDER = 3 };
 
-/* The displacement of each order along each axis, on a rank's part of the lattice. */
+/* The displacements on a rank's part of the lattice. There is a term for each order of Lagrangian
+ * perturbation theory and each axis. */
 struct sb_displacements {
     struct sb_grid grid; /* How the terms are laid out. Its `data` is not used. */
     int order;
@@ -21,13 +23,15 @@ enum sb_particle_property {
     SB_PARTICLE_PROPERTIES,
 };
 
-/* The terms are summed with a weight for each order, in double precision. */
+/* A position or a velocity is found by summing the terms in double precision, with a weight for
+ * each order. */
 struct sb_particle_scales {
     double box_len, mass;
     double position_weights[SB_HIGHEST_ORDER], velocity_weights[SB_HIGHEST_ORDER];
 };
 
-/* Stores a property for some of the lattice's rows, which are counted through its planes. */
+/* Stores one property of the particles in some of the lattice's rows. The rows are numbered
+ * consecutively through the rank's planes. */
 void sb_make_particles(const struct sb_device *device, const struct sb_displacements *lattice,
                        const struct sb_particle_scales *scales, enum sb_particle_property property,
                        struct sb_range rows, void *to);

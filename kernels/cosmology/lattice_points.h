@@ -1,5 +1,5 @@
-/* The kernels of lattice.h. The grid has a plane for each row of particles. The lattice has terms
- * of all orders here, and those beyond its own have the weight 0. */
+/* The kernels of lattice.h. Here `grid` has one plane for each row of particles. The lattice has
+ * terms for all three orders, and the orders that it does not really have get the weight 0. */
 #include <math.h>
 
 struct lattice_rows {
@@ -32,7 +32,8 @@ SB_POINT double sum_of_terms(const struct sb_displacements *lattice, const doubl
            weights[2] * lattice->terms[2][axis][at];
 }
 
-/* Rounding can leave a position just outside the box, which is then at its face. */
+/* Rounding can leave a position just outside the box. Such a position becomes 0, which is the box's
+ * face. */
 SB_POINT void lattice_positions_at(const struct lattice_rows *a, int64_t plane, int y, int z)
 {
     (void)y;

@@ -1,24 +1,27 @@
-/* Spectra of cosmological fields, in single precision. All of it runs in SB_COMPUTE.
+/* Makes the spectra of cosmological fields, in single precision. The kernels run in the queue
+ * SB_COMPUTE.
  *
- * A wave vector k is counted in units of the fundamental along x, and q is its square. */
+ * A wave vector k is in units of the fundamental wave number along x, and q is the square of k. */
 #ifndef SB_MODES_H
 #define SB_MODES_H
 
 #include "kernels/base/device.h"
 #include "kernels/base/grid.h"
 
-/* A function of q, tabulated at the floats that have this many leading bits of mantissa. So its
- * nodes are the same at any resolution, and looking it up needs no logarithm. */
+/* A radial function depends only on q. It is tabulated at the floats whose mantissas have only this
+ * many leading bits. So the table has the same nodes at any resolution, and a look-up needs no
+ * logarithm. */
 enum { SB_RADIAL_BITS = 9, SB_RADIAL_SHIFT = 23 - SB_RADIAL_BITS };
 
 struct sb_radial {
     const float *values; /* On the device. */
-    float least;         /* The q of values[0]; no other wave vector but 0 is shorter. */
+    float least; /* The q of values[0]. Only the zero mode has a smaller q. */
     float cutoff;        /* Beyond this q the function is 0. */
     float at_zero;
 };
 
-/* The radial function times (constant + sum of tensor[ab] ka kb / q + i vector . k / q). */
+/* A gain is the factor of a mode. It is the radial function times (constant + the sum of tensor[ab]
+ * ka kb / q + i vector . k / q). */
 struct sb_gain {
     struct sb_radial radial;
     float constant;
@@ -26,17 +29,21 @@ struct sb_gain {
     float vector[3];
 };
 
-/* Where modes come from: a spectrum that is held, or if `stored.data` is NULL, the generator, whose
- * Nyquist planes are 0. */
+/* The source of the modes is the spectrum `stored`. If `stored.data` is NULL, the source is the
+ * generator of random.h, and the modes on the Nyquist planes are 0. */
 struct sb_mode_source {
     struct sb_grid stored;
     uint64_t seed;
+    /* If it is not 0, all random modes have modulus 1. */
     int fixed;
 };
 
-/* Sets `modes` to gain times source. A stored source must hold them all, and may be `modes`.
- * If it is r times as long along x, each mode is the sum of its r aliases: the result is then the
- * spectrum of every r-th plane. */
+/* Sets `modes` to the gain times the source. A stored source must hold all those modes, and may be
+ * the same array as `modes`.
+ *
+ * A stored source may be r times as long along x. Each mode of the result is then the sum of its r
+ * aliases, which are the modes whose x indices are the same modulo the shorter length. That gives
+ * the spectrum of every r-th plane of the field. */
 void sb_make_modes(const struct sb_device *device, struct sb_grid modes,
                    const struct sb_mode_source *source, const struct sb_gain *gain);
 
@@ -45,15 +52,16 @@ struct sb_mode_recipe {
     struct sb_gain gain;
 };
 
-/* The same as a step before an inverse. It borrows the recipe. */
+/* Returns a step that does the same before an inverse transform. It keeps a pointer to `recipe`. */
 struct sb_mode_step sb_mode_making_step(const struct sb_mode_recipe *recipe);
 
 enum { SB_FOLDED_FIELDS = 4 };
 
-/* The spectra of a density and its three displacements, sampled at every `ratio`-th cell of a box
- * that never exists: each mode is the sum of its aliases, straight from the generator. */
+/* Folding gives the spectra of a density and its three displacements, sampled at every `ratio`-th
+ * cell of a finer box. That box is never stored. Each mode is the sum of its aliases, which come
+ * straight from the generator. */
 struct sb_fold {
-    struct sb_grid grid;            /* The sampled spectra's part; `data` is not used. */
+    struct sb_grid grid; /* The rank's part of the sampled spectra. Its `data` is not used. */
     void *fields[SB_FOLDED_FIELDS]; /* NULL for one that is not wanted. */
     int ratio;
     uint64_t seed;

@@ -75,13 +75,16 @@ SB_POINT void draw_at(const struct draw *a, int64_t x, int y, int z)
 }
 SB_GRID_KERNEL(draw)
 
-/* The aliases that one launch adds up. A loop over them would not vectorise on the CPU. */
+/* The number of aliases that one launch adds up. The CPU takes only one, because a loop over them
+ * would not vectorise. */
 enum { GPU_ALIASES = 4, CPU_ALIASES = 1 };
 
 struct weigh {
     struct sb_grid grid, source;
     struct sb_gain gain;
-    int first_plane; /* Of the source. A later launch adds to what the first has left. */
+    /* The first plane of the source for this launch. Each later launch adds to the result of the
+     * first. */
+    int first_plane;
 };
 
 SB_POINT void weigh_at(const struct weigh *a, int64_t x, int y, int z)
@@ -106,14 +109,14 @@ SB_POINT void weigh_at(const struct weigh *a, int64_t x, int y, int z)
 }
 SB_GRID_KERNEL(weigh)
 
-/* An alias of a folded mode, with the factor of its random number. */
+/* One alias of a folded mode. `scale` is the factor of its random number. */
 struct alias {
     int mx, my, mz;
     struct wave k;
     float scale;
 };
 
-/* The indices are those of the unsampled box. */
+/* x, y and z are indices in the fine box, before sampling. */
 SB_POINT struct alias alias_at(const struct sb_fold *fold, int x, int y, int z)
 {
     const int *sampled = fold->grid.length;
@@ -129,12 +132,13 @@ SB_POINT struct alias alias_at(const struct sb_fold *fold, int x, int y, int z)
     return alias;
 }
 
-/* Sums over aliases with one ky and kz: of the density, of that over q, and of that times kx. */
+/* Sums over the aliases that have the same ky and kz. They are the sums of the density, of the
+ * density over q, and of kx times the density over q. */
 struct line_sums {
     struct sb_complex density, potential, along_x;
 };
 
-/* With a `side` of -1, it adds the alias at -kx instead. */
+/* Adds an alias to the sums. With a `side` of -1, it adds the alias at -kx instead. */
 SB_POINT struct line_sums add_alias(const struct sb_fold *fold, struct line_sums line,
                                     struct alias alias, int side)
 {
@@ -150,7 +154,8 @@ SB_POINT struct line_sums add_alias(const struct sb_fold *fold, struct line_sums
     return line;
 }
 
-/* `sums` are the reals of the four fields, `apart` floats from one to the next. */
+/* Adds a line to `sums`, which has the real and imaginary parts of the four fields. They lie
+ * `apart` floats from each other. */
 SB_POINT void add_line(float *sums, int apart, struct line_sums line, struct wave k)
 {
     sums[0 * apart] += line.density.re;

@@ -1,6 +1,6 @@
-/* Steps between the modes of a box of N cells a side and lines that are padded with zeros to a
- * greater length. The lines run along x, or along y once x has been transformed. Only the wave
- * numbers below N / 2 in modulus are moved. */
+/* Steps that pad a spectrum with zeros for a dealiased product, and that trim it again. They move
+ * modes between a box of N cells a side and longer lines. The lines run along x, or along y once x
+ * has been transformed. Only the wave numbers whose magnitude is below N / 2 are moved. */
 #ifndef SB_PADDING_H
 #define SB_PADDING_H
 
@@ -8,28 +8,30 @@
 
 enum { SB_MOST_PADDED_FIELDS = 12 };
 
-/* Unpadded modes. Their rows are as long as those of a real box's spectrum, or a rank's share. */
+/* The modes of one field, without padding. A row is as long as in the spectrum of a real box, or is
+ * a rank's part of such a row. */
 struct sb_unpadded_field {
     void *modes;
-    /* On their way into the lines, they are multiplied by these powers, from 0 to 2, of the wave
-     * number along the line and of that along z. */
+    /* Padding multiplies each mode by powers of its wave numbers along the line and along z. These
+     * are the exponents, from 0 to 2. */
     int line_power, z_power;
 };
 
-/* The lines run along the first axis of the step's grid. Its items are `planes` of the first field,
- * then as many of the second, and so on. */
+/* The arguments of both steps. The lines run along the first axis of the step's grid. The grid's
+ * items are `planes` planes of the first field, then as many of the second field, and so on. */
 struct sb_padding {
     struct sb_unpadded_field fields[SB_MOST_PADDED_FIELDS];
     int side, planes;
-    int64_t line_step, plane_step; /* In a field, counted in modes. */
+    int64_t line_step, plane_step; /* The strides within a field, counted in modes. */
     bool divides;                  /* Padding also divides by the square of the wave vector. */
     float scale;                   /* Trimming multiplies by it. */
 };
 
-/* Fills the lines, before an inverse transform. Both steps borrow their arguments. */
+/* Returns the step that fills the lines before an inverse transform. Both steps keep a pointer to
+ * `padding`. */
 struct sb_mode_step sb_padding_step(const struct sb_padding *padding);
 
-/* Takes the fields' modes out of the lines, after a forward transform. */
+/* Returns the step that copies the fields' modes out of the lines after a forward transform. */
 struct sb_mode_step sb_trimming_step(const struct sb_padding *padding);
 
 #endif

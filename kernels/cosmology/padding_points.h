@@ -7,11 +7,11 @@ struct padded_lines {
     struct sb_padding padding;
 };
 
-/* What is the same all along one line. */
+/* The values that are the same for all modes of one line. */
 struct padded_line {
     struct sb_complex *modes;
     int power;
-    float factor, across; /* The second is the square of the wave vector across the line. */
+    float factor, across; /* `across` is the square of the wave vector's part across the line. */
 };
 
 SB_POINT float low_power(float base, int power)
@@ -36,7 +36,8 @@ SB_POINT bool is_kept(const struct sb_padding *padding, int wave)
     return 2 * (wave < 0 ? -wave : wave) < padding->side;
 }
 
-/* It loads a mode even for a zero, so that a GPU overlaps the loads of several calls. */
+/* Returns element x of a padded line. It loads a mode even where the result is 0, so that a GPU can
+ * overlap the loads of several calls. */
 SB_POINT struct sb_complex padded_mode(const struct padded_lines *a, struct padded_line line, int x)
 {
     const struct sb_padding *padding = &a->padding;
@@ -57,7 +58,8 @@ SB_POINT void pad_lines_at(const struct padded_lines *a, int64_t plane, int y, i
 }
 SB_GRID_KERNEL_OF(padded_lines, pad_lines)
 
-/* Where in its padded line a field's mode lies. The Nyquist mode is moved too, but never used. */
+/* Returns the index of a field's mode in its padded line. The Nyquist mode is moved too, but is
+ * never used. */
 SB_POINT int padded_index(const struct sb_padding *padding, int length, int index)
 {
     return index + (2 * index < padding->side ? 0 : length - padding->side);
@@ -70,7 +72,7 @@ SB_POINT void keep_mode(const struct sb_padding *padding, struct padded_line lin
            sb_complex_of(padding->scale * re, padding->scale * im));
 }
 
-/* The grid's `count` along the lines is that of the fields here. */
+/* For this kernel, the grid's `count` along the lines is the unpadded length of the fields. */
 SB_POINT void trim_lines_at(const struct padded_lines *a, int64_t plane, int y, int z)
 {
     int item = (int)plane / a->padding.side, index = (int)plane % a->padding.side;

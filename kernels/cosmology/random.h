@@ -1,7 +1,7 @@
-/* The random part of a mode: a pure function of the seed and the wave numbers.
+/* The random factor of a mode, which depends only on the seed and the mode's wave numbers.
  *
- * Free of branches and library calls, so that it vectorises without fast-math and is the same code
- * on both devices. The polynomials are minimax fits over their reduced ranges. */
+ * The code has no branches and no library calls, so that it vectorises without -ffast-math and is
+ * the same on both devices. The polynomials are minimax fits over their reduced ranges. */
 #ifndef SB_RANDOM_H
 #define SB_RANDOM_H
 
@@ -15,8 +15,8 @@ struct sb_philox {
     uint32_t a, b, c, d;
 };
 
-/* The high word of a product. A vector loop that widens to 64 bits spends its time shuffling, so
- * the CPU multiplies by halves. */
+/* Returns the high 32 bits of a product. A vector loop that widens to 64 bits spends its time on
+ * shuffles, so the CPU multiplies 16-bit halves. */
 SB_POINT uint32_t sb_high_product(uint32_t a, uint32_t b)
 {
 #ifdef __CUDA_ARCH__
@@ -29,7 +29,8 @@ SB_POINT uint32_t sb_high_product(uint32_t a, uint32_t b)
 #endif
 }
 
-/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011). The key's low half is its first word. */
+/* The counter-based random number generator Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011). The
+ * low half of `key` is the generator's first key word. */
 SB_POINT struct sb_philox sb_philox(struct sb_philox state, uint64_t key)
 {
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
@@ -52,14 +53,16 @@ SB_POINT struct sb_philox sb_philox(struct sb_philox state, uint64_t key)
     return state;
 }
 
-/* -ln((bits + 1/2) / 2^32), to a relative 3e-7 over the whole range. */
+/* Returns -ln((bits + 1/2) / 2^32), with a relative error of at most 3e-7 over the whole range. */
 SB_POINT float sb_minus_log_uniform(uint32_t bits)
 {
-    /* u = 2^exponent (1 + t), with 1 + t between the roots of 1/2 and 2. */
+    /* The uniform number u is written as 2^exponent (1 + t), with 1 + t between the square roots of
+     * 1/2 and 2. */
     int32_t u = sb_float_bits((float)bits * 0x1p-32F + 0x1p-33F);
     int32_t exponent = (u - sb_float_bits(0.70710678F)) >> 23;
     float t = sb_float_from_bits(u - exponent * (1 << 23)) - 1;
-    /* Close to 1, u has rounded away most of t. */
+    /* Where u is close to 1, its rounding has lost most of t, so t is taken straight from the
+     * bits. */
     float exact = (float)(int32_t)bits * 0x1p-32F + 0x1p-33F;
     t = exponent == 0 ? exact : t;
 
@@ -68,17 +71,19 @@ SB_POINT float sb_minus_log_uniform(uint32_t bits)
     return -((float)exponent * 0.69314718F + s * series);
 }
 
-/* The sign of a wave vector is that of its last component that is not 0. */
+/* Returns `later`, or `earlier` if that is 0. This finds a wave vector's last component that is not
+ * 0, whose sign counts as the sign of the vector. */
 SB_POINT int sb_leading_wave(int earlier, int later)
 {
     return later != 0 ? later : earlier;
 }
 
-/* `scale` times a complex Gaussian with a mean square of 1, or if `fixed`, of modulus 1. The mode
- * at -m is the conjugate of that at m.
+/* Returns `scale` times a complex Gaussian number with a mean square of 1. If `fixed` is set, the
+ * number has modulus 1 and only its phase is random. The mode at -m is the conjugate of the mode at
+ * m.
  *
  * Only the first word of the counter depends on mx. So in a loop over mx, the compiler computes a
- * part of the first two rounds only once. */
+ * part of Philox's first two rounds only once. */
 SB_POINT struct sb_complex sb_random_mode(uint64_t seed, int fixed, int mx, int my, int mz,
                                           float scale)
 {

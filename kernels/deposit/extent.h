@@ -11,8 +11,8 @@ struct sb_extent {
 
 #define SB_EXTENT_SCRATCH_BYTES (SB_EXTENT_BLOCKS * (int64_t)sizeof(struct sb_extent))
 
-/* Widens the extent so that it takes in `count` finite numbers. The scratch is on the device. This
- * waits for the device. */
+/* Widens the extent so that it includes `count` finite numbers. The scratch memory is on the
+ * device. This function waits for the device. */
 void sb_extend(const struct sb_device *device, struct sb_extent *extent, struct sb_reals_at reals,
                int64_t count, void *scratch);
 

@@ -1,4 +1,6 @@
-/* The records in which mass travels to the rank that owns its cell, and the sums that it ends in.
+/* The data types of a deposit, which adds the masses of particles to the cells of a grid. A record
+ * carries a particle, or the mass for one cell, to the rank that owns the cell. That rank adds it
+ * to its sums.
  *
  * Masses and positions are in fixed point. Integers can be added in any order, so no result depends
  * on the ranks, the threads or the order of the particles. */
@@ -10,7 +12,8 @@
 #include "kernels/base/device.h"
 
 /* A particle's record has two words for its position, and a third for its mass unless all masses
- * are equal. Each coordinate has so many bits, of which the cell takes what it needs. */
+ * are equal. Each coordinate has SB_COORDINATE_BITS bits, which hold the index of the cell and the
+ * fraction of a cell. */
 enum { SB_POSITION_WORDS = 2, SB_COORDINATE_BITS = 42, SB_WORD_BYTES = 8 };
 
 /* A mass for one cell. The cell's three indices have SB_INDEX_BITS each. */
@@ -33,7 +36,8 @@ SB_POINT int sb_index_of_cell(uint64_t cell, int axis)
     return (int)(cell >> (2 - axis) * SB_INDEX_BITS & ((1 << SB_INDEX_BITS) - 1));
 }
 
-/* For an index that is a few lengths too large at most. */
+/* Wraps an index into a periodic axis. The index must not be negative, and should be at most a few
+ * lengths too large. */
 SB_POINT int sb_wrapped(int index, int length)
 {
     while (index >= length)
@@ -41,13 +45,14 @@ SB_POINT int sb_wrapped(int index, int length)
     return index;
 }
 
-/* One rank's pencil of a periodic grid, dense and with all of z. Where the ranks split x or y, the
- * pencil may be followed by ghost cells, which collect what belongs to the next ranks. */
+/* The sums of one rank's pencil of a periodic grid. The pencil has all of z, and no padding. Where
+ * the ranks split x or y, the pencil may be followed by ghost cells, which collect the mass that
+ * belongs to the next ranks. */
 struct sb_mass_sums {
     int64_t *masses;
     int length[3];          /* Of the whole grid. */
     int first[2], count[2]; /* The rank's own cells along x and y. */
-    int room[2];            /* The same counts with the ghosts. */
+    int room[2]; /* The same counts, including the ghost cells. */
 };
 
 static inline int64_t sb_sums_size(const struct sb_mass_sums *sums)
@@ -60,12 +65,14 @@ static inline int64_t sb_ghost_count(const struct sb_mass_sums *sums)
     return sb_sums_size(sums) - (int64_t)sums->count[0] * sums->count[1] * sums->length[2];
 }
 
-/* How particles are spread over a cubic grid. */
+/* Says how particles are spread over a cubic grid. A particle's cloud is the cube of cells that get
+ * a part of its mass. */
 struct sb_clouds {
-    int order;         /* Of the B-spline, from 1 to 4. A cloud covers so many cells a side. */
-    int fraction_bits; /* Those of a coordinate that lie below the cell. */
-    int words;         /* Of a record. */
-    /* A particle of weight 1 has this mass. It is a power of two, so scaling rounds nothing. */
+    int order; /* The order of the B-spline, from 1 to 4. It is also a cloud's side in cells. */
+    int fraction_bits; /* The bits of a coordinate that hold the fraction of a cell. */
+    int words; /* The length of a record. */
+    /* The fixed-point mass of a particle of weight 1. It is a power of two, so that scaling by it
+     * causes no rounding. */
     double unit_mass;
 };
 

@@ -1,5 +1,6 @@
-/* Makes records, and sorts them by the rank that owns their cell and by the part of that rank's
- * pencil. The first key serves the exchange. The second lets the additions stay within a cache. */
+/* Makes the records of records.h, and sorts them by two keys. The first key is the rank that owns
+ * the record's cell, which the exchange between ranks needs. The second key is a part of that
+ * rank's pencil, so that the additions stay within a cache. Each pair of keys is one bin. */
 #ifndef SB_SORT_H
 #define SB_SORT_H
 
@@ -17,8 +18,8 @@ SB_POINT double sb_real_at(struct sb_reals_at reals, int64_t i)
                                         : (double)((const float *)reals.data)[i];
 }
 
-/* A particle lies at position * cells_per_length, and then further along z by the z component of
- * its velocity * cells_per_speed. Both must stay finite. */
+/* A particle lies at position * cells_per_length. It is then moved along z by the z component of
+ * its velocity, times cells_per_speed. Both products must be finite. */
 struct sb_particle_batch {
     struct sb_reals_at positions, velocities; /* Three numbers for each particle. */
     struct sb_reals_at weights;
@@ -27,14 +28,16 @@ struct sb_particle_batch {
 
 enum sb_record_origin { SB_FROM_PARTICLES, SB_FROM_LIST, SB_FROM_GHOSTS };
 
-/* Fewer than 2^31 things to make records of. The last two origins give a struct sb_cell_mass. */
+/* The things from which records are made, which must be fewer than 2^31. They are particles, a list
+ * of masses, or ghost cells. The records of a list and of ghost cells are of type struct
+ * sb_cell_mass. */
 struct sb_record_source {
     enum sb_record_origin origin;
     int64_t count;
     struct sb_particle_batch particles;
     struct sb_clouds clouds;
     const struct sb_cell_mass *list;
-    struct sb_mass_sums sums; /* Its ghosts are taken from number `first_ghost` on. */
+    struct sb_mass_sums sums; /* Its ghost cells are taken from number `first_ghost` on. */
     int64_t first_ghost;
 };
 
@@ -43,18 +46,20 @@ static inline int sb_record_words(const struct sb_record_source *source)
     return source->origin == SB_FROM_PARTICLES ? source->clouds.words : SB_POSITION_WORDS;
 }
 
-/* Rank p * ranks[1] + q owns share p of x and share q of y, as sb_share() deals them out. Its bins
- * follow each other, and each has 2^line_bits of its lines along z. */
+/* The bins of a sort. Rank p * ranks[1] + q owns part p of x and part q of y, as sb_share() divides
+ * them. Each rank has `parts` consecutive bins. A bin has 2^line_bits of the rank's lines along
+ * z. */
 struct sb_bins {
     int length[3], ranks[2];
     int each[2], extra[2]; /* The quotient and the remainder of length / ranks. */
     int parts, line_bits;
-    int teams; /* So many stretches of a source are counted apart, each by one CPU thread. */
+    int teams; /* The source is cut into this many ranges, and one CPU thread counts each. */
 };
 
 struct sb_bins sb_choose_bins(const struct sb_device *device, const int length[3], int p, int q);
 
-/* A sort needs this much scratch on the device, and as much on the host. */
+/* Returns the scratch memory that a sort needs on the device. It needs as much again on the
+ * host. */
 int64_t sb_sort_scratch_bytes(const struct sb_bins *bins);
 
 struct sb_sort {
@@ -64,8 +69,9 @@ struct sb_sort {
     uint64_t *records; /* Room for the result, on the device. */
 };
 
-/* Fills in how many records each rank gets. It waits for the device, and then leaves the placing of
- * the records in SB_COMPUTE. */
+/* Sorts the records, and sets `counts` to the number that each rank gets. The function waits for
+ * the device to count them. It then queues the placing of the records in SB_COMPUTE, and does not
+ * wait for that. */
 void sb_sort_records(const struct sb_device *device, const struct sb_sort *sort,
                      uint32_t *host_scratch, int64_t *counts);
 

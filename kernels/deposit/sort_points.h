@@ -1,4 +1,4 @@
-/* What both devices share of sort.h. */
+/* The code for sort.h that both devices share. */
 #include <math.h>
 
 struct record {
@@ -6,7 +6,8 @@ struct record {
     int bin;
 };
 
-/* An index as its owner along that axis sees it. */
+/* For an index along one axis, this gives the owner's number along that axis, the index within the
+ * owner's part, and the length of that part. */
 struct owned {
     int owner, place, count;
 };
@@ -33,8 +34,9 @@ SB_POINT int bin_of(const struct sb_bins *bins, int x, int y)
            (int)(line >> bins->line_bits);
 }
 
-/* The whole part is the first cell of the particle's cloud. Every pass of a sort must get the same
- * bits, so no product here is left for a compiler to fuse with a sum. */
+/* Returns a particle's coordinate in fixed point. Its whole part is the first cell of the
+ * particle's cloud. Every pass of a sort must get the same bits, so no product here is left for a
+ * compiler to fuse with a sum. */
 SB_POINT uint64_t coordinate_of(const struct sb_sort *a, int64_t particle, int axis)
 {
     const struct sb_particle_batch *batch = &a->source.particles;
@@ -64,7 +66,8 @@ SB_POINT struct record record_of_particle(const struct sb_sort *a, int64_t i)
     return record;
 }
 
-/* The ghost rows of the rank's own planes come first, and then the ghost planes. */
+/* Returns the record of one ghost cell. The ghost rows of the rank's own planes are numbered first,
+ * and then the ghost planes. */
 SB_POINT struct sb_cell_mass ghost_at(const struct sb_mass_sums *sums, int64_t ghost)
 {
     int z = (int)(ghost % sums->length[2]), ghost_rows = sums->room[1] - sums->count[1];
@@ -79,7 +82,7 @@ SB_POINT struct sb_cell_mass ghost_at(const struct sb_mass_sums *sums, int64_t g
                            sums->masses[line * sums->length[2] + z]);
 }
 
-/* Callers give the origin as a constant, so that a loop has the code of only one. */
+/* Callers pass the origin as a constant, so that each loop is compiled for only one origin. */
 SB_POINT struct record record_at(const struct sb_sort *a, enum sb_record_origin origin, int64_t i)
 {
     if (origin == SB_FROM_PARTICLES)

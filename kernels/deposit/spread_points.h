@@ -1,10 +1,10 @@
-/* What both devices share of spread.h. Callers give the order as a constant. */
+/* The code for spread.h that both devices share. Callers pass the order as a constant. */
 #include <math.h>
 
 /* A cloud along one axis. */
 struct side {
-    int first;       /* Its first cell, counted within the sums and not yet wrapped. */
-    double fraction; /* From 0 to 1, as the cloud moves on by a cell. */
+    int first; /* The cloud's first cell, counted within the sums and not yet wrapped. */
+    double fraction; /* It goes from 0 to 1 as the cloud moves on by one cell. */
 };
 
 SB_POINT struct side side_of(const struct sb_spread *a, const uint64_t *record, int axis)
@@ -21,7 +21,8 @@ SB_POINT struct side side_of(const struct sb_spread *a, const uint64_t *record, 
     return side;
 }
 
-/* The B-spline's value in cell `i` of a cloud. The cells mirror each other about the middle. */
+/* Returns the B-spline's value in cell `i` of a cloud. The formulas for the cells mirror each other
+ * about the middle of the cloud. */
 SB_POINT double share_of(int order, struct side side, int i)
 {
     double near = 2 * i < order ? 1 - side.fraction : side.fraction;
@@ -33,7 +34,8 @@ SB_POINT double share_of(int order, struct side side, int i)
     return (is_outer ? near * near * near : 1 + 3 * near * (1 + near * (1 - near))) * (1.0 / 6);
 }
 
-/* Ghosts take the place of wrapping round, on an axis that has them. */
+/* Wraps a cell's index round. On an axis with ghost cells, a cloud ends in the ghosts, and so never
+ * wraps. */
 SB_POINT int place_of(const struct sb_mass_sums *sums, int axis, int cell)
 {
     return sb_wrapped(cell, axis < 2 ? sums->room[axis] : sums->length[2]);

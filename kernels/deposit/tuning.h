@@ -3,12 +3,14 @@
 #define SB_DEPOSIT_TUNING_H
 
 enum {
-    /* The sums of one bin. A cloud reaches into the next planes, so a cache must hold a few. */
+    /* The size of the sums of one bin. A cloud reaches into the next planes, so the cache must hold
+     * a few bins. */
     SB_GPU_BIN_BYTES = 4 << 20,
     SB_CPU_BIN_BYTES = 256 << 10,
     /* With more bins than this, the runs that a sort writes become short. */
     SB_USUAL_BINS = 1024,
-    /* What a GPU block counts in its shared memory. Only more ranks than this need more bins. */
+    /* The number of bins that a GPU block can count in its shared memory. More bins are needed only
+     * if there are more ranks than this. */
     SB_SHARED_BINS = 4096,
 
     SB_SORT_THREADS = 512,
@@ -16,16 +18,17 @@ enum {
     SB_SPREAD_THREADS = 256,
     SB_EXTENT_THREADS = 256,
     SB_EXTENT_BLOCKS = 512,
-    /* A CPU thread prefetches the sums for the record that lies so far ahead. */
+    /* A CPU thread prefetches the sums for the record that lies this far ahead. */
     SB_CPU_LOOKAHEAD = 16,
 
-    /* Each batch takes all of the sums through the cache once. So a batch has as many particles as
-     * the rank has cells, within these bounds and as far as the memory allows. */
+    /* Each batch of particles moves all of the sums through the cache once. So a batch has as many
+     * particles as the rank has cells, within these bounds and as far as the memory allows. */
     SB_SMALLEST_BATCH = 1 << 12,
     SB_LARGEST_GPU_BATCH = 1 << 27,
     SB_LARGEST_CPU_BATCH = 1 << 22,
 
-    /* A rank sends, and receives, at most so many records in one round of an exchange. */
+    /* A rank sends at most this many records in one round of an exchange, and receives at most as
+     * many. */
     SB_GPU_ROUND = 1 << 21,
     SB_CPU_ROUND = 1 << 18,
 };

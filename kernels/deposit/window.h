@@ -1,19 +1,22 @@
-/* Takes the marks of a deposit out of its spectrum, in single precision and in SB_COMPUTE. */
+/* Corrects the spectrum of a deposit for the smoothing by the particles' clouds, which is called
+ * the window. It can also reduce aliasing by interlacing two deposits. The kernel is in single
+ * precision, and runs in the queue SB_COMPUTE. */
 #ifndef SB_WINDOW_H
 #define SB_WINDOW_H
 
 #include "kernels/base/device.h"
 #include "kernels/base/grid.h"
 
-/* What the wave number m, from 0 to N/2, contributes along one axis of a cube. */
+/* The factors of the wave number m, from 0 to N/2, along one axis of a cube of side N. */
 struct sb_window_factor {
     float gain;
-    float cosine, sine; /* Of pi m / N. */
+    float cosine, sine; /* The cosine and sine of pi m / N. */
 };
 
-/* Each mode is multiplied by the gains of its three axes. If there are `unmoved` modes, which are
- * laid out as the grid's, the grid has those of particles that were moved by half a cell. They are
- * first moved back and added to the unmoved ones. */
+/* Each mode is multiplied by the gains of its three axes. If `unmoved` is not NULL, two deposits
+ * are interlaced. The grid then has the modes of particles that were moved by half a cell, and
+ * `unmoved` has the modes of the original particles in the same layout. The moved modes are first
+ * shifted back and added to the unmoved ones. */
 struct sb_cloud_window {
     struct sb_grid grid;
     const void *unmoved;

@@ -1,9 +1,10 @@
 /* The kernel of window.h. */
 #include "kernels/pointwise/complex.h"
 
-/* A wave number of N/2 is also -N/2, and the two are moved back by opposite phases. A real field
- * needs a mode and its conjugate to choose opposite signs. So N/2 takes the sign of the last wave
- * number that is neither 0 nor N/2. A mode without one is real, and the result is then 0. */
+/* Returns the sign to use for a wave number of N/2. That number is also -N/2, and the two are
+ * shifted back by opposite phases. A real field needs a mode and its conjugate to choose opposite
+ * signs. So N/2 takes the sign of the last wave number that is neither 0 nor N/2. If there is none,
+ * the mode is real, and the function returns 0. */
 SB_POINT int nyquist_sign(const int waves[3], int length)
 {
     int sign = 0;

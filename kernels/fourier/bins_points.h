@@ -8,7 +8,8 @@
 
 #include "kernels/fourier/wave_units.h"
 
-/* A point takes one z of a chunk of sorted rows. It loads a few rows before it uses the first. */
+/* One call of a kernel takes one z of a chunk of sorted rows. It loads a few rows before it uses
+ * the first. */
 enum { CHUNK_ROWS = 64, ROWS_AT_ONCE = 4 };
 
 enum values { ONE_SPECTRUM, TWO_SPECTRA, FIELD };
@@ -18,7 +19,7 @@ struct bin {
     struct sb_binning given;
     struct sb_wave_units units;
     double reach;        /* No bin has a wave vector with a larger square. */
-    double bins_per_log; /* Of the logarithmic ones. */
+    double bins_per_log; /* The number of logarithmic bins in one unit of log k. */
     bool shares_copies;  /* Several threads of the CPU add into one copy. */
 };
 
@@ -27,7 +28,7 @@ struct square {
     const double *factors;
 };
 
-/* The held index of -x. If that is not held, it is x itself. */
+/* Returns the index of -x within the rank's part, or x itself if the rank does not hold -x. */
 SB_POINT int mirror_of(const struct sb_grid *grid, int x)
 {
     int mirror = grid->length[0] - 2 * grid->first[0] - x;
@@ -38,8 +39,9 @@ struct products {
     double power, second, cross, count;
 };
 
-/* The sums of one point that have not gone to the tables yet. Rows at one distance from the axis
- * form a run, which needs only one square root. */
+/* The sums of one call that have not been added to the tables yet. Consecutive rows at the same
+ * distance from the axis form a run, which needs only one square root. `leader` is the first row of
+ * the present run. A ring is a row of the cylindrical table. */
 struct tally {
     int64_t item;
     int copy, mz;
@@ -47,7 +49,7 @@ struct tally {
 
     struct sb_sorted_row leader;
     struct products run;
-    int bin, ring; /* Of the runs before. They are negative outside the tables. */
+    int bin, ring; /* Those of the last run that ended. They are negative outside the tables. */
     double sums[SB_QUANTITIES], in_ring;
 };
 
@@ -69,7 +71,7 @@ SB_DEVICE_POINT struct tally start_tally(const struct bin *a, int64_t item, int 
 {
     struct tally tally = {item};
 #ifdef __CUDACC__
-    /* A line has only one chunk, so the warps along z take different copies too. */
+    /* A 1-D spectrum has only one chunk, so the warps along z take different copies too. */
     tally.copy = (chunk + mz / 32) % (int)a->given.table.copies;
 #else
     (void)chunk;
@@ -83,7 +85,8 @@ SB_DEVICE_POINT struct tally start_tally(const struct bin *a, int64_t item, int 
     return tally;
 }
 
-/* The other half of z mirrors all but the first and the Nyquist plane. */
+/* Returns how many modes a stored one stands for. The half of z that is not stored mirrors all
+ * planes but the first and the Nyquist plane. */
 SB_POINT double weight_of(const struct bin *a, int mz)
 {
     return mz == 0 || 2 * mz == a->grid.length[2] ? 1 : 2;
@@ -208,7 +211,8 @@ SB_POINT struct products SB_NAME(products_at)(const struct sb_binning *given, in
     return products;
 }
 
-/* Of a row and its mirror image. It loads both without a branch, even if they are the same row. */
+/* Returns the products of a row and of its mirror image at -x. It loads both without a branch, even
+ * if they are the same row. */
 SB_POINT struct products SB_NAME(row_products)(const struct sb_binning *given, int64_t item,
                                                struct sb_sorted_row row, int z, enum values values)
 {

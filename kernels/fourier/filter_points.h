@@ -18,7 +18,8 @@ struct place {
     struct sb_grid grid, field;
 };
 
-/* A mode that lies on the edge, as (0.06, 0.08) does on 0.1, is inside it whatever the rounding. */
+/* Returns the square of a band's edge, slightly enlarged. So a mode that lies exactly on the edge
+ * counts as within it, whatever the rounding. An example is (0.06, 0.08) on the edge 0.1. */
 static inline double squared_edge(double frequency)
 {
     return frequency * fabs(frequency) * (1 + 1e-14);

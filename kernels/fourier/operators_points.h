@@ -11,9 +11,9 @@ struct operate {
     struct filter filter;
     double radius;
     int dims, inverts;
-    int axis;    /* Of the derivative, or -1. */
-    int length;  /* Of that axis. */
-    double unit; /* Of k along it. */
+    int axis; /* The axis of the derivative, or -1 for none. */
+    int length; /* The length of that axis. */
+    double unit; /* The step of k along that axis. */
 };
 
 static inline bool has_disc(const struct sb_filter *filter)
@@ -37,7 +37,8 @@ static inline struct operate operate_of(const struct sb_mode_step *step, struct 
     return arguments;
 }
 
-/* What differs between the precisions. An angle is given in turns, from 0 to 2^31. */
+/* The definitions below differ between the precisions. An angle is given in turns, from 0 to
+ * 2^31. */
 
 enum { SERIES_TERMS_single = 4, SERIES_TERMS_double = 7 };
 
@@ -93,8 +94,9 @@ SB_POINT double bessel_double(double x)
 
 #endif
 
-/* At x = kR it is 3 (sin x - x cos x) / x^3 for a ball, 2 J1(x) / x for a disc, and sin(x) / x for
- * a line. Below x = 1 it is summed as a series, since those forms lose digits. */
+/* Returns the transform of a top hat of radius R, at x = kR. It is 3 (sin x - x cos x) / x^3 for a
+ * ball, 2 J1(x) / x for a disc, and sin(x) / x for a line. The formulas for a ball and a line lose
+ * digits at small x, so below x = 1 they are summed as series. */
 SB_POINT sb_real SB_NAME(top_hat)(const struct operate *a, sb_real turns, bool is_disc)
 {
     sb_real x = (sb_real)(2 * M_PI) * turns, inverse = SB_NAME(inverse)(x), series = 1;
@@ -113,7 +115,7 @@ SB_POINT sb_real SB_NAME(top_hat)(const struct operate *a, sb_real turns, bool i
     return x < 1 ? series : closed;
 }
 
-/* It applies every factor but the response. */
+/* Multiplies one mode by every factor of the filter except the response. */
 SB_POINT void SB_NAME(operate_on)(const struct operate *a, int x, int y, int z, bool is_disc,
                                   sb_real *re, sb_real *im)
 {

@@ -11,7 +11,8 @@
 
 enum { GPU_COPIES = 32, STRETCH = 16 };
 
-/* A point takes a stretch of x and its mirror image, along which the shell changes slowly. */
+/* One call of the kernel takes a stretch of STRETCH modes along x, and their mirror images at -x.
+ * The shell changes slowly along a stretch. */
 struct sum_shells {
     struct sb_grid grid; /* Its planes are the stretches. */
     double *sums;
@@ -45,7 +46,8 @@ SB_DEVICE_POINT void add_to_shell(const struct sum_shells *a, int64_t shell, str
 #endif
 }
 
-/* The way along a stretch. Its present mode is m[0], and `mirror` unless that is the same. */
+/* The state of a walk along a stretch. The present mode has the x index m[0], and its mirror image
+ * has the index `mirror`. The two may be the same mode. */
 struct walk {
     int m[3], end, mirror;
     double across, weight, k; /* `across` is the square of k without x. */
@@ -69,7 +71,8 @@ SB_POINT struct walk start_walk(const struct sum_shells *a, int stretch, int y, 
     return walk;
 }
 
-/* Hands in the shell that the walk leaves. False at the end of the stretch, or of the shells. */
+/* Moves to the present mode. If that leaves a shell, the shell's partial sums are added to the
+ * copies. Returns false at the end of the stretch, or beyond the last shell. */
 SB_DEVICE_POINT bool reach_mode(const struct sum_shells *a, struct walk *walk)
 {
     int x = walk->m[0], length = a->grid.length[0];

@@ -7,7 +7,7 @@
 #include "kernels/base/grid.h"
 
 struct sb_wave_units {
-    double unit[3];        /* Of k along each axis. */
+    double unit[3]; /* The step of k along each axis. */
     int64_t whole_unit[3]; /* The same, times `denominator`. */
     int64_t denominator;
 };
@@ -26,8 +26,8 @@ static inline struct sb_wave_units sb_wave_units_of(const int length[3])
 
 __extension__ typedef __int128 sb_wide_integer;
 
-/* Rounds `k`, the length of the wave vector with the wave numbers `m`. Halves round up, and are
- * told in integers. */
+/* Returns the shell of the wave vector with the wave numbers `m`, by rounding its length `k`.
+ * Halves round up. If `k` is close to a half, the result is decided exactly in integers. */
 SB_POINT int64_t sb_shell_of(const struct sb_wave_units *units, const int m[3], double k)
 {
     double above = floor(k + 1), edge = above - 0.5;

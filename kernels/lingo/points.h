@@ -1,11 +1,12 @@
-/* What both devices do for a pair, for a reference's best pairs, and for a word of 32 pairs. */
+/* The code for lingo.h that both devices share. It handles one pair, a reference's best matches,
+ * and a word with one bit for each of 32 pairs. */
 #ifndef SB_LINGO_POINTS_H
 #define SB_LINGO_POINTS_H
 
 #include "kernels/pointwise/launch.h"
 
-/* In a sweep, query q has bit q / 32 of the 128 that belong to lane q % 32. A warp that takes the
- * same bit of each lane then has consecutive queries. */
+/* A sweep has 32 lanes of 128 bits each. Its query q has bit q / 32 of lane q % 32. So a warp that
+ * takes the same bit of each lane has consecutive queries. */
 enum {
     LANES = 32,
     LANE_WORDS = 4,
@@ -19,21 +20,24 @@ SB_POINT int query_of(int word, int bit)
     return (word % LANE_WORDS * 32 + bit) * LANES + word / LANE_WORDS;
 }
 
-/* `shared` over this is the similarity. Never 0, so that two empty sets score 0. */
+/* Returns the size of a pair's union, by which `shared` is divided to give the similarity. It is
+ * never 0, so that two empty sets score 0. */
 SB_POINT int union_size(const struct sb_query_tile *tile, int query, int size, int shared)
 {
     int together = size + (int)(tile->ends[query + 1] - tile->ends[query]) - shared;
     return together > 0 ? together : 1;
 }
 
-/* A pair whose similarity is above `limit` shares at least this many of the reference's features;
- * so does one that reaches a positive `limit`. The factor allows for rounding. */
+/* Returns a lower bound on the features that a pair shares if its similarity is above `limit`. The
+ * bound also holds for a similarity that equals a positive `limit`. The factor allows for
+ * rounding. */
 SB_POINT int fewest_shared(float limit, int size)
 {
     return limit < 0 ? 0 : (int)(limit * (float)size * 0.999999F) + 1;
 }
 
-/* The least that any wanted pair shares. `worst` is the top of the reference's heap. */
+/* Returns a lower bound on the features that any wanted pair shares. `worst` is the similarity at
+ * the top of the reference's heap. */
 SB_POINT int fewest_wanted(const struct sb_comparison *comparison, float worst, int size)
 {
     if (comparison->matrix || comparison->histogram ||
@@ -43,7 +47,7 @@ SB_POINT int fewest_wanted(const struct sb_comparison *comparison, float worst, 
     return fewest_shared(is_lower ? comparison->least : worst, size);
 }
 
-/* Adds three words bit by bit: leaves the sums in `*low`, and returns the carries. */
+/* Adds `a` and `b` to `*low`, as 32 separate one-bit sums. Returns the carries. */
 SB_POINT uint32_t add_bits(uint32_t *low, uint32_t a, uint32_t b)
 {
     uint32_t carries = (*low & a) | (*low & b) | (a & b);
@@ -51,7 +55,8 @@ SB_POINT uint32_t add_bits(uint32_t *low, uint32_t a, uint32_t b)
     return carries;
 }
 
-/* Adds a group of rows to counters whose planes are `apart`. */
+/* Adds a group of eight rows to 32 counters. The counters' bit planes lie `apart` words from each
+ * other. */
 SB_POINT void add_group(uint32_t *counters, int apart, int planes, const uint32_t *rows)
 {
     uint32_t fours[2];
@@ -67,7 +72,7 @@ SB_POINT void add_group(uint32_t *counters, int apart, int planes, const uint32_
         carries = add_bits(counters + plane * apart, carries, 0);
 }
 
-/* The counters that are at least `least`. */
+/* Returns a mask of the counters that are at least `least`. */
 SB_POINT uint32_t reaching(const uint32_t *counters, int apart, int planes, int least)
 {
     uint32_t reach = ~0U;

@@ -1,4 +1,5 @@
-/* Reads and writes of places that several threads share, on both devices. None orders any other. */
+/* Relaxed atomic operations on both devices, for memory that several threads share. None of them
+ * orders any other access. */
 #ifndef SB_ATOMICS_H
 #define SB_ATOMICS_H
 
@@ -16,7 +17,7 @@ SB_DEVICE_POINT void sb_poke(int32_t *place, int32_t value)
     *place = value;
 }
 
-/* Returns what was there. */
+/* Stores `value` if the place holds `expected`. Returns what the place held before. */
 SB_DEVICE_POINT int32_t sb_replace_if(int32_t *place, int32_t expected, int32_t value)
 {
     return atomicCAS(place, expected, value);

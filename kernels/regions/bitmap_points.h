@@ -1,4 +1,6 @@
-/* A prefix sum in levels. Each word of an upper level has, in `bits`, the sum of a few below. */
+/* The kernels of bitmap.h, which make a prefix sum in several levels. The lowest level is the
+ * bitmap. In each higher level, the `bits` of a word hold the sum of GROUP words of the level
+ * below. */
 #ifndef SB_BITMAP_POINTS_H
 #define SB_BITMAP_POINTS_H
 
@@ -12,7 +14,7 @@ struct levels {
     struct sb_bit_word *lower, *upper;
     int64_t count;
     bool has_sums; /* The lower level is not the bitmap itself. */
-    bool is_top;   /* It is a single group, and has no upper level. */
+    bool is_top; /* The lower level is a single group, and has no upper level. */
 };
 
 SB_DEVICE_POINT int32_t value_of(struct levels a, int64_t index)

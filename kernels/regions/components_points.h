@@ -1,5 +1,5 @@
-/* The pointwise kernels of components.h. A point is a word of 32 voxels, unless it says otherwise.
- */
+/* The pointwise kernels of components.h. One call handles a word of 32 voxels, unless its comment
+ * says otherwise. */
 #ifndef SB_COMPONENTS_POINTS_H
 #define SB_COMPONENTS_POINTS_H
 
@@ -10,12 +10,13 @@ struct runs {
     struct sb_grid grid;
     struct sb_voxels voxels;
     int connectivity, row_words;
-    uint32_t *bits;             /* Of the foreground. */
-    struct sb_bit_word *starts; /* Of its runs, which are numbered from 0 in this order. */
+    uint32_t *bits; /* A bit is set for each voxel of the foreground. */
+    /* A bit is set where a run starts. The runs are numbered from 0 in this order. */
+    struct sb_bit_word *starts;
     int32_t *parents, *numbers;
 };
 
-/* A word of some row. */
+/* A stretch is one word of a row, which is 32 voxels. */
 struct stretch {
     uint32_t set;
     uint32_t reached; /* The voxels that are set, or that follow one that is. */
@@ -34,8 +35,9 @@ SB_DEVICE_POINT struct stretch stretch_at(const struct runs *a, int32_t word, in
     return stretch;
 }
 
-/* Two runs meet where the later one starts. A meeting is passed over where other rows are known to
- * have `bridged` it, which saves most of the work. */
+/* Joins the runs that touch in two neighbouring rows. Two runs are joined at the voxel where the
+ * later one starts. The voxels in the mask `bridged` are skipped, because other rows are known to
+ * join the runs there. That saves most of the work. */
 SB_DEVICE_POINT void join_stretches(const struct runs *a, struct stretch own, struct stretch other,
                                     bool is_diagonal, uint32_t bridged)
 {
@@ -58,7 +60,7 @@ SB_DEVICE_POINT void find_starts_at(const struct runs *a, int64_t plane, int y, 
 }
 SB_GRID_KERNEL_OF(runs, find_starts)
 
-/* A point is a run. */
+/* Makes one run the root of a tree of its own. */
 SB_DEVICE_POINT void plant_at(struct runs a, int64_t run)
 {
     a.parents[run] = (int32_t)run;
@@ -95,7 +97,7 @@ struct __attribute__((aligned(16), may_alias)) quad {
     int32_t at[QUAD];
 };
 
-/* A point is four voxels, which get the numbers that their runs have in `parents`. */
+/* Labels four voxels with the numbers that their runs have in `parents`. */
 SB_DEVICE_POINT void paint_at(const struct runs *a, int64_t plane, int y, int point)
 {
     int32_t row = (int32_t)plane * a->grid.count[1] + y;

@@ -15,7 +15,7 @@ struct numbering {
 
 struct census {
     const struct sb_bit_word *roots, *runs;
-    int64_t first, step, last; /* Places among the voxels, or among the words of `runs`. */
+    int64_t first, step, last; /* These are indices of voxels, or of the words of `runs`. */
     int64_t frames;
     int32_t *before;
 };
@@ -28,7 +28,8 @@ struct renaming {
 
 #define SB_SUFFIX
 
-/* Marks the roots, and shortens every other path HOPS times or more. */
+/* Marks the roots, and points every other node at an ancestor up to HOPS steps above its parent. So
+ * a long path becomes at least HOPS times shorter. */
 SB_DEVICE_POINT void climb_at(struct numbering a, int64_t node)
 {
     int32_t parent = sb_peek(&a.parents[node]), ancestor = parent;

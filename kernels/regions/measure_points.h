@@ -9,7 +9,8 @@
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-/* Finite numbers keep their order, and all come above 0. */
+/* Encodes an intensity as an unsigned integer. The codes of finite numbers have the same order as
+ * the numbers, and are all above 0. */
 SB_POINT uint64_t peak_of(double intensity)
 {
     uint64_t bits = 0;
@@ -17,14 +18,15 @@ SB_POINT uint64_t peak_of(double intensity)
     return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
 }
 
-/* NULL if the number's slot is not wanted. */
+/* Returns the sums for a region's number, or NULL if its slot is not wanted. */
 SB_DEVICE_POINT struct sb_sums *sums_for(const struct sb_measuring *a, int32_t number)
 {
     int64_t slot = (a->slots ? a->slots[number - 1] : number - 1) - a->wanted.first;
     return slot >= 0 && slot < a->wanted.count ? a->sums + slot : NULL;
 }
 
-/* Voxels of one plane that have the same number. Their coordinates are counted in that plane. */
+/* A patch is a set of voxels in one plane that have the same number. Their coordinates are counted
+ * within that plane. */
 struct patch {
     int32_t number;
     int64_t area, y_sum, x_sum;
@@ -53,7 +55,7 @@ SB_DEVICE_POINT struct sb_sums sums_of(const struct sb_measuring *a, int64_t pla
 
 #define SB_SUFFIX
 
-/* A region has only markers of one label, so it does not matter which thread comes last. */
+/* All markers in a region have the same label, so it does not matter which thread writes last. */
 SB_DEVICE_POINT void find_marker_at(struct sb_measuring a, int64_t i)
 {
     int32_t marker = (int32_t)sb_value_at(a.markers, i);

@@ -1,11 +1,12 @@
-/* What one thread does to the trees of a forest, while many others work on it too. */
+/* The find and union operations of a forest (see forest.h). Many threads may use them on the same
+ * forest at once. */
 #ifndef SB_TREES_H
 #define SB_TREES_H
 
 #include "kernels/regions/atomics.h"
 
-/* Halves the path on its way. Threads race only to put one ancestor in place of another, so any
- * order will do. */
+/* Returns a node's root, and halves the path to it on the way. Racing threads only replace one
+ * ancestor by another, so the order of their writes does not matter. */
 SB_DEVICE_POINT int32_t sb_find_root(int32_t *parents, int32_t node)
 {
     for (;;) {
@@ -17,7 +18,7 @@ SB_DEVICE_POINT int32_t sb_find_root(int32_t *parents, int32_t node)
     }
 }
 
-/* The lesser root stays. */
+/* Joins the trees of two nodes. The lesser of the two roots becomes the root of both. */
 SB_DEVICE_POINT void sb_join_trees(int32_t *parents, int32_t a, int32_t b)
 {
     for (;;) {

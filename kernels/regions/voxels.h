@@ -4,14 +4,16 @@
 
 #include "kernels/base/grid.h"
 
-/* Kernels index them with an int32_t, and may step a little past the last. */
+/* Kernels index the voxels with an int32_t, and may step a little past the last one. */
 #define SB_MOST_VOXELS (INT32_MAX - 65536)
 
-/* An array [frames][layers][rows][columns]. A layer is a slice of a volume, or one row of a 2-D
- * image, for which `rows` is 1. So both are cut in the same way, and most kernels serve both.
+/* The shape of an array [frames][layers][rows][columns]. A layer is a slice of a volume, or one row
+ * of a 2-D image, for which `rows` is 1. So volumes and images are split between ranks in the same
+ * way, and most kernels serve both.
  *
- * Either the frames are whole, or there is one part of a frame. A part has a layer of halo on each
- * side where the frame goes on, and its other layers are its `own`. */
+ * The array holds either whole frames, or one part of a single frame. A part has one layer of halo
+ * on each side where the frame continues. The layers that are not halos are called the own layers,
+ * and `own` is their range. */
 struct sb_voxels {
     int dims;
     int frames, layers, rows, columns;
@@ -45,7 +47,8 @@ SB_POINT bool sb_is_own_layer(const struct sb_voxels *voxels, int layer)
     return layer >= (int)voxels->own.first && layer < (int)(voxels->own.first + voxels->own.count);
 }
 
-/* For a kernel that has `width` points in each row. Its planes are slices or 2-D images. */
+/* Returns the grid for a kernel that makes `width` calls for each row. The grid's planes are slices
+ * or 2-D images. */
 static inline struct sb_grid sb_voxel_grid(const struct sb_voxels *voxels, int64_t width)
 {
     bool is_flat = voxels->dims == 2;
@@ -62,7 +65,7 @@ struct sb_voxel_row {
     int layer, row;
 };
 
-/* The row at a point of that grid. */
+/* Returns the row of voxels at a plane and y of that grid. */
 SB_POINT struct sb_voxel_row sb_row_at(const struct sb_voxels *voxels, int dims, int64_t plane,
                                        int y)
 {

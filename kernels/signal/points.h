@@ -13,10 +13,11 @@ struct cut_band {
     struct sb_spectra source, result;
     struct sb_band band;
     unsigned part_length; /* Of the source. */
-    uint64_t per_part;    /* 2^PART_SHIFT over its parts, rounded up. */
+    uint64_t per_part; /* 2^PART_SHIFT divided by the source's number of parts, rounded up. */
 };
 
-/* The division is exact, for k times the parts is below 2^PART_SHIFT. */
+/* Returns the index of mode k in a spectrum that comes in parts. The multiplication divides
+ * exactly, because k times the number of parts is below 2^PART_SHIFT. */
 SB_POINT int place_of_mode(const struct cut_band *a, unsigned k)
 {
     unsigned within = (unsigned)(k * a->per_part >> PART_SHIFT);
@@ -36,7 +37,8 @@ SB_POINT struct sb_complex unfolded_mode(const struct cut_band *cut, int64_t ite
     return sb_complex_of((a.re + b.re + odd.re) / 2, (a.im - b.im + odd.im) / 2);
 }
 
-/* As in NumPy's irfft, the imaginary parts at 0 and at Nyquist count for nothing. */
+/* Returns mode j of the result. As in NumPy's irfft, the imaginary parts at 0 and at the Nyquist
+ * frequency are ignored. */
 SB_POINT struct sb_complex band_mode(const struct cut_band *a, int64_t item, int j)
 {
     if (j > a->band.last)
@@ -46,7 +48,7 @@ SB_POINT struct sb_complex band_mode(const struct cut_band *a, int64_t item, int
     return sb_complex_of(gain * mode.re, j == 0 || 2 * j == a->result.length ? 0 : gain * mode.im);
 }
 
-/* Makes mode j and its mirror image, which folding mixes. */
+/* Makes mode j and its mirror image, mode length / 2 - j, because folding mixes the two. */
 SB_POINT void cut_band_at(const struct cut_band *a, int64_t item, int y, int j)
 {
     (void)y;
@@ -68,7 +70,7 @@ SB_POINT void cut_band_at(const struct cut_band *a, int64_t item, int y, int j)
 }
 SB_SCATTER_KERNEL(cut_band)
 
-/* The columns that one point takes through all parts. */
+/* The number of neighbouring columns that one call takes through all the parts. */
 enum { ABREAST = SB_ON_GPU ? 1 : SB_PART_GRAIN };
 
 struct split_signals {
@@ -77,12 +79,12 @@ struct split_signals {
     struct sb_splitting splitting;
 };
 
-/* Their real and imaginary parts by turns. */
+/* The values of those columns, with real and imaginary parts alternating. */
 struct abreast {
     alignas(8) float at[2 * ABREAST];
 };
 
-/* first + factor second */
+/* Sets the result to first + factor * second. */
 SB_POINT void combine(struct abreast *result, const struct abreast *first, float factor,
                       const struct abreast *second)
 {
@@ -91,7 +93,7 @@ SB_POINT void combine(struct abreast *result, const struct abreast *first, float
         result->at[i] = first->at[i] + factor * second->at[i];
 }
 
-/* Of even + i sign odd. */
+/* Sets the result to (even + i sign odd) times the twiddle factors. */
 SB_POINT void put_twiddled(struct abreast *result, const struct abreast *even, float sign,
                            const struct abreast *odd, const struct abreast *twiddles)
 {
@@ -106,8 +108,8 @@ SB_POINT void put_twiddled(struct abreast *result, const struct abreast *even, f
     }
 }
 
-/* A transform across the parts, by its definition. Parts s and -s share their roots, and so do the
- * results r and -r, which leaves a quarter of the products. */
+/* Transforms across the parts, by the sum that defines a DFT. Parts s and -s share their roots, and
+ * so do the results r and -r. That leaves only a quarter of the products to compute. */
 SB_POINT void split_signals_at(const struct split_signals *a, int64_t item, int y, int z)
 {
     (void)y;

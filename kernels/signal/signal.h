@@ -1,17 +1,19 @@
-/* The steps between the transforms of resampling, in single precision. They run in SB_COMPUTE. */
+/* The steps between the transforms that resample a signal, in single precision. They run in the
+ * queue SB_COMPUTE. */
 #ifndef SB_SIGNAL_H
 #define SB_SIGNAL_H
 
 #include "kernels/base/device.h"
 #include "kernels/pointwise/complex.h"
 
-/* Spectra of real signals, `pitch` apart.
+/* The spectra of real signals, which lie `pitch` modes apart.
  *
- * With twiddles they are folded: each is the complex transform of half the length, over pairs of
- * samples. Such transforms need no padding, so signals can be joined and cut anew where they lie,
- * and unfolding costs no pass of its own.
+ * If `twiddles` is not NULL, the spectra are folded. A folded spectrum is the complex transform of
+ * half the length that takes each pair of samples as one complex number. Such transforms need no
+ * padding, so signals can be joined and cut again in place. Unfolding needs no pass of its own.
  *
- * A folded spectrum may come in several `parts`: part r has the modes r, r + parts, and so on. */
+ * A folded spectrum may come in several `parts`. Part r then has the modes r, r + parts, and so
+ * on. */
 struct sb_spectra {
     struct sb_complex *modes;
     int64_t pitch;
@@ -22,20 +24,21 @@ struct sb_spectra {
 
 enum { SB_MOST_PAIRS = 20, SB_MOST_PARTS = 2 * SB_MOST_PAIRS + 1, SB_PART_GRAIN = 8 };
 
-/* For n pairs of samples in p parts. The roots past p / 2 of a row may be anything finite. */
+/* The factors for splitting a signal of n pairs of samples into p parts. In each row of `roots`,
+ * the entries past p / 2 may have any finite value. */
 struct sb_splitting {
     /* [p / 2 + 1][SB_MOST_PAIRS]: exp(-2 pi i r (s + 1) / p) */
     const struct sb_complex *roots;
     const struct sb_complex *twiddles; /* [p][n / p]: exp(-2 pi i r t / n) */
 };
 
-/* Prepares signals, where they lie, so that a transform of each part gives `spectra`. The number
- * of parts is odd, and their length a multiple of SB_PART_GRAIN. */
+/* Prepares signals in place, so that a transform of each part gives `spectra`. The number of parts
+ * must be odd, and their length a multiple of SB_PART_GRAIN. */
 void sb_split_signals(const struct sb_device *device, int64_t count, struct sb_spectra spectra,
                       struct sb_splitting splitting);
 
-/* Mode j of the result is `gain` times mode `first` + j of the source up to j = `last`, which has
- * `last_gain` instead, and is 0 beyond. */
+/* A band of a spectrum. Mode j of the result is `gain` times mode `first` + j of the source. Mode
+ * `last` has `last_gain` instead, and the modes after it are 0. */
 struct sb_band {
     int first, last;
     float gain, last_gain;
@@ -44,21 +47,25 @@ struct sb_band {
 void sb_cut_band(const struct sb_device *device, int64_t count, struct sb_spectra source,
                  struct sb_band band, struct sb_spectra result);
 
-/* Of each of `streams` signals, `rows` rows of `length` samples that are `pitch` apart. */
+/* The samples of `streams` signals. Each signal has `rows` rows of `length` samples, and the rows
+ * lie `pitch` floats apart. */
 struct sb_sample_rows {
     float *samples;
     int64_t streams, pitch;
     int rows, length;
 };
 
-/* Sample i of a stream lies at (start + i step) / unit in its signal, and from i = `count` on it is
- * 0. The signal's last value is held. */
+/* Says where new samples are taken from a signal. Sample i lies at the position (start + i step) /
+ * unit, and the samples from i = `count` on are 0. Beyond its last sample, the signal keeps that
+ * sample's value. */
 struct sb_sampling {
     const float *signals;
     int64_t signal_length;
     int64_t start, step, unit, count;
     bool is_nearest;
-    bool starts_odd; /* Where the signal starts in the whole stream: ties go to the even index. */
+    /* The signal starts at an odd index of the whole stream. That matters because a tie for the
+     * nearest sample goes to the even index. */
+    bool starts_odd;
 };
 
 void sb_take_samples(const struct sb_device *device, struct sb_sampling sampling,

@@ -1,6 +1,8 @@
-/* The pointwise steps of a 1-D transform that is split; mpi/fft/line.h says how they fit together.
- * They run in SB_COMPUTE. Phases come from whole numbers, and are rounded to the precision of the
- * data only within an eighth of a turn, so their error does not grow with the length. */
+/* The pointwise steps of a 1-D transform that is split over the ranks. mpi/fft/line.h says how they
+ * fit together. They run in the queue SB_COMPUTE.
+ *
+ * Phases are computed from whole numbers, and are reduced to an eighth of a turn before they are
+ * rounded to the precision of the data. So their error does not grow with the length. */
 #ifndef SB_SPECTRAL_LINE_H
 #define SB_SPECTRAL_LINE_H
 
@@ -22,8 +24,9 @@ struct sb_twiddles {
  */
 void sb_twiddle(const struct sb_device *device, const struct sb_twiddles *twiddles);
 
-/* Consecutive elements of a line. A step goes from `before` to `after`, and its inverse goes back.
- * Both are complex, and may be the same, unless a function says otherwise. */
+/* A segment is a range of consecutive elements of a line. A forward step reads `before` and writes
+ * `after`, and an inverse step goes the other way. Unless a function says otherwise, both arrays
+ * are complex and may be the same array. */
 struct sb_segment {
     enum sb_precision precision;
     enum sb_direction direction;
@@ -37,24 +40,26 @@ struct sb_segment {
  * `length` on become 0. */
 void sb_chirp(const struct sb_device *device, const struct sb_segment *segment);
 
-/* Fills `after` with the filter of Bluestein's algorithm: the conjugate chirp, on both sides of 0
- * in a line of `period` elements, and divided by that period. */
+/* Fills `after` with the filter of Bluestein's algorithm. The filter is the conjugate chirp divided
+ * by `period`. It lies on both sides of 0 in a periodic line of `period` elements. */
 void sb_make_chirp_filter(const struct sb_device *device, const struct sb_segment *segment,
                           int64_t period);
 
 /* Multiplies by `operand`, or in an inverse by its conjugate. */
 void sb_apply_response(const struct sb_device *device, const struct sb_segment *segment);
 
-/* `before` is real, and lies apart from `after`. An inverse takes the real parts. */
+/* Turns real numbers into complex ones. `before` is real, and must not overlap `after`. An inverse
+ * takes the real parts. */
 void sb_widen(const struct sb_device *device, const struct sb_segment *segment);
 
-/* For a real inverse of odd length. Doubles the positive frequencies and clears the negative ones,
- * so that the field is the real part of the complex inverse. */
+/* Prepares a real inverse transform of odd length. It doubles the positive frequencies and clears
+ * the negative ones, so that the field is the real part of the complex inverse. */
 void sb_drop_negative_modes(const struct sb_device *device, const struct sb_segment *segment);
 
-/* Turns the spectrum of 2 * length reals that were taken in pairs as complex numbers into their own
- * length + 1 modes. `operand` has elements length - k of the source, in their natural order, for
- * all k of the range. Going forward, element `length` of the source is not used. */
+/* A line of 2 * length reals can be transformed as `length` complex numbers, by taking the reals in
+ * pairs. This function turns that complex spectrum into the length + 1 modes of the real line, or
+ * back in an inverse. `operand` has the elements length - k of the source for all k of the range,
+ * in their natural order. A forward step does not use element `length` of the source. */
 void sb_untangle(const struct sb_device *device, const struct sb_segment *segment);
 
 #endif

@@ -4,17 +4,17 @@
 
 #include <stdalign.h>
 
-/* A GPU's thread loads from this many rows before it computes, which keeps the memory busy. */
+/* A GPU thread loads from this many rows before it computes, which keeps the memory busy. */
 enum { GPU_ROWS_AT_ONCE = 4 };
 
-/* A point has the rows `plane`, `plane + grid.count[0]` and so on. */
+/* One call of the kernel takes the rows `plane`, `plane + grid.count[0]` and so on. */
 struct twiddle {
     struct sb_grid grid;
     int rows;
     double first_column, turns_each, scale;
 };
 
-/* `sign` is that of the transform's exponent. */
+/* `sign` is the sign of the transform's exponent. */
 struct segment {
     const void *from, *operand;
     void *to;
@@ -22,8 +22,9 @@ struct segment {
     double sign, per_length;
 };
 
-/* A whole number that is n^2 modulo 2 * length, as a fraction of that. The quotient may be off by
- * one, which changes the result by a whole turn, and the products may wrap. */
+/* Returns n^2 / (2 length) in turns, with the whole turns taken out in integers. The quotient may
+ * be off by one, which only changes the result by a whole turn. The products may overflow, since
+ * their difference is still right. */
 SB_POINT double chirp_turns(struct segment a, int64_t n)
 {
     uint64_t quotient = (uint64_t)(int64_t)((double)n * (double)n * (a.per_length / 2));
@@ -70,7 +71,8 @@ SB_POINT number SB_NAME(times)(number a, number b)
     return SB_NAME(number_of)(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
 }
 
-/* exp(2 pi i turns), for turns from -4 to 4, by Taylor's series around the nearest quarter turn. */
+/* Returns exp(2 pi i turns) for turns from -4 to 4, by a Taylor series around the nearest quarter
+ * turn. */
 SB_POINT number SB_NAME(root)(double turns)
 {
     int quarters = (int)(4 * turns + 16.5) - 16;
@@ -85,7 +87,8 @@ SB_POINT number SB_NAME(root)(double turns)
         cosine = (cosine + (sb_real)(1 / factorial)) * square;
         factorial /= power * (power - 1);
     }
-    /* The quarter turns are a product too, since a chirp's branches cannot be predicted. */
+    /* The quarter turns are applied by a product, because branches on a chirp's phase cannot be
+     * predicted. */
     int sign = 1 - (quarters & 2), odd = quarters & 1;
     return SB_NAME(times)(SB_NAME(number_of)(1 + cosine, angle + sine * angle),
                           SB_NAME(number_of)((sb_real)(sign - sign * odd), (sb_real)(sign * odd)));

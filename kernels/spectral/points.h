@@ -7,8 +7,9 @@ struct scale {
     double factor;
 };
 
-/* A batch of [planes][rows][row] spectra, with one edge at last index 0 and perhaps a second at
- * row - 1. */
+/* A batch of spectra of real fields, each [planes][rows][row]. An edge is a plane of the last axis
+ * whose modes must be the conjugates of their mirror images. One edge is at index 0, and there may
+ * be a second at row - 1. */
 struct make_hermitian {
     void *modes;
     int64_t planes, rows, row, edges;
@@ -34,7 +35,7 @@ SB_POINT void SB_NAME(make_hermitian_at)(struct make_hermitian a, int64_t i)
     int64_t line = i / a.edges, column = i % a.edges * (a.row - 1);
     int64_t y = line % a.rows, x = line / a.rows % a.planes;
     int64_t mirror = line + ((x ? a.planes - x : 0) - x) * a.rows + (y ? a.rows - y : 0) - y;
-    /* The first of a pair writes both. */
+    /* Of a mode and its mirror image, the one that comes first writes both. */
     if (mirror < line)
         return;
 

@@ -50,8 +50,8 @@ SB_POINT struct sb_triple sb_sorted(float a, float b, float c)
     return sorted;
 }
 
-/* Of three sorted triples, only the greatest low, the median middle and the least high can be the
- * median of all nine. */
+/* Returns the median of three sorted triples. It can only be the greatest of the lows, the median
+ * of the middles, or the least of the highs. */
 SB_POINT float sb_median_of_9(struct sb_triple a, struct sb_triple b, struct sb_triple c)
 {
     return sb_median_of_3(sb_greater(a.low, sb_greater(b.low, c.low)),

@@ -5,8 +5,9 @@
 #include "kernels/base/loops.h"
 #include "kernels/base/types.h"
 
-/* The foreground is all that is at least `least`, or else all that is not 0. The precision of the
- * image holds `least` exactly, so the comparison can be made in that precision. */
+/* If `has_least` is set, the foreground is the voxels that are at least `least`. Otherwise it is
+ * the voxels that are not 0. The image's precision must hold `least` exactly, so that the
+ * comparison can be made in that precision. */
 struct sb_foreground {
     bool has_least;
     double least;

@@ -21,20 +21,22 @@ SB_POINT double sb_unfused_square(double value)
 #endif
 }
 
-/* Each row points at the pixel to the left of the centre's column. Products with 2 and 0 are
- * exact, so fusing them changes nothing. */
+/* Returns the magnitude of Sobel's gradient. Each of the three rows points at the pixel to the left
+ * of the centre's column. Products with 2 and 0 are exact, so fusing them with a sum changes
+ * nothing. */
 SB_POINT double sb_sobel_at(const double *above, const double *here, const double *below,
                             bool euclidean)
 {
     double gx = 2 * (here[2] - here[0]) + ((above[2] - above[0]) + (below[2] - below[0]));
     double gy = 2 * (below[1] - above[1]) + ((below[0] - above[0]) + (below[2] - above[2]));
-    /* A pixel that is NaN has no gradient either. */
+    /* This makes the gradient NaN if the centre pixel is NaN. */
     gx += 0 * here[1];
     return euclidean ? sqrt(sb_unfused_square(gx) + sb_unfused_square(gy)) : fabs(gx) + fabs(gy);
 }
 
-/* In a volume, the gradient is built up one axis at a time. This is what three neighbours in a row
- * give: their sum with the weights 1, 2, 1, the last less the first, and the one in the middle. */
+/* In a volume, the gradient is built up one axis at a time. Three neighbours in a row give this
+ * struct. It has their sum with the weights 1, 2, 1, the last one minus the first, and the one in
+ * the middle. */
 struct sb_sobel_row {
     double sum, difference, middle;
 };
@@ -45,7 +47,8 @@ SB_POINT struct sb_sobel_row sb_sobel_row_of(double left, double middle, double 
     return row;
 }
 
-/* What three such rows of a slice give: their weighted sum, and their gradient within the slice. */
+/* Three such rows of a slice give this struct. It has their weighted sum, and their gradient within
+ * the slice. */
 struct sb_sobel_slice {
     double sum, gy, gx;
 };
@@ -53,7 +56,7 @@ struct sb_sobel_slice {
 SB_POINT struct sb_sobel_slice
 sb_sobel_slice_of(struct sb_sobel_row above, struct sb_sobel_row here, struct sb_sobel_row below)
 {
-    /* A voxel that is NaN has no gradient either. */
+    /* The product with 0 makes the gradient NaN if the centre voxel is NaN. */
     struct sb_sobel_slice slice = {2 * here.sum + (above.sum + below.sum),
                                    0 * here.middle + (below.sum - above.sum),
                                    2 * here.difference + (above.difference + below.difference)};
@@ -69,7 +72,7 @@ SB_POINT double sb_sobel_magnitude(struct sb_sobel_slice before, struct sb_sobel
                      : fabs(gz) + fabs(gy) + fabs(gx);
 }
 
-/* Of a number that is not negative. NaN gives 0. */
+/* Truncates a number that is not negative to a byte, and clamps it at 255. NaN gives 0. */
 SB_POINT uint8_t sb_saturated_byte(double value)
 {
     double known = value > 0 ? value : 0;

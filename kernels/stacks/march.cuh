@@ -1,8 +1,10 @@
-/* What the kernels share that march through a volume along z.
+/* Shared code for the kernels that march through a volume, which means that they work through it
+ * along z, one slice after another.
  *
- * A block owns a tile of the result's rows and columns, through a run of slices. The source's
- * slices pass through a ring in shared memory, each as a patch: the tile with its halo. Later
- * patches are on their way while the block works on one, and take no registers meanwhile. */
+ * A block owns a tile of the result's rows and columns, in a run of consecutive slices. From each
+ * slice of the source it needs a patch, which is the tile with its halo. The patches pass through a
+ * ring buffer in shared memory. Later patches are being copied while the block works on one, and
+ * those copies take no registers. */
 #ifndef SB_MARCH_CUH
 #define SB_MARCH_CUH
 
@@ -24,8 +26,8 @@ struct sb_march_tile {
     int z, y, x, slices;
 };
 
-/* How the result is dealt to the blocks. Neighbours within a slice have consecutive numbers, so
- * they run at the same time and find each other's halos in the cache. */
+/* Says how the result is divided among the blocks. Neighbouring tiles of a slice have consecutive
+ * block numbers, so they run at the same time and find each other's halos in the cache. */
 struct sb_march {
     unsigned across, down, runs;
     int run_slices;
@@ -45,9 +47,10 @@ struct sb_halo_box {
     int z, y, x, slices, rows, columns;
 };
 
-/* A ring of STAGES patches of up to ROWS x COLUMNS. One copy moves PACK elements, so the source's
- * rows must be a multiple of that long. Rows and slices beyond a face are copies of the face. The
- * columns beyond it are not stored: place_of() leads to the face's own. */
+/* A ring buffer of STAGES patches of up to ROWS x COLUMNS. One copy moves PACK elements, so the
+ * length of the source's rows must be a multiple of PACK. Rows and slices beyond a face of the
+ * volume are copies of the face. Columns beyond a face are not stored, and place_of() gives the
+ * face's column instead. */
 template <typename Real, int PACK, int ROWS, int COLUMNS, int STAGES, int THREADS>
 struct sb_patch_ring {
     /* A patch begins at a whole pack, which may lie before its first column. */
@@ -79,7 +82,7 @@ struct sb_patch_ring {
             fetch(volumes);
     }
 
-    /* Where a column of the box lies in a row of a patch. */
+    /* Returns the index of one of the box's columns within a row of a patch. */
     __device__ __forceinline__ int place_of(const sb_volumes &volumes, int column) const
     {
         return sb_nearest_index(box.x + column, volumes.columns) - first_column;
@@ -91,7 +94,7 @@ struct sb_patch_ring {
         uint64_t row_bytes = (uint64_t)(unsigned)volumes.columns * sizeof(Real);
         Real *to = patches + filling * PATCH + own_place;
         end_row = box.slices > 0 ? end_row : box.y;
-        /* Unrolled, it would keep each row's address in registers. */
+        /* If the loop were unrolled, it would keep each row's address in registers. */
 #pragma unroll 1
         for (int row = first_row; row < end_row; row += ROW_STEP, to += ROW_STEP * PITCH) {
             unsigned y = max(0, min(row, volumes.source_rows - 1));
@@ -104,7 +107,8 @@ struct sb_patch_ring {
         filling = filling + 1 < STAGES ? filling + 1 : 0;
     }
 
-    /* A barrier for the block. Returns the next patch, and gives up the one before it. */
+    /* Waits for the next patch and returns it. The memory of the previous patch is then refilled.
+     * This method is a barrier, so all threads of the block must call it. */
     __device__ __forceinline__ const Real *next(const sb_volumes &volumes)
     {
         __pipeline_wait_prior(STAGES - 2);
@@ -120,8 +124,9 @@ struct sb_marcher {
     int blocks_at_once; /* On one multiprocessor. */
 };
 
-/* Each run begins with `halo` slices that give no result, so long runs do less work. Short ones
- * fill the GPU better, and let neighbours drift apart less. */
+/* Chooses the length of the runs. Each run begins with `halo` slices that give no result, so long
+ * runs do less work. Short runs fill the GPU better, and keep neighbouring blocks closer to the
+ * same slice. */
 static inline sb_march sb_plan_march(const sb_device *device, const sb_volumes &volumes,
                                      const sb_marcher &marcher, int halo)
 {

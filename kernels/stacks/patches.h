@@ -1,4 +1,5 @@
-/* Square patches round given pixels of images that have several complex numbers in a pixel. */
+/* Cuts square patches around given pixels out of complex images. Each pixel has `echoes` complex
+ * numbers. */
 #ifndef SB_PATCHES_H
 #define SB_PATCHES_H
 
@@ -10,14 +11,15 @@ struct sb_centre {
 };
 
 struct sb_patches {
-    const float *source; /* From `first_row` on, which counts through all slices. */
+    /* It starts at row `first_row`, where the rows are numbered through all slices. */
+    const float *source;
     int64_t first_row;
     int rows, columns, echoes;
     int radius, spacing;
 
     int64_t count;
     const struct sb_centre *centres;
-    float *patches; /* [count][side][side][echoes][2]; -1 throughout where not valid. */
+    float *patches; /* [count][side][side][echoes][2]. A patch that is not valid is all -1. */
     uint8_t *valid; /* Whether the patch lies inside its slice. */
 };
 
@@ -26,7 +28,7 @@ SB_POINT bool sb_is_inside(int index, int length, int reach)
     return index >= reach && index < length - reach;
 }
 
-/* The pixel of the source at a patch's top left corner, or -1 if the patch is not valid. */
+/* Returns the index in the source of a patch's top left pixel, or -1 if the patch is not valid. */
 SB_POINT int64_t sb_patch_corner(const struct sb_patches *cut, struct sb_centre centre)
 {
     int reach = cut->radius * cut->spacing;

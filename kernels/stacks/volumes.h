@@ -1,10 +1,12 @@
-/* Filters of volumes, whose voxels beyond a face repeat the face. They run in SB_COMPUTE. */
+/* Filters of volumes. A voxel beyond a face has the value of the nearest voxel on the face. The
+ * filters run in the queue SB_COMPUTE. */
 #ifndef SB_VOLUMES_H
 #define SB_VOLUMES_H
 
 #include "kernels/stacks/frames.h"
 
-/* Volumes, or the same slices and rows of each. The source has all that the result needs. */
+/* Whole volumes, or the same slices and rows of each volume. The source has all that the result
+ * needs. */
 struct sb_volumes {
     const void *source;
     void *result;
@@ -16,8 +18,9 @@ struct sb_volumes {
 /* The order of the axes in anything that has a value for each. A frame has only the first two. */
 enum sb_image_axis { SB_Y_AXIS, SB_X_AXIS, SB_Z_AXIS, SB_IMAGE_AXES };
 
-/* result[z] = the sum of weights[i] source[z + start + i], in floats. Each volume has one start and
- * one set of weights in `taps`. A weight of 0 is left out. The result has all the source's rows. */
+/* Sets result[z] to the sum of weights[i] source[z + start + i], in floats. Each volume has one
+ * start and one set of weights in `taps`. A weight of 0 is skipped. The result has all the source's
+ * rows. */
 void sb_convolve_along_z(const struct sb_device *device, struct sb_volumes volumes,
                          struct sb_taps taps);
 
@@ -27,16 +30,17 @@ struct sb_short_taps {
     float weights[SB_MOST_FUSED_TAPS];
 };
 
-/* Only for a GPU: filters along all three axes in one pass over its memory. No weight is left out.
- * A count is odd, or else it is 2 or 24 and no axis has a larger one. */
+/* Filters along all three axes in one pass over the memory. Only a GPU has this function. Weights
+ * of 0 are not skipped. Each count of taps must be odd, except that the largest count may be 2 or
+ * 24. */
 void sb_convolve_at_once(const struct sb_device *device, struct sb_volumes volumes,
                          const struct sb_short_taps taps[SB_IMAGE_AXES]);
 
-/* As sb_find_edges(), with the gradient along three axes. */
+/* Does what sb_find_edges() does, with the gradient along three axes. */
 void sb_find_surfaces(const struct sb_device *device, struct sb_volumes volumes,
                       struct sb_sobel sobel);
 
-/* For the functions above. */
+/* The GPU's parts of the three functions above. */
 void sb_cuda_convolve_along_z(const struct sb_device *device, struct sb_volumes volumes,
                               struct sb_taps taps);
 void sb_cuda_convolve_at_once(const struct sb_device *device, struct sb_volumes volumes,

@@ -1,5 +1,5 @@
-/* The search for steps in every type of pixel, on both devices. SB_LANES is how many neighbouring
- * pixels one thread follows. */
+/* The code for steps.h that both devices share, for every type of pixel. SB_LANES is the number of
+ * neighbouring pixels that one thread follows. */
 #ifndef SB_STEPS_POINTS_H
 #define SB_STEPS_POINTS_H
 
@@ -23,7 +23,8 @@ SB_POINT void forget_steps_at(struct forget_steps a, int64_t i)
 SB_KERNEL(forget_steps)
 #undef SB_SUFFIX
 
-/* Where in the source frame `t` starts, even if it lies beyond an end of the stack. */
+/* Returns the offset in the source at which frame `t` starts. The frame may lie beyond an end of
+ * the stack. */
 SB_POINT int64_t frame_start(const struct sb_step_search *search, int64_t t)
 {
     t = sb_frame_within(search->rule.edge, search->stack_frames, t);
@@ -68,7 +69,7 @@ SB_POINT void offer_step(struct sb_best_step *best, struct sb_best_step step)
 #define SB_SUFFIX _f64
 #include "kernels/switching/scan.h"
 
-/* `count` pixels from `first`, at most SB_LANES. */
+/* Searches `count` pixels from `first` on. The count is at most SB_LANES. */
 SB_POINT void scan_pixels(const struct sb_step_search *search, int64_t first, int count)
 {
     if (search->type == SB_U8_PIXELS)

@@ -1,6 +1,8 @@
-/* Included by points.h for each type `sb_pixel`, whose sums are of type `sb_sum`. */
+/* Searches a few pixels for their steps (see steps.h). points.h includes this file once for each
+ * type `sb_pixel`, and gives the type of its sums as `sb_sum`. */
 
-/* Each window is added up from its first frame to its last. */
+/* Finds the change at frame t by summing both windows. Each window is added up from its first frame
+ * to its last. */
 SB_POINT void SB_NAME(sum_windows)(const struct sb_step_search *search, const sb_pixel *source,
                                    int count, int64_t t, sb_sum *changes)
 {
@@ -20,7 +22,8 @@ SB_POINT void SB_NAME(sum_windows)(const struct sb_step_search *search, const sb
         changes[p] -= earlier[p];
 }
 
-/* From frame t - 1 to t. Floats would carry their rounding along. */
+/* Updates the changes from frame t - 1 to frame t. Only integers may use it, because floats would
+ * accumulate rounding errors. */
 SB_POINT void SB_NAME(slide_windows)(const struct sb_step_search *search, const sb_pixel *source,
                                      int count, int64_t t, sb_sum *changes)
 {

@@ -1,7 +1,8 @@
-/* The frame at which each pixel of a stack steps.
+/* Finds the frame at which each pixel of a stack steps, which means that its value jumps.
  *
- * The change at frame t is the sum of the h frames after it, less that of the h frames that end at
- * t - gap. Its score is the change or its negative, and the step is the first least score. */
+ * Let h be the half width. The change at frame t is the sum of a window of the h frames after t,
+ * minus the sum of a window of the h frames that end at t - gap. The score is the change or its
+ * negative, depending on the polarity. The step is at the first frame with the least score. */
 #ifndef SB_STEPS_H
 #define SB_STEPS_H
 
@@ -10,7 +11,8 @@
 #include "kernels/base/device.h"
 #include "kernels/base/grid.h"
 
-/* Sums of this many 16-bit pixels fit in 32 bits, and the rounding of 64-bit ones does too. */
+/* Sums of this many 16-bit pixels fit in 32 bits. So does the error from rounding a sum of 64-bit
+ * pixels to a double. */
 enum { SB_LARGEST_HALF_WIDTH = 16384 };
 
 enum sb_polarity { SB_FALLING, SB_RISING, SB_EITHER_WAY };
@@ -22,7 +24,7 @@ struct sb_step_rule {
     enum sb_edge edge;
 };
 
-/* The frame that stands for frame `t`, which may lie beyond an end of the stack. */
+/* Returns the frame that stands in for frame `t`, which may lie beyond an end of the stack. */
 SB_POINT int64_t sb_frame_within(enum sb_edge edge, int64_t frames, int64_t t)
 {
     if ((t < 0 || t >= frames) && edge == SB_NEAREST) {
@@ -34,10 +36,10 @@ SB_POINT int64_t sb_frame_within(enum sb_edge edge, int64_t frames, int64_t t)
     return t;
 }
 
-/* A pixel's best step so far. Of two, the one that is less in the order of these members wins. */
+/* A pixel's best step so far. Two steps are compared member by member, and the lesser one wins. */
 struct sb_best_step {
-    alignas(16) double score; /* Minus infinity if the pixel is not finite somewhere. */
-    int32_t rest;             /* What rounding has taken from an integer score. */
+    alignas(16) double score; /* It is minus infinity if the pixel is not finite in some frame. */
+    int32_t rest; /* The part of an integer score that was lost in rounding it to a double. */
     uint32_t when; /* Twice the frame, plus 1 if the score is the negative of the change. */
 };
 
@@ -61,13 +63,14 @@ enum sb_pixel_type {
 struct sb_step_search {
     struct sb_step_rule rule;
     enum sb_pixel_type type;
-    const void *source; /* From frame `source_first` on, all that the windows need. */
+    const void *source; /* It starts at frame `source_first`, and has all that the windows need. */
     int64_t source_first, stack_frames, pixels;
-    struct sb_range frames; /* Those that are tried. */
+    struct sb_range frames; /* The frames at which a step is tried. */
     struct sb_best_step *best;
 };
 
-/* Both run in SB_COMPUTE. The second improves on `best`. */
+/* The first function resets `best`. The second replaces each entry of `best` for which it finds a
+ * better step. Both run in the queue SB_COMPUTE. */
 void sb_forget_steps(const struct sb_device *device, struct sb_best_step *best, int64_t pixels);
 void sb_search_steps(const struct sb_device *device, const struct sb_step_search *search);
 

@@ -44,8 +44,8 @@ SB_DEVICE_POINT void SB_NAME(mark_slope)(const struct sb_relief *relief, int dim
     relief->marks[place.index] = own == INFINITY ? 0 : mark;
 }
 
-/* On a CPU a point is the first voxel of a row, and does all of it. The loop over the voxels that
- * lie on no face can then be vectorised. */
+/* On the CPU, `place` is the first voxel of a row, and one call handles the whole row. The loop
+ * over the voxels that lie on no face can then be vectorised. */
 SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims, struct sb_place place)
 {
     const struct sb_relief *relief = &a->relief;
@@ -70,7 +70,7 @@ SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims, str
 }
 KERNELS_OF_PLACES(find_slope)
 
-/* The first equal neighbour that is a step nearer to a way down. */
+/* Returns the first neighbour on the same plateau that is one step nearer to a way down. */
 SB_DEVICE_POINT int32_t SB_NAME(way_across)(const struct sb_relief *relief, int dims,
                                             struct sb_place place)
 {

@@ -1,4 +1,4 @@
-/* A voxel's place in a relief, and its 8 or 26 neighbours. Callers give `dims` as a constant, and
+/* Finds a voxel's 8 neighbours in 2-D, or its 26 in 3-D. Callers pass `dims` as a constant and
  * unroll their loops over the directions, so that the compiler works out all the steps. */
 #ifndef SB_NEIGHBOURS_H
 #define SB_NEIGHBOURS_H
@@ -33,7 +33,8 @@ SB_POINT struct sb_offset sb_offset_to(int dims, int direction)
     return dims == 2 ? flat : deep;
 }
 
-/* The neighbour straight behind, in the layer before. It touches all the other earlier ones. */
+/* Returns the direction straight back into the previous layer. The neighbour there touches all the
+ * other neighbours that come earlier in memory. */
 SB_POINT int sb_direction_behind(int dims)
 {
     return dims == 2 ? 1 : 4;
@@ -45,13 +46,14 @@ SB_POINT bool sb_leads_back(int dims, int direction)
     return 9 * step.layer + 3 * step.row + step.column < 0;
 }
 
-/* A set of the six faces of a box. Each axis has a bit for its start, and the next for its end. */
+/* Returns the faces of a box on which an index lies, as a mask of six bits. Each axis has one bit
+ * for its start, and the next bit for its end. */
 SB_POINT unsigned sb_faces_at(int axis, int index, int first, int last)
 {
     return ((index == first) | (index == last) << 1) << 2 * axis;
 }
 
-/* The faces that a step leads out through. */
+/* Returns the faces through which a step would leave the box, from a voxel that lies on them. */
 SB_POINT unsigned sb_faces_ahead(struct sb_offset step)
 {
     return sb_faces_at(0, step.layer, -1, 1) | sb_faces_at(1, step.row, -1, 1) |
@@ -61,7 +63,7 @@ SB_POINT unsigned sb_faces_ahead(struct sb_offset step)
 struct sb_place {
     int32_t index;
     int layer;
-    unsigned faces; /* Those of its frame that the voxel lies on. */
+    unsigned faces; /* The faces of the frame on which the voxel lies. */
 };
 
 SB_POINT struct sb_place sb_place_in(const struct sb_voxels *voxels, int dims,
@@ -81,7 +83,7 @@ SB_POINT int32_t sb_index_at(const struct sb_voxels *voxels, int dims, struct sb
     return place.index + rows * voxels->columns + step.column;
 }
 
-/* Its index, or -1 beyond the edge. */
+/* Returns the index of the neighbour in a direction, or -1 if that lies beyond the edge. */
 SB_POINT int32_t sb_neighbour(const struct sb_voxels *voxels, int dims, struct sb_place place,
                               int direction)
 {
@@ -89,7 +91,7 @@ SB_POINT int32_t sb_neighbour(const struct sb_voxels *voxels, int dims, struct s
     return place.faces & sb_faces_ahead(step) ? -1 : sb_index_at(voxels, dims, place, step);
 }
 
-/* A voxel's distance from a way down, given its mark. */
+/* Returns a voxel's distance from a way down, given its mark. watershed.h defines both terms. */
 SB_POINT int32_t sb_distance_of(int32_t mark)
 {
     return mark < 0 ? 0 : mark;

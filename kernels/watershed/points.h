@@ -8,7 +8,7 @@
 #include "kernels/regions/trees.h"
 #include "kernels/watershed/neighbours.h"
 
-/* The arguments of every stage, each of which uses some. */
+/* The arguments of all the stages. Each stage uses only some of them. */
 struct stage {
     struct sb_grid grid;
     struct sb_relief relief;
@@ -28,8 +28,8 @@ struct stage {
     SB_SCATTER_KERNEL_OF(stage, name##_##dims##d)
 #define KERNELS_OF_PLACES(name) KERNEL_IN(name, 2) KERNEL_IN(name, 3)
 
-/* The neighbour's index if it lies in the same minimum, else -1. Neighbours that both have no way
- * down are equal, and only their markers can tell them apart. */
+/* Returns the neighbour's index if it lies in the same minimum, and otherwise -1. Two neighbours
+ * that both have no way down have the same level, so only their markers can tell them apart. */
 SB_DEVICE_POINT int32_t minimum_beside(const struct sb_relief *relief, int dims,
                                        struct sb_place place, int direction)
 {
@@ -41,7 +41,8 @@ SB_DEVICE_POINT int32_t minimum_beside(const struct sb_relief *relief, int dims,
                                                                                              : -1;
 }
 
-/* An earlier neighbour in the same minimum, or else the voxel itself. */
+/* Returns a neighbour in the same minimum that comes earlier in memory, or else the voxel
+ * itself. */
 SB_DEVICE_POINT int32_t earlier_in_minimum(const struct sb_relief *relief, int dims,
                                            struct sb_place place)
 {
@@ -62,7 +63,7 @@ SB_DEVICE_POINT bool is_left_out(const struct sb_relief *relief, int64_t i)
 
 #define SB_SUFFIX
 
-/* The finding is greatest for the first bad one. */
+/* A bad marker at index i raises `finding` to INT32_MAX - i, so the first bad marker wins. */
 SB_DEVICE_POINT void check_marker_at(struct stage a, int64_t i)
 {
     double marker = sb_value_at(a.relief.markers, i);
@@ -71,7 +72,8 @@ SB_DEVICE_POINT void check_marker_at(struct stage a, int64_t i)
 }
 SB_ATOMIC_KERNEL_OF(stage, check_marker)
 
-/* Joins what earlier_in_minimum() had to choose between. The finding is 1 if there was any such. */
+/* Joins the trees of all the neighbours among which earlier_in_minimum() had to choose one. Sets
+ * `finding` to 1 if it joins any. */
 SB_DEVICE_POINT void join_minima_in(const struct stage *a, int dims, struct sb_place place)
 {
     const struct sb_relief *relief = &a->relief;

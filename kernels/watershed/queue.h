@@ -1,8 +1,10 @@
-/* The voxels that have something new to offer, for one thread of the CPU.
+/* The queue of one CPU thread in sb_relax(). It holds the voxels whose values have fallen, and
+ * whose neighbours must therefore be checked.
  *
- * They wait in a list, first in and first out. That is fastest while few of them fall more than
- * once. But water that spreads far finds ever lower passes, and each makes all behind it fall
- * again. So the list can be turned into a heap, which gives the lowest voxel first. */
+ * The queue starts as a first-in, first-out list. That is fastest as long as few voxels fall more
+ * than once. But a flood that spreads far keeps finding lower passes between basins, and each pass
+ * makes all the voxels behind it fall again. So the list can be turned into a heap, which gives the
+ * lowest voxel first. */
 #ifndef SB_WATERSHED_QUEUE_H
 #define SB_WATERSHED_QUEUE_H
 
@@ -11,10 +13,11 @@
 enum { SB_END_OF_LIST = -1 };
 
 struct sb_voxel_queue {
-    /* A voxel's link is 0 unless it is queued, and so all are 0 in the end. It is 1 more than the
-     * index of the next voxel in the list, or than its own place in the heap. */
+    /* A voxel's link is 0 unless the voxel is queued, so all links are 0 in the end. In the list, a
+     * link is 1 plus the index of the next voxel. In the heap, it is 1 plus the voxel's own
+     * position. */
     int32_t *links;
-    int32_t head, tail; /* Of the list, like links. */
+    int32_t head, tail; /* The ends of the list, each as 1 plus an index. */
 
     bool is_heap;
     int32_t *heap; /* It has room for every voxel that may be queued. */
@@ -59,7 +62,7 @@ static inline int32_t sb_take_lowest(struct sb_voxel_queue *queue)
     return lowest;
 }
 
-/* For a voxel whose value has just fallen. It may be queued already. */
+/* Queues a voxel whose value has just fallen. The voxel may be in the queue already. */
 static inline void sb_enqueue(struct sb_voxel_queue *queue, int32_t index)
 {
     if (queue->is_heap) {
@@ -72,7 +75,7 @@ static inline void sb_enqueue(struct sb_voxel_queue *queue, int32_t index)
     }
 }
 
-/* Gives -1 if none is left. */
+/* Removes the next voxel and returns its index, or returns -1 if the queue is empty. */
 SB_POINT int32_t sb_dequeue(struct sb_voxel_queue *queue)
 {
     if (queue->is_heap)

@@ -1,4 +1,4 @@
-/* The tiles in which a GPU relaxes the own layers of a relief. */
+/* The tiles into which a GPU cuts the own layers for sb_relax(). */
 #ifndef SB_WATERSHED_TILES_H
 #define SB_WATERSHED_TILES_H
 
@@ -6,7 +6,7 @@
 
 enum { SB_TILE_COLUMNS = 32, SB_FLAT_TILE_LAYERS = 32, SB_TILE_LAYERS = 8, SB_TILE_ROWS = 8 };
 
-/* How many a frame has along each axis. */
+/* The number of tiles that a frame has along each axis. */
 struct sb_tile_counts {
     int layers, rows, columns;
 };

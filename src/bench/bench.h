@@ -1,4 +1,5 @@
-/* splitbox bench: a command's time on data that is already on the device. */
+/* The framework of `splitbox bench`, which times a command on data that is already on the
+ * device. */
 #ifndef SB_BENCH_H
 #define SB_BENCH_H
 
@@ -7,11 +8,11 @@
 /* A speed to report beside the time. */
 struct sb_rate {
     const char *key, *unit; /* NULL for none. */
-    double work;            /* Of one run. */
+    double work; /* The work of one run. */
 };
 
 struct sb_bench {
-    /* The options. A command puts its standard size into an empty shape. */
+    /* The options. If a shape is empty, the command's benchmark sets it to a standard size. */
     struct sb_shape shape, size, grid;
     int64_t repeat, ranks;
     bool json, dry_run, cross;
@@ -27,7 +28,8 @@ struct sb_bench {
     /* The run that is under way. */
     int64_t runs_begun;
     bool is_last;
-    double started, exchanged; /* When its clock was last started. */
+    /* The time, and the seconds spent in exchanges, when the clock was last started. */
+    double started, exchanged;
 };
 
 extern const struct sb_option sb_bench_options[];
@@ -38,11 +40,12 @@ void sb_check_bench_options(const char *command, const struct sb_bench *bench);
 /* Collective. Runs the benchmark of the job's command and prints the result. */
 void sb_run_bench(struct sb_job *job, struct sb_bench *bench);
 
-/* The shape to use. The standard one is a cube: of `gpu_side` on a GPU, and of 256 on the CPU. */
+/* Returns the shape to use. If the user has given none, it is a cube whose side is `gpu_side` on a
+ * GPU, and 256 on the CPU. */
 const struct sb_shape *sb_bench_shape(const struct sb_job *job, struct sb_bench *bench,
                                       int64_t gpu_side);
 
-/* The rest is collective, and for the commands' benchmarks. */
+/* The remaining functions serve the benchmarks of the commands, and are all collective. */
 
 /* Begins the next run, and returns false after the last one:
  *
@@ -64,17 +67,19 @@ bool sb_bench_next(struct sb_bench *bench);
 void sb_bench_start(const struct sb_job *job, struct sb_bench *bench);
 void sb_bench_stop(const struct sb_job *job, struct sb_bench *bench);
 
-/* Notes a relative error, or ends the benchmark if it shows that `what` is wrong. */
+/* Records a relative error. If the error is too large for the precision, the benchmark fails with
+ * the message that `what` is wrong. */
 void sb_bench_accept(struct sb_bench *bench, double error, enum sb_precision precision,
                      const char *what);
 
 /* Refuses a plan that does not hold its whole batch at once. */
 void sb_bench_require_one_round(const struct sb_plan *plan);
 
-/* Opens the box of a problem whose whole batch is held at once, at its only round. */
+/* Opens the plan's box, and starts its only round. Refuses a plan that does not hold its whole
+ * batch at once. */
 struct sb_box *sb_bench_open_box(struct sb_job *job, const struct sb_plan *plan);
 
-/* A file in the folder of --io with one dataset, which the job removes. */
+/* A temporary file with one dataset, in the folder that --io names. The job removes the file. */
 struct sb_scratch_file {
     const char *path;
     struct sb_output *output;
@@ -83,7 +88,7 @@ struct sb_scratch_file {
 struct sb_scratch_file sb_bench_create_file(struct sb_job *job, const struct sb_bench *bench,
                                             const struct sb_shape *shape, enum sb_element element);
 
-/* With --io, sends the box's field through a file and back. */
+/* If --io is given, times writing the box's field to a file and reading it back. */
 void sb_bench_file(struct sb_job *job, struct sb_bench *bench, struct sb_box *box,
                    const struct sb_shape *shape, struct sb_number number);
 

@@ -1,8 +1,9 @@
-/* A line of any length whose spectrum is known in closed form, so that neither needs a table.
+/* Test data for a long 1-D transform. Both the line and its spectrum are known in closed form for
+ * any length N, so neither needs a table.
  *
- * The line is exp(-pi i (n^2 + s n) / N), or its real part. If s + N is even, its spectrum is the
- * Gauss sum sqrt(N) exp(pi i ((s + 2 k)^2 - N) / 4 N). All points and all modes have the same size,
- * so an error in any of them counts. */
+ * The line is the chirp exp(-pi i (n^2 + s n) / N), or its real part. If s + N is even, its
+ * spectrum is the Gauss sum sqrt(N) exp(pi i ((s + 2 k)^2 - N) / 4 N). All points have the same
+ * modulus, and so have all modes. An error in any of them therefore shows. */
 #ifndef SB_BENCH_CHIRP_H
 #define SB_BENCH_CHIRP_H
 
@@ -12,7 +13,8 @@ enum { SB_CHIRP_RUN = 512 };
 
 struct sb_chirp_line;
 
-/* The field or its spectrum. Each `draw` has another s. To be freed. */
+/* Describes the line or its spectrum. Each value of `draw` gives another s. The caller frees the
+ * result. */
 struct sb_chirp_line *sb_chirp_create(int64_t length, int draw, bool is_real, bool is_spectrum);
 
 /* Gives the real and imaginary parts of up to SB_CHIRP_RUN values. */

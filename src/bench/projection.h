@@ -1,4 +1,5 @@
-/* One number that depends on every cell of a real field in a box. */
+/* Projects a real field onto a product of three vectors. The result is one number that depends on
+ * every cell, so a benchmark can use it to check a whole box. */
 #ifndef SB_BENCH_PROJECTION_H
 #define SB_BENCH_PROJECTION_H
 
@@ -7,8 +8,8 @@
 #include "src/bench/bench.h"
 
 struct sb_projection {
-    double complex sum; /* Of each cell times its three weights. */
-    double rms;         /* Of the cells. */
+    double complex sum; /* The sum of each cell times its three weights. */
+    double rms; /* The root mean square of the cells. */
 };
 
 /* Collective. The box holds floats in natural order. There is a vector of weights for each axis. */

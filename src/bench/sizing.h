@@ -4,8 +4,9 @@
 
 #include "src/bench/bench.h"
 
-/* Collective. `step` is a whole step of the command, with the user's options but with no inputs and
- * no output. It gets sketches of inputs such as the benchmark makes, and prints its dry run. */
+/* Collective. Prints the dry run of `step`. That is a whole step of the command, with the user's
+ * options but with no inputs and no output. The step is given sketches of inputs like those that
+ * the benchmark makes. A sketch has a shape and a type, but no data. */
 void sb_size_bench(struct sb_step *step, const struct sb_bench *bench);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include "kernels/base/types.h"
 
-/* Writes these of an endless list of random, drug-like SMILES, one to a line. */
+/* Writes random SMILES strings of drug-like molecules, one to a line. `molecules` selects a range
+ * of one endless, fixed list. */
 void sb_write_random_smiles(FILE *file, struct sb_range molecules);
 
 #endif

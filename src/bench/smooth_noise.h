@@ -4,9 +4,10 @@
 
 #include "src/methods/stacks/stack.h"
 
-/* Makes elements of the stack in host memory. They are whole rows of a stack of frames, or whole
- * slices of a stack of volumes, and have the same values whoever makes them. The noise of frames is
- * sb_trial_value(), and that of volumes is scaled to a variance of 1. */
+/* Makes a range of the stack's elements in host memory. The range must be whole rows of a stack of
+ * frames, or whole slices of a stack of volumes. An element has the same value whichever rank makes
+ * it. The white noise of frames is sb_trial_value(). The noise of volumes is scaled to a variance
+ * of 1. */
 void sb_make_smooth_noise(const struct sb_stack *stack, struct sb_range elements, float *to);
 
 #endif

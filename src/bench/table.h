@@ -1,5 +1,5 @@
-/* The benchmark of each command. It turns the command's options into a problem of its own making.
- */
+/* The table of benchmarks, with one for each command. A benchmark takes the command's options, and
+ * makes up its own input. */
 #ifndef SB_BENCH_TABLE_H
 #define SB_BENCH_TABLE_H
 

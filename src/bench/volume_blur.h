@@ -4,7 +4,8 @@
 
 #include "src/bench/bench.h"
 
-/* The shape of the kernel, for volumes of the benchmark's shape. Not collective. */
+/* Returns the shape of the blur kernel for volumes of the benchmark's shape. It is not
+ * collective. */
 struct sb_shape sb_bench_volume_kernel(const struct sb_bench *bench);
 
 void sb_time_volume_blur(struct sb_job *job, struct sb_bench *bench);

@@ -1,4 +1,5 @@
-/* Perturbation theory for a density of a few plane waves, summed term by term on the host. */
+/* Solves Lagrangian perturbation theory for a density of a few plane waves, term by term on the
+ * host. The benchmark of particles checks its displacements against this solution. */
 #ifndef SB_BENCH_WAVES_H
 #define SB_BENCH_WAVES_H
 
@@ -7,13 +8,13 @@
 #include "kernels/cosmology/lattice.h"
 #include "src/run/owner.h"
 
-/* It adds its amplitude times exp(2 pi i m . cell / side) to a field. */
+/* A plane wave adds its amplitude times exp(2 pi i m . cell / side) to a field. */
 struct sb_plane_wave {
     int m[3];
     double complex amplitude;
 };
 
-/* Both members of each conjugate pair. */
+/* The number of the density's waves, counting both members of each conjugate pair. */
 enum { SB_DENSITY_WAVES = 10 };
 
 struct sb_wave_solution {
@@ -23,11 +24,13 @@ struct sb_wave_solution {
     int64_t count;
 };
 
-/* Chooses waves from all over the box's band. The owner gets the terms. */
+/* Chooses waves from the whole range of the box's wave numbers, and solves for their displacements
+ * up to `order`. `owner` will release the terms. */
 struct sb_wave_solution sb_solve_waves(struct sb_owner *owner, int side, int order,
                                        double amplitude);
 
-/* The sum of the displacements at a cell, in units of L / 2 pi, with a weight for each order. */
+/* Sums the displacements at a cell, with a weight for each order. The unit is L / 2 pi, where L is
+ * the length of the box. */
 void sb_displace_by_waves(const struct sb_wave_solution *solution, const int64_t cell[3],
                           const double weights[SB_HIGHEST_ORDER], double sum[3]);
 
