@@ -50,8 +50,8 @@ static __device__ __forceinline__ place place_of(unsigned inners, unsigned strip
 template <bool ADJOINT>
 static __global__ void __launch_bounds__(THREADS, 4) transform_rows(const task task)
 {
-    __shared__ sb_fft_room<WARPS> room;
-    sb_furnish(room);
+    __shared__ sb_warp_fft_memory<WARPS> room;
+    sb_init_twiddles(room);
     const sb_blur_tiling &across = task.blurring.across;
     place own = place_of(across.strips, task.before.pitch / SB_LINES);
     if (own.frame >= task.frames)
@@ -93,8 +93,8 @@ static __global__ void __launch_bounds__(THREADS, 4) transform_rows(const task t
 template <bool ADJOINT>
 static __global__ void __launch_bounds__(THREADS, 4) return_rows(const task task)
 {
-    __shared__ sb_fft_room<WARPS> room;
-    sb_furnish(room);
+    __shared__ sb_warp_fft_memory<WARPS> room;
+    sb_init_twiddles(room);
     const sb_blur_tiling &across = task.blurring.across;
     place own = place_of(across.strips, task.after.pitch / SB_LINES);
     if (own.frame >= task.frames)
@@ -198,8 +198,8 @@ static __device__ __forceinline__ column column_of(const task &task)
 
 static __global__ void __launch_bounds__(THREADS, 4) blur_columns(const __grid_constant__ task task)
 {
-    __shared__ sb_fft_room<WARPS> room;
-    sb_furnish(room);
+    __shared__ sb_warp_fft_memory<WARPS> room;
+    sb_init_twiddles(room);
     column own = column_of(task);
     if (own.frame >= task.frames)
         return;
@@ -231,8 +231,8 @@ static __global__ void __launch_bounds__(THREADS, 4) blur_columns(const __grid_c
 static __global__ void __launch_bounds__(THREADS, 4)
     correlate_columns(const __grid_constant__ task task)
 {
-    __shared__ sb_fft_room<WARPS> room;
-    sb_furnish(room);
+    __shared__ sb_warp_fft_memory<WARPS> room;
+    sb_init_twiddles(room);
     column own = column_of(task);
     if (own.frame >= task.frames)
         return;

@@ -18,8 +18,8 @@ enum { SB_GPU_TILE = 128, SB_COLUMN_GROUP = 4 };
  * which is one tile along y and two tiles along x. A strip has one term for each node whose window
  * reaches into it. */
 struct sb_blur_tiling {
-    int length; /* The length of a transform, which is a multiple of SB_COLUMN_GROUP. */
-    int step; /* The distance between tiles, and so the number of results of each. */
+    int length;       /* The length of a transform, which is a multiple of SB_COLUMN_GROUP. */
+    int step;         /* The distance between tiles, and so the number of results of each. */
     int first_result; /* The index of a tile's first result within its transform. */
     int origin;       /* The place in the source at which the first tile begins. */
     /* The lengths of the source and of the result along this axis. */

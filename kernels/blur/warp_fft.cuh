@@ -11,13 +11,14 @@
 enum { SB_WARP = 32, SB_LINES = 4, SB_SHARERS = 8, SB_HELD = 16 };
 
 /* The shared memory that the transforms of one block need. */
-template <int WARPS> struct sb_fft_room {
+template <int WARPS> struct sb_warp_fft_memory {
     float2 twiddles[SB_HELD][SB_SHARERS];
     float2 exchange[WARPS][SB_HELD * (SB_WARP + SB_LINES)];
 };
 
 /* Fills the table of twiddle factors. All threads of the block must call it. */
-template <int WARPS> static __device__ __forceinline__ void sb_furnish(sb_fft_room<WARPS> &room)
+template <int WARPS>
+static __device__ __forceinline__ void sb_init_twiddles(sb_warp_fft_memory<WARPS> &room)
 {
     for (int i = threadIdx.x; i < SB_HELD * SB_SHARERS; i += WARPS * SB_WARP) {
         float2 &twiddle = room.twiddles[i / SB_SHARERS][i % SB_SHARERS];
@@ -44,7 +45,7 @@ template <int APART> static __device__ __forceinline__ int sb_line()
  * the writes of `exchange` have bank conflicts. */
 template <int APART, bool INVERSE, int WARPS>
 static __device__ __forceinline__ void sb_warp_fft(float2 (&values)[SB_HELD],
-                                                   sb_fft_room<WARPS> &room)
+                                                   sb_warp_fft_memory<WARPS> &room)
 {
     enum { PITCH = SB_WARP + APART };
     int sharer = sb_sharer<APART>();

@@ -10,15 +10,15 @@ SB_WIDE_LOOP static void deposit_row(const struct sb_deposit a, int x, int y)
 {
     for (int z = 0; z < a.grid.count[2]; z++) {
         const int held[3] = {x, y, z};
-        struct flight flights[3] = {flight_along(&a, 0, held), flight_along(&a, 1, held)};
-        if (is_left_out(&a, flights))
+        struct moved_span spans[3] = {moved_span_along(&a, 0, held), moved_span_along(&a, 1, held)};
+        if (is_left_out(&a, spans))
             continue;
-        flights[2] = flight_along(&a, 2, held);
+        spans[2] = moved_span_along(&a, 2, held);
         int64_t masses[CUBE];
-        sum_cell(&a, flights, masses);
+        sum_cell(&a, spans, masses);
         for (int i = 0; i < CUBE; i++)
-            add_mass(&a, flights[0].target + i / SQUARE, flights[1].target + i / REACH % REACH,
-                     flights[2].target + i % REACH, masses[i]);
+            add_mass(&a, spans[0].target + i / SQUARE, spans[1].target + i / REACH % REACH,
+                     spans[2].target + i % REACH, masses[i]);
     }
 }
 

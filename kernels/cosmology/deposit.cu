@@ -32,14 +32,14 @@ struct window {
     }
 };
 
-static __device__ __forceinline__ void land_cell(const sb_deposit &a, const flight flights[3],
+static __device__ __forceinline__ void land_cell(const sb_deposit &a, const span spans[3],
                                                  window &near)
 {
     int64_t masses[CUBE];
-    sum_cell(&a, flights, masses);
+    sum_cell(&a, spans, masses);
     int at[3];
     for (int axis = 0; axis < 3; axis++)
-        at[axis] = sb_wrapped(flights[axis].target - near.origin[axis] + a.grid.length[axis],
+        at[axis] = sb_wrapped(spans[axis].target - near.origin[axis] + a.grid.length[axis],
                               a.grid.length[axis]);
     if (at[0] + REACH <= WIDE_X && at[1] + REACH <= WIDE_Y && at[2] + REACH <= WIDE_Z) {
         int corner = (at[0] * WIDE_Y + at[1]) * WIDE_Z + at[2];
@@ -51,8 +51,8 @@ static __device__ __forceinline__ void land_cell(const sb_deposit &a, const flig
     }
 #pragma unroll
     for (int i = 0; i < CUBE; i++)
-        add_mass(&a, flights[0].target + i / SQUARE, flights[1].target + i / REACH % REACH,
-                 flights[2].target + i % REACH, masses[i]);
+        add_mass(&a, spans[0].target + i / SQUARE, spans[1].target + i / REACH % REACH,
+                 spans[2].target + i % REACH, masses[i]);
 }
 
 static __global__ void __launch_bounds__(THREADS, 2) deposit_tiles(const sb_deposit a, dim3 tiles)
@@ -75,20 +75,20 @@ static __global__ void __launch_bounds__(THREADS, 2) deposit_tiles(const sb_depo
         is_centre &= (int)within[axis] == count / 2;
     }
 
-    flight flights[3];
+    span spans[3];
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
         int cells = a.grid.length[axis];
-        flights[axis] = flight_along(&a, axis, held);
+        spans[axis] = moved_span_along(&a, axis, held);
         if (is_centre)
             near.origin[axis] =
-                (flights[axis].target + cells - (within[axis] + SLACK) % cells) % cells;
+                (spans[axis].target + cells - (within[axis] + SLACK) % cells) % cells;
     }
     for (int i = threadIdx.x; i < WINDOW; i += THREADS)
         near.low[i] = near.high[i] = 0;
     __syncthreads();
-    if (exists && !is_left_out(&a, flights))
-        land_cell(a, flights, near);
+    if (exists && !is_left_out(&a, spans))
+        land_cell(a, spans, near);
     __syncthreads();
     for (int i = threadIdx.x; i < WINDOW; i += THREADS) {
         if (int64_t mass = near.at(i))

@@ -15,7 +15,7 @@ enum { SB_DEPOSIT_REACH = 3 };
 struct sb_deposit {
     /* The coarse cells whose particles this rank holds. Its `data` is not used. */
     struct sb_grid grid;
-    const float *first[3]; /* The first-order displacements of those cells, without padding. */
+    const float *first[3];  /* The first-order displacements of those cells, without padding. */
     const float *second[3]; /* The second-order displacements, which may be NULL. */
     double first_factor, second_factor; /* They convert the displacements to coarse cells. */
 
@@ -25,11 +25,11 @@ struct sb_deposit {
     const float *contrast;
     struct sb_range rows;
     int fine_length[3];
-    double growth; /* A particle's mass is 1 + growth * contrast. */
+    double growth;  /* A particle's mass is 1 + growth * contrast. */
     double quantum; /* This much mass counts as 1 in the integer sums. */
 
     struct sb_range movers[2]; /* The held cells along x and y whose particles are deposited. */
-    struct sb_mass_sums sums; /* The sums of the held cells, without ghost cells. */
+    struct sb_mass_sums sums;  /* The sums of the held cells, without ghost cells. */
     bool only_lists; /* Only the list is made, and the masses for the held cells are left out. */
 
     /* The list gets the masses for the cells of other ranks. `*listed` counts them all, even those

@@ -16,14 +16,14 @@ enum { REACH = SB_DEPOSIT_REACH, SQUARE = REACH * REACH, CUBE = REACH * SQUARE }
 enum { GROUP = 4 };
 
 /* The particles of one coarse cell along one axis, after they have moved. */
-struct flight {
-    int first, end; /* The range of the particles' indices. */
+struct moved_span {
+    int first, end;     /* The range of the particles' indices. */
     int target;         /* The first of the cells that they reach. */
     double start, step; /* The first one's position relative to the target, and their spacing. */
 };
 
 /* `held` has the cell's indices within the rank's part of the grid. */
-SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const int held[3])
+SB_POINT struct moved_span moved_span_along(const struct sb_deposit *a, int axis, const int held[3])
 {
     int cells = a->grid.length[axis], particles = a->fine_length[axis];
     int cell = a->grid.first[axis] + held[axis];
@@ -34,31 +34,31 @@ SB_POINT struct flight flight_along(const struct sb_deposit *a, int axis, const 
     move = fabs(move) < cells ? move : fmod(move, (double)cells);
     double whole = floor(move - 0.5), step = (double)cells / particles;
 
-    struct flight flight;
-    flight.first = (int)sb_first_particle(cell, particles, cells);
-    flight.end = (int)sb_first_particle(cell + 1, particles, cells);
-    flight.target = sb_wrapped(cell + (int)whole + 2 * cells, cells);
-    flight.start = flight.first * step - cell + move - whole;
-    flight.step = step;
-    return flight;
+    struct moved_span span;
+    span.first = (int)sb_first_particle(cell, particles, cells);
+    span.end = (int)sb_first_particle(cell + 1, particles, cells);
+    span.target = sb_wrapped(cell + (int)whole + 2 * cells, cells);
+    span.start = span.first * step - cell + move - whole;
+    span.step = step;
+    return span;
 }
 
 /* Returns whether the rank holds all the cells that the particles reach along x or y. */
-SB_POINT bool stays(const struct sb_deposit *a, int axis, struct flight flight)
+SB_POINT bool stays(const struct sb_deposit *a, int axis, struct moved_span span)
 {
-    int place = flight.target - a->sums.first[axis], count = a->sums.count[axis];
+    int place = span.target - a->sums.first[axis], count = a->sums.count[axis];
     return count == a->sums.length[axis] || (place >= 0 && place + REACH <= count);
 }
 
-SB_POINT bool is_left_out(const struct sb_deposit *a, const struct flight flights[3])
+SB_POINT bool is_left_out(const struct sb_deposit *a, const struct moved_span spans[3])
 {
-    return a->only_lists && stays(a, 0, flights[0]) && stays(a, 1, flights[1]);
+    return a->only_lists && stays(a, 0, spans[0]) && stays(a, 1, spans[1]);
 }
 
 /* Sets the fraction of a particle's mass that each of the three cells gets. */
-SB_POINT void share_particle(struct flight flight, int particle, double *shares)
+SB_POINT void share_particle(struct moved_span span, int particle, double *shares)
 {
-    double position = flight.start + (particle - flight.first) * flight.step;
+    double position = span.start + (particle - span.first) * span.step;
     shares[0] = position < 1 ? 1 - position : 0;
     shares[2] = position > 1 ? position - 1 : 0;
     shares[1] = 1 - shares[0] - shares[2];
@@ -71,13 +71,13 @@ struct cloud {
     float shares[REACH];
 };
 
-SB_POINT struct cloud cloud_of(struct flight flight, int particle)
+SB_POINT struct cloud cloud_of(struct moved_span span, int particle)
 {
     double shares[REACH];
-    share_particle(flight, particle, shares);
-    struct cloud cloud = {particle < flight.end ? particle : flight.first, {0}};
+    share_particle(span, particle, shares);
+    struct cloud cloud = {particle < span.end ? particle : span.first, {0}};
     for (int cell = 0; cell < REACH; cell++)
-        cloud.shares[cell] = particle < flight.end ? (float)shares[cell] : 0;
+        cloud.shares[cell] = particle < span.end ? (float)shares[cell] : 0;
     return cloud;
 }
 
@@ -92,8 +92,8 @@ SB_POINT void share_out(struct cloud cloud, const float *terms, int count, float
 
 /* Adds to `cube` the contrasts of one square of rows and columns, in all planes of the cell's
  * particles. */
-SB_POINT void sum_group(const struct sb_deposit *a, struct flight along_x, const struct cloud *rows,
-                        const struct cloud *columns, float *cube)
+SB_POINT void sum_group(const struct sb_deposit *a, struct moved_span along_x,
+                        const struct cloud *rows, const struct cloud *columns, float *cube)
 {
     const int *length = a->fine_length;
     int64_t first_plane = sb_first_particle(a->grid.first[0], length[0], a->grid.length[0]);
@@ -117,26 +117,27 @@ SB_POINT void sum_group(const struct sb_deposit *a, struct flight along_x, const
     }
 }
 
-SB_POINT void sum_contrasts(const struct sb_deposit *a, const struct flight flights[3], float *cube)
+SB_POINT void sum_contrasts(const struct sb_deposit *a, const struct moved_span spans[3],
+                            float *cube)
 {
-    for (int y = flights[1].first; y < flights[1].end; y += GROUP) {
-        for (int z = flights[2].first; z < flights[2].end; z += GROUP) {
+    for (int y = spans[1].first; y < spans[1].end; y += GROUP) {
+        for (int z = spans[2].first; z < spans[2].end; z += GROUP) {
             struct cloud rows[GROUP], columns[GROUP];
             SB_UNROLLED
             for (int i = 0; i < GROUP; i++) {
-                rows[i] = cloud_of(flights[1], y + i);
-                columns[i] = cloud_of(flights[2], z + i);
+                rows[i] = cloud_of(spans[1], y + i);
+                columns[i] = cloud_of(spans[2], z + i);
             }
-            sum_group(a, flights[0], rows, columns, cube);
+            sum_group(a, spans[0], rows, columns, cube);
         }
     }
 }
 
-SB_POINT void sum_shares(struct flight flight, double *sums)
+SB_POINT void sum_shares(struct moved_span span, double *sums)
 {
-    for (int particle = flight.first; particle < flight.end; particle++) {
+    for (int particle = span.first; particle < span.end; particle++) {
         double shares[REACH];
-        share_particle(flight, particle, shares);
+        share_particle(span, particle, shares);
         for (int cell = 0; cell < REACH; cell++)
             sums[cell] += shares[cell];
     }
@@ -144,14 +145,15 @@ SB_POINT void sum_shares(struct flight flight, double *sums)
 
 /* Finds the masses that a cell's particles bring to the 3 x 3 x 3 cells that start at their
  * targets. */
-SB_POINT void sum_cell(const struct sb_deposit *a, const struct flight flights[3], int64_t *masses)
+SB_POINT void sum_cell(const struct sb_deposit *a, const struct moved_span spans[3],
+                       int64_t *masses)
 {
     float contrasts[CUBE] = {0};
-    sum_contrasts(a, flights, contrasts);
+    sum_contrasts(a, spans, contrasts);
     double means[3][REACH] = {{0}}, per_quantum = 1 / a->quantum;
     SB_UNROLLED
     for (int axis = 0; axis < 3; axis++)
-        sum_shares(flights[axis], means[axis]);
+        sum_shares(spans[axis], means[axis]);
     SB_UNROLLED
     for (int i = 0; i < CUBE; i++) {
         double mean = means[0][i / SQUARE] * means[1][i / REACH % REACH] * means[2][i % REACH];

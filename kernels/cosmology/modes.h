@@ -15,7 +15,7 @@ enum { SB_RADIAL_BITS = 9, SB_RADIAL_SHIFT = 23 - SB_RADIAL_BITS };
 
 struct sb_radial {
     const float *values; /* On the device. */
-    float least; /* The q of values[0]. Only the zero mode has a smaller q. */
+    float least;         /* The q of values[0]. Only the zero mode has a smaller q. */
     float cutoff;        /* Beyond this q the function is 0. */
     float at_zero;
 };

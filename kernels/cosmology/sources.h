@@ -19,7 +19,7 @@ enum { SB_TENSOR_PARTS = 6 };
 struct sb_tensor_rows {
     int order;
     void *data;
-    int rows; /* The number of rows in one field. */
+    int rows;  /* The number of rows in one field. */
     int pitch; /* In complex numbers. */
 };
 

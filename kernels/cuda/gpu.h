@@ -9,7 +9,7 @@ enum { SB_CURRENT_GPU = -1 };
 
 struct sb_gpu {
     const struct sb_device *device; /* It is NULL if no GPU opened, and `problem` then says why. */
-    const char *problem; /* A constant string, which is not to be freed. */
+    const char *problem;            /* A constant string, which is not to be freed. */
     bool has_driver;
     char uuid[16];
     int64_t bytes; /* The size of the GPU's memory, whether free or not. */

@@ -52,7 +52,7 @@ struct sb_mass_sums {
     int64_t *masses;
     int length[3];          /* Of the whole grid. */
     int first[2], count[2]; /* The rank's own cells along x and y. */
-    int room[2]; /* The same counts, including the ghost cells. */
+    int room[2];            /* The same counts, including the ghost cells. */
 };
 
 static inline int64_t sb_sums_size(const struct sb_mass_sums *sums)
@@ -70,7 +70,7 @@ static inline int64_t sb_ghost_count(const struct sb_mass_sums *sums)
 struct sb_clouds {
     int order; /* The order of the B-spline, from 1 to 4. It is also a cloud's side in cells. */
     int fraction_bits; /* The bits of a coordinate that hold the fraction of a cell. */
-    int words; /* The length of a record. */
+    int words;         /* The length of a record. */
     /* The fixed-point mass of a particle of weight 1. It is a power of two, so that scaling by it
      * causes no rounding. */
     double unit_mass;

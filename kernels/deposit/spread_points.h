@@ -3,7 +3,7 @@
 
 /* A cloud along one axis. */
 struct side {
-    int first; /* The cloud's first cell, counted within the sums and not yet wrapped. */
+    int first;       /* The cloud's first cell, counted within the sums and not yet wrapped. */
     double fraction; /* It goes from 0 to 1 as the cloud moves on by one cell. */
 };
 

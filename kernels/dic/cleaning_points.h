@@ -83,7 +83,7 @@ SB_GRID_KERNEL_OF(blurred, level_contrast)
 struct fade {
     struct sb_grid grid;
     struct blurred changes; /* The local mean of the absolute difference from the reference. */
-    float *typical; /* The geometric mean of those changes, for each frame. */
+    float *typical;         /* The geometric mean of those changes, for each frame. */
 };
 
 struct find_typical {

@@ -28,14 +28,14 @@ struct sb_window {
 struct sb_level {
     int rows, columns;
     struct sb_window window; /* The pixels that a fit of the whole image uses. */
-    float margin; /* Pixels that are nearer to an edge have no weight. It is at least 1. */
+    float margin;         /* Pixels that are nearer to an edge have no weight. It is at least 1. */
     float a_step, b_step; /* The change of a and b from one pixel to the next. */
     float centre_x, centre_y; /* Where a and b are 0. */
-    float scale; /* It converts differences in a frame to the reference's units. */
+    float scale;              /* It converts differences in a frame to the reference's units. */
     /* The numbers of polynomial terms and of custom fields. */
     int terms, customs;
     float *reference; /* The planes before the weight, as [planes][rows][columns]. */
-    float *weights; /* The other planes, which all versions of a reference share. */
+    float *weights;   /* The other planes, which all versions of a reference share. */
     float *frames;    /* [frames][rows][columns] */
 };
 

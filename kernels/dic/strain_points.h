@@ -22,7 +22,7 @@ struct moments {
     double u[3], v[3]; /* The sums of u and of v, times 1, x and y. */
 };
 
-SB_POINT struct moments moments_round(const struct draw_maps *a, int64_t frame, int y, int x)
+SB_POINT struct moments moments_around(const struct draw_maps *a, int64_t frame, int y, int x)
 {
     const struct sb_subset *centre = a->subsets + sb_grid_index(&a->grid, frame, y, x);
     struct moments sums = {0, 0, 0, 0, 0, 0, {0, 0, 0}, {0, 0, 0}};
@@ -60,7 +60,7 @@ SB_POINT void draw_maps_at(const struct draw_maps *a, int64_t frame, int y, int 
     int64_t index = sb_grid_index(&a->grid, frame, y, x);
     const struct sb_subset *own = a->subsets + index;
     bool is_good = !isnan(own->zncc);
-    struct moments s = moments_round(a, frame, y, x);
+    struct moments s = moments_around(a, frame, y, x);
     double xx = s.count * s.xx - s.x * s.x, yy = s.count * s.yy - s.y * s.y;
     double xy = s.count * s.xy - s.x * s.y, determinant = xx * yy - xy * xy;
     double ux = s.count * s.u[1] - s.x * s.u[0], uy = s.count * s.u[2] - s.y * s.u[0];

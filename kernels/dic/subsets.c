@@ -40,12 +40,12 @@ void sb_fit_subsets(const struct sb_device *device, const struct sb_subset_pass 
         SB_RUN_ON_GPU(sb_cuda_fit_subsets(device, pass));
         return;
     }
-    int64_t news = 0, failures = 0;
-#pragma omp parallel for schedule(dynamic, 16) reduction(+ : news, failures)
+    int64_t new_fits = 0, failures = 0;
+#pragma omp parallel for schedule(dynamic, 16) reduction(+ : new_fits, failures)
     for (int64_t i = 0; i < pass->frames * pass->lattice.rows * pass->lattice.columns; i++) {
         pass->after[i] = visit_subset(pass, i);
-        news += pass->after[i].is_new;
+        new_fits += pass->after[i].is_new;
         failures += isnan(pass->after[i].zncc) != 0;
     }
-    *pass->tally = (struct sb_subset_tally){news, failures};
+    *pass->tally = (struct sb_subset_tally){new_fits, failures};
 }

@@ -47,7 +47,7 @@ static __global__ void __launch_bounds__(THREADS, 4)
     if (threadIdx.x % WARP == 0) {
         pass.after[index] = fit;
         if (fit.is_new)
-            pass.tally->news = 1;
+            pass.tally->new_fits = 1;
         if (isnan(fit.zncc))
             sb_add_atomically(&pass.tally->failures, 1);
     }

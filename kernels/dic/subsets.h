@@ -14,12 +14,12 @@ struct sb_lattice {
 
 struct sb_subset {
     float u[3], v[3]; /* The displacement at the centre, and its derivatives along x and y. */
-    float zncc; /* The zero-normalised cross-correlation, or NaN if the fit has failed. */
-    int32_t is_new; /* The latest pass has found this fit. */
+    float zncc;       /* The zero-normalised cross-correlation, or NaN if the fit has failed. */
+    int32_t is_new;   /* The latest pass has found this fit. */
 };
 
 struct sb_subset_tally {
-    int64_t news; /* It is 0 if the pass has found no new fit. */
+    int64_t new_fits; /* It is 0 if the pass has found no new fit. */
     int64_t failures;
 };
 
@@ -46,7 +46,7 @@ struct sb_subset_pass {
     float least_zncc;
     enum sb_subset_task task;
     const struct sb_subset *plain;
-    bool has_pattern;               /* The whole frames have shown a fixed pattern. */
+    bool has_pattern; /* The whole frames have shown a fixed pattern. */
     /* The previous fits. It is NULL in the first pass, which seeds. */
     const struct sb_subset *before;
     struct sb_subset *after;

@@ -21,7 +21,7 @@ struct sb_distance_pass {
     void *to;
     int64_t outer, inner;
     int length;
-    double weight; /* The square of the distance between neighbours on a line. */
+    double weight;               /* The square of the distance between neighbours on a line. */
     enum sb_precision precision; /* The precision of the squares. */
 
     /* The first pass reads an image, and its `inner` is 1. */

@@ -40,7 +40,7 @@ struct sb_sum_table {
  * row. */
 struct sb_sorted_row {
     alignas(16) double across; /* The square of the row's distance from the z axis. */
-    int x, y; /* Its indices within the rank's part. */
+    int x, y;                  /* Its indices within the rank's part. */
 };
 
 struct sb_binning {
@@ -55,7 +55,7 @@ struct sb_binning {
 
     int64_t shells;
     int64_t log_bins; /* If not 0, this many bins of equal width in log k span the shells. */
-    bool keeps_rest;           /* The last bin of `table` takes all that lies outside the shells. */
+    bool keeps_rest;  /* The last bin of `table` takes all that lies outside the shells. */
     struct sb_sum_table table; /* Its rows are quantities. */
     /* If this table has rows, it gets the power in cylindrical bins. The row is the rounded length
      * of (kx, ky), and the bin is the rounded |kz|. Both go from 0 to `shells`. The table has one

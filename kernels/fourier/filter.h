@@ -11,7 +11,7 @@ struct sb_filter {
     double scale;
     double sigma;         /* exp(-2 pi^2 sigma^2 f^2) */
     double above, upto;   /* 1 where above < |f| <= upto */
-    int length[3]; /* The field's lengths. The modes may be only a band of its spectrum. */
+    int length[3];        /* The field's lengths. The modes may be only a band of its spectrum. */
     const void *response; /* A factor for each held mode of one item, or NULL. */
 
     /* In the remaining factors, k is 2 pi f. A filter with any of them uses the kernels of

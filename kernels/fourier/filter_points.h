@@ -42,7 +42,7 @@ static inline struct filter filter_of(const struct sb_mode_step *step, struct sb
 
 SB_POINT float gaussian_single(double decay, double square)
 {
-    return sb_decay((float)(decay * square));
+    return sb_exp_nonpositive((float)(decay * square));
 }
 
 SB_POINT double gaussian_double(double decay, double square)

@@ -11,8 +11,8 @@ struct operate {
     struct filter filter;
     double radius;
     int dims, inverts;
-    int axis; /* The axis of the derivative, or -1 for none. */
-    int length; /* The length of that axis. */
+    int axis;    /* The axis of the derivative, or -1 for none. */
+    int length;  /* The length of that axis. */
     double unit; /* The step of k along that axis. */
 };
 

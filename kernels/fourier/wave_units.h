@@ -7,7 +7,7 @@
 #include "kernels/base/grid.h"
 
 struct sb_wave_units {
-    double unit[3]; /* The step of k along each axis. */
+    double unit[3];        /* The step of k along each axis. */
     int64_t whole_unit[3]; /* The same, times `denominator`. */
     int64_t denominator;
 };

@@ -39,7 +39,7 @@ struct sb_lingo_reference {
     /* The reference's range in the comparison's `features`. Features that no query has are not
      * listed. */
     int32_t start, listed;
-    int32_t size;
+    int32_t size; /* The number of all its features, whether listed or not. */
 };
 
 /* The references, and the results that are wanted of their pairs with the queries. Each result has

@@ -46,7 +46,7 @@ SB_POINT float sb_square_root(float x)
 
 /* Returns exp(x) for x <= 0, with an absolute error of at most 2e-7. A result below 1e-38 becomes
  * 0. */
-SB_POINT float sb_decay(float x)
+SB_POINT float sb_exp_nonpositive(float x)
 {
 #ifdef __CUDA_ARCH__
     x *= 1.44269504F;

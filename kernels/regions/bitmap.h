@@ -9,7 +9,7 @@
 enum { SB_WORD_BITS = 32 };
 
 struct __attribute__((aligned(8))) sb_bit_word {
-    uint32_t bits; /* The lowest bit comes first. */
+    uint32_t bits;  /* The lowest bit comes first. */
     int32_t before; /* The number of bits that are set in the earlier words. */
 };
 

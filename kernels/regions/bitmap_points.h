@@ -14,7 +14,7 @@ struct levels {
     struct sb_bit_word *lower, *upper;
     int64_t count;
     bool has_sums; /* The lower level is not the bitmap itself. */
-    bool is_top; /* The lower level is a single group, and has no upper level. */
+    bool is_top;   /* The lower level is a single group, and has no upper level. */
 };
 
 SB_DEVICE_POINT int32_t value_of(struct levels a, int64_t index)

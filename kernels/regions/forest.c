@@ -49,7 +49,7 @@ void sb_count_trees(const struct sb_device *device, struct sb_forest forest,
     struct sb_bit_word *roots = numbering_of(forest, NULL).roots;
     int64_t layer =
         runs ? voxels->rows * sb_ceil_div(voxels->columns, SB_WORD_BITS) : sb_layer_size(voxels);
-    struct census census = {
+    struct root_count root_count = {
         .roots = roots,
         .runs = runs,
         .first = voxels->own.first * layer,
@@ -58,8 +58,9 @@ void sb_count_trees(const struct sb_device *device, struct sb_forest forest,
         .frames = voxels->frames,
         .before = (int32_t *)(roots + sb_bitmap_room(root_words(forest.nodes))),
     };
-    count_roots(device, census, census.frames + 2);
-    sb_copy_now(device, before, census.before, (census.frames + 2) * (int64_t)sizeof *before);
+    count_roots(device, root_count, root_count.frames + 2);
+    sb_copy_now(device, before, root_count.before,
+                (root_count.frames + 2) * (int64_t)sizeof *before);
 }
 
 void sb_rename_trees(const struct sb_device *device, int32_t *numbers, int64_t count,

@@ -13,7 +13,7 @@ struct numbering {
     struct sb_bit_word *roots;
 };
 
-struct census {
+struct root_count {
     const struct sb_bit_word *roots, *runs;
     int64_t first, step, last; /* These are indices of voxels, or of the words of `runs`. */
     int64_t frames;
@@ -32,19 +32,19 @@ struct renaming {
  * a long path becomes at least HOPS times shorter. */
 SB_DEVICE_POINT void climb_at(struct numbering a, int64_t node)
 {
-    int32_t parent = sb_peek(&a.parents[node]), ancestor = parent;
+    int32_t parent = sb_relaxed_load(&a.parents[node]), ancestor = parent;
     if (parent == node)
         sb_set_bits(&a.roots[node / SB_WORD_BITS].bits, 1U << node % SB_WORD_BITS);
     if (parent == node || parent == SB_NO_TREE)
         return;
     int hops = 0;
-    for (int32_t above = 0; hops < HOPS && (above = sb_peek(&a.parents[ancestor])) != ancestor;
-         hops++)
+    for (int32_t above = 0;
+         hops < HOPS && (above = sb_relaxed_load(&a.parents[ancestor])) != ancestor; hops++)
         ancestor = above;
     if (ancestor != parent)
-        sb_poke(&a.parents[node], ancestor);
+        sb_relaxed_store(&a.parents[node], ancestor);
     if (hops == HOPS)
-        sb_poke(a.is_unfinished, 1);
+        sb_relaxed_store(a.is_unfinished, 1);
 }
 SB_ATOMIC_KERNEL_OF(numbering, climb)
 
@@ -60,12 +60,12 @@ SB_DEVICE_POINT void take_number_at(struct numbering a, int64_t node)
 }
 SB_KERNEL_OF(numbering, take_number)
 
-SB_DEVICE_POINT void count_roots_at(struct census a, int64_t cut)
+SB_DEVICE_POINT void count_roots_at(struct root_count a, int64_t cut)
 {
     int64_t place = cut > a.frames ? a.last : a.first + cut * a.step;
     a.before[cut] = roots_before(a.roots, a.runs ? a.runs[place].before : (int32_t)place);
 }
-SB_KERNEL_OF(census, count_roots)
+SB_KERNEL_OF(root_count, count_roots)
 
 SB_DEVICE_POINT void rename_narrow_at(struct renaming a, int64_t i)
 {

@@ -99,8 +99,8 @@ static __device__ __forceinline__ void add_patch(const sb_measuring &a, int64_t 
         if (axis == 0 && a.voxels.dims == 2)
             continue;
         sb_add_atomically(&sums->coordinates[axis], part.coordinates[axis]);
-        sb_raise_to(&sums->starts[axis], part.starts[axis]);
-        sb_raise_to(&sums->ends[axis], part.ends[axis]);
+        sb_atomic_max(&sums->starts[axis], part.starts[axis]);
+        sb_atomic_max(&sums->ends[axis], part.ends[axis]);
     }
     if (a.intensity.data) {
         atomicAdd(&sums->intensity, part.intensity);

@@ -12,7 +12,7 @@ struct sb_sums {
     int32_t starts[3]; /* INT32_MAX minus the least coordinate. */
     int32_t ends[3];   /* The greatest coordinate, plus 1. */
     double intensity;
-    uint64_t peak; /* The greatest intensity, in a code that sb_peak_intensity() reads. */
+    uint64_t peak;  /* The greatest intensity, in a code that sb_peak_intensity() reads. */
     int32_t marker; /* The label of the markers among the voxels. */
     bool is_locked; /* A thread of the CPU is adding to it. */
 };
@@ -24,7 +24,7 @@ void sb_add_sums(struct sb_sums *sums, const struct sb_sums *part);
 
 struct sb_measuring {
     struct sb_voxels voxels; /* Only the own layers are measured. */
-    int64_t origin; /* The index of the first own layer in the whole frame. */
+    int64_t origin;          /* The index of the first own layer in the whole frame. */
     const int32_t *numbers;
     struct sb_values intensity, markers;
 

@@ -61,7 +61,7 @@ SB_DEVICE_POINT void find_marker_at(struct sb_measuring a, int64_t i)
     int32_t marker = (int32_t)sb_value_at(a.markers, i);
     struct sb_sums *sums = marker && a.numbers[i] ? sums_for(&a, a.numbers[i]) : NULL;
     if (sums)
-        sb_poke(&sums->marker, marker);
+        sb_relaxed_store(&sums->marker, marker);
 }
 SB_ATOMIC_KERNEL_OF(sb_measuring, find_marker)
 

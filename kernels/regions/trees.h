@@ -10,10 +10,10 @@
 SB_DEVICE_POINT int32_t sb_find_root(int32_t *parents, int32_t node)
 {
     for (;;) {
-        int32_t parent = sb_peek(&parents[node]), above = sb_peek(&parents[parent]);
+        int32_t parent = sb_relaxed_load(&parents[node]), above = sb_relaxed_load(&parents[parent]);
         if (parent == above)
             return parent;
-        sb_poke(&parents[node], above);
+        sb_relaxed_store(&parents[node], above);
         node = above;
     }
 }
@@ -25,7 +25,7 @@ SB_DEVICE_POINT void sb_join_trees(int32_t *parents, int32_t a, int32_t b)
         a = sb_find_root(parents, a);
         b = sb_find_root(parents, b);
         int32_t lesser = a < b ? a : b, greater = a < b ? b : a;
-        a = a == b ? a : sb_replace_if(&parents[greater], greater, lesser);
+        a = a == b ? a : sb_compare_and_swap(&parents[greater], greater, lesser);
         if (a == greater)
             return;
         b = lesser;

@@ -13,7 +13,7 @@ struct cut_band {
     struct sb_spectra source, result;
     struct sb_band band;
     unsigned part_length; /* Of the source. */
-    uint64_t per_part; /* 2^PART_SHIFT divided by the source's number of parts, rounded up. */
+    uint64_t per_part;    /* 2^PART_SHIFT divided by the source's number of parts, rounded up. */
 };
 
 /* Returns the index of mode k in a spectrum that comes in parts. The multiplication divides

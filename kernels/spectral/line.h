@@ -15,7 +15,7 @@ struct sb_twiddles {
     void *data;
     int64_t rows, pitch; /* `pitch` counts the elements from one row to the next. */
     struct sb_range columns;
-    int64_t length; /* The elements of the whole matrix. */
+    int64_t length; /* The number of elements in the whole matrix. */
     double scale;
 };
 

@@ -39,7 +39,7 @@ SB_POINT int64_t sb_frame_within(enum sb_edge edge, int64_t frames, int64_t t)
 /* A pixel's best step so far. Two steps are compared member by member, and the lesser one wins. */
 struct sb_best_step {
     alignas(16) double score; /* It is minus infinity if the pixel is not finite in some frame. */
-    int32_t rest; /* The part of an integer score that was lost in rounding it to a double. */
+    int32_t rest;  /* The part of an integer score that was lost in rounding it to a double. */
     uint32_t when; /* Twice the frame, plus 1 if the score is the negative of the change. */
 };
 

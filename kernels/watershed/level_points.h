@@ -24,12 +24,12 @@ SB_DEVICE_POINT void SB_NAME(leave_out_at)(struct stage a, int64_t i)
 SB_KERNEL_OF(stage, leave_out)
 
 SB_DEVICE_POINT void SB_NAME(mark_slope)(const struct sb_relief *relief, int dims,
-                                         struct sb_place place, bool looks_round)
+                                         struct sb_place place, bool checks_neighbours)
 {
     const sb_real *levels = (const sb_real *)relief->levels;
     sb_real own = levels[place.index], least = own;
     int32_t mark = SB_NO_WAY;
-    if (looks_round) {
+    if (checks_neighbours) {
         SB_EACH_DIRECTION
         for (int direction = 0; direction < sb_directions(dims); direction++) {
             struct sb_offset step = sb_offset_to(dims, direction);

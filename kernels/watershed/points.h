@@ -13,7 +13,7 @@ struct stage {
     struct sb_grid grid;
     struct sb_relief relief;
     double depth;
-    int32_t *parents, *finding;
+    int32_t *parents, *finding; /* `finding` is one number that a stage reports to the host. */
 };
 
 /* Makes the kernels name_2d and name_3d from name_in(stage, dims, place). */
@@ -68,7 +68,7 @@ SB_DEVICE_POINT void check_marker_at(struct stage a, int64_t i)
 {
     double marker = sb_value_at(a.relief.markers, i);
     if (marker < 0 || marker > INT32_MAX || marker != floor(marker))
-        sb_raise_to(a.finding, INT32_MAX - (int32_t)i);
+        sb_atomic_max(a.finding, INT32_MAX - (int32_t)i);
 }
 SB_ATOMIC_KERNEL_OF(stage, check_marker)
 
@@ -84,9 +84,10 @@ SB_DEVICE_POINT void join_minima_in(const struct stage *a, int dims, struct sb_p
     for (int direction = 0; direction < sb_directions(dims); direction++) {
         int32_t other =
             sb_leads_back(dims, direction) ? minimum_beside(relief, dims, place, direction) : -1;
-        if (other >= 0 && sb_peek(&a->parents[other]) != sb_peek(&a->parents[place.index])) {
+        if (other >= 0 &&
+            sb_relaxed_load(&a->parents[other]) != sb_relaxed_load(&a->parents[place.index])) {
             sb_join_trees(a->parents, place.index, other);
-            sb_poke(a->finding, 1);
+            sb_relaxed_store(a->finding, 1);
         }
     }
 }

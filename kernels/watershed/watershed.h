@@ -18,7 +18,7 @@
 struct sb_relief {
     struct sb_voxels voxels;
     struct sb_values image;
-    double sign; /* A sign of -1 turns the image upside down. */
+    double sign;      /* A sign of -1 turns the image upside down. */
     double min_value; /* A voxel is left out if the image is below this, or if the mask is 0. */
     struct sb_values mask, markers;
 

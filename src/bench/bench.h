@@ -8,7 +8,7 @@
 /* A speed to report beside the time. */
 struct sb_rate {
     const char *key, *unit; /* NULL for none. */
-    double work; /* The work of one run. */
+    double work;            /* The work of one run. */
 };
 
 struct sb_bench {

@@ -9,7 +9,7 @@
 
 struct sb_projection {
     double complex sum; /* The sum of each cell times its three weights. */
-    double rms; /* The root mean square of the cells. */
+    double rms;         /* The root mean square of the cells. */
 };
 
 /* Collective. The box holds floats in natural order. There is a vector of weights for each axis. */

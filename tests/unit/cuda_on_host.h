@@ -116,7 +116,7 @@ static void sb_finish_fetching()
 {
 }
 
-template <bool> static void sb_meet_cluster()
+template <bool> static void sb_sync_cluster()
 {
     wait_at(CLUSTER_BARRIER);
 }

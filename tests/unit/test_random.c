@@ -47,9 +47,9 @@ static void decay_holds_down_to_zero(void **state)
     (void)state;
     for (int i = 0; i < 1 << 20; i++) {
         float x = (float)i * -1e-4F;
-        assert_true(fabs(sb_decay(x) - exp((double)x)) < 2e-7);
+        assert_true(fabs(sb_exp_nonpositive(x) - exp((double)x)) < 2e-7);
     }
-    assert_true(sb_decay(0) == 1 && sb_decay(-1e20F) == 0);
+    assert_true(sb_exp_nonpositive(0) == 1 && sb_exp_nonpositive(-1e20F) == 0);
 }
 
 int main(void)

@@ -68,7 +68,7 @@ SB_DEVICE_POINT void sb_finish_fetching(void)
 
 /* Waits for all blocks of the cluster. Without ORDERS_MEMORY, the barrier only shows that all
  * blocks have arrived, and does not make their writes visible. */
-template <bool ORDERS_MEMORY> SB_DEVICE_POINT void sb_meet_cluster(void)
+template <bool ORDERS_MEMORY> SB_DEVICE_POINT void sb_sync_cluster(void)
 {
 #if __CUDA_ARCH__ >= 900
     if (ORDERS_MEMORY)

@@ -53,7 +53,7 @@ template <class Step> struct sb_turning_tile : sb_row_tile<float2> {
         auto row = step.row_at(origin_of(line, false).row);
 #pragma unroll
         for (int first = 0; first < COUNT; first += AT_ONCE) {
-            int z = 2 * (i + first * span), z_step = 2 * sb_afresh(span);
+            int z = 2 * (i + first * span), z_step = 2 * sb_opaque(span);
             decltype(step.fetch(row, z)) operands[AT_ONCE];
 #pragma unroll
             for (int n = 0; n < AT_ONCE && first + n < COUNT; n++)

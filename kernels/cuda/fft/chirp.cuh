@@ -131,7 +131,7 @@ SB_DEVICE_POINT void sb_twiddle_and_write(const Tile &tile, const sb_stage &stag
     constexpr int AT_ONCE = 64 / sizeof(C);
     unsigned lane = row % SB_TWIDDLE_RUN;
     unsigned twiddles = stage.twiddles + ((row - lane) * (RADIX - 1) + lane) * sizeof(C);
-    unsigned step = sb_afresh(stage.step * tile.spacing() * sizeof(C));
+    unsigned step = sb_opaque(stage.step * tile.spacing() * sizeof(C));
 #pragma unroll
     for (int n = 0; n < RADIX; n++) {
 #pragma unroll
@@ -262,15 +262,15 @@ static __global__ void __launch_bounds__(SB_CHIRP_THREADS<C>, 1)
     const sb_schedule &schedule = columns.schedule;
     sb_column_tile<C> tile(columns);
     tile.fetch_tables(schedule, schedule.modes);
-    tile.template meet<false>();
+    tile.template barrier<false>();
     sb_start_chirp(tile, schedule, false);
     tile.prefetch();
     sb_finish_fetching();
-    tile.template meet<true>();
+    tile.template barrier<true>();
     sb_convolve(tile, schedule);
-    tile.template meet<true>();
+    tile.template barrier<true>();
     sb_finish_chirp(tile, schedule, false);
-    tile.template meet<false>();
+    tile.template barrier<false>();
 }
 
 /* Prefetches the rows of a later tile, so that they arrive while this tile is being transformed. */

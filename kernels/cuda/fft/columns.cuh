@@ -135,10 +135,10 @@ template <class C> struct sb_column_tile {
     }
 
     /* Waits for all the threads that work on the tile, in all blocks of the cluster. */
-    template <bool ORDERS_MEMORY> SB_DEVICE_METHOD void meet() const
+    template <bool ORDERS_MEMORY> SB_DEVICE_METHOD void barrier() const
     {
         if (columns.schedule.shares > 1)
-            sb_meet_cluster<ORDERS_MEMORY>();
+            sb_sync_cluster<ORDERS_MEMORY>();
         else if (ORDERS_MEMORY)
             __syncthreads();
     }
@@ -148,11 +148,11 @@ template <class C> struct sb_column_tile {
  * cluster, so a barrier first makes sure that they have started. */
 template <class Tile> SB_DEVICE_POINT void sb_load_columns(const Tile &tile)
 {
-    tile.template meet<false>();
+    tile.template barrier<false>();
     sb_run_stage<SB_LOADING>(tile, tile.columns.schedule, 0);
     tile.prefetch();
     sb_finish_fetching();
-    tile.template meet<true>();
+    tile.template barrier<true>();
 }
 
 template <class C, class Tile = sb_column_tile<C>>

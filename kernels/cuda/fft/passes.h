@@ -47,14 +47,14 @@ struct sb_rows {
     struct sb_schedule schedule;
     char *in, *out;
     int64_t in_pitch, out_pitch; /* In bytes. */
-    uint32_t count, lines; /* The number of lines in the pass, and in one tile. */
+    uint32_t count, lines;       /* The number of lines in the pass, and in one tile. */
     enum sb_row_kind kind;
     /* If the rows are real and of odd length, this is the number of rows in one transform, and
      * otherwise it is 0. Only rows of the same transform share a line, so that a NaN or a large
      * value never reaches another transform. */
     uint32_t group;
     struct sb_count pairs; /* The number of pairs of modes k and -k in a line. */
-    const void *roots; /* The roots of unity for the real length, if that length is even. */
+    const void *roots;     /* The roots of unity for the real length, if that length is even. */
     double sign, scale;
     enum sb_fft_method method;
     /* In Bluestein's algorithm, a block prefetches the tile that lies this many lines ahead into

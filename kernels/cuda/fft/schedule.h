@@ -55,8 +55,8 @@ static inline struct sb_count sb_count_of(int64_t count)
 /* One stage. `sites` and `twiddles` are offsets in bytes into the schedule's tables. */
 struct sb_stage {
     int radix;
-    int step; /* The places from one element of a butterfly to the next. */
-    int span; /* The length of the transform divided by the radix. */
+    int step;                    /* The places from one element of a butterfly to the next. */
+    int span;                    /* The length of the transform divided by the radix. */
     struct sb_count butterflies; /* Their number in one block's part of a line. */
     /* This table has a site for each butterfly. Its place is where the butterfly starts, and its
      * mode is the row of the butterfly's twiddle factors. The last stage differs: there the row is

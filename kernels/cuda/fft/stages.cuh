@@ -25,7 +25,7 @@ extern "C" {
 
 /* Returns `value`, but hides from the compiler where it came from. Otherwise the compiler keeps the
  * value's multiples for later use, and runs out of registers. */
-SB_DEVICE_POINT unsigned sb_afresh(unsigned value)
+SB_DEVICE_POINT unsigned sb_opaque(unsigned value)
 {
     asm volatile("" : "+r"(value));
     return value;
@@ -59,7 +59,7 @@ template <class Tile, class C, int RADIX>
 SB_DEVICE_POINT void sb_read_butterfly(const Tile &tile, const sb_stage &stage, const C *first,
                                        C (&values)[RADIX])
 {
-    unsigned step = sb_afresh(stage.step * tile.spacing() * sizeof(C));
+    unsigned step = sb_opaque(stage.step * tile.spacing() * sizeof(C));
 #pragma unroll
     for (int n = 0; n < RADIX; n++)
         values[n] = *(const C *)((const char *)first + n * step);
@@ -69,7 +69,7 @@ template <class Tile, class C, int RADIX>
 SB_DEVICE_POINT void sb_write_butterfly(const Tile &tile, const sb_stage &stage, C *first,
                                         const C (&values)[RADIX])
 {
-    unsigned step = sb_afresh(stage.step * tile.spacing() * sizeof(C));
+    unsigned step = sb_opaque(stage.step * tile.spacing() * sizeof(C));
 #pragma unroll
     for (int n = 0; n < RADIX; n++)
         *(C *)((char *)first + n * step) = values[n];

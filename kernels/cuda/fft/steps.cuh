@@ -92,7 +92,7 @@ static __global__ void __launch_bounds__(sb_column_tile<C>::THREADS, 1)
         __syncthreads();
     }
     if constexpr (!Step::WRITES)
-        tile.template meet<true>();
+        tile.template barrier<true>();
     if (exists)
         step(column);
 
@@ -100,10 +100,10 @@ static __global__ void __launch_bounds__(sb_column_tile<C>::THREADS, 1)
         __syncthreads();
         sb_run_inner_stages(tile_back, backwards, 0, backwards.stage_count - 1);
         if (schedule.shares > 1)
-            sb_meet_cluster<true>();
+            sb_sync_cluster<true>();
         sb_run_stage<SB_GATHERING>(tile_back, backwards, backwards.stage_count - 1);
     }
-    tile.template meet<false>();
+    tile.template barrier<false>();
 }
 
 #ifdef __CUDACC__

@@ -56,13 +56,13 @@ enum { SB_WARP = 32, SB_RESERVED_BYTES = 1024, SB_LONGEST_LINE = UINT16_MAX };
 /* What a GPU offers. */
 struct sb_gpu_limits {
     int shared_bytes; /* The most shared memory that one block may have. */
-    int most_shares; /* The most blocks that a cluster may have. */
-    int cache_bytes; /* The size of the L2 cache. */
+    int most_shares;  /* The most blocks that a cluster may have. */
+    int cache_bytes;  /* The size of the L2 cache. */
 };
 
 struct sb_tiling {
     struct sb_radices radices; /* Their count is 0 if the kernels cannot take the length. */
-    int lines, threads; /* The lines and the threads of one block. */
+    int lines, threads;        /* The lines and the threads of one block. */
     enum sb_fft_method method;
 };
 

@@ -18,8 +18,8 @@ struct sb_fit {
      * used. See fixed_pattern.h. */
     bool is_cleaned;
     bool is_doubted; /* The fit leaves so much unexplained that there may be a pattern. */
-    bool is_pulled; /* All parts of the residual show a second motion (see second_motion.h). */
-    bool is_idle; /* The fit is to be skipped, and not refined. */
+    bool is_pulled;  /* All parts of the residual show a second motion (see second_motion.h). */
+    bool is_idle;    /* The fit is to be skipped, and not refined. */
 };
 
 /* The state for fitting the frames of one block. Their pyramid must have been built. */

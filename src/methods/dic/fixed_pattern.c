@@ -2,7 +2,7 @@
  *
  * So the residual of a fit that leaves something unexplained is searched for a second motion. If
  * that gives a reason, the frame is fitted again, on images from which the usual patterns have been
- * cleaned. This file takes the measurements, and verdict.c chooses. */
+ * cleaned. This file takes the measurements, and fit_choice.c chooses. */
 #include "src/methods/dic/fixed_pattern.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@
 
 #include "src/base/error.h"
 #include "src/methods/dic/descent.h"
-#include "src/methods/dic/verdict.h"
+#include "src/methods/dic/fit_choice.h"
 
 /* A residual below this share of the reference's texture leaves no room for an error of a tenth of
  * a pixel. */
@@ -115,7 +115,8 @@ static void measure(const struct inquiry *inquiry, const struct sb_fitter *fitte
 }
 
 /* Makes the fits of each frame that passes the test idle. Returns whether any frame is left. */
-static bool acquit(const struct inquiry *inquiry, bool (*passes)(const struct sb_findings *own))
+static bool skip_passing_frames(const struct inquiry *inquiry,
+                                bool (*passes)(const struct sb_findings *own))
 {
     bool has_any = false;
     for (int64_t i = 0; i < inquiry->plain->frames; i++) {
@@ -178,10 +179,10 @@ static void investigate(const struct inquiry *inquiry, const float *frames)
 {
     const struct sb_fitter *plain = inquiry->plain, *cleaned = &inquiry->check->fitter;
     correlate(inquiry, plain, SB_REST_FIT, false);
-    if (!acquit(inquiry, sb_explains_change))
+    if (!skip_passing_frames(inquiry, sb_explains_change))
         return;
     screen(inquiry);
-    if (!acquit(inquiry, sb_leaves_no_sign))
+    if (!skip_passing_frames(inquiry, sb_leaves_no_sign))
         return;
     if (!sb_prepare_cleaning(inquiry->check, plain)) {
         sb_build_pyramid(&plain->reference->pyramid, plain->device, frames, plain->frames);
@@ -189,7 +190,7 @@ static void investigate(const struct inquiry *inquiry, const float *frames)
     }
 
     fit_cleaned(inquiry, frames);
-    acquit(inquiry, sb_is_confirmed);
+    skip_passing_frames(inquiry, sb_is_confirmed);
     correlate(inquiry, cleaned, SB_PLAIN_FIT, false);
     measure(inquiry, cleaned, SB_COARSE_FIT, false);
 
@@ -295,7 +296,7 @@ void sb_check_for_patterns(const struct sb_pattern_check *check, const struct sb
     investigate(&inquiry, frames);
     for (int64_t i = 0; i < plain->frames; i++) {
         if (!inquiry.fits[SB_PLAIN_FIT][i].is_idle && inquiry.findings[i].has_cleaned_fits)
-            fits[i] = sb_verdict(&inquiry.findings[i]);
+            fits[i] = sb_choose_fit(&inquiry.findings[i]);
     }
     judge_second_motions(&inquiry, fits);
     for (enum sb_candidate candidate = SB_PLAIN_FIT; candidate < SB_CANDIDATES; candidate++)

@@ -10,7 +10,7 @@
 #include "src/methods/dic/fit.h"
 
 struct sb_pattern_check {
-    bool has_room; /* There is enough memory for cleaned images. */
+    bool has_room;           /* There is enough memory for cleaned images. */
     struct sb_fitter fitter; /* This fitter uses the cleaned reference. */
     float *cleaned;          /* This and the next are on the device. */
     struct sb_pattern_sums *sums;

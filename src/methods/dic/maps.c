@@ -87,7 +87,7 @@ static struct sb_subset_tally make_pass(struct run *run, enum sb_subset_task tas
 static int64_t spread(struct run *run)
 {
     struct sb_subset_tally tally = make_pass(run, SB_SEED_SUBSETS);
-    for (int64_t i = 1; i < most_passes(&run->pass.lattice) && tally.news > 0; i++)
+    for (int64_t i = 1; i < most_passes(&run->pass.lattice) && tally.new_fits > 0; i++)
         tally = make_pass(run, SB_SPREAD_SUBSETS);
     return tally.failures;
 }

@@ -25,7 +25,7 @@ struct sb_reference {
      * different starts are compared. */
     struct sb_search searches[SB_SEARCHES];
     int search_count;
-    double mean; /* The image's mean, in the input's units. */
+    double mean;                    /* The image's mean, in the input's units. */
     double weights[SB_MOST_LEVELS]; /* The sum of the pixels' weights in each level's window. */
     struct sb_arena arena;          /* Holds the levels' planes and the spectra. */
     /* The bytes at the start of the arena that are needed if no images are cleaned. */

@@ -92,14 +92,14 @@ static struct sb_canvas open_canvas(struct sb_search *search, const struct sb_de
 
 /* The canvas holds the spectra of correlations. The caller frees the result, whose shifts are in
  * the canvas's pixels. */
-static struct sb_summit *find_summits(struct sb_search *search, const struct sb_device *device,
-                                      struct sb_canvas used)
+static struct sb_correlation_peak *
+find_maxima(struct sb_search *search, const struct sb_device *device, struct sb_canvas used)
 {
     sb_pass_run(search->pass, SB_INVERSE, (char *)used.data, search->canvas.count);
     sb_find_peaks(device, used, search->peaks);
     int64_t bytes = used.count * used.columns * (int64_t)sizeof(struct sb_peak);
     struct sb_peak *peaks = sb_allocate(bytes);
-    struct sb_summit *summits = sb_allocate(used.count * (int64_t)sizeof *summits);
+    struct sb_correlation_peak *maxima = sb_allocate(used.count * (int64_t)sizeof *maxima);
     sb_copy_now(device, peaks, search->peaks, bytes);
     for (int64_t frame = 0; frame < used.count; frame++) {
         const struct sb_peak *own = peaks + frame * used.columns;
@@ -110,13 +110,13 @@ static struct sb_summit *find_summits(struct sb_search *search, const struct sb_
             squares += own[x].squares;
         }
         double unit = isfinite(own[best].height) ? 1 : NAN;
-        summits[frame] = (struct sb_summit){
+        maxima[frame] = (struct sb_correlation_peak){
             {unit * sb_wave_number(best, used.columns),
              unit * sb_wave_number(own[best].row, used.rows)},
             squares > 0 ? own[best].height / sqrt(squares / used.rows / used.columns) : 0};
     }
     free(peaks);
-    return summits;
+    return maxima;
 }
 
 void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
@@ -126,21 +126,22 @@ void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
     sb_find_directions(device, &pyramid->levels[search->level], NULL, used);
     sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
     sb_multiply_conjugate(device, used, search->spectrum);
-    struct sb_summit *summits = find_summits(search, device, used);
+    struct sb_correlation_peak *maxima = find_maxima(search, device, used);
     for (int64_t i = 0; i < 2 * frames; i++)
-        shifts[i / 2][i % 2] = ldexp(summits[i / 2].shift[i % 2], search->level);
-    free(summits);
+        shifts[i / 2][i % 2] = ldexp(maxima[i / 2].shift[i % 2], search->level);
+    free(maxima);
 }
 
-struct sb_summit *sb_search_residuals(struct sb_search *search, const struct sb_device *device,
-                                      const struct sb_residuals *residuals)
+struct sb_correlation_peak *sb_search_residuals(struct sb_search *search,
+                                                const struct sb_device *device,
+                                                const struct sb_residuals *residuals)
 {
     struct sb_canvas used = open_canvas(search, device, residuals->frames);
     sb_fold(device, residuals->level, residuals->window, residuals->warps, residuals->lightings,
             used);
     sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
     sb_compare_phases(device, used, residuals->band);
-    return find_summits(search, device, used);
+    return find_maxima(search, device, used);
 }
 
 double sb_search_height(const struct sb_search *search, const struct sb_device *device,

@@ -36,7 +36,7 @@ void sb_search_shifts(struct sb_search *search, const struct sb_device *device,
                       const struct sb_pyramid *pyramid, int64_t frames, double (*shifts)[2]);
 
 /* The highest point of a correlation. */
-struct sb_summit {
+struct sb_correlation_peak {
     double shift[2];
     double significance; /* The height divided by the correlation's root mean square. */
 };
@@ -54,8 +54,9 @@ struct sb_residuals {
 /* Returns, for each frame, the highest point of the odd part of the phase correlation between its
  * residual and the reference. The shifts are known only modulo the size of the canvas. The caller
  * frees the result. */
-struct sb_summit *sb_search_residuals(struct sb_search *search, const struct sb_device *device,
-                                      const struct sb_residuals *residuals);
+struct sb_correlation_peak *sb_search_residuals(struct sb_search *search,
+                                                const struct sb_device *device,
+                                                const struct sb_residuals *residuals);
 
 /* Returns the value of a frame's latest correlation at the shift (x, y), in the canvas's pixels. */
 double sb_search_height(const struct sb_search *search, const struct sb_device *device,
@@ -68,8 +69,8 @@ bool sb_search_rules_out(const struct sb_search *search, const struct sb_device 
 
 /* Measures how asymmetric the last search's correlation is about `shift`. One motion alone gives a
  * symmetric correlation, so an asymmetry shows a second motion. The result is the excess of the
- * correlation at some point over that at the opposite point, divided by the height at `shift`. It
- * is 0 if chance could explain the excess. */
+ * correlation at some point over that at the opposite point, divided by the height at `shift`, and
+ * at most 1. It is 0 if chance could explain the excess. */
 double sb_search_asymmetry(const struct sb_search *search, const struct sb_device *device,
                            int64_t frame, const double *shift);
 

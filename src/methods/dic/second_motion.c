@@ -39,18 +39,17 @@ void sb_find_second_motions(const struct sb_fitter *fitter, int index, const str
 {
     struct sb_search *search = search_of(fitter);
     struct sb_residuals residuals = send_residuals(fitter, index, fits);
-    struct sb_summit *summits = sb_search_residuals(search, fitter->device, &residuals);
+    struct sb_correlation_peak *maxima = sb_search_residuals(search, fitter->device, &residuals);
 
     /* An image that fills only a part of the canvas puts its noise into as small a part. */
     double filled =
         fitter->reference->weights[index] / search->canvas.rows / search->canvas.columns;
     for (int64_t i = 0; i < fitter->frames; i++) {
-        motions[i] = (struct sb_second_motion){!fits[i].is_idle &&
-                                                   summits[i].significance * sqrt(fmin(1, filled)) >
-                                                       LEAST_SIGNIFICANCE,
-                                               .shift = {summits[i].shift[0], summits[i].shift[1]}};
+        motions[i] = (struct sb_second_motion){
+            !fits[i].is_idle && maxima[i].significance * sqrt(fmin(1, filled)) > LEAST_SIGNIFICANCE,
+            .shift = {maxima[i].shift[0], maxima[i].shift[1]}};
     }
-    free(summits);
+    free(maxima);
 }
 
 static struct sb_window tile_of(struct sb_window window, int tile)

@@ -2,8 +2,8 @@
  * fixed_pattern.c takes the measurements, and its header explains plain and cleaned images.
  *
  * Rest means no displacement. The mismatch of a fit is 1 minus its correlation. */
-#ifndef SB_DIC_VERDICT_H
-#define SB_DIC_VERDICT_H
+#ifndef SB_DIC_FIT_CHOICE_H
+#define SB_DIC_FIT_CHOICE_H
 
 #include "src/methods/dic/second_motion.h"
 
@@ -11,8 +11,8 @@
 enum sb_candidate {
     SB_PLAIN_FIT,
     SB_CLEANED_FIT,
-    SB_SHORTENED_FIT, /* The cleaned fit, moved a little towards rest. */
-    SB_COARSE_FIT, /* The cleaned fit, refined at the coarse level. */
+    SB_SHORTENED_FIT,    /* The cleaned fit, moved a little towards rest. */
+    SB_COARSE_FIT,       /* The cleaned fit, refined at the coarse level. */
     SB_PLAIN_COARSE_FIT, /* The plain fit, refined at the coarse level. */
     SB_REST_FIT,
     SB_CANDIDATES,
@@ -53,7 +53,7 @@ bool sb_is_confirmed(const struct sb_findings *own);
 
 /* Returns the fit to report. If a pattern has misled the plain fit, the result has `is_cleaned`.
  * The result then has `has_settled` only if cleaning has corrected the fit. */
-struct sb_fit sb_verdict(const struct sb_findings *own);
+struct sb_fit sb_choose_fit(const struct sb_findings *own);
 
 /* Returns whether the frame may be at rest, so that the second motion merely leads back from a fit
  * that is slightly off. */

@@ -1,7 +1,7 @@
 /* Cleaning costs precision, so the cleaned fit is taken only if the plain images do show a pattern.
  * A frame is flagged if cleaning leaves nothing that matches, or if a pattern that has survived the
  * cleaning still holds the fit back. */
-#include "src/methods/dic/verdict.h"
+#include "src/methods/dic/fit_choice.h"
 
 #include <math.h>
 
@@ -269,7 +269,7 @@ bool sb_is_confirmed(const struct sb_findings *own)
            own->asymmetry <= LEAST_ASYMMETRY;
 }
 
-struct sb_fit sb_verdict(const struct sb_findings *own)
+struct sb_fit sb_choose_fit(const struct sb_findings *own)
 {
     enum sb_candidate chosen = cleaning_corrects(own) ? SB_CLEANED_FIT : SB_PLAIN_FIT;
     struct sb_fit fit = *own->fits[chosen];
