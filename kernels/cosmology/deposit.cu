@@ -32,7 +32,7 @@ struct window {
     }
 };
 
-static __device__ __forceinline__ void land_cell(const sb_deposit &a, const span spans[3],
+static __device__ __forceinline__ void land_cell(const sb_deposit &a, const moved_span spans[3],
                                                  window &near)
 {
     int64_t masses[CUBE];
@@ -75,7 +75,7 @@ static __global__ void __launch_bounds__(THREADS, 2) deposit_tiles(const sb_depo
         is_centre &= (int)within[axis] == count / 2;
     }
 
-    span spans[3];
+    moved_span spans[3];
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
         int cells = a.grid.length[axis];

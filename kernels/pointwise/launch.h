@@ -20,7 +20,7 @@
  * - The forms that end in _OF also take the name of the struct of arguments, so that several
  *   kernels can share one struct.
  * - SB_ATOMIC_KERNEL_OF is SB_KERNEL_OF without vectorising, for calls that add into shared
- * places. */
+ *   places. */
 #ifndef SB_LAUNCH_H
 #define SB_LAUNCH_H
 
