@@ -44,6 +44,17 @@ static __device__ __forceinline__ place place_of(unsigned inners, unsigned strip
     return {(int)(warp % inners), (int)(warp / inners % strips), (int)(warp / inners / strips)};
 }
 
+/* A thread's work in a pass over rows. It is sharer t of row y, in one strip of a frame. */
+struct row_place {
+    int frame, strip, y, t;
+};
+
+static __device__ __forceinline__ row_place row_place_of(const task &task, int pitch)
+{
+    place own = place_of(task.blurring.across.strips, pitch / SB_LINES);
+    return {own.frame, own.inner, own.strip * SB_LINES + sb_line<ROWS>(), sb_sharer<ROWS>()};
+}
+
 #define EACH_HELD(i) _Pragma("unroll") for (int i = 0; i < SB_HELD; i++)
 
 /* With ADJOINT there are no windows, and a strip is its own only term. */
@@ -53,10 +64,10 @@ static __global__ void __launch_bounds__(THREADS, 4) transform_rows(const task t
     __shared__ sb_warp_fft_memory<WARPS> room;
     sb_init_twiddles(room);
     const sb_blur_tiling &across = task.blurring.across;
-    place own = place_of(across.strips, task.before.pitch / SB_LINES);
+    row_place own = row_place_of(task, task.before.pitch);
     if (own.frame >= task.frames)
         return;
-    int strip = own.inner, y = own.strip * SB_LINES + sb_line<ROWS>(), t = sb_sharer<ROWS>();
+    int strip = own.strip, y = own.y, t = own.t;
     int rows = task.blurring.down.sources, left = across.origin + 2 * strip * across.step;
     const float *row =
         task.source + ((int64_t)own.frame * rows + min(y, rows - 1)) * across.sources;
@@ -96,10 +107,10 @@ static __global__ void __launch_bounds__(THREADS, 4) return_rows(const task task
     __shared__ sb_warp_fft_memory<WARPS> room;
     sb_init_twiddles(room);
     const sb_blur_tiling &across = task.blurring.across;
-    place own = place_of(across.strips, task.after.pitch / SB_LINES);
+    row_place own = row_place_of(task, task.after.pitch);
     if (own.frame >= task.frames)
         return;
-    int strip = own.inner, y = own.strip * SB_LINES + sb_line<ROWS>(), t = sb_sharer<ROWS>();
+    int strip = own.strip, y = own.y, t = own.t;
     int rows = task.blurring.down.results;
 
     float2 sums[SB_HELD] = {};
@@ -196,6 +207,18 @@ static __device__ __forceinline__ column column_of(const task &task)
             sb_sharer<COLUMNS>()};
 }
 
+/* The terms of a column's strip down, and those of its strip across. */
+struct term_ranges {
+    int first_down, end_down, first_across, end_across;
+};
+
+static __device__ __forceinline__ term_ranges terms_of(const column &own)
+{
+    const int32_t *downs = own.of.blurring.down.first_terms + own.strip_down;
+    const int32_t *acrosses = own.of.blurring.across.first_terms + own.strip_across;
+    return {downs[0], downs[1], acrosses[0], acrosses[1]};
+}
+
 static __global__ void __launch_bounds__(THREADS, 4) blur_columns(const __grid_constant__ task task)
 {
     __shared__ sb_warp_fft_memory<WARPS> room;
@@ -203,15 +226,13 @@ static __global__ void __launch_bounds__(THREADS, 4) blur_columns(const __grid_c
     column own = column_of(task);
     if (own.frame >= task.frames)
         return;
-    const int32_t *downs = task.blurring.down.first_terms + own.strip_down;
-    const int32_t *acrosses = task.blurring.across.first_terms + own.strip_across;
-    int first_down = downs[0], end_down = downs[1];
+    term_ranges terms = terms_of(own);
 
     float2 sums[SB_HELD] = {};
-    for (int across = acrosses[0], end = acrosses[1]; across < end; across++) {
+    for (int across = terms.first_across; across < terms.end_across; across++) {
         float2 rows[SB_HELD];
         own.load(across, false, rows);
-        for (int down = first_down; down < end_down; down++) {
+        for (int down = terms.first_down; down < terms.end_down; down++) {
             const float2 *spectrum = own.spectrum(down, across);
             float2 values[SB_HELD];
             EACH_HELD(i)
@@ -236,16 +257,14 @@ static __global__ void __launch_bounds__(THREADS, 4)
     column own = column_of(task);
     if (own.frame >= task.frames)
         return;
-    const int32_t *downs = task.blurring.down.first_terms + own.strip_down;
-    const int32_t *acrosses = task.blurring.across.first_terms + own.strip_across;
-    int first_down = downs[0], end_down = downs[1];
+    term_ranges terms = terms_of(own);
 
     float2 modes[SB_HELD];
     own.load(own.strip_across, true, modes);
     sb_warp_fft<COLUMNS, false>(modes, room);
-    for (int across = acrosses[0], end = acrosses[1]; across < end; across++) {
+    for (int across = terms.first_across; across < terms.end_across; across++) {
         float2 sums[SB_HELD] = {};
-        for (int down = first_down; down < end_down; down++) {
+        for (int down = terms.first_down; down < terms.end_down; down++) {
             const float2 *spectrum = own.spectrum(down, across);
             float2 values[SB_HELD];
             EACH_HELD(i) values[i] = sb_multiply<true>(modes[i], __ldg(spectrum + i * SB_WARP));

@@ -67,13 +67,10 @@ SB_DEVICE_POINT void sb_weigh(const Tables &tables, unsigned table, unsigned row
 
 template <int RADIX, class Tile>
 SB_DEVICE_POINT void sb_enter_chirp(const Tile &tile, const sb_schedule &schedule, bool in_tile,
-                                    unsigned line, unsigned i)
+                                    unsigned line, unsigned i, unsigned place)
 {
     using C = typename Tile::complex;
     const sb_stage &stage = schedule.stages[0];
-    unsigned place = tile.share * stage.butterflies.count + i;
-    if (Tile::HAS_SHARES && place >= (unsigned)stage.span)
-        return;
     sb_within<RADIX> within = {schedule.length - (int)place, stage.span};
     C *first = tile.at(line, place), given[RADIX / 2], inputs[RADIX], outputs[RADIX];
     if (in_tile) {
@@ -99,13 +96,10 @@ SB_DEVICE_POINT void sb_enter_chirp(const Tile &tile, const sb_schedule &schedul
 
 template <int RADIX, class Tile>
 SB_DEVICE_POINT void sb_leave_chirp(const Tile &tile, const sb_schedule &schedule, bool in_tile,
-                                    unsigned line, unsigned i)
+                                    unsigned line, unsigned i, unsigned place)
 {
     using C = typename Tile::complex;
     const sb_stage &stage = schedule.stages[0];
-    unsigned place = tile.share * stage.butterflies.count + i;
-    if (Tile::HAS_SHARES && place >= (unsigned)stage.span)
-        return;
     C *first = tile.at(line, place), inputs[RADIX], outputs[RADIX], modes[RADIX / 2];
     sb_gather_butterfly(tile, schedule, stage, first, inputs);
     sb_thread_fft<RADIX, false>(inputs, 1, outputs);
@@ -206,12 +200,28 @@ SB_DEVICE_POINT void sb_each_butterfly(const Tile &tile, const sb_stage &stage, 
         sb_each_butterfly<ALLOWED, RADIX - 1>(tile, stage, visit);
 }
 
+/* Calls visit(radix, line, i, place) for each of this thread's butterflies in the first stage.
+ * `place` is where the butterfly starts in the whole line, which a cluster may share. */
+template <class Tile, class Visit>
+SB_DEVICE_POINT void sb_each_first_butterfly(const Tile &tile, const sb_schedule &schedule,
+                                             Visit visit)
+{
+    const sb_stage &stage = schedule.stages[0];
+    sb_each_butterfly(tile, stage, [&](auto radix, unsigned line, unsigned i) {
+        unsigned place = tile.share * stage.butterflies.count + i;
+        if (Tile::HAS_SHARES && place >= (unsigned)stage.span)
+            return;
+        visit(radix, line, i, place);
+    });
+}
+
 template <class Tile>
 SB_DEVICE_POINT void sb_start_chirp(const Tile &tile, const sb_schedule &schedule, bool in_tile)
 {
-    sb_each_butterfly(tile, schedule.stages[0], [&](auto radix, unsigned line, unsigned i) {
-        sb_enter_chirp<decltype(radix)::value>(tile, schedule, in_tile, line, i);
-    });
+    sb_each_first_butterfly(
+        tile, schedule, [&](auto radix, unsigned line, unsigned i, unsigned place) {
+            sb_enter_chirp<decltype(radix)::value>(tile, schedule, in_tile, line, i, place);
+        });
 }
 
 template <bool IS_BACK, class Tile>
@@ -248,9 +258,10 @@ SB_DEVICE_POINT void sb_convolve(const Tile &tile, const sb_schedule &schedule)
 template <class Tile>
 SB_DEVICE_POINT void sb_finish_chirp(const Tile &tile, const sb_schedule &schedule, bool in_tile)
 {
-    sb_each_butterfly(tile, schedule.stages[0], [&](auto radix, unsigned line, unsigned i) {
-        sb_leave_chirp<decltype(radix)::value>(tile, schedule, in_tile, line, i);
-    });
+    sb_each_first_butterfly(
+        tile, schedule, [&](auto radix, unsigned line, unsigned i, unsigned place) {
+            sb_leave_chirp<decltype(radix)::value>(tile, schedule, in_tile, line, i, place);
+        });
 }
 
 /* The first and last barriers are there for clusters. A block must not write into another block
