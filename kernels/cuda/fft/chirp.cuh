@@ -273,15 +273,15 @@ static __global__ void __launch_bounds__(SB_CHIRP_THREADS<C>, 1)
     const sb_schedule &schedule = columns.schedule;
     sb_column_tile<C> tile(columns);
     tile.fetch_tables(schedule, schedule.modes);
-    tile.template barrier<false>();
+    tile.template sync_tile<false>();
     sb_start_chirp(tile, schedule, false);
     tile.prefetch();
     sb_finish_fetching();
-    tile.template barrier<true>();
+    tile.template sync_tile<true>();
     sb_convolve(tile, schedule);
-    tile.template barrier<true>();
+    tile.template sync_tile<true>();
     sb_finish_chirp(tile, schedule, false);
-    tile.template barrier<false>();
+    tile.template sync_tile<false>();
 }
 
 /* Prefetches the rows of a later tile, so that they arrive while this tile is being transformed. */

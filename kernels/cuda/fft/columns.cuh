@@ -135,7 +135,7 @@ template <class C> struct sb_column_tile {
     }
 
     /* Waits for all the threads that work on the tile, in all blocks of the cluster. */
-    template <bool ORDERS_MEMORY> SB_DEVICE_METHOD void barrier() const
+    template <bool ORDERS_MEMORY> SB_DEVICE_METHOD void sync_tile() const
     {
         if (columns.schedule.shares > 1)
             sb_sync_cluster<ORDERS_MEMORY>();
@@ -148,11 +148,11 @@ template <class C> struct sb_column_tile {
  * cluster, so a barrier first makes sure that they have started. */
 template <class Tile> SB_DEVICE_POINT void sb_load_columns(const Tile &tile)
 {
-    tile.template barrier<false>();
+    tile.template sync_tile<false>();
     sb_run_stage<SB_LOADING>(tile, tile.columns.schedule, 0);
     tile.prefetch();
     sb_finish_fetching();
-    tile.template barrier<true>();
+    tile.template sync_tile<true>();
 }
 
 template <class C, class Tile = sb_column_tile<C>>

@@ -92,7 +92,7 @@ static __global__ void __launch_bounds__(sb_column_tile<C>::THREADS, 1)
         __syncthreads();
     }
     if constexpr (!Step::WRITES)
-        tile.template barrier<true>();
+        tile.template sync_tile<true>();
     if (exists)
         step(column);
 
@@ -103,7 +103,7 @@ static __global__ void __launch_bounds__(sb_column_tile<C>::THREADS, 1)
             sb_sync_cluster<true>();
         sb_run_stage<SB_GATHERING>(tile_back, backwards, backwards.stage_count - 1);
     }
-    tile.template barrier<false>();
+    tile.template sync_tile<false>();
 }
 
 #ifdef __CUDACC__
