@@ -24,12 +24,12 @@ SB_DEVICE_POINT void SB_NAME(leave_out_at)(struct stage a, int64_t i)
 SB_KERNEL_OF(stage, leave_out)
 
 SB_DEVICE_POINT void SB_NAME(mark_slope)(const struct sb_relief *relief, int dims,
-                                         struct sb_place place, bool looks_round)
+                                         struct sb_place place, bool checks_neighbours)
 {
     const sb_real *levels = (const sb_real *)relief->levels;
     sb_real own = levels[place.index], least = own;
     int32_t mark = SB_NO_WAY;
-    if (looks_round) {
+    if (checks_neighbours) {
         SB_EACH_DIRECTION
         for (int direction = 0; direction < sb_directions(dims); direction++) {
             struct sb_offset step = sb_offset_to(dims, direction);
@@ -44,8 +44,8 @@ SB_DEVICE_POINT void SB_NAME(mark_slope)(const struct sb_relief *relief, int dim
     relief->marks[place.index] = own == INFINITY ? 0 : mark;
 }
 
-/* On a CPU a point is the first voxel of a row, and does all of it. The loop over the voxels that
- * lie on no face can then be vectorised. */
+/* On the CPU, `place` is the first voxel of a row, and one call handles the whole row. The loop
+ * over the voxels that lie on no face can then be vectorised. */
 SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims, struct sb_place place)
 {
     const struct sb_relief *relief = &a->relief;
@@ -70,7 +70,7 @@ SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims, str
 }
 KERNELS_OF_PLACES(find_slope)
 
-/* The first equal neighbour that is a step nearer to a way down. */
+/* Returns the first neighbour on the same plateau that is one step nearer to a way down. */
 SB_DEVICE_POINT int32_t SB_NAME(way_across)(const struct sb_relief *relief, int dims,
                                             struct sb_place place)
 {
