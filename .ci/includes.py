@@ -1,4 +1,4 @@
-"""Checks the includes of the C and CUDA sources against the layers in docs/design.md.
+"""Checks the includes and calls of the C and CUDA sources against the layers in docs/design.md.
 
 Usage: includes.py [ROOT]. It prints each violation, and exits with status 1 if there is any.
 """
@@ -30,6 +30,20 @@ CUDA_HEADER = re.compile(r"cu(da|fft|blas|rand|Complex)|cub/|thrust/|cooperative
 MAY_SEE_CUDA = re.compile(r".*\.cuh?$|kernels/cuda/|kernels/pointwise/launch\.h$")
 HDF5_HEADER = re.compile(r"hdf5(_hl)?\.h$|H5\w+\.h$")
 HIDDEN_FROM_METHODS = re.compile(r"src/run/job\.h$|src/cli/(?!progress\.h$)")
+
+# For some folders, a pattern that their sources must not contain, and the reason.
+FORBIDDEN = (
+    (
+        ("src/commands/", "src/methods/"),
+        re.compile(r"\bMPI_\w+|\bsb_world\(\)"),
+        "a command or a method has its rank as an argument, and calls the collectives of world.h",
+    ),
+    (
+        ("src/methods/",),
+        re.compile(r"(?<=[\"' ])--[a-z][a-z-]*(?=.*\")"),
+        "a method names no option",
+    ),
+)
 
 Graph = dict[str, set[str]]
 
@@ -84,6 +98,13 @@ def check_source(graph: Graph, source: str) -> Iterator[str]:
             yield f"{source}: sees {header}, and a method may see neither the job nor options"
 
 
+def check_text(root: Path, source: str) -> Iterator[str]:
+    for folders, pattern, reason in FORBIDDEN:
+        if source.startswith(folders):
+            for found in sorted(set(pattern.findall((root / source).read_text(encoding="utf-8")))):
+                yield f"{source}: has {found}, and {reason}"
+
+
 def between_folders(graph: Graph) -> Graph:
     """Links two subfolders of one folder if a file below the first includes one below the other."""
     links: Graph = {}
@@ -114,6 +135,7 @@ def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else ".").resolve()
     graph = read_includes(root)
     violations = [violation for source in graph for violation in check_source(graph, source)]
+    violations += [violation for source in graph for violation in check_text(root, source)]
     violations += [*find_circles(graph), *find_circles(between_folders(graph))]
     if not graph:
         violations.append(f"{root}: has no sources")

@@ -49,8 +49,8 @@ static enum sb_status open_context(splitbox_context *context, MPI_Comm comm, spl
     sb_context_of_node(&context->node, &context->all);
     context->threads = sb_fair_threads(&context->node);
 
-    bool on_cpu = sb_holds_everywhere(&context->all, device == SPLITBOX_CPU);
-    bool on_gpu = sb_holds_everywhere(&context->all, device == SPLITBOX_GPU);
+    bool on_cpu = sb_context_true_on_all(&context->all, device == SPLITBOX_CPU);
+    bool on_gpu = sb_context_true_on_all(&context->all, device == SPLITBOX_GPU);
     if (!on_cpu && !on_gpu)
         sb_set_error(
             &context->error, SB_BAD_ARGUMENT,
@@ -63,7 +63,7 @@ static enum sb_status open_context(splitbox_context *context, MPI_Comm comm, spl
         else
             sb_set_error(&context->error, SB_UNAVAILABLE, "%s", gpu.problem);
     }
-    return sb_share_status(&context->all);
+    return sb_context_agree(&context->all);
 }
 
 static void close_context(splitbox_context *context)
@@ -205,7 +205,7 @@ splitbox_status sb_end_call(struct sb_call call)
 splitbox_status sb_end_collective_call(struct sb_call call)
 {
     if (sb_mpi_is_running())
-        sb_share_status(&call.context->all);
+        sb_context_agree(&call.context->all);
     return sb_end_call(call);
 }
 

@@ -48,7 +48,7 @@ static splitbox_fft *create(splitbox_context *context, const splitbox_fft_option
 {
     const struct sb_context *all = &context->all;
     splitbox_fft *fft = sb_calloc(&context->error, 1, sizeof *fft);
-    if (sb_share_status(all) == SB_OK && fft &&
+    if (sb_context_agree(all) == SB_OK && fft &&
         sb_lay_out_plan(context, options, &fft->layout) == SB_OK) {
         if (!options->external_work)
             fft->plan = sb_fft_create(all, all->device, &fft->layout, NULL);
@@ -67,7 +67,7 @@ static splitbox_fft *create(splitbox_context *context, const splitbox_fft_option
 
 static splitbox_fft *choose_and_create(splitbox_context *context, const splitbox_fft_options *given)
 {
-    if (sb_share_status(&context->all) != SB_OK || !given)
+    if (sb_context_agree(&context->all) != SB_OK || !given)
         return NULL;
     splitbox_fft_options options = *given;
     if (sb_measure_options(context, &options) != SB_OK)
@@ -186,7 +186,7 @@ static bool all_are_ready(const splitbox_fft *fft, enum action action)
         return false;
     int64_t call = fft->number * ACTIONS + action;
     int64_t least[] = {call, -call, context->error.status == SB_OK};
-    sb_reduce(&context->all, least, SB_LENGTH(least), MPI_MIN);
+    sb_context_reduce(&context->all, least, SB_LENGTH(least), MPI_MIN);
     if (least[0] != -least[1])
         sb_set_error(&context->error, SB_BAD_ARGUMENT,
                      "the ranks disagree about which plan to run, or in which direction");

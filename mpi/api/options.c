@@ -64,16 +64,16 @@ static enum sb_status check_settings(const struct sb_context *context,
                          "%s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, one->name,
                          one->value, one->least, one->most);
     }
-    if (sb_share_status(context) != SB_OK)
+    if (sb_context_agree(context) != SB_OK)
         return error->status;
-    sb_reduce(context, (int64_t *)bounds, 2 * COUNT, MPI_MIN);
+    sb_context_reduce(context, (int64_t *)bounds, 2 * COUNT, MPI_MIN);
     for (int i = 0; i < COUNT; i++) {
         if (bounds[0][i] != -bounds[1][i])
             sb_set_error(error, SB_BAD_ARGUMENT,
                          "the ranks disagree about %s: they give both %" PRId64 " and %" PRId64,
                          settings[i].name, bounds[0][i], -bounds[1][i]);
     }
-    return sb_share_status(context);
+    return sb_context_agree(context);
 }
 
 struct sb_process_grid sb_asked_grid(const splitbox_fft_options *options,
@@ -168,7 +168,7 @@ static enum sb_status read_region(const struct sb_context *context, const splitb
             error, SB_BAD_ARGUMENT,
             "the bytes of the %s must give each array of the batch a whole number of elements",
             name);
-    return sb_share_status(context);
+    return sb_context_agree(context);
 }
 
 /* Collective. If the caller's field is in the pencils of some process grid, that grid saves an
@@ -177,7 +177,7 @@ static void follow_field(const struct sb_context *context, struct sb_fft_request
 {
     const struct sb_region *own = &request->field.region;
     int64_t p = sb_region_size(own) > 0 && own->first[1] == 0;
-    sb_reduce(context, &p, 1, MPI_SUM);
+    sb_context_reduce(context, &p, 1, MPI_SUM);
     if (request->item.dims < 3 || p == 0 || context->ranks % p != 0)
         return;
     struct sb_process_grid grid = {(int)p, (int)(context->ranks / p)};
@@ -185,7 +185,7 @@ static void follow_field(const struct sb_context *context, struct sb_fft_request
     bool matches = own->count[2] == request->field.shape[2];
     for (int axis = 0; axis < 2; axis++)
         matches &= own->first[axis] == pencil.first[axis] && own->count[axis] == pencil.count[axis];
-    if (sb_holds_everywhere(context, matches))
+    if (sb_context_true_on_all(context, matches))
         request->grid = grid;
 }
 
@@ -195,10 +195,10 @@ static bool is_usual(const struct sb_context *context, const struct sb_array *gi
 {
     const struct sb_region *own = &given->region;
     int64_t count = sb_region_size(own);
-    return sb_holds_everywhere(context,
-                               given->batch && count == sb_region_size(&usual->region) &&
-                                   (count == 0 || own->first[2] == usual->region.first[2]) &&
-                                   (count <= 1 || own->stride[2] == 1));
+    return sb_context_true_on_all(context,
+                                  given->batch && count == sb_region_size(&usual->region) &&
+                                      (count == 0 || own->first[2] == usual->region.first[2]) &&
+                                      (count <= 1 || own->stride[2] == 1));
 }
 
 /* Collective. The caller's ranges of a split line cost no exchange if they are the plan's own. */

@@ -27,7 +27,7 @@ static enum sb_status lay_out(const struct sb_context *context, const splitbox_f
     if (sb_read_options(context, options, &request) != SB_OK ||
         sb_choose_fft_transports(context, (enum sb_transport_choice)options->transport,
                                  request.grid, has_reshape(request), request.transports) != SB_OK)
-        return sb_share_status(context);
+        return sb_context_agree(context);
     *layout = sb_lay_out_fft(&request);
     sb_fit_fft_passes(layout, context->device, SB_CANNOT_PLAN - 1);
     if (sb_should_split(layout)) {
@@ -38,7 +38,7 @@ static enum sb_status lay_out(const struct sb_context *context, const splitbox_f
     if (layout->scratch_bytes >= SB_CANNOT_PLAN)
         sb_set_error(sb_error_of(context), SB_UNAVAILABLE,
                      "cuFFT cannot plan a transform of this size in the GPU's memory");
-    return sb_share_status(context);
+    return sb_context_agree(context);
 }
 
 /* Linux grants more memory than it has, and kills the process that then touches it. `more` is on
@@ -50,12 +50,12 @@ static enum sb_status check_host_memory(const splitbox_context *context,
     if (layout->request.on_host)
         bytes += sb_fft_work_bytes(layout) + layout->place_bytes[SB_RESPONSE] +
                  layout->buffers.device + more;
-    sb_reduce(&context->node, &bytes, 1, MPI_SUM);
+    sb_context_reduce(&context->node, &bytes, 1, MPI_SUM);
     if (bytes > limit)
         sb_set_error(sb_error_of(&context->all), SB_NO_MEMORY,
                      "the plan needs %s of host memory on this rank's node, which has %s",
                      sb_bytes_text(bytes).text, sb_bytes_text(limit).text);
-    return sb_share_status(&context->all);
+    return sb_context_agree(&context->all);
 }
 
 enum sb_status sb_lay_out_plan(const splitbox_context *context, const splitbox_fft_options *options,
@@ -101,13 +101,13 @@ enum sb_status sb_measure_options(const splitbox_context *context, splitbox_fft_
 {
     const struct sb_context *all = &context->all;
     /* Ranks that disagree about the transport must all come to the check of the options. */
-    if (!sb_holds_everywhere(all, options->transport == SPLITBOX_TRANSPORT_MEASURE))
-        return sb_share_status(all);
+    if (!sb_context_true_on_all(all, options->transport == SPLITBOX_TRANSPORT_MEASURE))
+        return sb_context_agree(all);
     struct sb_fft_request request;
     if (sb_read_options(all, options, &request) == SB_OK) {
         struct sb_fft_candidates candidates = {&request.item, request.grid, is_grid_fixed(options),
                                                time_choice, &(struct order){context, options}};
         *options = with_choice(*options, sb_measure_fft(all, &candidates));
     }
-    return sb_share_status(all);
+    return sb_context_agree(all);
 }

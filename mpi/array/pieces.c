@@ -263,7 +263,7 @@ void sb_node_barrier(struct sb_redistribution *move)
 {
     double start = MPI_Wtime();
     atomic_thread_fence(memory_order_seq_cst);
-    sb_barrier(&move->node);
+    sb_context_barrier(&move->node);
     atomic_thread_fence(memory_order_seq_cst);
     move->seconds += MPI_Wtime() - start;
 }

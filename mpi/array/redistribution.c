@@ -17,7 +17,7 @@ static void survey(struct sb_redistribution *move)
             move->chunks =
                 sb_max(move->chunks, sb_ceil_div(other->near.count[move->spec.axis], other->chunk));
     }
-    if (sb_holds_everywhere(context, stays))
+    if (sb_context_true_on_all(context, stays))
         move->spec.transport = NULL;
 }
 
@@ -29,12 +29,12 @@ static bool gather_holdings(struct sb_redistribution *move)
     int64_t lowest = context->rank;
     if (spec->transport->within_node) {
         sb_context_of_neighbours(&move->node, context);
-        sb_reduce(&move->node, &lowest, 1, MPI_MIN);
+        sb_context_reduce(&move->node, &lowest, 1, MPI_MIN);
     }
     struct sb_holding mine = {spec->near.region, spec->far.region,  spec->far.distance,
                               spec->chunk,       spec->first_chunk, context->original_rank,
                               (int)lowest};
-    move->holdings = sb_gather(context, &mine, sizeof mine);
+    move->holdings = sb_context_gather(context, &mine, sizeof mine);
     for (int rank = 0, found = 0; move->holdings && rank < context->ranks; rank++) {
         if (move->holdings[rank].node == lowest)
             move->neighbours[found++] = rank;
@@ -50,7 +50,7 @@ static void open_legs(struct sb_redistribution *move)
     if (within && move->node.ranks > 1)
         move->legs[SB_WITHIN_NODE] = (struct sb_leg){within, within->open(move)};
     bool has_all = move->legs[SB_WITHIN_NODE].state && move->node.ranks == context->ranks;
-    if (sb_share_status(context) != SB_OK || has_all)
+    if (sb_context_agree(context) != SB_OK || has_all)
         return;
     if (between)
         move->legs[SB_BETWEEN_NODES] = (struct sb_leg){between, between->open(move)};
@@ -90,7 +90,7 @@ struct sb_redistribution *sb_redistribution_create(const struct sb_context *cont
         if (move.spec.transport)
             open_legs(&move);
     }
-    if (sb_share_status(context) == SB_OK && made) {
+    if (sb_context_agree(context) == SB_OK && made) {
         *made = move;
         return made;
     }

@@ -45,7 +45,7 @@ enum sb_status sb_check_tiling(const struct sb_context *context, const struct sb
                      "the strides of the %s must be positive, and each must step over the axes "
                      "with smaller ones, so that no two elements share an address",
                      name);
-    struct sb_region *regions = sb_gather(context, own, sizeof *own);
+    struct sb_region *regions = sb_context_gather(context, own, sizeof *own);
     if (!regions)
         return error->status;
 
@@ -58,8 +58,8 @@ enum sb_status sb_check_tiling(const struct sb_context *context, const struct sb
         missing = sb_max(0, missing - sb_region_size(&regions[rank]));
     }
     free(regions);
-    if (sb_share_status(context) == SB_OK && missing > 0)
+    if (sb_context_agree(context) == SB_OK && missing > 0)
         sb_set_error(error, SB_BAD_ARGUMENT, "the regions of the %s leave a gap of %s", name,
                      sb_count_text(missing, "element").text);
-    return sb_share_status(context);
+    return sb_context_agree(context);
 }

@@ -71,7 +71,7 @@ enum sb_status sb_context_of_neighbours(struct sb_context *node, const struct sb
     enum sb_status status = sb_context_of_node(node, whole);
     const char *setting = getenv("SPLITBOX_RANKS_PER_NODE");
     int64_t ranks = setting ? strtoll(setting, NULL, 10) : 0;
-    sb_reduce(node, &ranks, 1, MPI_MAX);
+    sb_context_reduce(node, &ranks, 1, MPI_MAX);
     if (ranks <= 0)
         return status;
     struct sb_context real = *node;
@@ -95,37 +95,38 @@ bool sb_mpi_is_running(void)
     return started && !ended;
 }
 
-void sb_barrier(const struct sb_context *context)
+void sb_context_barrier(const struct sb_context *context)
 {
     if (context->ranks > 1)
         sb_mpi_check(context, MPI_Barrier(context->comm));
 }
 
-void sb_broadcast_from_first(const struct sb_context *context, void *data, int bytes)
+void sb_context_broadcast(const struct sb_context *context, void *data, int bytes)
 {
     if (context->ranks > 1)
         sb_mpi_check(context, MPI_Bcast(data, bytes, MPI_BYTE, 0, context->comm));
 }
 
-void sb_reduce(const struct sb_context *context, int64_t *values, int count, MPI_Op operation)
+void sb_context_reduce(const struct sb_context *context, int64_t *values, int count,
+                       MPI_Op operation)
 {
     if (context->ranks > 1)
         sb_mpi_check(context, MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, operation,
                                             context->comm));
 }
 
-bool sb_holds_everywhere(const struct sb_context *context, bool condition)
+bool sb_context_true_on_all(const struct sb_context *context, bool condition)
 {
     int64_t least = condition;
-    sb_reduce(context, &least, 1, MPI_MIN);
+    sb_context_reduce(context, &least, 1, MPI_MIN);
     return least != 0;
 }
 
-enum sb_status sb_share_status(const struct sb_context *context)
+enum sb_status sb_context_agree(const struct sb_context *context)
 {
     struct sb_error *error = sb_error_of(context);
     int64_t lowest = error->status ? context->rank : context->ranks;
-    sb_reduce(context, &lowest, 1, MPI_MIN);
+    sb_context_reduce(context, &lowest, 1, MPI_MIN);
     if (lowest == context->ranks || context->ranks == 1)
         return error->status;
 
@@ -138,10 +139,10 @@ enum sb_status sb_share_status(const struct sb_context *context)
     return error->status;
 }
 
-void *sb_gather(const struct sb_context *context, const void *mine, int bytes)
+void *sb_context_gather(const struct sb_context *context, const void *mine, int bytes)
 {
     void *all = sb_calloc(sb_error_of(context), context->ranks, bytes);
-    if (sb_share_status(context) != SB_OK || !all) {
+    if (sb_context_agree(context) != SB_OK || !all) {
         free(all);
         return NULL;
     }

@@ -1,7 +1,7 @@
 /* A group of ranks and this rank's device: all that the library's code needs from its surroundings.
  *
  * Failures are recorded in the device's `error`. A rank that has failed still makes every
- * collective call, until sb_share_status() lets all ranks leave together. Every function here is
+ * collective call, until sb_context_agree() lets all ranks leave together. Every function here is
  * collective unless it says otherwise. */
 #ifndef SB_CONTEXT_H
 #define SB_CONTEXT_H
@@ -60,7 +60,7 @@ bool sb_mpi_is_running(void);
 bool sb_mpi_check(const struct sb_context *context, int code);
 
 /* Gives every rank the failure of the lowest rank that has one, and returns its status. */
-enum sb_status sb_share_status(const struct sb_context *context);
+enum sb_status sb_context_agree(const struct sb_context *context);
 
 /* Clears this rank's failure, so that something else can be tried. Not collective. */
 static inline void sb_forget_failure(const struct sb_context *context)
@@ -70,18 +70,20 @@ static inline void sb_forget_failure(const struct sb_context *context)
 }
 
 /* Returns when all ranks of the context have called it. */
-void sb_barrier(const struct sb_context *context);
+void sb_context_barrier(const struct sb_context *context);
 
-void sb_broadcast_from_first(const struct sb_context *context, void *data, int bytes);
+/* Copies the data of rank 0 to all ranks. */
+void sb_context_broadcast(const struct sb_context *context, void *data, int bytes);
 
 /* Replaces each value by the result of `operation` over the ranks. */
-void sb_reduce(const struct sb_context *context, int64_t *values, int count, MPI_Op operation);
+void sb_context_reduce(const struct sb_context *context, int64_t *values, int count,
+                       MPI_Op operation);
 
 /* Returns whether `condition` is true on all ranks. */
-bool sb_holds_everywhere(const struct sb_context *context, bool condition);
+bool sb_context_true_on_all(const struct sb_context *context, bool condition);
 
 /* Gathers `bytes` bytes at `mine` from every rank into an array, to be released with free().
  * Returns NULL on all ranks if any rank has failed, now or earlier. */
-void *sb_gather(const struct sb_context *context, const void *mine, int bytes);
+void *sb_context_gather(const struct sb_context *context, const void *mine, int bytes);
 
 #endif

@@ -13,7 +13,7 @@ int sb_fair_threads(const struct sb_context *node)
     cpu_set_t mine;
     CPU_ZERO(&mine);
     sched_getaffinity(0, sizeof mine, &mine);
-    cpu_set_t *all = sb_gather(node, &mine, sizeof mine);
+    cpu_set_t *all = sb_context_gather(node, &mine, sizeof mine);
     int sharers = 0;
     for (int rank = 0; all && rank < node->ranks; rank++) {
         CPU_AND(&all[rank], &all[rank], &mine);

@@ -20,12 +20,12 @@ static int open_on_all(const struct sb_context *node)
         snprintf(name, sizeof name, "/splitbox-%llx", number);
         file = shm_open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
     }
-    if (!sb_holds_everywhere(node, node->rank > 0 || file >= 0))
+    if (!sb_context_true_on_all(node, node->rank > 0 || file >= 0))
         return file;
-    sb_broadcast_from_first(node, name, sizeof name);
+    sb_context_broadcast(node, name, sizeof name);
     if (node->rank > 0)
         file = shm_open(name, O_RDWR, 0);
-    sb_barrier(node);
+    sb_context_barrier(node);
     if (node->rank == 0)
         shm_unlink(name);
     return file;
@@ -47,12 +47,13 @@ struct sb_shared_memory sb_share_memory(const struct sb_context *node, int64_t b
 {
     int file = open_on_all(node);
     struct sb_shared_memory memory = {0};
-    if (sb_holds_everywhere(node, file >= 0 && (own.count == 0 ||
-                                                posix_fallocate(file, own.first, own.count) == 0)))
+    if (sb_context_true_on_all(
+            node,
+            file >= 0 && (own.count == 0 || posix_fallocate(file, own.first, own.count) == 0)))
         memory = map(node->device, file, bytes);
     if (file >= 0)
         close(file);
-    if (sb_holds_everywhere(node, memory.data != NULL))
+    if (sb_context_true_on_all(node, memory.data != NULL))
         return memory;
     sb_unshare_memory(node->device, memory);
     return (struct sb_shared_memory){0};

@@ -26,7 +26,7 @@ static int64_t time_round(const struct sb_context *context, struct sb_fft *fft, 
     const struct sb_fft_request *request = &fft->layout.request;
     bool is_apart = field && request->storage == SB_OUT_OF_PLACE;
     char *spectrum = is_apart ? field + bytes_of(&fft->layout.field) : field;
-    sb_barrier(context);
+    sb_context_barrier(context);
     double start = MPI_Wtime();
     if (request->forward)
         sb_fft_run(fft, SB_FORWARD, field, spectrum, 1);
@@ -34,7 +34,7 @@ static int64_t time_round(const struct sb_context *context, struct sb_fft *fft, 
         sb_fft_run(fft, SB_INVERSE, field, spectrum, 1);
     sb_device_finish(context->device);
     int64_t nanoseconds = llround((MPI_Wtime() - start) * 1e9);
-    sb_reduce(context, &nanoseconds, 1, MPI_MAX);
+    sb_context_reduce(context, &nanoseconds, 1, MPI_MAX);
     return nanoseconds;
 }
 
@@ -59,7 +59,7 @@ double sb_time_layout(const struct sb_context *context, const struct sb_fft_layo
     }
     sb_fft_destroy(fft);
     sb_device_release(device, arrays);
-    return sb_share_status(context) == SB_OK ? (double)best / 1e9 : INFINITY;
+    return sb_context_agree(context) == SB_OK ? (double)best / 1e9 : INFINITY;
 }
 
 enum { MOST_GRIDS = 4 };
@@ -76,7 +76,7 @@ static int list_grids(const struct sb_context *context, const struct sb_fft_cand
     sb_context_of_neighbours(&node, context);
     int64_t node_ranks = node.ranks;
     sb_context_close(&node);
-    sb_reduce(context, &node_ranks, 1, MPI_MIN);
+    sb_context_reduce(context, &node_ranks, 1, MPI_MIN);
 
     int ranks = context->ranks, squarest = (int)sqrt(ranks), count = 1;
     while (ranks % squarest != 0)
@@ -112,7 +112,7 @@ struct sb_fft_choice sb_measure_fft(const struct sb_context *context,
                 continue;
             struct sb_fft_choice choice = {transport, *grid};
             double seconds = candidates->time(candidates->caller, choice);
-            enum sb_status status = sb_share_status(context);
+            enum sb_status status = sb_context_agree(context);
             if (status != SB_OK && status != SB_UNAVAILABLE && status != SB_NO_MEMORY)
                 return best;
             sb_forget_failure(context);

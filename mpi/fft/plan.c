@@ -139,16 +139,16 @@ struct sb_fft *sb_fft_create(const struct sb_context *context, const struct sb_d
                                .is_lent = work != NULL};
         take_memory(fft, work);
     }
-    enum sb_status status = sb_share_status(context);
+    enum sb_status status = sb_context_agree(context);
     for (int i = 0; fft && status == SB_OK && i < layout->step_count; i++) {
         plan_passes(fft, i);
         if (layout->steps[i].transport)
             plan_redistribution(fft, i);
-        status = sb_share_status(context);
+        status = sb_context_agree(context);
     }
     if (fft && status == SB_OK && sb_is_padded(layout->matrix)) {
         sb_fft_make_response(fft);
-        status = sb_share_status(context);
+        status = sb_context_agree(context);
     }
     if (status == SB_OK)
         return fft;

@@ -12,7 +12,7 @@ enum sb_status sb_choose_fft_transports(const struct sb_context *context,
                                                 : sb_choose_transport(context, 0, wanted);
     for (enum sb_group group = 0; group < SB_GROUPS; group++) {
         transports[group] = everywhere;
-        if (has_two_groups && group != SB_EVERYONE && sb_share_status(context) == SB_OK)
+        if (has_two_groups && group != SB_EVERYONE && sb_context_agree(context) == SB_OK)
             transports[group] =
                 sb_choose_transport(context, sb_group_colour(grid, context->rank, group), wanted);
     }

@@ -122,10 +122,10 @@ struct sb_migration *sb_migration_create(const struct sb_context *context,
         self.way = choose_way(spec, context->device->is_host);
         self.box_bytes = box_bytes(spec, context->ranks);
         allocate(&self);
-        if (sb_share_status(context) == SB_OK && self.way == BY_PEERS)
+        if (sb_context_agree(context) == SB_OK && self.way == BY_PEERS)
             self.outboxes = sb_map_peers(context, self.sides[OUT].box);
     }
-    if (sb_share_status(context) == SB_OK && made) {
+    if (sb_context_agree(context) == SB_OK && made) {
         *made = self;
         return made;
     }
@@ -156,7 +156,7 @@ static int64_t announce(struct sb_migration *self, struct sb_outgoing_records ou
             total += side->totals[rank];
         rounds = sb_max(rounds, sb_ceil_div(total, room));
     }
-    sb_reduce(context, &rounds, 1, MPI_MAX);
+    sb_context_reduce(context, &rounds, 1, MPI_MAX);
     return rounds;
 }
 
@@ -209,7 +209,7 @@ static void fetch_from_peers(struct sb_migration *self, int64_t size)
             sb_device_copy(context->device, SB_COMPUTE, &copy, 1);
     }
     sb_device_finish(context->device);
-    sb_barrier(context);
+    sb_context_barrier(context);
 }
 
 static void send_by_nccl(struct sb_migration *self, int64_t size)

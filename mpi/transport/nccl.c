@@ -11,7 +11,7 @@
 static void refuse_shared_gpus(const struct sb_context *context)
 {
     struct sb_nccl_name mine = context->device->ops->nccl->name_gpu(context->device);
-    struct sb_nccl_name *all = sb_gather(context, &mine, sizeof mine);
+    struct sb_nccl_name *all = sb_context_gather(context, &mine, sizeof mine);
     for (int rank = 0; all && rank < context->rank; rank++) {
         if (memcmp(&all[rank], &mine, sizeof mine) == 0)
             sb_set_error(sb_error_of(context), SB_UNAVAILABLE,
@@ -24,23 +24,23 @@ static void refuse_shared_gpus(const struct sb_context *context)
 enum sb_status sb_start_nccl(const struct sb_context *context)
 {
     const struct sb_nccl_ops *ops = context->device->ops->nccl;
-    if (!sb_holds_everywhere(context, ops != NULL) || !ops)
+    if (!sb_context_true_on_all(context, ops != NULL) || !ops)
         return sb_set_error(sb_error_of(context), SB_UNAVAILABLE,
                             "splitbox was built without NCCL");
     if (context->ranks == 1 || context->kept->nccl)
         return SB_OK;
     refuse_shared_gpus(context);
-    if (sb_share_status(context) != SB_OK)
+    if (sb_context_agree(context) != SB_OK)
         return sb_error_of(context)->status;
 
     struct sb_nccl *nccl = ops->load(context->device);
     struct sb_nccl_name name = {{0}};
     if (nccl && context->rank == 0)
         name = ops->name_communicator(nccl);
-    sb_broadcast_from_first(context, &name, sizeof name);
-    if (sb_share_status(context) == SB_OK)
+    sb_context_broadcast(context, &name, sizeof name);
+    if (sb_context_agree(context) == SB_OK)
         ops->join(nccl, &name, context->rank, context->ranks);
-    if (sb_share_status(context) == SB_OK) {
+    if (sb_context_agree(context) == SB_OK) {
         context->kept->nccl = nccl;
         context->kept->nccl_ops = ops;
     } else if (nccl) {

@@ -14,7 +14,7 @@ void sb_unmap_peers(const struct sb_context *node, char **peers)
     free(peers);
     /* No rank may release its memory while another still maps it. */
     if (sb_mpi_is_running())
-        sb_barrier(node);
+        sb_context_barrier(node);
 }
 
 char **sb_map_peers(const struct sb_context *node, void *memory)
@@ -25,9 +25,9 @@ char **sb_map_peers(const struct sb_context *node, void *memory)
         bool has_memory;
     } mine = {.has_memory = memory != NULL};
     bool works =
-        sb_holds_everywhere(node, !mine.has_memory || ops->export_memory(memory, &mine.handle));
+        sb_context_true_on_all(node, !mine.has_memory || ops->export_memory(memory, &mine.handle));
     char **peers = sb_calloc(sb_error_of(node), node->ranks, sizeof *peers);
-    struct offer *offers = sb_gather(node, &mine, sizeof mine);
+    struct offer *offers = sb_context_gather(node, &mine, sizeof mine);
     if (!peers || !offers) {
         free(offers);
         free(peers);

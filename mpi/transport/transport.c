@@ -135,8 +135,8 @@ static struct candidates list_candidates(const struct sb_context *context,
 
     struct sb_context node;
     sb_context_of_neighbours(&node, group);
-    bool is_one_node = sb_holds_everywhere(context, node.ranks == group->ranks);
-    bool has_no_peers = sb_holds_everywhere(context, node.ranks == 1);
+    bool is_one_node = sb_context_true_on_all(context, node.ranks == group->ranks);
+    bool has_no_peers = sb_context_true_on_all(context, node.ranks == 1);
     sb_context_close(&node);
     const struct sb_transport *last = wanted == SB_PEER ? NULL : &sb_staged_transport;
     if (is_one_node)
@@ -159,9 +159,9 @@ static enum sb_status try_out(const struct sb_context *context, const struct sb_
         sb_set_error(device->error, SB_UNAVAILABLE, "%s", problem);
     if (transport->between_nodes == &sb_nccl_carrier)
         sb_start_nccl(context);
-    if (sb_share_status(context) == SB_OK)
+    if (sb_context_agree(context) == SB_OK)
         sb_send_pattern(group, transport);
-    return sb_share_status(context);
+    return sb_context_agree(context);
 }
 
 const struct sb_transport *sb_choose_transport(const struct sb_context *context, int colour,
@@ -172,7 +172,7 @@ const struct sb_transport *sb_choose_transport(const struct sb_context *context,
         sb_set_error(error, SB_UNAVAILABLE,
                      "transport %s: it needs GPUs, and this run is on the CPU",
                      sb_transport_names[wanted]);
-        sb_share_status(context);
+        sb_context_agree(context);
         return NULL;
     }
     struct sb_context group;

@@ -41,7 +41,7 @@ static void *open_window(struct sb_redistribution *move)
         own = sb_max(own, offset_in_slot(move, chunk, node->rank, node->ranks));
     struct window *self = sb_calloc(sb_error_of(node), 1,
                                     (int64_t)(sizeof *self + sizeof *self->slots * node->ranks));
-    int64_t *sizes = sb_gather(node, &own, sizeof own);
+    int64_t *sizes = sb_context_gather(node, &own, sizeof own);
     if (self && sizes) {
         self->slot_count = sb_min(SLOTS, move->chunks);
         for (int rank = 0; rank < node->ranks; rank++) {

@@ -242,6 +242,48 @@ void sb_sum_reals_over_all(double *values, int64_t count)
     sum_over_all(values, count, MPI_DOUBLE, sizeof *values);
 }
 
+int64_t sb_sum_over_lower(int64_t value)
+{
+    int64_t with_own = 0;
+    MPI_Scan(&value, &with_own, 1, MPI_INT64_T, MPI_SUM, world.all);
+    return with_own - value;
+}
+
+static MPI_Datatype new_item_type(int bytes)
+{
+    MPI_Datatype item;
+    MPI_Type_contiguous(bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    return item;
+}
+
+/* MPI passes no context to an operation, so that of sb_combine_on_first() waits here. */
+static void (*combine_items)(const void *from, void *into, int64_t count);
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static void call_combine(void *from, void *into, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    combine_items(from, into, *count);
+}
+
+void sb_combine_on_first(void *items, int count, int bytes_each,
+                         void (*combine)(const void *from, void *into, int64_t count))
+{
+    MPI_Datatype item = new_item_type(bytes_each);
+    MPI_Op operation;
+    combine_items = combine;
+    MPI_Op_create(call_combine, true, &operation);
+    MPI_Reduce(world.rank == 0 ? MPI_IN_PLACE : items, items, count, item, operation, 0, world.all);
+    MPI_Op_free(&operation);
+    MPI_Type_free(&item);
+}
+
+void sb_barrier(void)
+{
+    MPI_Barrier(world.all);
+}
+
 void sb_broadcast(void *data, int64_t bytes)
 {
     for (int64_t done = 0; done < bytes; done += SB_GIB)
@@ -257,9 +299,7 @@ void *sb_append_all(void *list, int64_t *total, const void *items, int64_t count
         starts[rank + 1] = starts[rank] + counts[rank];
     list = sb_reallocate(list, (*total + starts[world.ranks]) * bytes_each);
 
-    MPI_Datatype item;
-    MPI_Type_contiguous(bytes_each, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
+    MPI_Datatype item = new_item_type(bytes_each);
     MPI_Allgatherv(items, own, item, (char *)list + *total * bytes_each, counts, starts, item,
                    world.all);
     MPI_Type_free(&item);

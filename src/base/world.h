@@ -1,4 +1,9 @@
-/* The ranks of the job, and how they agree to stop. A failed MPI call aborts the job. */
+/* The ranks of the job, how they agree to stop, and the program's collective calls. A failed MPI
+ * call aborts the job.
+ *
+ * The library has collectives of its own, sb_context_true_on_all() and the others of
+ * mpi/context/context.h, because it works on any communicator and returns its failures, whereas
+ * these work on all ranks, and some of them serve other ranks while they wait. */
 #ifndef SB_WORLD_H
 #define SB_WORLD_H
 
@@ -12,10 +17,11 @@ struct sb_world {
     int node_rank, node_ranks, nodes;
 };
 
-/* Valid between sb_world_start() and sb_world_stop(). */
+/* Valid between sb_world_start() and sb_world_stop(). Commands and methods do not call this, but
+ * get their rank from the job or from their arguments. */
 const struct sb_world *sb_world(void);
 
-/* All the ranks as a context of the library, with `device`. There is nothing to close. */
+/* All the ranks as a context, for a call into the library. There is nothing to close. */
 struct sb_context sb_world_context(const struct sb_device *device);
 
 /* Collective. Starts MPI and takes over sb_refuse() and sb_fault(). After a refusal every rank
@@ -57,6 +63,17 @@ double sb_most_of_all(double value);
 /* Collective. These replace each value by its sum over the ranks. */
 void sb_sum_over_all(int64_t *values, int64_t count);
 void sb_sum_reals_over_all(double *values, int64_t count);
+
+/* Collective. Returns the sum of the values of the lower ranks. */
+int64_t sb_sum_over_lower(int64_t value);
+
+/* Collective. Combines the items of all ranks, place by place, into those of rank 0. `combine`
+ * merges `count` items at `from` into those at `into`, and the order must not matter to it. */
+void sb_combine_on_first(void *items, int count, int bytes_each,
+                         void (*combine)(const void *from, void *into, int64_t count));
+
+/* Returns when all ranks have called it. */
+void sb_barrier(void);
 
 /* Collective. Copies the data of rank 0 to all ranks. */
 void sb_broadcast(void *data, int64_t bytes);

@@ -110,7 +110,7 @@ double sb_source_error(const struct sb_linear_density *linear, const struct sb_f
     }
     double complex found = held_mode(home, modes, cells, at);
     double sums[] = {creal(found) - re, cimag(found) - im, re, im, variance};
-    MPI_Allreduce(MPI_IN_PLACE, sums, SB_LENGTH(sums), MPI_DOUBLE, MPI_SUM, world->all);
+    sb_sum_reals_over_all(sums, SB_LENGTH(sums));
 
     /* The source is of the order of the density's variance, and so is its rounding. */
     double typical = sums[4] / sqrt((double)sb_product(cells, 3)), wrong = hypot(sums[0], sums[1]);

@@ -131,8 +131,8 @@ static const struct expectation *expect(struct checker *checker, enum origin ori
         if (probes[0].gains[x] != 0)
             add_plane(checker, origin, probes, x);
     }
-    MPI_Allreduce(MPI_IN_PLACE, expected->sums, PARTS, MPI_DOUBLE, MPI_SUM, sb_world()->all);
-    MPI_Allreduce(MPI_IN_PLACE, expected->squares, PARTS, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    sb_sum_reals_over_all(expected->sums, PARTS);
+    sb_sum_reals_over_all(expected->squares, PARTS);
     expected->is_known = true;
     return expected;
 }
@@ -177,7 +177,7 @@ static double deltak_error(const struct checker *checker, struct sb_box *box)
             sums[1] += pow(cabs(right), 2);
         }
     }
-    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    sb_sum_reals_over_all(sums, 2);
     return sums[0] == 0 ? 0 : sqrt(sums[0] / sums[1]);
 }
 

@@ -24,7 +24,8 @@ struct squares {
 
 static void accept(struct sb_bench *bench, struct squares squares, const char *what)
 {
-    MPI_Allreduce(MPI_IN_PLACE, &squares, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    sb_sum_reals_over_all(&squares.wrong, 1);
+    sb_sum_reals_over_all(&squares.right, 1);
     sb_bench_accept(bench, squares.wrong == 0 ? 0 : sqrt(squares.wrong / squares.right), SB_SINGLE,
                     what);
 }

@@ -129,7 +129,7 @@ static void check_density(struct sb_bench *bench, const struct motion *motion, s
             sums[RIGHT] += right * right;
         }
     }
-    MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    sb_sum_reals_over_all(sums, SUMS);
     double before = 1 + motion->initial * sums[BEFORE] / (double)sb_product(particles->hires, 3);
     double after = 1 + sums[AFTER] / (double)cells;
     sb_bench_accept(bench, sqrt(sums[WRONG] / sums[RIGHT]), SB_SINGLE, "the density");

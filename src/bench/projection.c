@@ -28,7 +28,7 @@ struct sb_projection sb_project(struct sb_box *box, const int64_t cells[3],
         }
     }
     double sums[3] = {re, im, squares};
-    MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    sb_sum_reals_over_all(sums, 3);
     return (struct sb_projection){sums[0] + I * sums[1],
                                   sqrt(sums[2] / (double)sb_product(cells, 3))};
 }

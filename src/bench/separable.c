@@ -167,7 +167,7 @@ double sb_separable_error(const struct sb_separable *array, struct sb_box *box)
         sb_begin_box_store(box, array->number, array->length[SB_MAX_DIMS - 1]);
     for (struct sb_block block; sb_transfer_next(&store, &block);)
         compare(array, block, sums);
-    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, sb_world()->all);
+    sb_sum_reals_over_all(sums, 2);
     return sqrt(sums[0] / sums[1]);
 }
 

@@ -33,7 +33,7 @@ static double exchanged_seconds(const struct sb_job *job)
 void sb_bench_start(const struct sb_job *job, struct sb_bench *bench)
 {
     sb_device_finish(job->resources.device);
-    MPI_Barrier(sb_world()->all);
+    sb_barrier();
     bench->exchanged = exchanged_seconds(job);
     bench->started = sb_now();
 }

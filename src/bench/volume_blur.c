@@ -200,8 +200,8 @@ void sb_time_volume_blur(struct sb_job *job, struct sb_bench *bench)
     struct lines last = random_volume(job, &blur, LAST_STREAMS);
 
     struct sb_plan plan = sb_plan_volume_blur(job->boxes, &blur, bench->repeat, &opt->distribution);
-    struct sb_volume_work *work =
-        sb_prepare_volume_blur(&job->owner, &blur, sb_bench_open_box(job, &plan), &plan.layouts[0]);
+    struct sb_volume_work *work = sb_prepare_volume_blur(
+        &job->owner, &blur, sb_bench_open_box(job, &plan), &plan.layouts[0], job->resources.ranks);
     run_transfer(sb_begin_volume_load(work), &blur, random_volume(job, &blur, FIRST_STREAMS));
     while (sb_bench_next(bench)) {
         if (bench->is_last)

@@ -43,8 +43,8 @@ static void read_bytes(struct source *source)
             sb_refuse("%s: is larger than 1 MiB, the limit for a parameter file", source->path);
     }
     sb_agree();
-    MPI_Bcast(&source->length, 1, MPI_INT, 0, sb_world()->all);
-    MPI_Bcast(source->bytes, source->length, MPI_BYTE, 0, sb_world()->all);
+    sb_broadcast(&source->length, sizeof source->length);
+    sb_broadcast(source->bytes, source->length);
 }
 
 static struct sb_text place(const struct source *source, yaml_mark_t mark)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/cli/indexes.h"
 #include "src/io/array_file.h"
@@ -182,6 +183,11 @@ char *sb_step_source_path(const struct sb_step *step, int index)
     struct sb_location location = sb_locate(sb_step_source(step, index));
     free(location.dataset);
     return location.path;
+}
+
+int64_t sb_step_ranks(const struct sb_step *step)
+{
+    return step->common.ranks ? step->common.ranks : sb_world()->ranks;
 }
 
 const struct sb_writer *sb_step_writer(const struct sb_step *step)

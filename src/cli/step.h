@@ -66,6 +66,9 @@ const char *sb_step_first_input(const struct sb_step *step);
 /* Returns the path of the file that holds source number `index`, to be freed. */
 char *sb_step_source_path(const struct sb_step *step, int index);
 
+/* The ranks that the step is planned for: those of --ranks, or else those that are running. */
+int64_t sb_step_ranks(const struct sb_step *step);
+
 /* The writer of the step's output, whose name has been checked. */
 const struct sb_writer *sb_step_writer(const struct sb_step *step);
 

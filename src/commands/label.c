@@ -38,7 +38,7 @@ struct sb_objects sb_describe_objects(const struct sb_step *step, struct sb_stac
     check(step);
     struct sb_objects objects = {
         .segmentation = {stack, .inputs[SB_IMAGE] = stack.input, .min_size = opt->min_size,
-                         .noun = "object", .cure = "smooth the image first"},
+                         SB_REGION_WORDS("object", "smooth the image first")},
         .connectivity = opt->connectivity ? (int)opt->connectivity : stack.dims,
     };
     bool is_wide = opt->dtype == SB_LABELS_AS_NEEDED ? sb_most_objects(&objects) > INT32_MAX

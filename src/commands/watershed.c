@@ -37,7 +37,7 @@ struct sb_watershed sb_describe_watershed(const struct sb_step *step, struct sb_
         depth = floor(depth) + 0.5;
     return (struct sb_watershed){
         .segmentation = {stack, .inputs[SB_IMAGE] = stack.input, .label_element = SB_INT32,
-                         .noun = "basin", .cure = "give --min-depth"},
+                         SB_REGION_WORDS("basin", "give --min-depth")},
         .invert = opt->invert,
         .min_depth = depth,
         .min_value = min_value,

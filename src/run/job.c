@@ -28,6 +28,7 @@ struct sb_job *sb_job_start(struct sb_step *step)
     struct sb_common_options options = step->common;
     if (step->command->is_conversion)
         options.device = SB_CPU_ONLY;
+    running->world = sb_world();
     running->resources = sb_find_resources(&options, &running->report.device_note);
     if (options.output && !options.temporary)
         running->resources.host_bytes_taken +=

@@ -4,6 +4,7 @@
 #define SB_RUN_JOB_H
 
 #include "src/base/error.h"
+#include "src/base/world.h"
 #include "src/io/held/held.h"
 #include "src/run/array/boxes.h"
 #include "src/run/checkpointer.h"
@@ -11,6 +12,8 @@
 
 struct sb_job {
     struct sb_step *step;
+    /* The ranks that are running. A dry run may plan its `resources` for other ranks. */
+    const struct sb_world *world;
     struct sb_resources resources;
     struct sb_owner owner;
     struct sb_report report;

@@ -66,3 +66,24 @@ def test_a_violation_is_named(tmp_path: Path, added: Tree, message: str) -> None
     assert status == 1
     assert len(lines) == 1
     assert message in lines[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "message"),
+    [
+        ("src/methods/stacks/sum.c", "MPI_Barrier(all);", "has MPI_Barrier"),
+        ("src/commands/fft.c", "if (sb_world()->rank == 0)", "has sb_world()"),
+        ("src/methods/stacks/sum.c", 'sb_refuse("give --min-depth");', "has --min-depth"),
+        ("src/methods/stacks/sum.c", "pixel = stack[ --depth];", None),
+        ("src/commands/fft.c", 'sb_refuse("give --min-depth");', None),
+        ("src/run/job.c", "MPI_Barrier(sb_world()->all);", None),
+    ],
+)
+def test_calls_and_options_keep_to_their_layers(
+    tmp_path: Path, name: str, line: str, message: str | None
+) -> None:
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).write_text(line)
+    status, lines = check(tmp_path, SOUND)
+    assert (status, len(lines)) == ((1, 1) if message else (0, 0))
+    assert not message or message in lines[0]

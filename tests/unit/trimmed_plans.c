@@ -176,7 +176,7 @@ static int64_t transformed_points(const struct sb_fft_request *request)
             bytes += step->planes * pass->per_plane * pass->fft.dims * sb_fft_bytes(&pass->fft);
     }
     struct sb_context world = sb_world_context(&sb_cpu);
-    sb_reduce(&world, &bytes, 1, MPI_SUM);
+    sb_context_reduce(&world, &bytes, 1, MPI_SUM);
     return bytes / (int64_t)sizeof(double complex);
 }
 

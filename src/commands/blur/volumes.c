@@ -167,7 +167,8 @@ static void blur_rounds(struct sb_job *job, struct sb_input *input,
     struct sb_volume_work *work = NULL;
     report->progress.total_bytes += (double)blur->iterations * (double)report->output_bytes;
     while (sb_box_next_round(box)) {
-        work = work ? work : sb_prepare_volume_blur(&job->owner, blur, box, layout);
+        work = work ? work
+                    : sb_prepare_volume_blur(&job->owner, blur, box, layout, job->resources.ranks);
         struct sb_transfer load = sb_begin_volume_load(work);
         sb_read_array(report, &load, input, single, sb_box_share(box));
         sb_blur_volumes(work, &report->progress);

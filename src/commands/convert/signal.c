@@ -99,7 +99,7 @@ static void choose_frames(struct sb_job *job, struct signal *signal)
 static void read_block(struct sb_job *job, struct signal *signal, int64_t set)
 {
     double start = sb_now();
-    signal->first_set = set + sb_world()->rank * signal->block_sets;
+    signal->first_set = set + job->world->rank * signal->block_sets;
     int64_t first = signal->first_set * signal->frame_samples;
     signal->count =
         sb_clamp(signal->samples - first, 0, signal->block_sets * signal->frame_samples);
@@ -147,7 +147,7 @@ static double sigma_of(const struct moments *moments)
 
 static void measure(struct sb_job *job, struct signal *signal)
 {
-    int64_t round = sb_world()->ranks * signal->block_sets;
+    int64_t round = job->world->ranks * signal->block_sets;
     for (int64_t set = 0; set < signal->framing.sets; set += round) {
         read_block(job, signal, set);
         sb_run_tasks(signal->threads, measure_thread, signal);
@@ -188,7 +188,7 @@ static void make_frame(void *context, int64_t frame)
 
 static void write_frames(struct sb_job *job, struct signal *signal)
 {
-    int64_t sets = signal->framing.sets, round = sb_world()->ranks * signal->block_sets;
+    int64_t sets = signal->framing.sets, round = job->world->ranks * signal->block_sets;
     for (int64_t set = 0; set < sets; set += round) {
         read_block(job, signal, set);
         int64_t frames = sb_ceil_div(signal->count, signal->frame_samples) * signal->threads;

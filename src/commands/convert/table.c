@@ -274,7 +274,7 @@ static void write_header(struct sb_job *job, const struct table *table)
         sb_fault("out of host memory");
     sb_own(&job->owner, text, free);
     text[bytes - 1] = '\n';
-    sb_append_round(job, text, sb_world()->rank == 0 ? (int64_t)bytes : 0, 0);
+    sb_append_round(job, text, job->world->rank == 0 ? (int64_t)bytes : 0, 0);
 }
 
 static char *place_of_piece(const struct table *table, int64_t piece)
@@ -304,7 +304,7 @@ static int64_t format_block(struct table *table)
 
 static void write_rows(struct sb_job *job, struct table *table)
 {
-    const struct sb_world *world = sb_world();
+    const struct sb_world *world = job->world;
     int64_t end = table->rows.first + table->rows.count, round = world->ranks * table->block_rows;
     for (int64_t done = table->rows.first; done < end; done += round) {
         int64_t first = done + world->rank * table->block_rows;

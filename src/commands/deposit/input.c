@@ -53,7 +53,7 @@ static const char *find_sibling(struct sb_job *job, struct sb_snapshot snapshot,
 {
     char *location = sb_format("%s:/PartType%d/%s", snapshot.path, snapshot.type, name);
     sb_own(&job->owner, location, free);
-    bool is_absent = sb_world()->rank > 0 ||
+    bool is_absent = job->world->rank > 0 ||
                      !sb_file_has_array(snapshot.path, location + strlen(snapshot.path) + 1);
     sb_agree();
     return sb_true_on_all(is_absent) ? NULL : location;
@@ -200,9 +200,9 @@ int64_t sb_particle_bytes(const struct sb_particle_input *input)
 
 /* Reading */
 
-static struct sb_range own_share(const struct sb_particle_input *input)
+static struct sb_range own_share(const struct sb_job *job, const struct sb_particle_input *input)
 {
-    return sb_share(input->count, sb_world()->rank, sb_world()->ranks);
+    return sb_share(input->count, job->world->rank, job->world->ranks);
 }
 
 /* The masses that an earlier step holds on the GPU are usually all equal. They then need not pass
@@ -255,7 +255,7 @@ struct sb_weight_sums sb_weigh_particles(struct sb_job *job, const struct sb_par
     if (!field || sb_is_dry_run(job))
         return sb_unit_weights(input->count);
     double start = sb_now();
-    struct sb_range share = own_share(input);
+    struct sb_range share = own_share(job, input);
     struct sb_weight_tally *tally = sb_new_weight_tally();
     sb_own(&job->owner, tally, free);
     double common = common_weight_on_gpu(field, share, deposit);
@@ -289,6 +289,7 @@ struct reader {
     struct sb_reals_at batch[SB_PARTICLE_FIELDS];
     struct sb_extent extents[SB_PARTICLE_FIELDS]; /* Of what this rank has read. */
     void *scratch;
+    int ranks;
 };
 
 static void load_field(struct reader *reader, enum sb_particle_field field, struct sb_range rows)
@@ -305,8 +306,8 @@ static void load_field(struct reader *reader, enum sb_particle_field field, stru
         .batch = 1,
     };
     struct sb_transfer load = sb_begin_load(&array, &reader->staging);
-    for (struct sb_block block; sb_read_next_block(reader->report, &load, source, number,
-                                                   1.0 / sb_world()->ranks, &block);)
+    for (struct sb_block block;
+         sb_read_next_block(reader->report, &load, source, number, 1.0 / reader->ranks, &block);)
         continue;
     if (field == SB_WEIGHTS)
         return;
@@ -342,7 +343,8 @@ void sb_stream_particles(struct sb_job *job, struct sb_particle_input input,
                          const struct sb_weight_sums *weights, struct sb_grid_deposit *deposit)
 {
     const struct sb_deposit_options *opt = job->step->options;
-    struct reader reader = {&job->report, &input, sb_open_deposit(deposit)};
+    struct reader reader = {&job->report, &input, sb_open_deposit(deposit),
+                            .ranks = job->world->ranks};
     reader.scratch = sb_own_memory(&job->owner, reader.staging.device, SB_EXTENT_SCRATCH_BYTES);
     int64_t most = sb_largest_batch(deposit);
     if (weights->are_equal)
@@ -360,7 +362,7 @@ void sb_stream_particles(struct sb_job *job, struct sb_particle_input input,
         (double)opt->dim / input.header.box_size, (double)opt->dim * input.shift};
 
     sb_begin_deposit(deposit, weights);
-    for (struct sb_range left = own_share(&input); !sb_true_on_all(left.count == 0);) {
+    for (struct sb_range left = own_share(job, &input); !sb_true_on_all(left.count == 0);) {
         struct sb_range rows = {left.first, sb_min(most, left.count)};
         left = (struct sb_range){left.first + rows.count, left.count - rows.count};
         reader.staging.later_planes = left.count;

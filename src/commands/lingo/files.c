@@ -119,7 +119,7 @@ struct sb_library *sb_open_library(struct sb_job *job, const char *path,
     sb_own(&job->owner, library, close_library);
     struct sb_raw_file raw = sb_raw_open(path);
     sb_raw_close(&raw);
-    if (sb_world()->rank == 0)
+    if (job->world->rank == 0)
         survey(job, library);
     sb_agree();
     share_survey(library);
@@ -171,7 +171,7 @@ struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *librar
     queries->count = library->count;
     queries->ends = sb_allocate(ends_bytes);
     queries->features = sb_allocate(features_bytes);
-    if (sb_world()->rank == 0)
+    if (job->world->rank == 0)
         list_all_features(queries, library);
     sb_agree();
     sb_broadcast(queries->ends, ends_bytes);

@@ -68,7 +68,7 @@ static void warn_of_old_files(struct sb_job *job, int files)
 {
     const char *path = job->step->common.output;
     char *old = name_file(path, files > 1 ? files : 0);
-    if (sb_world()->rank == 0 && strcmp(old, path) != 0 && access(old, F_OK) == 0)
+    if (job->world->rank == 0 && strcmp(old, path) != 0 && access(old, F_OK) == 0)
         sb_warn(&job->report,
                 "%s: is not a part of the new snapshot, but may be taken for one; "
                 "move or remove the older files",

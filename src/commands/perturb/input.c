@@ -76,7 +76,7 @@ static bool read_block(void *context, enum sb_ics_field field, struct sb_transfe
 {
     const struct sb_ics_input *file = context;
     return sb_read_next_block(&file->job->report, load, file->fields[field],
-                              (struct sb_number){SB_SINGLE}, 1.0 / sb_world()->ranks, block);
+                              (struct sb_number){SB_SINGLE}, 1.0 / file->job->world->ranks, block);
 }
 
 void sb_read_particles(struct sb_ics_input *file, struct sb_perturb *perturb)

@@ -340,7 +340,7 @@ void sb_write_power_round(struct sb_job *job, const struct sb_power_fields *fiel
         pow(fields->cell, problem->dims) / (double)sb_product(problem->length, problem->dims),
     };
     double start = sb_now();
-    bool writes = items.count > 0 && (!is_shared || sb_world()->rank == 0);
+    bool writes = items.count > 0 && (!is_shared || job->world->rank == 0);
     if (writes)
         write_items(job, &means, items);
     sb_agree();

@@ -24,7 +24,7 @@ void sb_write_poses(struct sb_job *job, int dataset, const struct sb_poses *pose
 {
     enum { RUN = 1024 };
     double rows[RUN][SB_POSE_COLUMNS];
-    for (int64_t first = 0; first < poses->count && sb_world()->rank == 0; first += RUN) {
+    for (int64_t first = 0; first < poses->count && job->world->rank == 0; first += RUN) {
         int64_t count = sb_min(RUN, poses->count - first);
         sb_cpu_copy((struct sb_copy){(char *)rows, sizeof *rows, (char *)(poses->all + first),
                                      sizeof *poses->all, sizeof *rows, count});

@@ -2,14 +2,11 @@
 
 #include <inttypes.h>
 
-#include "src/base/world.h"
-
 const char *const sb_precision_names[] = {"single", "double", NULL};
 
 void sb_check_box_step(const struct sb_step *step, const struct sb_distribution *distribution)
 {
-    sb_check_process_grid(&distribution->grid,
-                          step->common.ranks ? step->common.ranks : sb_world()->ranks);
+    sb_check_process_grid(&distribution->grid, sb_step_ranks(step));
 }
 
 struct sb_problem sb_problem_for(const struct sb_shape *shape, int64_t *dims, const char *name)

@@ -15,6 +15,11 @@
                     "Default: none."                                                               \
     }
 
+/* The members of struct sb_segmentation that its messages use. */
+#define SB_REGION_WORDS(region, how_to_get_fewer)                                                  \
+    .noun = (region), .cure = (how_to_get_fewer), .memory_option = "--host-memory",                \
+    .how_to_reorder = "'splitbox convert --axes'"
+
 /* Opens an input that must have the shape of the stack. Without a location, it gives NULL. */
 struct sb_input *sb_open_alike(struct sb_job *job, const struct sb_stack *stack, const char *option,
                                const char *location);

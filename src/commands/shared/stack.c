@@ -17,6 +17,9 @@ static void require_volume(struct sb_input *input)
         sb_refuse("--dims 3: the selected frames of %s are not whole volumes (%s)", name,
                   sb_input_arrangement(input) ? sb_input_arrangement(input)
                                               : "see 'splitbox info'");
+    if (sb_input_shape(input)->axes < 3)
+        sb_refuse("--dims 3: %s is %s, and a volume has three axes", name,
+                  sb_shape_text(sb_input_shape(input)).text);
     struct sb_geometry geometry = sb_input_geometry(input);
     size_t count = strlen(geometry.axes);
     if (count < 3)

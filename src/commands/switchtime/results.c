@@ -23,9 +23,9 @@ void sb_claim_noise_memory(struct sb_job *job, const struct sb_stack *stack)
 void sb_drop_noise(struct sb_job *job, struct sb_switching *switching)
 {
     struct sb_switch_map *map = &switching->map;
-    int64_t pixels = sb_world()->rank == 0 ? map->rows * map->columns : 0;
+    int64_t pixels = job->world->rank == 0 ? map->rows * map->columns : 0;
     float *thresholds = sb_own_memory(&job->owner, &sb_cpu, pixels * (int64_t)sizeof *thresholds);
-    if (sb_world()->rank == 0) {
+    if (job->world->rank == 0) {
         struct sb_noise noise = sb_measure_noise(&job->owner, switching);
         struct sb_threshold_scales scales = sb_find_thresholds(switching, &noise, thresholds);
         sb_warn_of_doubts(&job->report, &noise, thresholds, scales);
@@ -53,7 +53,7 @@ void sb_drop_noise(struct sb_job *job, struct sb_switching *switching)
 void sb_apply_least_height(struct sb_job *job, struct sb_switch_map *map, double least,
                            bool by_otsu)
 {
-    if (sb_world()->rank == 0) {
+    if (job->world->rank == 0) {
         least = by_otsu ? sb_otsu_height(map) : least;
         sb_drop_low_steps(map, least);
     }
@@ -64,7 +64,7 @@ void sb_apply_least_height(struct sb_job *job, struct sb_switch_map *map, double
 
 void sb_write_switch_map(struct sb_job *job, const struct sb_switch_map *map, int64_t frames)
 {
-    if (sb_world()->rank != 0)
+    if (job->world->rank != 0)
         return;
     int64_t pixels = map->rows * map->columns;
     float *heights = sb_own_memory(&job->owner, &sb_cpu, pixels * (int64_t)sizeof *heights);
@@ -95,7 +95,7 @@ void sb_foresee_avalanches(struct sb_job *job)
 void sb_write_avalanches(struct sb_job *job, const struct sb_switch_map *map)
 {
     struct sb_spool *table = sb_open_spool(job, avalanche_columns, sizeof(struct sb_avalanche));
-    if (sb_world()->rank == 0)
+    if (job->world->rank == 0)
         sb_list_avalanches(map, table);
     sb_append(&job->report.result, ", in %s",
               sb_count_text(sb_write_spool(job, table), "avalanche").text);

@@ -107,7 +107,7 @@ static void close_store(struct sb_output *output)
     free(store);
     output->state = NULL;
     /* NFS cannot remove a folder while a file in it is open. */
-    MPI_Barrier(sb_world()->all);
+    sb_barrier();
 }
 
 const struct sb_writer sb_zarr_writer = {

@@ -20,6 +20,7 @@ struct sb_volume_work {
     struct sb_box *box;
     const struct sb_device *home;
     bool is_split; /* The ranks share each volume. */
+    int ranks;
     struct sb_blur_volumes volumes;
     struct sb_response forward, adjoint;
     struct sb_volume_level *levels;
@@ -142,7 +143,7 @@ static struct sb_grid rows_for(const struct sb_blur_volumes *volumes,
 
 struct sb_volume_work *sb_prepare_volume_blur(struct sb_owner *owner,
                                               const struct sb_volume_blur *blur, struct sb_box *box,
-                                              const struct sb_layout *layout)
+                                              const struct sb_layout *layout, int ranks)
 {
     const struct sb_device *home = sb_box_home(box);
     struct sizes sizes = sizes_for(blur, layout);
@@ -157,6 +158,7 @@ struct sb_volume_work *sb_prepare_volume_blur(struct sb_owner *owner,
         .box = box,
         .home = home,
         .is_split = layout->fft.request.split,
+        .ranks = ranks,
         .volumes = {sb_box_field(box), {blur->axes[0], blur->axes[1], blur->axes[2]}},
         .forward = {response, scale, scale},
         .adjoint = {response, scale, -scale},
@@ -306,7 +308,7 @@ static void restore(struct sb_volume_work *work, struct sb_progress *progress)
     bool is_flat = work->blur.start == SB_FLAT_START;
     /* Rank 0 shows the progress, and the other ranks have rounds like its own. */
     double round_bytes = volume_size(&work->blur) * FLOAT_BYTES * (double)volumes->grid.items *
-                         (work->is_split ? 1 : sb_world()->ranks);
+                         (work->is_split ? 1 : work->ranks);
     measure_levels(work);
     (is_flat ? sb_start_from_mean : sb_start_from_input)(work->home, volumes);
     for (int64_t i = 0; i < work->blur.iterations; i++) {

@@ -31,7 +31,7 @@ struct sb_volume_work;
 /* The box is at its first round, and holds no data yet. The owner gets the result. */
 struct sb_volume_work *sb_prepare_volume_blur(struct sb_owner *owner,
                                               const struct sb_volume_blur *blur, struct sb_box *box,
-                                              const struct sb_layout *layout);
+                                              const struct sb_layout *layout, int ranks);
 
 /* Begins the load of the box's present round. A rank whose cells all lie beyond an edge of the
  * volume loads that edge, so several ranks may load the same voxels. Not collective. */

@@ -152,10 +152,11 @@ struct sb_distance_slabs sb_plan_distance_slabs(const struct sb_resources *resou
     sb_append(&report->arrangement, "slabs of up to %s",
               sb_count_text(sb_ceil_div(layers, ranks), stack->dims == 3 ? "slice" : "row").text);
     if (is_too_large)
-        sb_append(&report->arrangement, "%s",
-                  demand.page_bytes > 0
-                      ? ", held on the host and paged through the GPU"
-                      : ", whose lines are too long for --memory and so are worked on the CPU");
+        sb_append(
+            &report->arrangement, "%s",
+            demand.page_bytes > 0
+                ? ", held on the host and paged through the GPU"
+                : ", whose lines are too long for the GPU's memory and so are worked on the CPU");
     return slabs;
 }
 

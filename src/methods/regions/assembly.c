@@ -114,7 +114,7 @@ static int64_t sum_of_all(int64_t value)
 static void list_regions(const struct sb_slabs *slabs, const struct sb_sums *regions, int64_t count,
                          int64_t label)
 {
-    sb_list_regions(slabs->segmentation, slabs->frame * sb_world()->ranks + sb_world()->rank,
+    sb_list_regions(slabs->segmentation, slabs->frame * slabs->layout.ranks + slabs->layout.rank,
                     slabs->frame, regions, count, label);
 }
 
@@ -125,7 +125,7 @@ static int64_t list_by_marker(const struct sb_slabs *slabs, struct sb_sums *regi
     int64_t end = 1 - sb_least_of_all(count ? -(int64_t)regions[count - 1].marker : 0);
     int *ranks = sb_allocate(count * (int64_t)sizeof *ranks);
     for (int64_t i = 0; i < count; i++)
-        ranks[i] = (int)((int64_t)regions[i].marker * sb_world()->ranks / end);
+        ranks[i] = (int)((int64_t)regions[i].marker * slabs->layout.ranks / end);
     struct sb_delivery delivery = sb_deliver(regions, ranks, count, sizeof *regions);
     count = sb_merge_by_marker(delivery.arrived, delivery.count);
     list_regions(slabs, delivery.arrived, count, 0);
@@ -139,9 +139,9 @@ static int64_t label_heads(const struct sb_slabs *slabs, int64_t heads, int64_t 
 {
     const struct sb_segmentation *segmentation = slabs->segmentation;
     struct sb_sums *regions = segmentation->list->sums;
-    int64_t kept = sb_count_kept(segmentation, regions, heads), so_far = 0;
-    MPI_Scan(&kept, &so_far, 1, MPI_INT64_T, MPI_SUM, sb_world()->all);
-    sb_name_regions(segmentation, regions, heads, so_far - kept + 1, names);
+    int64_t kept = sb_count_kept(segmentation, regions, heads);
+    int64_t first_label = sb_sum_over_lower(kept) + 1;
+    sb_name_regions(segmentation, regions, heads, first_label, names);
     if (segmentation->inputs[SB_MARKERS])
         return list_by_marker(slabs, regions, heads);
 
@@ -149,7 +149,7 @@ static int64_t label_heads(const struct sb_slabs *slabs, int64_t heads, int64_t 
     if (total > INT32_MAX && segmentation->label_element == SB_INT32)
         sb_refuse("the image has %" PRId64 " %ss, and int32 labels end at 2^31 - 1; %s", total,
                   segmentation->noun, segmentation->cure);
-    list_regions(slabs, regions, heads, so_far - kept + 1);
+    list_regions(slabs, regions, heads, first_label);
     return total;
 }
 

@@ -26,7 +26,8 @@ static void close_borders(void *context)
 /* The two outgoing layers of all ranks make an array of their own, whose halos are the incoming. */
 struct sb_borders *sb_open_borders(struct sb_owner *owner, int64_t layers, int64_t layer_size)
 {
-    int64_t busy = sb_min(layers, sb_world()->ranks), rank = sb_world()->rank;
+    const struct sb_context context = sb_world_context(&sb_cpu);
+    int64_t busy = sb_min(layers, context.ranks), rank = context.rank;
     bool above = rank > 0 && rank < busy, below = rank < busy - 1;
     int64_t *memory = sb_own_memory(owner, &sb_cpu, 4 * layer_size * (int64_t)sizeof *memory);
     sb_device_clear(&sb_cpu, SB_COMPUTE, memory, 4 * layer_size * (int64_t)sizeof *memory);
@@ -35,7 +36,7 @@ struct sb_borders *sb_open_borders(struct sb_owner *owner, int64_t layers, int64
         .has_neighbour = {above, below},
         .outgoing = {memory + layer_size, memory + 2 * layer_size},
         .incoming = {memory, memory + 3 * layer_size},
-        .context = sb_world_context(&sb_cpu),
+        .context = context,
     };
     sb_own(owner, borders, close_borders);
 

@@ -121,8 +121,9 @@ struct sb_slab_layout sb_plan_slabs(const struct sb_resources *resources, struct
     struct sb_voxels frame = sb_whole_frames(&segmentation->stack, 1);
     if (thickest(segmentation) < 1)
         sb_refuse("%s: the volume is %s, and three of its slices must have fewer than 2^31 voxels; "
-                  "put its longest axis first with 'splitbox convert --axes'",
-                  report->command, sb_shape_text(&segmentation->stack.shape).text);
+                  "put its longest axis first with %s",
+                  report->command, sb_shape_text(&segmentation->stack.shape).text,
+                  segmentation->how_to_reorder);
     struct request request = {segmentation, resources};
     struct cut cut = choose_cut(&request, resources->ranks);
     struct sb_array_demand demand = {
@@ -147,5 +148,7 @@ struct sb_slab_layout sb_plan_slabs(const struct sb_resources *resources, struct
         .largest = cut.largest,
         .list_bytes = resources->host_bytes - report->host_bytes +
                       list_bytes(segmentation, cut, resources->ranks),
+        .rank = resources->rank,
+        .ranks = resources->ranks,
     };
 }

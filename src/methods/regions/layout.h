@@ -15,6 +15,7 @@ struct sb_slab_layout {
     int64_t count;                  /* The number of slabs on each rank. Some may be empty. */
     struct sb_voxels largest;       /* No slab has more layers, with its halos or without them. */
     int64_t list_bytes; /* The host memory that is left for the lists of trees and regions. */
+    int rank, ranks;
 };
 
 /* Collective. Describes the layout in the report, or refuses. */

@@ -10,9 +10,9 @@
 enum { TREE_BITS = 38 };
 #define ROOTED_IN_HALO (INT64_C(1) << 62)
 
-static int64_t own_key(int64_t tree)
+static int64_t own_key(const struct sb_tree_sets *sets, int64_t tree)
 {
-    return (int64_t)sb_world()->rank << TREE_BITS | tree;
+    return (int64_t)sets->rank << TREE_BITS | tree;
 }
 
 int sb_rank_of_key(int64_t key)
@@ -35,7 +35,7 @@ int64_t sb_set_of(struct sb_tree_sets *sets, int64_t tree)
 
 bool sb_is_head(struct sb_tree_sets *sets, int64_t tree)
 {
-    return sets->keys[sb_set_of(sets, tree)] == own_key(tree);
+    return sets->keys[sb_set_of(sets, tree)] == own_key(sets, tree);
 }
 
 /* Returns whether they were apart. */
@@ -57,7 +57,8 @@ static void plant_trees(struct sb_tree_sets *sets, struct sb_range trees, const 
     sets->keys = sb_reallocate(sets->keys, sets->count * (int64_t)sizeof *sets->keys);
     for (int64_t i = 0, tree = trees.first; i < trees.count; i++, tree++) {
         sets->parents[tree] = tree;
-        sets->keys[tree] = own_key(tree) | (i < before[0] || i >= before[1] ? ROOTED_IN_HALO : 0);
+        sets->keys[tree] =
+            own_key(sets, tree) | (i < before[0] || i >= before[1] ? ROOTED_IN_HALO : 0);
     }
 }
 

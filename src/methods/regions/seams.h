@@ -11,6 +11,7 @@
  * are the least, and are in the order of those roots through the whole frame. In the end each set
  * has the least key of its region, whose tree is called the region's head. */
 struct sb_tree_sets {
+    int rank;
     int64_t count;
     int64_t *parents;
     int64_t *keys; /* Only that of a set's root counts. */
@@ -21,7 +22,7 @@ struct sb_tree_sets {
 };
 
 /* Adds the trees of the next slab, whose voxels have just been numbered in `piece`, and joins them
- * to the trees of the slab before. The sets start zeroed. Not collective. */
+ * to the trees of the slab before. The sets start zeroed but for their `rank`. Not collective. */
 void sb_add_trees(struct sb_tree_sets *sets, const struct sb_slabs *slabs, struct sb_slab *slab,
                   const struct sb_workpiece *piece, const int32_t *before);
 

@@ -62,7 +62,11 @@ struct sb_segmentation {
     enum sb_element label_element;
     int64_t min_size;
     double voxel_volume;
-    const char *noun, *cure; /* For messages: "basin", and how to get fewer of them. */
+
+    /* The command's words for messages. */
+    const char *noun, *cure;    /* What a region is called, and how to get fewer of them. */
+    const char *memory_option;  /* The option that limits the host memory. */
+    const char *how_to_reorder; /* The command that reorders the axes of a volume. */
 
     /* The method. */
     bool has_levels;

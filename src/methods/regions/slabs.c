@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "src/base/host.h"
-#include "src/base/world.h"
 #include "src/run/array/arrays.h"
 
 static bool is_paged(const struct sb_slabs *slabs)
@@ -30,7 +29,7 @@ static void allocate_arrays(struct sb_owner *owner, const struct sb_slabs *slabs
 static void cut_slabs(struct sb_owner *owner, struct sb_slabs *slabs)
 {
     int64_t layers = sb_whole_frames(&slabs->segmentation->stack, 1).layers;
-    struct sb_range part = sb_share(layers, sb_world()->rank, sb_world()->ranks);
+    struct sb_range part = sb_share(layers, slabs->layout.rank, slabs->layout.ranks);
     slabs->list = sb_own_memory(owner, &sb_cpu, slabs->layout.count * (int64_t)sizeof *slabs->list);
     slabs->count = sb_min(slabs->layout.count, part.count);
     for (int64_t i = 0; i < slabs->layout.count; i++) {
@@ -62,7 +61,7 @@ struct sb_slabs sb_allocate_slabs(struct sb_owner *owner,
             sb_own_memory(owner, layout.staging.device, layout.largest.own.count * layer_bytes);
     if (!sb_is_single_slab(&slabs))
         slabs.spare_layers = sb_own_memory(owner, &sb_cpu, 2 * layer_bytes);
-    if (sb_world()->ranks > 1)
+    if (layout.ranks > 1)
         slabs.borders = sb_open_borders(owner, sb_whole_frames(&segmentation->stack, 1).layers,
                                         layer_size(&slabs));
     sb_allocate_staging(owner, &slabs.layout.staging);
@@ -71,7 +70,7 @@ struct sb_slabs sb_allocate_slabs(struct sb_owner *owner,
 
 bool sb_is_single_slab(const struct sb_slabs *slabs)
 {
-    return sb_world()->ranks == 1 && slabs->layout.count == 1;
+    return slabs->layout.ranks == 1 && slabs->layout.count == 1;
 }
 
 static struct sb_workpiece describe(const struct sb_slabs *slabs, const struct sb_slab *slab)

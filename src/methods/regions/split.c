@@ -32,7 +32,7 @@ static struct sb_tree_sets find_trees(struct sb_slabs *slabs)
     const struct sb_segmentation *segmentation = slabs->segmentation;
     for (int i = 0; i < SB_MOST_SPREADINGS && segmentation->spreadings[i].run; i++)
         settle(slabs, &segmentation->spreadings[i]);
-    struct sb_tree_sets sets = {0};
+    struct sb_tree_sets sets = {.rank = slabs->layout.rank};
     for (struct sb_slab *slab = slabs->list; slab < slabs->list + slabs->count; slab++) {
         struct sb_workpiece piece = sb_visit_slab(slabs, slab, segmentation->reads);
         int32_t before[3];
@@ -109,7 +109,7 @@ static void read_array(struct sb_report *report, struct sb_slabs *slabs, enum sb
             last->own.first + last->own.count - slab->own.first - slab->own.count;
         struct sb_transfer load = sb_begin_load(&part, &staging);
         sb_read_array(report, &load, slabs->segmentation->inputs[array], number,
-                      1.0 / sb_world()->ranks);
+                      1.0 / slabs->layout.ranks);
     }
     if (array != SB_INTENSITY)
         sb_fill_halos(slabs, array);
@@ -129,7 +129,7 @@ static void write_labels(void *context, const struct sb_slab *slab, void *labels
         array_of(slabs, slab, labels, sb_elements[slabs->segmentation->label_element].bytes);
     struct sb_transfer store = sb_begin_store(&part, &slabs->layout.staging);
     sb_write_array(writing->report, &store, writing->output, SB_LABELS_DATASET,
-                   1.0 / sb_world()->ranks, SB_ANY_VALUES);
+                   1.0 / slabs->layout.ranks, SB_ANY_VALUES);
 }
 
 void sb_run_slabs(struct sb_report *report, struct sb_output *output, struct sb_slabs *slabs)
@@ -142,7 +142,7 @@ void sb_run_slabs(struct sb_report *report, struct sb_output *output, struct sb_
                 read_array(report, slabs, array);
         }
         int64_t count = sb_segment_slabs(slabs, (struct sb_label_taker){write_labels, &writing});
-        if (sb_world()->rank == 0)
+        if (slabs->layout.rank == 0)
             sb_output_write(output, SB_COUNT_DATASET, (struct sb_range){slabs->frame, 1}, &count);
     }
 }

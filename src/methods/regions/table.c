@@ -22,9 +22,9 @@ void sb_require_list_room(const struct sb_segmentation *segmentation, int64_t tr
 {
     int64_t bytes = trees * SB_TREE_BYTES + sums * SUMS_BYTES;
     if (bytes > segmentation->list_bytes)
-        sb_refuse("--host-memory: the %ss that one rank has found need at least %s, and it has %s "
+        sb_refuse("%s: the %ss that one rank has found need at least %s, and it has %s "
                   "left; use more ranks, or %s",
-                  segmentation->noun, sb_bytes_text(bytes).text,
+                  segmentation->memory_option, segmentation->noun, sb_bytes_text(bytes).text,
                   sb_bytes_text(segmentation->list_bytes).text, segmentation->cure);
 }
 

@@ -9,8 +9,7 @@ struct sb_stack sb_stack_in(int64_t dims, const struct sb_shape *shape, enum sb_
 {
     bool is_volume = dims == 3;
     if (is_volume && shape->axes < 3)
-        sb_refuse("--dims 3: %s is %s, and a volume has three axes", name,
-                  sb_shape_text(shape).text);
+        sb_refuse("%s: is %s, and a volume has three axes", name, sb_shape_text(shape).text);
     if (shape->axes < 2)
         sb_refuse("%s: is %s, and an image has two axes", name, sb_shape_text(shape).text);
     const int64_t *sides = shape->length + shape->axes - 2;

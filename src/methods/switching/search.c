@@ -71,25 +71,24 @@ double sb_change_of(struct sb_best_step step)
     return step.when % 2 ? 0 - step.score : step.score;
 }
 
-static void keep_better(void *offered, void *kept, int *count, MPI_Datatype *type)
+static void keep_better(const void *offered, void *kept, int64_t count)
 {
-    (void)type;
-    struct sb_best_step *others = offered, *best = kept;
-    for (int i = 0; i < *count; i++) {
+    const struct sb_best_step *others = offered;
+    struct sb_best_step *best = kept;
+    for (int64_t i = 0; i < count; i++) {
         if (sb_is_better_step(others[i], best[i]))
             best[i] = others[i];
     }
 }
 
-/* Only rank 0 has the map. */
-static int64_t map_pixels(const struct sb_stack *stack)
+static int64_t map_pixels(const struct sb_switching *switching)
 {
-    return sb_world()->rank == 0 ? stack->rows * stack->columns : 0;
+    return switching->has_map ? switching->stack.rows * switching->stack.columns : 0;
 }
 
 void sb_draw_switch_map(struct sb_switching *switching)
 {
-    int64_t pixels = map_pixels(&switching->stack);
+    int64_t pixels = map_pixels(switching);
     for (int64_t i = 0; i < pixels; i++) {
         struct sb_best_step step = switching->best[i];
         switching->map.frames[i] = isfinite(step.score) ? (int32_t)(step.when / 2) : -1;
@@ -100,27 +99,18 @@ void sb_draw_switch_map(struct sb_switching *switching)
 static void merge_steps(void *context, const struct sb_device *device, void *state)
 {
     struct sb_switching *switching = context;
-    const struct sb_world *world = sb_world();
     int64_t pixels = band_pixels(switching), most = sb_min(pixels, STEPS_IN_ONE_MESSAGE);
     struct sb_best_step *steps = sb_allocate(most * (int64_t)sizeof *steps);
-    MPI_Datatype type;
-    MPI_Op better;
-    MPI_Type_contiguous(sizeof *steps, MPI_BYTE, &type);
-    MPI_Type_commit(&type);
-    MPI_Op_create(keep_better, true, &better);
     for (int64_t first = 0; first < pixels; first += most) {
         int64_t count = sb_min(most, pixels - first);
         sb_copy_now(device, steps, (struct sb_best_step *)state + first,
                     count * (int64_t)sizeof *steps);
-        MPI_Reduce(world->rank == 0 ? MPI_IN_PLACE : steps, steps, (int)count, type, better, 0,
-                   world->all);
-        if (world->rank == 0)
+        sb_combine_on_first(steps, (int)count, sizeof *steps, keep_better);
+        if (switching->has_map)
             keep_better(steps,
                         switching->best + switching->band.first * switching->stack.columns + first,
-                        &(int){(int)count}, NULL);
+                        count);
     }
-    MPI_Op_free(&better);
-    MPI_Type_free(&type);
     free(steps);
 }
 
@@ -170,6 +160,7 @@ void sb_plan_switching(const struct sb_resources *resources, struct sb_report *r
     const struct sb_stack *stack = &switching->stack;
     /* A block that is a small part of its overlap would spend its time on that. */
     int64_t enough = sb_min(switching->rule.half_width / 4, stack->frames / resources->ranks);
+    switching->has_map = resources->rank == 0;
     switching->band_rows = stack->rows;
     struct sb_stream stream = open_band(switching, 0);
     while (switching->band_rows > 1 &&
@@ -188,7 +179,7 @@ void sb_plan_switching(const struct sb_resources *resources, struct sb_report *r
 int64_t sb_begin_switching(struct sb_owner *owner, struct sb_switching *switching)
 {
     const struct sb_stack *stack = &switching->stack;
-    int64_t pixels = map_pixels(stack);
+    int64_t pixels = map_pixels(switching);
     switching->map =
         (struct sb_switch_map){stack->rows, stack->columns,
                                sb_own_memory(owner, &sb_cpu, pixels * (int64_t)sizeof(int32_t)),

@@ -24,7 +24,8 @@ struct sb_switching {
      * of rows. */
     int64_t band_rows;
     struct sb_range band;
-    struct sb_best_step *best; /* Of all pixels so far, on rank 0. */
+    bool has_map;              /* Only rank 0 has the map and `best`. */
+    struct sb_best_step *best; /* Of all pixels so far. */
     struct sb_switch_map map;
 };
 
