@@ -82,6 +82,27 @@ void sb_broadcast(void *data, int64_t bytes);
  * `*total` of them. Returns the list. */
 void *sb_append_all(void *list, int64_t *total, const void *items, int64_t count, int bytes_each);
 
+/* The result of sb_all_to_all(), which sb_free_all_to_all() releases. */
+struct sb_all_to_all {
+    void *received; /* The items, ordered by sending rank and then as each sender listed them. */
+    int64_t count;
+
+    /* sb_reply_to_all() needs these. */
+    int64_t *send_starts, *receive_starts;
+    int64_t *places; /* The position of each of this rank's items in its send buffer. */
+};
+
+/* Collective. Sends item i to rank `ranks[i]`. The lists are in host memory, arrive whole, and may
+ * have any length. Records on a device go by mpi/transport/migration.h instead. */
+struct sb_all_to_all sb_all_to_all(const void *items, const int *ranks, int64_t count,
+                                   int bytes_each);
+
+/* Collective. Sends `answers`, one number for each received item, back to the items' senders.
+ * `replies` gets one number for each item that this rank sent, in the items' original order. */
+void sb_reply_to_all(const struct sb_all_to_all *lists, const int64_t *answers, int64_t *replies);
+
+void sb_free_all_to_all(struct sb_all_to_all *lists);
+
 /* Seconds on a steady clock. */
 static inline double sb_now(void)
 {

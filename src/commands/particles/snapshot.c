@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "src/base/stop.h"
-#include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/commands/particles/headers.h"
 #include "src/run/array/arrays.h"

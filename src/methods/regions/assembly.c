@@ -1,13 +1,12 @@
-/* The voxels that a set of trees has in one slab are a part, and are measured together. The part
- * that has the head of a region collects the others, which are sent to it as parcels. The answer to
- * a parcel is the region's label. */
+/* The voxels that a set of trees has in one slab are a part, and are measured together. The sums of
+ * each part are sent to the part that has the head of its region. The reply is the region's
+ * label. */
 #include "src/methods/regions/assembly.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "src/base/error.h"
-#include "src/base/parcels.h"
 #include "src/base/world.h"
 #include "src/methods/regions/table.h"
 
@@ -20,8 +19,8 @@ struct parts {
 
 enum { HEAD = -1 };
 
-struct parcel {
-    int64_t tree; /* The head, on the rank that the parcel goes to. */
+struct sent_sums {
+    int64_t tree; /* The head, on the rank that the sums go to. */
     struct sb_sums sums;
 };
 
@@ -67,9 +66,9 @@ static void measure_parts(const struct sb_slabs *slabs, struct sb_tree_sets *set
 }
 
 /* Moves the sums of the heads to the front of the list, and sends the others off. A part's key is
- * replaced by its place: among the heads, or after those among the parcels. A part that has no own
- * voxels gets the place after all of them. */
-static struct sb_delivery send_parts(struct parts *parts, struct sb_sums *sums, int64_t *heads)
+ * replaced by its place: among the heads, or after those among the sent sums. A part that has no
+ * own voxels gets the place after all of them. */
+static struct sb_all_to_all send_parts(struct parts *parts, struct sb_sums *sums, int64_t *heads)
 {
     int64_t count = 0;
     *heads = 0;
@@ -77,7 +76,7 @@ static struct sb_delivery send_parts(struct parts *parts, struct sb_sums *sums, 
         *heads += parts->keys[i] == HEAD;
         count += parts->keys[i] != HEAD && sums[i].area > 0;
     }
-    struct parcel *parcels = sb_allocate(count * (int64_t)sizeof *parcels);
+    struct sent_sums *outgoing = sb_allocate(count * (int64_t)sizeof *outgoing);
     int *ranks = sb_allocate(count * (int64_t)sizeof *ranks);
     for (int64_t i = 0, kept = 0, sent = 0; i < parts->count; i++) {
         int64_t key = parts->keys[i];
@@ -85,17 +84,17 @@ static struct sb_delivery send_parts(struct parts *parts, struct sb_sums *sums, 
             sums[kept] = sums[i];
             parts->keys[i] = kept++;
         } else if (sums[i].area > 0) {
-            parcels[sent] = (struct parcel){sb_tree_of_key(key), sums[i]};
+            outgoing[sent] = (struct sent_sums){sb_tree_of_key(key), sums[i]};
             ranks[sent] = sb_rank_of_key(key);
             parts->keys[i] = *heads + sent++;
         } else {
             parts->keys[i] = *heads + count;
         }
     }
-    struct sb_delivery delivery = sb_deliver(parcels, ranks, count, sizeof *parcels);
+    struct sb_all_to_all lists = sb_all_to_all(outgoing, ranks, count, sizeof *outgoing);
     free(ranks);
-    free(parcels);
-    return delivery;
+    free(outgoing);
+    return lists;
 }
 
 static int64_t place_of(const struct parts *parts, int64_t tree)
@@ -126,10 +125,10 @@ static int64_t list_by_marker(const struct sb_slabs *slabs, struct sb_sums *regi
     int *ranks = sb_allocate(count * (int64_t)sizeof *ranks);
     for (int64_t i = 0; i < count; i++)
         ranks[i] = (int)((int64_t)regions[i].marker * slabs->layout.ranks / end);
-    struct sb_delivery delivery = sb_deliver(regions, ranks, count, sizeof *regions);
-    count = sb_merge_by_marker(delivery.arrived, delivery.count);
-    list_regions(slabs, delivery.arrived, count, 0);
-    sb_free_delivery(&delivery);
+    struct sb_all_to_all lists = sb_all_to_all(regions, ranks, count, sizeof *regions);
+    count = sb_merge_by_marker(lists.received, lists.count);
+    list_regions(slabs, lists.received, count, 0);
+    sb_free_all_to_all(&lists);
     free(ranks);
     return sum_of_all(count);
 }
@@ -159,22 +158,22 @@ int64_t sb_assemble_regions(const struct sb_slabs *slabs, struct sb_tree_sets *s
     measure_parts(slabs, sets, &parts);
     struct sb_sums *regions = slabs->segmentation->list->sums;
     int64_t heads = 0;
-    struct sb_delivery delivery = send_parts(&parts, regions, &heads);
-    const struct parcel *parcels = delivery.arrived;
-    for (int64_t i = 0; i < delivery.count; i++)
-        sb_add_sums(&regions[place_of(&parts, parcels[i].tree)], &parcels[i].sums);
+    struct sb_all_to_all lists = send_parts(&parts, regions, &heads);
+    const struct sent_sums *received = lists.received;
+    for (int64_t i = 0; i < lists.count; i++)
+        sb_add_sums(&regions[place_of(&parts, received[i].tree)], &received[i].sums);
 
     int64_t *labels = sb_allocate((parts.count + 1) * (int64_t)sizeof *labels);
-    int64_t *answers = sb_allocate(delivery.count * (int64_t)sizeof *answers);
+    int64_t *answers = sb_allocate(lists.count * (int64_t)sizeof *answers);
     int64_t total = label_heads(slabs, heads, labels);
-    for (int64_t i = 0; i < delivery.count; i++)
-        answers[i] = labels[place_of(&parts, parcels[i].tree)];
-    sb_answer(&delivery, answers, labels + heads);
+    for (int64_t i = 0; i < lists.count; i++)
+        answers[i] = labels[place_of(&parts, received[i].tree)];
+    sb_reply_to_all(&lists, answers, labels + heads);
     for (int64_t tree = 0; tree < sets->count; tree++)
         names[tree] = labels[place_of(&parts, tree)];
     free(answers);
     free(labels);
     free(parts.keys);
-    sb_free_delivery(&delivery);
+    sb_free_all_to_all(&lists);
     return total;
 }
