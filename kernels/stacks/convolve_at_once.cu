@@ -179,7 +179,7 @@ static void launch_first(const sb_device *device, const sb_volumes &volumes, con
 void sb_cuda_convolve_at_once(const sb_device *device, sb_volumes volumes,
                               const sb_short_taps taps[SB_IMAGE_AXES])
 {
-    filter all = {{taps[SB_Y_AXIS], taps[SB_X_AXIS], taps[SB_Z_AXIS]}};
+    filter all = {{taps[SB_Z_AXIS], taps[SB_Y_AXIS], taps[SB_X_AXIS]}};
     const sb_short_taps &deep = taps[SB_Z_AXIS];
     for (int tap = 0; tap < deep.count; tap++)
         all.along[SB_Z_AXIS].weights[tap] = deep.weights[deep.count - 1 - tap];

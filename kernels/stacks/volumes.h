@@ -13,8 +13,8 @@ struct sb_volumes {
     int top, front; /* The result's first row and first slice, counted from the source's. */
 };
 
-/* The order of the axes in anything that has a value for each. A frame has only the first two. */
-enum sb_image_axis { SB_Y_AXIS, SB_X_AXIS, SB_Z_AXIS, SB_IMAGE_AXES };
+/* The axes of a volume, in the order of its shape. A frame has only the last two. */
+enum sb_image_axis { SB_Z_AXIS, SB_Y_AXIS, SB_X_AXIS, SB_IMAGE_AXES };
 
 /* result[z] = the sum of weights[i] source[z + start + i], in floats. Each volume has one start and
  * one set of weights in `taps`. A weight of 0 is left out. The result has all the source's rows. */

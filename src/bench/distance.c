@@ -56,7 +56,7 @@ static int64_t search(const struct sb_distance *distance, struct part part, int6
 static double looks_within(const struct sb_stack *stack, int64_t reach)
 {
     double looks = 1;
-    for (enum sb_distance_axis axis = 0; axis < SB_DISTANCE_AXES; axis++)
+    for (enum sb_image_axis axis = 0; axis < SB_IMAGE_AXES; axis++)
         looks *= (double)sb_min(2 * reach + 1, sb_image_length(stack, axis));
     return looks;
 }

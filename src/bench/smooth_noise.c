@@ -22,10 +22,11 @@ struct gaussian {
 
 static struct gaussian make_gaussian(void)
 {
-    struct sb_stack_convolution convolution = {.weighting = SB_GAUSSIAN, .sigma = {SIGMA, SIGMA}};
+    struct sb_stack_convolution convolution = {.weighting = SB_GAUSSIAN,
+                                               .sigma = {0, SIGMA, SIGMA}};
     struct gaussian gaussian;
     for (int axis = 0; axis < 2; axis++)
-        sb_weigh_taps(&convolution, 0, axis, gaussian.weights[axis]);
+        sb_weigh_taps(&convolution, 0, SB_Y_AXIS + axis, gaussian.weights[axis]);
     return gaussian;
 }
 

@@ -24,12 +24,12 @@ static const double SHORTEST_SIDE = 1e-28, LONGEST_SIDE = 1e28;
 /* Sets the sides of a voxel, and returns whether they are the input's. They are all 1 unless the
  * input has one for each axis along which there are distances. */
 static bool find_sides(struct sb_job *job, const struct sb_stack *stack,
-                       const struct sb_geometry *geometry, double sides[SB_DISTANCE_AXES])
+                       const struct sb_geometry *geometry, double sides[SB_IMAGE_AXES])
 {
     const char *name = sb_input_name(stack->input);
     int known = 0, lacking = 0; /* The letter of an axis without a size, if there is one. */
-    for (enum sb_distance_axis axis = sb_outer_axis(stack); axis < SB_DISTANCE_AXES; axis++) {
-        int in_array = stack->shape.axes - SB_DISTANCE_AXES + (int)axis;
+    for (enum sb_image_axis axis = sb_outer_axis(stack); axis < SB_IMAGE_AXES; axis++) {
+        int in_array = stack->shape.axes - SB_IMAGE_AXES + (int)axis;
         double side = sides[axis] = geometry->voxel_size[in_array];
         if (stack->shape.length[in_array] == 1)
             continue;
@@ -49,7 +49,7 @@ static bool find_sides(struct sb_job *job, const struct sb_stack *stack,
                 "%s: has no voxel size along its axis %c, so the distances are in voxels, as if "
                 "those had equal sides; give --voxel-size for all axes",
                 name, lacking);
-    for (enum sb_distance_axis axis = 0; axis < SB_DISTANCE_AXES; axis++)
+    for (enum sb_image_axis axis = 0; axis < SB_IMAGE_AXES; axis++)
         sides[axis] = 1;
     return false;
 }
@@ -60,7 +60,7 @@ static void run(struct sb_job *job)
     struct sb_stack stack = sb_open_images(job, opt->dims);
     struct sb_dataset result = {"distance", stack.shape, SB_FLOAT32,
                                 .geometry = sb_input_geometry(stack.input)};
-    double sides[SB_DISTANCE_AXES] = {0};
+    double sides[SB_IMAGE_AXES] = {0};
     bool has_size = find_sides(job, &stack, &result.geometry, sides);
 
     struct sb_distance distance = sb_describe_distance(stack, sides);

@@ -35,11 +35,10 @@ static void check(const struct sb_step *step)
 struct sb_stack_convolution sb_describe_gaussian(const struct sb_reals *sigma,
                                                  struct sb_stack stack)
 {
-    static const enum sb_image_axis from_the_last[] = {SB_X_AXIS, SB_Y_AXIS, SB_Z_AXIS};
     check_count(sigma, stack.dims);
     struct sb_stack_convolution gaussian = {stack, SB_GAUSSIAN};
     for (int i = 0; i < sb_min(stack.dims, SB_IMAGE_AXES); i++)
-        gaussian.sigma[from_the_last[i]] = sigma->values[sb_max(0, sigma->count - 1 - i)];
+        gaussian.sigma[SB_X_AXIS - i] = sigma->values[sb_max(0, sigma->count - 1 - i)];
     return gaussian;
 }
 

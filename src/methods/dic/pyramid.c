@@ -20,7 +20,7 @@ struct filter {
 
 static struct filter filter_for(double sigma)
 {
-    struct sb_stack_convolution smoothing = {.weighting = SB_GAUSSIAN, .sigma = {sigma}};
+    struct sb_stack_convolution smoothing = {.weighting = SB_GAUSSIAN, .sigma[SB_Y_AXIS] = sigma};
     float gaussian[2 * LONGEST_REACH + 1];
     int radius = -sb_weigh_taps(&smoothing, 0, SB_Y_AXIS, gaussian);
     struct filter filter = {0};

@@ -20,16 +20,16 @@ static int64_t item_voxels(const struct sb_stack *stack)
 
 /* Each pass writes into `to` at its axis. */
 struct arrays {
-    void *to[SB_DISTANCE_AXES], *scratch;
+    void *to[SB_IMAGE_AXES], *scratch;
 };
 
 static struct arrays lay_out(const struct sb_distance *distance, int64_t voxels, void *result,
                              struct sb_arena *arena)
 {
     struct arrays arrays = {0};
-    enum sb_distance_axis outer = sb_outer_axis(&distance->stack);
+    enum sb_image_axis outer = sb_outer_axis(&distance->stack);
     int64_t bytes = sb_real_bytes(distance->precision), scratch_bytes = 0;
-    for (enum sb_distance_axis axis = outer; axis < SB_DISTANCE_AXES; axis++) {
+    for (enum sb_image_axis axis = outer; axis < SB_IMAGE_AXES; axis++) {
         /* The result can hold squares that are read before the last pass begins. */
         bool suits_result = axis == outer || (axis == outer + 2 && bytes == sizeof(float));
         arrays.to[axis] = suits_result ? result : sb_take(arena, voxels, bytes);
@@ -78,7 +78,7 @@ static void transform_block(void *context, const struct sb_block_buffers *buffer
     int64_t voxels = buffers->elements[SB_SOURCE_LANE].count;
     struct arrays arrays = lay_out(distance, voxels, buffers->data[SB_RESULT_LANE],
                                    &(struct sb_arena){buffers->scratch});
-    for (int axis = SB_IMAGE_X; axis >= (int)sb_outer_axis(&distance->stack); axis--) {
+    for (int axis = SB_X_AXIS; axis >= (int)sb_outer_axis(&distance->stack); axis--) {
         struct sb_distance_pass pass = sb_pass_along(distance, axis, voxels);
         pass.from = pass.is_first ? buffers->data[SB_SOURCE_LANE] : arrays.to[axis + 1];
         pass.to = arrays.to[axis];

@@ -32,8 +32,8 @@ static int64_t widest_element(const struct sb_distance *distance)
 }
 
 /* The pass along an axis, on a rank that has so many layers and so many lines. */
-static struct sb_distance_pass pass_of(const struct sb_distance *distance,
-                                       enum sb_distance_axis axis, int64_t layers, int64_t lines)
+static struct sb_distance_pass pass_of(const struct sb_distance *distance, enum sb_image_axis axis,
+                                       int64_t layers, int64_t lines)
 {
     struct sb_distance_pass pass =
         sb_pass_along(distance, axis, layers * layer_voxels(&distance->stack));
@@ -64,7 +64,7 @@ static struct sizes sizes_of(const struct sb_distance *distance, int ranks, bool
     sizes.array_bytes[stack->dims == 3 ? FIRST : SECOND] = bytes;
     if (is_paged && ranks == 1 && widest_element(distance) == sizeof(float))
         sizes.array_bytes[SECOND] = 0;
-    for (enum sb_distance_axis axis = sb_outer_axis(stack); axis < SB_DISTANCE_AXES && !is_paged;
+    for (enum sb_image_axis axis = sb_outer_axis(stack); axis < SB_IMAGE_AXES && !is_paged;
          axis++) {
         struct sb_distance_pass pass = pass_of(distance, axis, layers, lines);
         sizes.scratch_bytes = sb_max(sizes.scratch_bytes, sb_distance_scratch_bytes(&pass));
@@ -230,7 +230,7 @@ void sb_open_distance_slabs(const struct sb_resources *resources, struct sb_owne
         open_exchange(owner, context, slabs, spec, slabs->arrays[FIRST], sizeof(float));
 }
 
-static void run_pass(const struct sb_distance_slabs *slabs, enum sb_distance_axis axis,
+static void run_pass(const struct sb_distance_slabs *slabs, enum sb_image_axis axis,
                      const void *from, void *to)
 {
     struct sb_distance_pass pass =
@@ -247,9 +247,9 @@ float *sb_transform_slabs(const struct sb_distance_slabs *slabs, const void *ima
 {
     const struct sb_stack *stack = &slabs->distance->stack;
     char *first = slabs->arrays[FIRST], *second = slabs->arrays[SECOND];
-    run_pass(slabs, SB_IMAGE_X, image, stack->dims == 3 ? second : first);
+    run_pass(slabs, SB_X_AXIS, image, stack->dims == 3 ? second : first);
     if (stack->dims == 3)
-        run_pass(slabs, SB_IMAGE_Y, second, first);
+        run_pass(slabs, SB_Y_AXIS, second, first);
     if (slabs->ranks == 1) {
         run_pass(slabs, sb_outer_axis(stack), first, second);
     } else {

@@ -9,17 +9,12 @@
  */
 static const double LARGEST_EXACT = 0x1p24, LARGEST_SAFE = 1e30;
 
-int64_t sb_image_length(const struct sb_stack *stack, enum sb_distance_axis axis)
-{
-    return (int64_t[]){stack->depth, stack->rows, stack->columns}[axis];
-}
-
 /* The last pass stores no squares, and makes them in this precision only for near neighbours. */
 static enum sb_precision precision_for(const struct sb_distance *distance)
 {
     double stored = 0, most = 0;
     bool has_cubes = true;
-    for (enum sb_distance_axis axis = 0; axis < SB_DISTANCE_AXES; axis++) {
+    for (enum sb_image_axis axis = 0; axis < SB_IMAGE_AXES; axis++) {
         double steps = (double)sb_image_length(&distance->stack, axis) - 1;
         double kept = axis > sb_outer_axis(&distance->stack) ? steps : fmin(steps, SB_NEAR_STEPS);
         stored += kept * kept;
@@ -29,15 +24,15 @@ static enum sb_precision precision_for(const struct sb_distance *distance)
     return (has_cubes && stored > LARGEST_EXACT) || most > LARGEST_SAFE ? SB_DOUBLE : SB_SINGLE;
 }
 
-struct sb_distance sb_describe_distance(struct sb_stack stack, const double sides[SB_DISTANCE_AXES])
+struct sb_distance sb_describe_distance(struct sb_stack stack, const double sides[SB_IMAGE_AXES])
 {
     double shortest = INFINITY;
-    for (enum sb_distance_axis axis = 0; axis < SB_DISTANCE_AXES; axis++) {
+    for (enum sb_image_axis axis = 0; axis < SB_IMAGE_AXES; axis++) {
         if (sb_image_length(&stack, axis) > 1)
             shortest = fmin(shortest, sides[axis]);
     }
     struct sb_distance distance = {stack, .scale = isinf(shortest) ? 1 : shortest};
-    for (enum sb_distance_axis axis = 0; axis < SB_DISTANCE_AXES; axis++) {
+    for (enum sb_image_axis axis = 0; axis < SB_IMAGE_AXES; axis++) {
         double ratio = sb_image_length(&stack, axis) > 1 ? sides[axis] / shortest : 1;
         distance.weights[axis] = ratio * ratio;
     }
@@ -45,12 +40,12 @@ struct sb_distance sb_describe_distance(struct sb_stack stack, const double side
     return distance;
 }
 
-struct sb_distance_pass sb_pass_along(const struct sb_distance *distance,
-                                      enum sb_distance_axis axis, int64_t voxels)
+struct sb_distance_pass sb_pass_along(const struct sb_distance *distance, enum sb_image_axis axis,
+                                      int64_t voxels)
 {
     const struct sb_stack *stack = &distance->stack;
     int64_t length = sb_image_length(stack, axis), inner = 1;
-    for (enum sb_distance_axis later = axis + 1; later < SB_DISTANCE_AXES; later++)
+    for (enum sb_image_axis later = axis + 1; later < SB_IMAGE_AXES; later++)
         inner *= sb_image_length(stack, later);
     return (struct sb_distance_pass){
         .outer = voxels / (length * inner),
@@ -58,7 +53,7 @@ struct sb_distance_pass sb_pass_along(const struct sb_distance *distance,
         .length = (int)length,
         .weight = distance->weights[axis],
         .precision = distance->precision,
-        .is_first = axis == SB_IMAGE_X,
+        .is_first = axis == SB_X_AXIS,
         .image_precision = sb_elements[stack->element].precision,
         .foreground = distance->foreground,
         .is_last = axis == sb_outer_axis(stack),

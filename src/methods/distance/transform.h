@@ -5,33 +5,28 @@
 #include "kernels/distance/distance.h"
 #include "src/methods/stacks/stack.h"
 
-enum sb_distance_axis { SB_IMAGE_Z, SB_IMAGE_Y, SB_IMAGE_X, SB_DISTANCE_AXES };
-
 struct sb_distance {
     struct sb_stack stack;
     struct sb_foreground foreground;
     /* The passes count in units of a voxel's shortest side, which is `scale`. So the squares are
      * whole numbers if the voxels are cubes. */
-    double scale, weights[SB_DISTANCE_AXES];
+    double scale, weights[SB_IMAGE_AXES];
     enum sb_precision precision; /* Of the squares between the passes. */
 };
 
 /* `sides` are those of a voxel. They are positive along every axis that has more than one voxel,
  * and do not matter along the others. The foreground is left for the caller to set. */
-struct sb_distance sb_describe_distance(struct sb_stack stack,
-                                        const double sides[SB_DISTANCE_AXES]);
-
-int64_t sb_image_length(const struct sb_stack *stack, enum sb_distance_axis axis);
+struct sb_distance sb_describe_distance(struct sb_stack stack, const double sides[SB_IMAGE_AXES]);
 
 /* The axis of the last pass, which is the first axis of a frame or a volume. */
-static inline enum sb_distance_axis sb_outer_axis(const struct sb_stack *stack)
+static inline enum sb_image_axis sb_outer_axis(const struct sb_stack *stack)
 {
-    return stack->dims == 3 ? SB_IMAGE_Z : SB_IMAGE_Y;
+    return stack->dims == 3 ? SB_Z_AXIS : SB_Y_AXIS;
 }
 
 /* The pass along an axis of so many consecutive voxels of the stack. It has no arrays yet. */
-struct sb_distance_pass sb_pass_along(const struct sb_distance *distance,
-                                      enum sb_distance_axis axis, int64_t voxels);
+struct sb_distance_pass sb_pass_along(const struct sb_distance *distance, enum sb_image_axis axis,
+                                      int64_t voxels);
 
 /* Refuses a frame or a volume if the distance of one of its voxels shows that it has no
  * background. */

@@ -67,11 +67,9 @@ static void weigh_cubic(double fraction, float *weights)
 int32_t sb_weigh_taps(const struct sb_stack_convolution *convolution, int64_t item,
                       enum sb_image_axis axis, float *weights)
 {
-    const struct sb_stack *stack = &convolution->stack;
-    const int64_t lengths[] = {stack->rows, stack->columns, stack->depth};
     int taps = sb_taps_along(convolution, axis), centre = (taps - 1) / 2;
     /* From further out, every tap falls on the edge just the same. */
-    double limit = (double)(lengths[axis] + taps);
+    double limit = (double)(sb_image_length(&convolution->stack, axis) + taps);
     double place = fmax(-limit, fmin(-shift_of(convolution, item, axis), limit));
     double fraction = place - floor(place);
 

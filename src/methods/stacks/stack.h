@@ -3,6 +3,7 @@
 #define SB_STACK_H
 
 #include "kernels/stacks/frames.h"
+#include "kernels/stacks/volumes.h"
 #include "src/io/input.h"
 #include "src/run/stream/stream.h"
 
@@ -19,6 +20,12 @@ struct sb_stack {
 static inline int64_t sb_stack_items(const struct sb_stack *stack)
 {
     return stack->frames / stack->depth;
+}
+
+/* The length of one frame or volume along an axis. */
+static inline int64_t sb_image_length(const struct sb_stack *stack, enum sb_image_axis axis)
+{
+    return (int64_t[]){stack->depth, stack->rows, stack->columns}[axis];
 }
 
 /* Describes an array as a stack of frames. Refuses a shape that has no images, and calls the array

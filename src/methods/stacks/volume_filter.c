@@ -18,7 +18,7 @@ static int64_t strips_of(const struct sb_volume_filter *filter)
 
 static int64_t halo_along(const struct sb_volume_filter *filter, enum sb_image_axis axis)
 {
-    int64_t length = axis == SB_Z_AXIS ? filter->stack->depth : filter->stack->rows;
+    int64_t length = sb_image_length(filter->stack, axis);
     return sb_min(filter->reach(filter->method, 0, axis).count, length) - 1;
 }
 
