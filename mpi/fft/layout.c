@@ -13,16 +13,13 @@
 /* So many rows of any length keep a strip's planes aligned to cache lines. */
 enum { STRIP_GRAIN = 16 };
 
-/* A GPU takes as long over one launch as over transforming this many bytes. */
-#define WORTH_A_LAUNCH (8 * SB_MIB)
-
 /* Arrays */
 
 /* A pencil as it arrives for its passes, going forward. */
 static struct sb_placed pencil_in(const struct sb_fft_request *request, enum sb_pencil pencil,
                                   enum sb_place place)
 {
-    struct sb_array array = sb_held_pencil(request, request->rank, pencil);
+    struct sb_array array = sb_trimmed_pencil(request, request->rank, pencil);
     if (pencil == SB_ALONG_Z && request->sampled_rows) {
         struct sb_region *region = &array.region;
         struct sb_range own =
@@ -52,7 +49,7 @@ static struct sb_placed field_in(const struct sb_fft_request *request, enum sb_p
 {
     struct sb_placed field = pencil_in(request, SB_ALONG_Z, place);
     struct sb_array *array = &field.array;
-    array->shape[2] = array->region.count[2] = sb_lengths_along(request, 2).held_cells;
+    array->shape[2] = array->region.count[2] = sb_lengths_along(request, 2).cells;
     if (request->item.real) {
         array->element_bytes /= 2;
         array->region.stride[0] *= 2;
@@ -102,7 +99,7 @@ static void add_pass(const struct sb_fft_request *request, struct sb_fft_step *s
                      struct sb_pass_layout pass)
 {
     struct sb_array *modes = &step->after.array;
-    modes->shape[axis] = modes->region.count[axis] = sb_lengths_along(request, axis).held_modes;
+    modes->shape[axis] = modes->region.count[axis] = sb_lengths_along(request, axis).band_modes;
     step->passes[step->pass_count++] = pass;
     step->is_trimmed |= sb_is_trimmed_along(request, axis);
     step->last_axis = axis;
@@ -140,7 +137,7 @@ static struct sb_placed add_transpose(struct sb_fft_layout *layout, struct sb_ff
     const struct sb_fft_request *request = &layout->request;
     struct sb_fft_request start = group == SB_EVERYONE ? on_slabs(*request) : *request;
     bool is_first = group == SB_ROW || start.grid.q == 1;
-    struct sb_array largest = sb_held_pencil(&start, 0, is_first ? SB_ALONG_Z : SB_ALONG_Y);
+    struct sb_array largest = sb_trimmed_pencil(&start, 0, is_first ? SB_ALONG_Z : SB_ALONG_Y);
     int64_t planes = largest.region.count[0];
     step->group = group;
     step->transport = request->transports[group];
@@ -198,16 +195,8 @@ static struct sb_fft_step *add_field_step(struct sb_fft_layout *layout, struct s
     struct sb_fft_spec item = request->item;
     item.is_dense =
         item.real && field.place == SB_CALLER_FIELD && request->storage == SB_OUT_OF_PLACE;
-    const struct sb_array *rows = &step->after.array;
-    int64_t row_bytes = rows->region.stride[1] * rows->element_bytes, count = rows->region.count[1];
-    int64_t all = rows->region.stride[0] / rows->region.stride[1];
-    struct sb_pass_layout pass = trailing_pass(item, first, first == 2 ? all : 1);
-    /* To skip the rows beyond the extent, each plane needs a launch of its own. */
-    if (count < all && (request->on_host || count * row_bytes >= WORTH_A_LAUNCH)) {
-        pass.per_plane = count;
-        pass.plane_bytes = all * row_bytes;
-    }
-    add_pass(request, step, 2, pass);
+    int64_t rows = first == 2 ? step->after.array.region.count[1] : 1;
+    add_pass(request, step, 2, trailing_pass(item, first, rows));
     return step;
 }
 
@@ -321,8 +310,8 @@ static void make_room_to_trim(struct sb_fft_layout *layout)
     if (request->storage != SB_RESIDENT && !request->field.batch)
         request->field = field_in(request, SB_CALLER_FIELD, true).array;
     if (request->storage != SB_RESIDENT && !request->spectrum.batch) {
-        struct sb_array modes = sb_held_pencil(request, request->rank, SB_ALONG_X);
-        modes.shape[0] = modes.region.count[0] = sb_lengths_along(request, 0).held_modes;
+        struct sb_array modes = sb_trimmed_pencil(request, request->rank, SB_ALONG_X);
+        modes.shape[0] = modes.region.count[0] = sb_lengths_along(request, 0).band_modes;
         request->spectrum = without_gaps(modes);
     }
 }

@@ -38,16 +38,14 @@ struct sb_fft_request {
     bool by_axis; /* Each of the other two axes has a pass of its own too. */
     bool paged;   /* The resident arrays wait on the host, and visit the device in pieces. */
 
-    /* What a transform of 2 or 3 axes may leave out. The entries follow `item.length` and do not
-     * exceed it, and 0 stands for the whole axis. Lines that hold only such parts are neither
-     * transformed nor sent.
+    /* The spectrum of a transform of 2 or 3 axes has only the modes of a box of these lengths, in
+     * that box's order and on that box's ranks. The entries follow `item.length` and do not exceed
+     * it, and 0 stands for the whole axis.
      *
-     * The field has only the first `extent` cells of an axis. The others are taken as zeros, and
-     * the inverse drops them. The spectrum has only the modes of a box of length `band`, in that
-     * box's order and on that box's ranks. The forward transform drops the others, and the inverse
-     * takes them as zeros. An even band has the mode +band / 2, and not -band / 2. A plan that has
-     * either cannot have the fields below. */
-    int64_t extent[SB_MAX_DIMS], band[SB_MAX_DIMS];
+     * The forward transform drops the other modes, and the inverse takes them as zeros. Lines that
+     * hold only such modes are neither transformed nor sent. An even band has the mode +band / 2,
+     * and not -band / 2. A plan that has a band cannot have the fields below. */
+    int64_t band[SB_MAX_DIMS];
 
     /* If not 0, x samples an axis of this length; see sb_fft_inverse_pruned(). */
     int64_t pruned_from, strip_limit;
@@ -60,17 +58,17 @@ struct sb_fft_request {
     bool is_along_x;
 };
 
-/* The lengths of one axis. The `held` ones are what remains within the extent and the band. */
+/* The lengths of one axis. */
 struct sb_axis_lengths {
-    int64_t cells, held_cells;
-    int64_t modes, held_modes;
-    /* How many of the held modes have negative wave numbers. They come last. */
+    int64_t cells;
+    int64_t modes, band_modes;
+    /* How many of the band's modes have negative wave numbers. They come last. */
     int64_t negative_modes;
 };
 
 struct sb_axis_lengths sb_lengths_along(const struct sb_fft_request *request, int axis);
 
-/* Whether the extent or the band leaves out a part of any axis. */
+/* Whether the band leaves out a part of any axis. */
 bool sb_is_trimmed(const struct sb_fft_request *request);
 
 /* Returns the number of ranks that hold no part of a box at any time. */

@@ -14,8 +14,8 @@ struct sb_pass_layout {
      * stride. If the stride is larger than this number, the planes lie side by side in one matrix.
      * Otherwise each plane is a matrix of its own. */
     int64_t per_plane;
-    /* If not 0, the planes start this far apart, and the pass takes only the first `per_plane` rows
-     * or columns of each. */
+    /* If not 0, the planes start this far apart, and the pass takes only the first `per_plane`
+     * columns of each. */
     int64_t plane_bytes;
     int64_t work_bytes;
     int64_t page_bytes; /* Room on the device for a visiting piece; 0 unless paged. */

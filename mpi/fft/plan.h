@@ -51,8 +51,8 @@ void sb_fft_run_with_steps(struct sb_fft *fft, const struct sb_mode_step *mode_s
                            struct sb_grid modes, const struct sb_cell_step *cell_step,
                            struct sb_grid field, bool continues);
 
-/* Makes the redistributions of a transform, without its passes. Not for a split line, nor with an
- * extent or a band. */
+/* Makes the redistributions of a transform, without its passes. Not for a split line, nor with a
+ * band. */
 void sb_fft_reorder(struct sb_fft *fft, enum sb_direction direction);
 
 /* An inverse transform whose x axis samples a longer axis, at the cells that sb_sampled_cell()

@@ -45,28 +45,14 @@ static struct sb_array planes_at(const struct sb_fft_step *step, struct sb_array
     return array;
 }
 
-/* Puts zeros beyond the extent, along all axes that the step transforms. */
-static void pad_cells(const struct sb_fft *fft, const struct sb_fft_step *step,
-                      struct sb_array cells)
-{
-    for (int axis = step->last_axis + step->pass_count - 1; axis >= step->last_axis; axis--) {
-        struct sb_axis_lengths lengths = sb_lengths_along(&fft->layout.request, axis);
-        int64_t room = axis == 2 ? cells.region.stride[1] : lengths.cells;
-        if (lengths.held_cells < lengths.cells)
-            clear(fft, cells, axis,
-                  (struct sb_range){lengths.held_cells, room - lengths.held_cells});
-        cells.region.count[axis] = room;
-    }
-}
-
 /* The modes beyond the band are a gap between the positive wave numbers and the negative ones. A
  * forward pass ends by closing the gap, and an inverse one begins by opening it. */
 static void move_modes(const struct sb_fft *fft, struct sb_array lines, int axis,
                        enum sb_direction direction)
 {
     struct sb_axis_lengths lengths = sb_lengths_along(&fft->layout.request, axis);
-    int64_t gap = lengths.modes - lengths.held_modes, negative = lengths.negative_modes;
-    int64_t positive = lengths.held_modes - negative;
+    int64_t gap = lengths.modes - lengths.band_modes, negative = lengths.negative_modes;
+    int64_t positive = lengths.band_modes - negative;
     if (gap == 0)
         return;
     if (direction == SB_FORWARD) {
@@ -82,14 +68,10 @@ void sb_run_trimmed_passes(const struct sb_fft *fft, int index, enum sb_directio
 {
     const struct sb_fft_step *step = &fft->layout.steps[index];
     bool is_forward = direction == SB_FORWARD;
-    if (is_forward)
-        pad_cells(fft, step, planes_at(step, step->before.array, data, planes));
     for (int turn = 0; turn < step->pass_count; turn++) {
         int i = is_forward ? turn : step->pass_count - 1 - turn;
         int axis = step->last_axis + step->pass_count - 1 - i;
         struct sb_array lines = planes_at(step, step->after.array, data, planes);
-        if (axis == 2)
-            lines.region.count[1] = step->passes[i].per_plane;
         if (!is_forward)
             move_modes(fft, lines, axis, direction);
         sb_pass_run_between(

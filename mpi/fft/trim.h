@@ -1,10 +1,9 @@
-/* The passes of a transform that has an extent or a band; see struct sb_fft_request.
+/* The passes of a transform that has a band; see struct sb_fft_request.
  *
- * Between passes, a line holds only its cells within the extent, or its modes within the band, and
- * has room behind them for its whole length. A pass fills that room with zeros, transforms in
- * place, and packs what is wanted at the start of the line. So the other passes and the
- * redistributions see a smaller array, whose strides are wider than its counts. Nothing here is
- * collective. */
+ * After its forward pass, a line holds only its modes within the band, packed at its start. It has
+ * room behind them for its whole length, which an inverse pass fills with zeros. So the other
+ * passes and the redistributions see a smaller array, whose strides are wider than its counts.
+ * Nothing here is collective. */
 #ifndef SB_FFT_TRIM_H
 #define SB_FFT_TRIM_H
 

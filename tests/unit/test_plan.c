@@ -356,8 +356,8 @@ int main(void)
     srand48(11);
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_plans),
                                        cmocka_unit_test(all_ranks_receive_at_once),
-                                       cmocka_unit_test(random_extents_and_bands),
-                                       cmocka_unit_test(only_held_parts_are_transformed_and_sent),
+                                       cmocka_unit_test(random_bands),
+                                       cmocka_unit_test(only_the_band_is_transformed_and_sent),
                                        cmocka_unit_test(halos_of_any_width),
                                        cmocka_unit_test(halos_of_many_sheets),
                                        cmocka_unit_test(lent_fields_along_x)};

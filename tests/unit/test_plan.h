@@ -12,7 +12,7 @@ struct sb_context lazy_world(void);
 struct sb_fft_request random_request(void);
 double complex factor(int axis, int64_t index);
 
-void random_extents_and_bands(void **state);
-void only_held_parts_are_transformed_and_sent(void **state);
+void random_bands(void **state);
+void only_the_band_is_transformed_and_sent(void **state);
 
 #endif

@@ -1,4 +1,4 @@
-/* The part of test_plan.c that gives its plans an extent and a band. */
+/* The part of test_plan.c that gives its plans a band. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ struct product {
     double complex factors[SB_AXES][LONGEST_AXIS];
 };
 
-/* A field within the extent, its modes within the band, and the field that those give back. */
+/* A field, its modes within the band, and the field that those give back. */
 struct reference {
     int64_t length[SB_AXES];
     struct product field, modes, filtered;
@@ -27,34 +27,32 @@ struct reference {
 
 static void sum_axis(struct reference *right, int axis, int64_t band, bool is_real)
 {
-    int64_t length = right->length[axis], extent = right->field.count[axis];
+    int64_t length = right->length[axis];
     bool is_halved = is_real && axis == 2;
-    right->filtered.count[axis] = extent;
+    right->filtered.count[axis] = length;
     right->modes.count[axis] = is_halved ? band / 2 + 1 : band;
-    for (int64_t j = 0; j < extent; j++)
+    for (int64_t j = 0; j < length; j++)
         right->field.factors[axis][j] = is_real ? creal(factor(axis, j + 1)) : factor(axis, j);
     for (int64_t k = 0; k < right->modes.count[axis]; k++) {
         double complex turn = 2 * M_PI * I * (double)(2 * k > band ? k - band : k) / (double)length;
         double complex *mode = &right->modes.factors[axis][k];
-        for (int64_t j = 0; j < extent; j++)
+        for (int64_t j = 0; j < length; j++)
             *mode += right->field.factors[axis][j] * cexp(-turn * (double)j);
         double twins = is_halved && k > 0 && 2 * k < length ? 2 : 1;
-        for (int64_t j = 0; j < extent; j++)
+        for (int64_t j = 0; j < length; j++)
             right->filtered.factors[axis][j] += twins * *mode * cexp(turn * (double)j);
     }
 }
 
-/* Gives the request a random extent and band. */
+/* Gives the request a random band. */
 static struct reference trim_at_random(struct sb_fft_request *request)
 {
     struct reference right = {0};
     sb_field_shape(&request->item, right.length);
     for (int axis = 0; axis < SB_AXES; axis++) {
-        int64_t length = right.length[axis], extent = draw(2) ? 1 + draw(length) : 0,
-                band = draw(2) ? 1 + draw(length) : 0;
-        request->extent[sb_min(axis, request->item.dims - 1)] = extent;
+        int64_t length = right.length[axis], band = draw(2) ? 1 + draw(length) : 0;
         request->band[sb_min(axis, request->item.dims - 1)] = band;
-        right.field.count[axis] = extent ? extent : length;
+        right.field.count[axis] = length;
         sum_axis(&right, axis, band ? band : length, request->item.real);
     }
     return right;
@@ -155,7 +153,7 @@ static struct sb_fft_request random_box(void)
     return request;
 }
 
-void random_extents_and_bands(void **state)
+void random_bands(void **state)
 {
     (void)state;
     for (int trial = 0; trial < 150; trial++) {
@@ -180,7 +178,7 @@ static int64_t transformed_points(const struct sb_fft_request *request)
     return bytes / (int64_t)sizeof(double complex);
 }
 
-void only_held_parts_are_transformed_and_sent(void **state)
+void only_the_band_is_transformed_and_sent(void **state)
 {
     (void)state;
     for (int trial = 0; trial < 50; trial++) {
