@@ -3,13 +3,14 @@
 #include "mpi/array/pieces.h"
 
 struct sb_redistribution *sb_halo_create(const struct sb_context *context,
-                                         const struct sb_array *held, const struct sb_region *own,
+                                         const struct sb_array *with_halos,
+                                         const struct sb_region *own,
                                          const struct sb_transport *transport)
 {
     /* Only the halos need buffers, so one chunk will do. */
     struct sb_redistribution_spec spec = {
-        .near = sb_array_part(*held, own),
-        .far = *held,
+        .chunked = sb_array_part(*with_halos, own),
+        .fixed = *with_halos,
         .chunk = sb_max(1, own->count[0]),
         .transport = transport,
     };
@@ -18,5 +19,5 @@ struct sb_redistribution *sb_halo_create(const struct sb_context *context,
 
 void sb_halo_exchange(struct sb_redistribution *halo)
 {
-    sb_redistribute(halo, SB_TO_FAR, halo->spec.near.data, (struct sb_chunk_work){0});
+    sb_redistribute(halo, SB_TO_FIXED, halo->spec.chunked.data, (struct sb_chunk_work){0});
 }

@@ -6,11 +6,12 @@
 
 #include "mpi/array/redistribution.h"
 
-/* Plans the exchange. `held` is this rank's array with its halos, and `own` is its interior. The
- * ranks' interiors must tile the whole array. Release the result with sb_redistribution_destroy().
- * It is NULL on all ranks after a failure. */
+/* Plans the exchange. `with_halos` is this rank's array with its halos, and `own` is its interior.
+ * The ranks' interiors must tile the whole array. Release the result with
+ * sb_redistribution_destroy(). It is NULL on all ranks after a failure. */
 struct sb_redistribution *sb_halo_create(const struct sb_context *context,
-                                         const struct sb_array *held, const struct sb_region *own,
+                                         const struct sb_array *with_halos,
+                                         const struct sb_region *own,
                                          const struct sb_transport *transport);
 
 /* Fills each rank's halos from the ranks that own those elements. It is ordered with the work in

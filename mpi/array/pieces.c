@@ -11,7 +11,7 @@
 static struct sb_range part_of(const struct sb_redistribution *move, int rank, int64_t chunk)
 {
     const struct sb_holding *holding = &move->holdings[rank];
-    int64_t count = holding->near.count[move->spec.axis],
+    int64_t count = holding->chunked.count[move->spec.axis],
             chunks = sb_ceil_div(count, holding->chunk);
     if (chunk >= chunks)
         return (struct sb_range){0, 0};
@@ -21,7 +21,7 @@ static struct sb_range part_of(const struct sb_redistribution *move, int rank, i
 
 static struct sb_region chunk_of(const struct sb_redistribution *move, int rank, int64_t chunk)
 {
-    struct sb_region region = move->holdings[rank].near;
+    struct sb_region region = move->holdings[rank].chunked;
     struct sb_range part = part_of(move, rank, chunk);
     region.first[move->spec.axis] += part.first;
     region.count[move->spec.axis] = part.count;
@@ -30,21 +30,21 @@ static struct sb_region chunk_of(const struct sb_redistribution *move, int rank,
 
 static char *start_of_chunk(const struct sb_redistribution *move, int64_t chunk)
 {
-    const struct sb_array *near = &move->spec.near;
-    if (move->spec.near_is_ring)
-        return near->data + chunk % SB_SLOTS * near->batch * near->distance;
-    return near->data + part_of(move, move->context->rank, chunk).first *
-                            near->region.stride[move->spec.axis] * near->element_bytes;
+    const struct sb_array *chunked = &move->spec.chunked;
+    if (move->spec.chunked_is_ring)
+        return chunked->data + chunk % SB_SLOTS * chunked->batch * chunked->distance;
+    return chunked->data + part_of(move, move->context->rank, chunk).first *
+                               chunked->region.stride[move->spec.axis] * chunked->element_bytes;
 }
 
-struct sb_piece sb_piece_between(const struct sb_redistribution *move, int64_t chunk, int near_rank,
-                                 int far_rank)
+struct sb_piece sb_piece_between(const struct sb_redistribution *move, int64_t chunk,
+                                 int chunked_rank, int fixed_rank)
 {
-    struct sb_region near = chunk_of(move, near_rank, chunk);
-    struct sb_piece piece = {.region = sb_intersect(move->holdings[far_rank].far, &near)};
+    struct sb_region chunked = chunk_of(move, chunked_rank, chunk);
+    struct sb_piece piece = {.region = sb_intersect(move->holdings[fixed_rank].fixed, &chunked)};
     sb_order_axes(&piece.region, piece.order);
     piece.bytes =
-        move->spec.far.batch * sb_region_size(&piece.region) * move->spec.far.element_bytes;
+        move->spec.fixed.batch * sb_region_size(&piece.region) * move->spec.fixed.element_bytes;
     return piece;
 }
 
@@ -52,8 +52,8 @@ struct sb_piece sb_piece_with(const struct sb_redistribution *move, enum sb_end 
                               int rank)
 {
     int own = move->context->rank;
-    return end == SB_NEAR ? sb_piece_between(move, chunk, own, rank)
-                          : sb_piece_between(move, chunk, rank, own);
+    return end == SB_CHUNKED ? sb_piece_between(move, chunk, own, rank)
+                             : sb_piece_between(move, chunk, rank, own);
 }
 
 static struct sb_view view_in(const struct sb_array *array, const struct sb_piece *piece)
@@ -66,21 +66,21 @@ static struct sb_view view_in(const struct sb_array *array, const struct sb_piec
     return view;
 }
 
-static struct sb_view near_view(const struct sb_redistribution *move, int64_t chunk,
-                                const struct sb_piece *piece)
+static struct sb_view chunk_view(const struct sb_redistribution *move, int64_t chunk,
+                                 const struct sb_piece *piece)
 {
-    struct sb_array array = move->spec.near;
+    struct sb_array array = move->spec.chunked;
     array.region = chunk_of(move, move->context->rank, chunk);
     array.data = start_of_chunk(move, chunk);
     return view_in(&array, piece);
 }
 
-struct sb_view sb_far_view(const struct sb_redistribution *move, int rank, char *data,
-                           const struct sb_piece *piece)
+struct sb_view sb_fixed_view(const struct sb_redistribution *move, int rank, char *data,
+                             const struct sb_piece *piece)
 {
-    struct sb_array array = move->spec.far;
-    array.region = move->holdings[rank].far;
-    array.distance = move->holdings[rank].far_distance;
+    struct sb_array array = move->spec.fixed;
+    array.region = move->holdings[rank].fixed;
+    array.distance = move->holdings[rank].fixed_distance;
     array.data = data;
     return view_in(&array, piece);
 }
@@ -88,7 +88,7 @@ struct sb_view sb_far_view(const struct sb_redistribution *move, int rank, char 
 struct sb_view sb_packed_view(const struct sb_redistribution *move, char *data,
                               const struct sb_piece *piece)
 {
-    struct sb_view view = {data, {[SB_AXES] = move->spec.far.element_bytes}};
+    struct sb_view view = {data, {[SB_AXES] = move->spec.fixed.element_bytes}};
     for (int i = SB_AXES - 1; i >= 0; i--)
         view.step[i] = view.step[i + 1] * piece->region.count[piece->order[i]];
     return view;
@@ -96,32 +96,34 @@ struct sb_view sb_packed_view(const struct sb_redistribution *move, char *data,
 
 void sb_locate_pieces(struct sb_redistribution *move, enum sb_end end, int64_t chunk)
 {
-    move->stop_count = 0;
-    for (const struct sb_leg *leg = move->legs; leg < move->legs + SB_LEGS; leg++) {
-        if (leg->state)
-            leg->carrier->locate(move, leg->state, end, chunk);
+    move->endpoint_count = 0;
+    for (const struct sb_carrier_instance *instance = move->carriers;
+         instance < move->carriers + SB_CARRIERS; instance++) {
+        if (instance->state)
+            instance->carrier->locate(move, instance->state, end, chunk);
     }
     int own = move->context->rank;
     struct sb_piece piece = sb_piece_between(move, chunk, own, own);
-    if (end == SB_NEAR && piece.bytes > 0)
-        sb_add_stop(move, (struct sb_stop){own, piece,
-                                           sb_far_view(move, own, move->spec.far.data, &piece)});
+    if (end == SB_CHUNKED && piece.bytes > 0)
+        sb_add_endpoint(
+            move, (struct sb_endpoint){own, piece,
+                                       sb_fixed_view(move, own, move->spec.fixed.data, &piece)});
 }
 
-/* Between a stop and this end's array, in the direction of the present run. */
+/* Between an endpoint and this end's array, in the direction of the present run. */
 static struct sb_strided_copy copy_of(const struct sb_redistribution *move, enum sb_end end,
-                                      int64_t chunk, const struct sb_stop *stop)
+                                      int64_t chunk, const struct sb_endpoint *endpoint)
 {
-    const struct sb_piece *piece = &stop->piece;
-    struct sb_view array = end == SB_NEAR
-                               ? near_view(move, chunk, piece)
-                               : sb_far_view(move, move->context->rank, move->spec.far.data, piece);
+    const struct sb_piece *piece = &endpoint->piece;
+    struct sb_view array =
+        end == SB_CHUNKED ? chunk_view(move, chunk, piece)
+                          : sb_fixed_view(move, move->context->rank, move->spec.fixed.data, piece);
     bool is_leaving = end == sb_sending_end(move);
     struct sb_strided_copy copy = {
-        .to = is_leaving ? stop->view : array,
-        .from = is_leaving ? array : stop->view,
-        .count = {move->spec.far.batch},
-        .width = move->spec.far.element_bytes,
+        .to = is_leaving ? endpoint->view : array,
+        .from = is_leaving ? array : endpoint->view,
+        .count = {move->spec.fixed.batch},
+        .width = move->spec.fixed.element_bytes,
     };
     for (int i = 0; i < SB_AXES; i++)
         copy.count[1 + i] = piece->region.count[piece->order[i]];
@@ -147,29 +149,30 @@ static void copy_pieces(struct sb_redistribution *move, enum sb_end end, int64_t
 {
     const struct sb_device *device = move->context->device;
     bool has_pinned = false;
-    for (int i = 0; i < move->stop_count; i++)
-        has_pinned |= move->stops[i].is_pinned;
+    for (int i = 0; i < move->endpoint_count; i++)
+        has_pinned |= move->endpoints[i].is_pinned;
 
     int count = 0;
-    for (const struct sb_stop *stop = move->stops; stop < move->stops + move->stop_count; stop++) {
-        struct sb_strided_copy copy = copy_of(move, end, chunk, stop);
+    for (const struct sb_endpoint *endpoint = move->endpoints;
+         endpoint < move->endpoints + move->endpoint_count; endpoint++) {
+        struct sb_strided_copy copy = copy_of(move, end, chunk, endpoint);
         /* In a halo exchange, a rank's own piece is already where it belongs. */
         if (copy.to.data == copy.from.data)
             continue;
-        if (has_pinned && stop->rank == move->context->rank)
+        if (has_pinned && endpoint->rank == move->context->rank)
             sb_device_copy(device, SB_COMPUTE, &copy, 1);
-        else if (!stop->is_pinned || !give_to_copy_engine(device, queue, &copy))
+        else if (!endpoint->is_pinned || !give_to_copy_engine(device, queue, &copy))
             move->copies[count++] = copy;
     }
     sb_device_copy(device, queue, move->copies, count);
 }
 
-static int64_t step_along(const struct sb_stop *stop, int axis)
+static int64_t step_along(const struct sb_endpoint *endpoint, int axis)
 {
     int i = 0;
-    while (stop->piece.order[i] != axis)
+    while (endpoint->piece.order[i] != axis)
         i++;
-    return stop->view.step[1 + i];
+    return endpoint->view.step[1 + i];
 }
 
 /* Copy engines serve host memory better than a pass would. */
@@ -177,10 +180,11 @@ static bool is_routable(const struct sb_redistribution *move, int64_t chunk)
 {
     struct sb_region region = chunk_of(move, move->context->rank, chunk);
     int64_t rows = 0;
-    for (const struct sb_stop *stop = move->stops; stop < move->stops + move->stop_count; stop++) {
-        const int64_t *count = stop->piece.region.count;
-        if (stop->is_pinned || count[0] != region.count[0] || count[2] != region.count[2] ||
-            (count[2] > 1 && step_along(stop, 2) != move->spec.near.element_bytes))
+    for (const struct sb_endpoint *endpoint = move->endpoints;
+         endpoint < move->endpoints + move->endpoint_count; endpoint++) {
+        const int64_t *count = endpoint->piece.region.count;
+        if (endpoint->is_pinned || count[0] != region.count[0] || count[2] != region.count[2] ||
+            (count[2] > 1 && step_along(endpoint, 2) != move->spec.chunked.element_bytes))
             return false;
         rows += count[1];
     }
@@ -190,21 +194,21 @@ static bool is_routable(const struct sb_redistribution *move, int64_t chunk)
 
 static void route_pieces(struct sb_redistribution *move, int64_t chunk, enum sb_queue queue)
 {
-    const struct sb_array *near = &move->spec.near;
-    for (int64_t item = 0; item < near->batch; item++) {
-        for (int i = 0; i < move->stop_count; i++) {
-            const struct sb_stop *stop = &move->stops[i];
-            const struct sb_region *piece = &stop->piece.region;
+    const struct sb_array *chunked = &move->spec.chunked;
+    for (int64_t item = 0; item < chunked->batch; item++) {
+        for (int i = 0; i < move->endpoint_count; i++) {
+            const struct sb_endpoint *endpoint = &move->endpoints[i];
+            const struct sb_region *piece = &endpoint->piece.region;
             move->routes[i] = (struct sb_route){
-                .rows = {piece->first[1] - near->region.first[1], piece->count[1]},
-                .data = stop->view.data + item * stop->view.step[0],
-                .row_step = step_along(stop, 1),
-                .matrix_step = step_along(stop, 0),
+                .rows = {piece->first[1] - chunked->region.first[1], piece->count[1]},
+                .data = endpoint->view.data + item * endpoint->view.step[0],
+                .row_step = step_along(endpoint, 1),
+                .matrix_step = step_along(endpoint, 0),
             };
         }
-        move->work.route(move->work.context, queue,
-                         start_of_chunk(move, chunk) + item * near->distance,
-                         part_of(move, move->context->rank, chunk), move->routes, move->stop_count);
+        move->work.route(
+            move->work.context, queue, start_of_chunk(move, chunk) + item * chunked->distance,
+            part_of(move, move->context->rank, chunk), move->routes, move->endpoint_count);
     }
 }
 
@@ -214,7 +218,7 @@ static void move_pieces(struct sb_redistribution *move, int64_t chunk, enum sb_q
     if (is_routed)
         route_pieces(move, chunk, queue);
     else
-        copy_pieces(move, SB_NEAR, chunk, queue);
+        copy_pieces(move, SB_CHUNKED, chunk, queue);
 }
 
 static void work_on_chunk(const struct sb_redistribution *move, int64_t chunk, bool is_routed)
@@ -225,16 +229,16 @@ static void work_on_chunk(const struct sb_redistribution *move, int64_t chunk, b
                        part_of(move, move->context->rank, chunk), is_routed);
 }
 
-static struct sb_mark serve_near(struct sb_redistribution *move, int64_t chunk)
+static struct sb_mark serve_chunked(struct sb_redistribution *move, int64_t chunk)
 {
     const struct sb_device *device = move->context->device;
     struct sb_mark *vacated = &move->vacated[chunk % SB_SLOTS];
-    if (move->spec.near_is_ring && chunk >= SB_SLOTS)
-        sb_device_queue_wait(device, move->heading == SB_TO_FAR ? SB_COMPUTE : SB_INBOUND,
+    if (move->spec.chunked_is_ring && chunk >= SB_SLOTS)
+        sb_device_queue_wait(device, move->direction == SB_TO_FIXED ? SB_COMPUTE : SB_INBOUND,
                              *vacated);
 
     bool is_routed = is_routable(move, chunk);
-    if (move->heading == SB_TO_FAR) {
+    if (move->direction == SB_TO_FIXED) {
         work_on_chunk(move, chunk, is_routed);
         sb_device_queue_wait(device, SB_OUTBOUND, sb_device_mark(device, SB_COMPUTE));
         move_pieces(move, chunk, SB_OUTBOUND, is_routed);
@@ -244,7 +248,7 @@ static struct sb_mark serve_near(struct sb_redistribution *move, int64_t chunk)
     struct sb_mark arrived = sb_device_mark(device, SB_INBOUND);
     sb_device_queue_wait(device, SB_COMPUTE, arrived);
     work_on_chunk(move, chunk, is_routed);
-    if (move->spec.near_is_ring)
+    if (move->spec.chunked_is_ring)
         *vacated = sb_device_mark(device, SB_COMPUTE);
     return arrived;
 }
@@ -252,10 +256,10 @@ static struct sb_mark serve_near(struct sb_redistribution *move, int64_t chunk)
 struct sb_mark sb_serve_chunk(struct sb_redistribution *move, enum sb_end end, int64_t chunk)
 {
     sb_locate_pieces(move, end, chunk);
-    if (end == SB_NEAR)
-        return serve_near(move, chunk);
-    enum sb_queue queue = move->heading == SB_TO_FAR ? SB_INBOUND : SB_OUTBOUND;
-    copy_pieces(move, SB_FAR, chunk, queue);
+    if (end == SB_CHUNKED)
+        return serve_chunked(move, chunk);
+    enum sb_queue queue = move->direction == SB_TO_FIXED ? SB_INBOUND : SB_OUTBOUND;
+    copy_pieces(move, SB_FIXED, chunk, queue);
     return sb_device_mark(move->context->device, queue);
 }
 

@@ -11,11 +11,11 @@ static void survey(struct sb_redistribution *move)
     bool stays = true;
     for (int rank = 0; rank < context->ranks; rank++) {
         const struct sb_holding *other = &move->holdings[rank];
-        struct sb_region shared = sb_intersect(other->far, &move->spec.near.region);
+        struct sb_region shared = sb_intersect(other->fixed, &move->spec.chunked.region);
         stays &= rank == context->rank || sb_region_size(&shared) == 0;
-        if (sb_region_size(&other->near) > 0)
-            move->chunks =
-                sb_max(move->chunks, sb_ceil_div(other->near.count[move->spec.axis], other->chunk));
+        if (sb_region_size(&other->chunked) > 0)
+            move->chunks = sb_max(move->chunks,
+                                  sb_ceil_div(other->chunked.count[move->spec.axis], other->chunk));
     }
     if (sb_context_true_on_all(context, stays))
         move->spec.transport = NULL;
@@ -31,8 +31,8 @@ static bool gather_holdings(struct sb_redistribution *move)
         sb_context_of_neighbours(&move->node, context);
         sb_context_reduce(&move->node, &lowest, 1, MPI_MIN);
     }
-    struct sb_holding mine = {spec->near.region, spec->far.region,  spec->far.distance,
-                              spec->chunk,       spec->first_chunk, context->original_rank,
+    struct sb_holding mine = {spec->chunked.region, spec->fixed.region, spec->fixed.distance,
+                              spec->chunk,          spec->first_chunk,  context->original_rank,
                               (int)lowest};
     move->holdings = sb_context_gather(context, &mine, sizeof mine);
     for (int rank = 0, found = 0; move->holdings && rank < context->ranks; rank++) {
@@ -42,32 +42,34 @@ static bool gather_holdings(struct sb_redistribution *move)
     return move->holdings != NULL;
 }
 
-static void open_legs(struct sb_redistribution *move)
+static void open_carriers(struct sb_redistribution *move)
 {
     const struct sb_context *context = move->context;
     const struct sb_carrier *within = move->spec.transport->within_node,
                             *between = move->spec.transport->between_nodes;
     if (within && move->node.ranks > 1)
-        move->legs[SB_WITHIN_NODE] = (struct sb_leg){within, within->open(move)};
-    bool has_all = move->legs[SB_WITHIN_NODE].state && move->node.ranks == context->ranks;
+        move->carriers[SB_WITHIN_NODE] = (struct sb_carrier_instance){within, within->open(move)};
+    bool has_all = move->carriers[SB_WITHIN_NODE].state && move->node.ranks == context->ranks;
     if (sb_context_agree(context) != SB_OK || has_all)
         return;
     if (between)
-        move->legs[SB_BETWEEN_NODES] = (struct sb_leg){between, between->open(move)};
+        move->carriers[SB_BETWEEN_NODES] =
+            (struct sb_carrier_instance){between, between->open(move)};
     else
         sb_set_error(sb_error_of(context), SB_UNAVAILABLE, "the ranks are on more than one node");
 }
 
 static void release(struct sb_redistribution *move)
 {
-    for (const struct sb_leg *leg = move->legs; leg < move->legs + SB_LEGS; leg++) {
-        if (leg->state)
-            leg->carrier->close(move, leg->state);
+    for (const struct sb_carrier_instance *instance = move->carriers;
+         instance < move->carriers + SB_CARRIERS; instance++) {
+        if (instance->state)
+            instance->carrier->close(move, instance->state);
     }
     sb_context_close(&move->node);
     free(move->holdings);
     free(move->neighbours);
-    free(move->stops);
+    free(move->endpoints);
     free(move->copies);
     free(move->routes);
 }
@@ -79,16 +81,16 @@ struct sb_redistribution *sb_redistribution_create(const struct sb_context *cont
     struct sb_redistribution *made = sb_calloc(error, 1, sizeof *made);
     struct sb_redistribution move = {context, *spec};
     move.neighbours = sb_calloc(error, context->ranks, sizeof *move.neighbours);
-    move.stops = sb_calloc(error, context->ranks, sizeof *move.stops);
+    move.endpoints = sb_calloc(error, context->ranks, sizeof *move.endpoints);
     move.copies = sb_calloc(error, context->ranks, sizeof *move.copies);
     move.routes = sb_calloc(error, context->ranks, sizeof *move.routes);
-    if (spec->transport->maps_far && !spec->far_is_shareable && context->ranks > 1)
+    if (spec->transport->maps_fixed && !spec->fixed_is_shareable && context->ranks > 1)
         sb_set_error(error, SB_UNAVAILABLE,
                      "transport peer cannot fill memory that is not the library's own");
     if (gather_holdings(&move)) {
         survey(&move);
         if (move.spec.transport)
-            open_legs(&move);
+            open_carriers(&move);
     }
     if (sb_context_agree(context) == SB_OK && made) {
         *made = move;
@@ -112,15 +114,16 @@ static void run_locally(struct sb_redistribution *move)
     const struct sb_device *device = move->context->device;
     sb_device_queue_wait(device, SB_INBOUND, sb_device_mark(device, SB_COMPUTE));
     for (int64_t chunk = 0; chunk < move->chunks; chunk++)
-        sb_serve_chunk(move, SB_NEAR, chunk);
+        sb_serve_chunk(move, SB_CHUNKED, chunk);
     sb_device_queue_wait(device, SB_COMPUTE, sb_device_mark(device, SB_OUTBOUND));
 }
 
 static void settle(struct sb_redistribution *move)
 {
-    for (const struct sb_leg *leg = move->legs; leg < move->legs + SB_LEGS; leg++) {
-        if (leg->state && leg->carrier->settle)
-            leg->carrier->settle(move, leg->state);
+    for (const struct sb_carrier_instance *instance = move->carriers;
+         instance < move->carriers + SB_CARRIERS; instance++) {
+        if (instance->state && instance->carrier->settle)
+            instance->carrier->settle(move, instance->state);
     }
 }
 
@@ -134,9 +137,10 @@ static void run_with_others(struct sb_redistribution *move)
     for (int64_t chunk = 0; chunk < move->chunks; chunk++) {
         if (chunk + 1 < move->chunks)
             move->filled[(chunk + 1) % SB_SLOTS] = sb_serve_chunk(move, sender, chunk + 1);
-        for (const struct sb_leg *leg = move->legs; leg < move->legs + SB_LEGS; leg++) {
-            if (leg->state && leg->carrier->carry)
-                leg->carrier->carry(move, leg->state, chunk);
+        for (const struct sb_carrier_instance *instance = move->carriers;
+             instance < move->carriers + SB_CARRIERS; instance++) {
+            if (instance->state && instance->carrier->carry)
+                instance->carrier->carry(move, instance->state, chunk);
         }
         move->emptied[chunk % SB_SLOTS] = sb_serve_chunk(move, sb_receiving_end(move), chunk);
     }
@@ -144,11 +148,11 @@ static void run_with_others(struct sb_redistribution *move)
     settle(move);
 }
 
-void sb_redistribute(struct sb_redistribution *move, enum sb_heading heading, char *near,
-                     struct sb_chunk_work work)
+void sb_redistribute(struct sb_redistribution *move, enum sb_move_direction direction,
+                     char *chunked, struct sb_chunk_work work)
 {
-    move->spec.near.data = near;
-    move->heading = heading;
+    move->spec.chunked.data = chunked;
+    move->direction = direction;
     move->work = work;
     if (!move->spec.transport) {
         run_locally(move);

@@ -10,7 +10,7 @@
 #include "mpi/array/redistribution.h"
 
 /* The two arrays of a redistribution. */
-enum sb_end { SB_NEAR, SB_FAR, SB_ENDS };
+enum sb_end { SB_CHUNKED, SB_FIXED, SB_ENDS };
 
 struct sb_carrier {
     const char *name;
@@ -19,7 +19,7 @@ struct sb_carrier {
      * state is NULL. A carrier within a node may also decline its pieces, by returning NULL without
      * a failure on all of the node's ranks. */
     void *(*open)(struct sb_redistribution *move);
-    /* Calls sb_add_stop() for each of its pieces that the device has to copy at this end. */
+    /* Calls sb_add_endpoint() for each of its pieces that the device has to copy at this end. */
     void (*locate)(struct sb_redistribution *move, void *state, enum sb_end end, int64_t chunk);
     /* Takes a chunk's pieces across. It is called once the sending copies of this chunk and of the
      * next have been queued. Work that is queued after the call must find this chunk's pieces at
@@ -40,13 +40,16 @@ struct sb_transport {
      * `between_nodes`, all ranks must be on one node. */
     const struct sb_carrier *within_node, *between_nodes;
     int64_t chunk_bytes; /* The size of chunk with which the transport is fastest on a GPU. */
-    /* The transport maps the far array into other ranks, so it needs `far_is_shareable`. */
-    bool maps_far;
-    bool gives_mpi_far; /* The transport saves a copy if the redistribution has `far_is_kept`. */
+    /* The transport maps the fixed array into other ranks, so it needs `fixed_is_shareable`. */
+    bool maps_fixed;
+    bool
+        gives_mpi_fixed; /* The transport saves a copy if the redistribution has `fixed_is_kept`. */
 
-    /* Returns the buffers for a chunk that has `near` bytes at the near end and `far` bytes at the
-     * far end. `far_is_contiguous` says whether each piece is contiguous in the far array. */
-    struct sb_buffer_bytes (*buffer_bytes)(int64_t near, int64_t far, bool far_is_contiguous);
+    /* Returns the buffers for a chunk that has `chunked` bytes at the chunked end and `fixed` bytes
+     * at the fixed end. `fixed_is_contiguous` says whether each piece is contiguous in the fixed
+     * array. */
+    struct sb_buffer_bytes (*buffer_bytes)(int64_t chunked, int64_t fixed,
+                                           bool fixed_is_contiguous);
 };
 
 #endif

@@ -7,7 +7,7 @@
 #include "mpi/fft/steps.h"
 
 /* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
- * then columns are as fast and need far less. In 2-D its own plan is always the faster. */
+ * then columns are as fast and need much less. In 2-D its own plan is always the faster. */
 #define SMALL_VOLUME (256 * SB_MIB)
 
 /* So many rows of any length keep a strip's planes aligned to cache lines. */
@@ -114,11 +114,11 @@ static int64_t bytes_across(const struct sb_array *array, int axis)
 }
 
 void sb_count_buffers(struct sb_fft_layout *layout, const struct sb_fft_step *step, int64_t chunks,
-                      int64_t far_count, bool far_is_contiguous)
+                      int64_t fixed_count, bool fixed_is_contiguous)
 {
     struct sb_buffer_bytes each = step->transport->buffer_bytes(
         step->chunk * bytes_across(&step->after.array, step->axis),
-        far_count * bytes_across(&step->far.array, step->axis), far_is_contiguous);
+        fixed_count * bytes_across(&step->fixed.array, step->axis), fixed_is_contiguous);
     layout->buffers.device += sb_min(SB_SLOTS, chunks) * each.device;
     layout->buffers.pinned += sb_min(SB_SLOTS, chunks) * each.pinned;
 }
@@ -144,19 +144,20 @@ static struct sb_placed add_transpose(struct sb_fft_layout *layout, struct sb_ff
     step->chunk =
         sb_choose_chunk(step->transport, request->on_host, sb_group_ranks(request->grid, group),
                         planes, request->batch * largest.distance / planes, request->buffer_limit);
-    step->far = pencil_in(request, group == SB_ROW ? SB_ALONG_Y : SB_ALONG_X,
-                          sb_other_work(step->after.place));
+    step->fixed = pencil_in(request, group == SB_ROW ? SB_ALONG_Y : SB_ALONG_X,
+                            sb_other_work(step->after.place));
     if (sb_group_ranks(request->grid, group) == 1)
-        return step->far;
+        return step->fixed;
 
-    const struct sb_region *near = &step->after.array.region, *far = &step->far.array.region;
+    const struct sb_region *chunked = &step->after.array.region, *fixed = &step->fixed.array.region;
     int64_t chunks = sb_ceil_div(planes, step->chunk);
-    int64_t far_planes = sb_min(far->count[0], step->chunk * (group == SB_ROW ? 1 : start.grid.p));
-    sb_count_buffers(layout, step, chunks, far_planes,
-                     request->batch == 1 && (group != SB_ROW || step->chunk >= near->count[0]) &&
-                         (request->on_host || !step->transport->gives_mpi_far ||
-                          sb_should_keep_far(step->transport, &step->far.array)));
-    return step->far;
+    int64_t fixed_planes =
+        sb_min(fixed->count[0], step->chunk * (group == SB_ROW ? 1 : start.grid.p));
+    sb_count_buffers(layout, step, chunks, fixed_planes,
+                     request->batch == 1 && (group != SB_ROW || step->chunk >= chunked->count[0]) &&
+                         (request->on_host || !step->transport->gives_mpi_fixed ||
+                          sb_should_keep_fixed(step->transport, &step->fixed.array)));
+    return step->fixed;
 }
 
 /* Between the caller's own regions and the plan's. */
@@ -165,7 +166,7 @@ static void add_reshape(struct sb_fft_layout *layout, struct sb_placed caller, s
     const struct sb_fft_request *request = &layout->request;
     const struct sb_array *array = &caller.array;
     struct sb_fft_step *step = sb_add_step(layout, caller, caller);
-    step->far = own;
+    step->fixed = own;
     step->is_reversed = caller.place == SB_CALLER_SPECTRUM;
     step->group = SB_EVERYONE;
     step->transport = request->transports[SB_EVERYONE];
@@ -381,7 +382,7 @@ struct sb_fft_layout sb_lay_out_fft(const struct sb_fft_request *given)
     for (struct sb_fft_step *step = layout.steps; step < layout.steps + layout.step_count; step++) {
         settle_place(&layout, step, &step->before);
         settle_place(&layout, step, &step->after);
-        settle_place(&layout, step, &step->far);
+        settle_place(&layout, step, &step->fixed);
     }
     return layout;
 }

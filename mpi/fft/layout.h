@@ -107,10 +107,10 @@ enum sb_pointwise {
 };
 
 /* Going forward, the passes and then a pointwise step take the data from `before` to `after`, and a
- * redistribution takes it on to `far`. Any part may be missing. The inverse goes backwards through
- * all of it. */
+ * redistribution takes it on to `fixed`. Any part may be missing. The inverse goes backwards
+ * through all of it. */
 struct sb_fft_step {
-    struct sb_placed before, after, far;
+    struct sb_placed before, after, fixed;
 
     int pass_count;
     struct sb_pass_layout passes[2];
@@ -120,14 +120,14 @@ struct sb_fft_step {
      * down to `last_axis`. */
     bool is_trimmed;
     int last_axis;
-    /* If the pointwise step has a second operand, that lies in `far`. */
+    /* If the pointwise step has a second operand, that lies in `fixed`. */
     enum sb_pointwise pointwise;
 
     const struct sb_transport *transport; /* NULL if there is no redistribution. */
     enum sb_group group;
     int axis;
     int64_t chunk, first_chunk;
-    bool is_reversed; /* Going forward, the data comes from `far` to `after`. */
+    bool is_reversed; /* Going forward, the data comes from `fixed` to `after`. */
 
     /* Indexed by direction: whether a transform in that direction leaves the step out. */
     bool skips[2];
@@ -168,8 +168,8 @@ void sb_plane_counts(const struct sb_fft_layout *layout, const struct sb_fft_ste
                      int64_t counts[2]);
 
 /* Returns whether this layout, whose passes have been fitted, should be made again with `split`.
- * That is so if splitting is as fast in far less memory, or if the device cannot plan the transform
- * unsplit. */
+ * That is so if splitting is as fast in much less memory, or if the device cannot plan the
+ * transform unsplit. */
 bool sb_should_split(const struct sb_fft_layout *layout);
 
 #endif

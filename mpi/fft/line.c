@@ -89,16 +89,16 @@ static struct sb_fft_step *add_pointwise(struct sb_fft_layout *layout, enum sb_p
 
 /* Gives a step its redistribution, which cuts the step's `after` along `axis`. */
 static struct sb_fft_step *send_on(struct sb_fft_layout *layout, struct sb_fft_step *step,
-                                   struct sb_placed far, int axis)
+                                   struct sb_placed fixed, int axis)
 {
     const struct sb_fft_request *request = &layout->request;
-    const struct sb_array *near = &step->after.array;
+    const struct sb_array *chunked = &step->after.array;
     int ranks = ranks_of(layout);
-    int64_t length = near->shape[axis], even_count = sb_ceil_div(length, ranks);
-    int64_t count = sb_max(even_count, near->region.count[axis]);
-    int64_t bytes_each = near->shape[0] * near->shape[1] * near->shape[2] / length *
-                         near->element_bytes * near->batch;
-    step->far = far;
+    int64_t length = chunked->shape[axis], even_count = sb_ceil_div(length, ranks);
+    int64_t count = sb_max(even_count, chunked->region.count[axis]);
+    int64_t bytes_each = chunked->shape[0] * chunked->shape[1] * chunked->shape[2] / length *
+                         chunked->element_bytes * chunked->batch;
+    step->fixed = fixed;
     step->axis = axis;
     step->group = SB_EVERYONE;
     step->transport = request->transports[SB_EVERYONE];
@@ -106,18 +106,18 @@ static struct sb_fft_step *send_on(struct sb_fft_layout *layout, struct sb_fft_s
                                   request->buffer_limit / BUFFER_SHARES);
     if (step->chunk > CHUNK_GRAIN && step->chunk < count)
         step->chunk -= step->chunk % CHUNK_GRAIN;
-    int64_t far_count = far.array.region.count[axis];
-    int64_t senders = sb_min(ranks, far_count / even_count + 2);
+    int64_t fixed_count = fixed.array.region.count[axis];
+    int64_t senders = sb_min(ranks, fixed_count / even_count + 2);
     if (ranks > 1)
         sb_count_buffers(layout, step, sb_ceil_div(count, step->chunk),
-                         sb_min(far_count, senders * step->chunk), false);
+                         sb_min(fixed_count, senders * step->chunk), false);
     return step;
 }
 
-static struct sb_fft_step *add_move(struct sb_fft_layout *layout, struct sb_placed near,
-                                    struct sb_placed far, int axis)
+static struct sb_fft_step *add_move(struct sb_fft_layout *layout, struct sb_placed chunked,
+                                    struct sb_placed fixed, int axis)
 {
-    return send_on(layout, sb_add_step(layout, near, near), far, axis);
+    return send_on(layout, sb_add_step(layout, chunked, chunked), fixed, axis);
 }
 
 /* In place, the rows can come back to the caller's field, which saves an array of the plan's. A
@@ -173,7 +173,7 @@ static void add_bluestein(struct sb_fft_layout *layout, enum sb_place place)
 
     struct sb_placed response = {modes.array, SB_RESPONSE};
     response.array.batch = 1;
-    add_pointwise(layout, SB_FILTER, modes, modes)->far = response;
+    add_pointwise(layout, SB_FILTER, modes, modes)->fixed = response;
     for (int undone = last; undone >= first; undone--)
         sb_add_step(layout, line, line)->undoes = undone;
     add_pointwise(layout, SB_CHIRP, line, line);
@@ -195,7 +195,7 @@ static struct sb_placed add_untangling(struct sb_fft_layout *layout, struct sb_p
 
     if (layout->request.forward)
         add_move(layout, tangled, mirror, ALONG_LINE)->skips[SB_INVERSE] = true;
-    add_pointwise(layout, SB_UNTANGLE, tangled, modes)->far = mirror;
+    add_pointwise(layout, SB_UNTANGLE, tangled, modes)->fixed = mirror;
     if (layout->request.inverse) {
         struct sb_fft_step *step = add_move(layout, modes, mirror, ALONG_LINE);
         step->is_reversed = step->skips[SB_FORWARD] = true;
@@ -247,7 +247,7 @@ static void align_batch(struct sb_fft_layout *layout, enum sb_place place)
          step++) {
         views[count++] = &step->before;
         views[count++] = &step->after;
-        views[count++] = &step->far;
+        views[count++] = &step->fixed;
     }
     int64_t distance = 0;
     for (int i = 0; i < count; i++)

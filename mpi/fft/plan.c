@@ -11,7 +11,7 @@ static bool is_mapped_by_peers(const struct sb_fft_layout *layout, enum sb_place
     bool is_alone = sb_group_ranks(layout->request.grid, SB_EVERYONE) == 1;
     for (int i = 0; i < layout->step_count && !is_alone; i++) {
         const struct sb_fft_step *step = &layout->steps[i];
-        if (step->transport && step->transport->maps_far && step->far.place == place)
+        if (step->transport && step->transport->maps_fixed && step->fixed.place == place)
             return true;
     }
     return false;
@@ -64,9 +64,9 @@ static bool is_kept(const struct sb_fft *fft, enum sb_place place)
     bool is_wanted = false;
     for (const struct sb_fft_step *step = layout->steps; step < layout->steps + layout->step_count;
          step++)
-        is_wanted |= step->transport && step->far.place == place &&
+        is_wanted |= step->transport && step->fixed.place == place &&
                      sb_group_ranks(layout->request.grid, step->group) > 1 &&
-                     sb_should_keep_far(step->transport, &step->far.array);
+                     sb_should_keep_fixed(step->transport, &step->fixed.array);
     return is_wanted && owns(fft, place) && !is_mapped_by_peers(layout, place);
 }
 
@@ -116,17 +116,17 @@ static void plan_redistribution(struct sb_fft *fft, int index)
         sb_context_split(&fft->groups[step->group], everyone,
                          sb_group_colour(fft->layout.request.grid, everyone->rank, step->group));
     struct sb_redistribution_spec spec = {
-        .near = step->after.array,
-        .far = step->far.array,
+        .chunked = step->after.array,
+        .fixed = step->fixed.array,
         .axis = step->axis,
         .chunk = step->chunk,
         .first_chunk = step->first_chunk,
-        .near_is_ring = step->after.place == SB_RING,
-        .far_is_shareable = owns(fft, step->far.place),
-        .far_is_kept = is_kept(fft, step->far.place),
+        .chunked_is_ring = step->after.place == SB_RING,
+        .fixed_is_shareable = owns(fft, step->fixed.place),
+        .fixed_is_kept = is_kept(fft, step->fixed.place),
         .transport = step->transport,
     };
-    spec.far.data = fft->places[step->far.place];
+    spec.fixed.data = fft->places[step->fixed.place];
     fft->steps[index].move = sb_redistribution_create(&fft->groups[step->group], &spec);
 }
 

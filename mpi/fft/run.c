@@ -76,10 +76,10 @@ static void run_pointwise(const struct task *task, char *before, char *after,
     } else if (step->pointwise != SB_NO_POINTWISE) {
         struct sb_segment segment = segment_of(fft, step, task->direction, before, after);
         /* One response serves the whole batch. */
-        const struct sb_array *operand = &step->far.array;
+        const struct sb_array *operand = &step->fixed.array;
         if (operand->batch > 0)
             segment.operand =
-                fft->places[step->far.place] + item % operand->batch * operand->distance;
+                fft->places[step->fixed.place] + item % operand->batch * operand->distance;
         functions[step->pointwise](sb_fft_home(fft), &segment);
     }
 }
@@ -154,7 +154,7 @@ static void run_step(struct task task, bool transforms)
     if (transforms && !overlaps && is_forward)
         transform_planes(&task, after, (struct sb_range){0, step->planes}, false);
     if (move)
-        sb_redistribute(move, is_forward != step->is_reversed ? SB_TO_FAR : SB_TO_NEAR, after,
+        sb_redistribute(move, is_forward != step->is_reversed ? SB_TO_FIXED : SB_TO_CHUNKED, after,
                         overlaps ? work : (struct sb_chunk_work){0});
     if (transforms && !overlaps && !is_forward)
         transform_planes(&task, after, (struct sb_range){0, step->planes}, false);

@@ -32,9 +32,9 @@ struct sb_fft_step *sb_add_step(struct sb_fft_layout *layout, struct sb_placed b
                                 struct sb_placed after);
 
 /* Adds the buffers of a step's redistribution to `layout->buffers`. A rank has at most `chunks`
- * chunks. When every rank sends one chunk, this rank receives at most `far_count` indices of the
+ * chunks. When every rank sends one chunk, this rank receives at most `fixed_count` indices of the
  * step's axis. */
 void sb_count_buffers(struct sb_fft_layout *layout, const struct sb_fft_step *step, int64_t chunks,
-                      int64_t far_count, bool far_is_contiguous);
+                      int64_t fixed_count, bool fixed_is_contiguous);
 
 #endif

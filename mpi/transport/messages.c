@@ -11,39 +11,39 @@ static struct sb_piece remote_piece(const struct sb_redistribution *move, enum s
                                     : (struct sb_piece){.bytes = 0};
 }
 
-static bool far_pieces_are_contiguous(const struct sb_redistribution *move)
+static bool fixed_pieces_are_contiguous(const struct sb_redistribution *move)
 {
     for (int64_t chunk = 0; chunk < move->chunks; chunk++) {
         for (int rank = 0; rank < move->context->ranks; rank++) {
-            struct sb_piece piece = remote_piece(move, SB_FAR, chunk, rank);
+            struct sb_piece piece = remote_piece(move, SB_FIXED, chunk, rank);
             if (piece.bytes > 0 &&
-                piece.bytes != sb_region_span(&piece.region) * move->spec.far.element_bytes)
+                piece.bytes != sb_region_span(&piece.region) * move->spec.fixed.element_bytes)
                 return false;
         }
     }
-    return move->spec.far.batch == 1;
+    return move->spec.fixed.batch == 1;
 }
 
-static bool may_lie_in_far(const struct sb_redistribution *move, enum sb_message_memory memory)
+static bool may_lie_in_fixed(const struct sb_redistribution *move, enum sb_message_memory memory)
 {
     if (memory == SB_KEPT_MEMORY)
-        return move->spec.far_is_kept || move->context->device->is_host;
+        return move->spec.fixed_is_kept || move->context->device->is_host;
     return memory == SB_DEVICE_MEMORY;
 }
 
 char *sb_list_messages(const struct sb_redistribution *move, struct sb_messages *messages,
                        enum sb_end end, int64_t chunk)
 {
-    const struct sb_array *far = &move->spec.far;
+    const struct sb_array *fixed = &move->spec.fixed;
     int64_t offset = 0;
     for (int rank = 0; rank < move->context->ranks; rank++) {
         struct sb_piece piece = remote_piece(move, end, chunk, rank);
         if (!messages->is_packed[end] && piece.bytes > 0)
-            offset = sb_region_offset(&far->region, &piece.region) * far->element_bytes;
+            offset = sb_region_offset(&fixed->region, &piece.region) * fixed->element_bytes;
         messages->list[rank] = (struct sb_range){offset, piece.bytes};
         offset += piece.bytes;
     }
-    return messages->is_packed[end] ? messages->slots[end][chunk % SB_SLOTS] : far->data;
+    return messages->is_packed[end] ? messages->slots[end][chunk % SB_SLOTS] : fixed->data;
 }
 
 static void measure_end(const struct sb_redistribution *move, struct sb_messages *messages,
@@ -87,7 +87,7 @@ void sb_open_messages(const struct sb_redistribution *move, struct sb_messages *
     const struct sb_context *context = move->context;
     *messages = (struct sb_messages){
         .memory = memory,
-        .is_packed = {true, !may_lie_in_far(move, memory) || !far_pieces_are_contiguous(move)},
+        .is_packed = {true, !may_lie_in_fixed(move, memory) || !fixed_pieces_are_contiguous(move)},
         .list = sb_calloc(sb_error_of(context), context->ranks, sizeof *messages->list),
     };
     for (enum sb_end end = 0; messages->list && end < SB_ENDS; end++) {
@@ -115,8 +115,8 @@ void sb_locate_messages(struct sb_redistribution *move, void *state, enum sb_end
         struct sb_piece piece = remote_piece(move, end, chunk, rank);
         if (piece.bytes == 0)
             continue;
-        sb_add_stop(move, (struct sb_stop){rank, piece, sb_packed_view(move, place, &piece),
-                                           messages->memory == SB_PINNED_MEMORY});
+        sb_add_endpoint(move, (struct sb_endpoint){rank, piece, sb_packed_view(move, place, &piece),
+                                                   messages->memory == SB_PINNED_MEMORY});
         place += piece.bytes;
     }
 }

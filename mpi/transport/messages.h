@@ -9,7 +9,7 @@ enum sb_message_memory { SB_PINNED_MEMORY, SB_KEPT_MEMORY, SB_DEVICE_MEMORY };
 
 struct sb_messages {
     enum sb_message_memory memory;
-    bool is_packed[SB_ENDS]; /* Otherwise the messages lie in the far array itself. */
+    bool is_packed[SB_ENDS]; /* Otherwise the messages lie in the fixed array itself. */
     char *slots[SB_ENDS][SB_SLOTS];
     /* For each end, the byte at which the last message ends, and a common divisor of all the
      * messages' offsets and sizes. */

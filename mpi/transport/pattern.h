@@ -5,8 +5,8 @@
 
 #include "mpi/array/redistribution.h"
 
-/* Collective. Sends a piece from every rank to every other, in both headings. If the transport does
- * not open, or if a word arrives wrong, that is recorded on some of the ranks. */
+/* Collective. Sends a piece from every rank to every other, in both directions. If the transport
+ * does not open, or if a word arrives wrong, that is recorded on some of the ranks. */
 void sb_send_pattern(const struct sb_context *context, const struct sb_transport *transport);
 
 #endif

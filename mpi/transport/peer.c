@@ -1,6 +1,6 @@
-/* Within a node, each rank maps the others' far arrays through CUDA IPC, and a kernel copies every
- * piece straight to its place. MPI only says when. The state is the address here of each of those
- * arrays, in the order of the node. */
+/* Within a node, each rank maps the others' fixed arrays through CUDA IPC, and a kernel copies
+ * every piece straight to its place. MPI only says when. The state is the address here of each of
+ * those arrays, in the order of the node. */
 #include <stdlib.h>
 
 #include "mpi/transport/carriers.h"
@@ -48,7 +48,7 @@ char **sb_map_peers(const struct sb_context *node, void *memory)
 
 static void *map_peers(struct sb_redistribution *move)
 {
-    return sb_map_peers(&move->node, move->spec.far.data);
+    return sb_map_peers(&move->node, move->spec.fixed.data);
 }
 
 static void unmap_peers(struct sb_redistribution *move, void *state)
@@ -60,16 +60,16 @@ static void unmap_peers(struct sb_redistribution *move, void *state)
 static void locate(struct sb_redistribution *move, void *state, enum sb_end end, int64_t chunk)
 {
     char **peers = state;
-    for (int turn = 1; end == SB_NEAR && turn < move->node.ranks; turn++) {
+    for (int turn = 1; end == SB_CHUNKED && turn < move->node.ranks; turn++) {
         int peer = (move->node.rank + turn) % move->node.ranks, rank = move->neighbours[peer];
-        struct sb_piece piece = sb_piece_with(move, SB_NEAR, chunk, rank);
+        struct sb_piece piece = sb_piece_with(move, SB_CHUNKED, chunk, rank);
         if (piece.bytes > 0)
-            sb_add_stop(
-                move, (struct sb_stop){rank, piece, sb_far_view(move, rank, peers[peer], &piece)});
+            sb_add_endpoint(move, (struct sb_endpoint){
+                                      rank, piece, sb_fixed_view(move, rank, peers[peer], &piece)});
     }
 }
 
-/* The meeting before a run frees the far arrays for others to touch, and the one after it gives
+/* The meeting before a run frees the fixed arrays for others to touch, and the one after it gives
  * them back. */
 static void meet(struct sb_redistribution *move, void *state)
 {

@@ -17,42 +17,45 @@
 /* A chunk of this size for each thread stays in the cores' own caches from the transform to MPI. */
 #define THREAD_CHUNK_BYTES (512 * SB_KIB)
 #define LARGEST_HOST_CHUNK (2 * SB_MIB)
-/* What MPI has seen stays with the context. So a larger far array is copied through slots. */
+/* What MPI has seen stays with the context. So a larger fixed array is copied through slots. */
 #define LARGEST_KEPT_ARRAY (512 * SB_MIB)
 
 /* The table */
 
-static struct sb_buffer_bytes no_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+static struct sb_buffer_bytes no_buffers(int64_t chunked, int64_t fixed, bool fixed_is_contiguous)
 {
-    (void)near;
-    (void)far;
-    (void)far_is_contiguous;
+    (void)chunked;
+    (void)fixed;
+    (void)fixed_is_contiguous;
     return (struct sb_buffer_bytes){0};
 }
 
-static struct sb_buffer_bytes device_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+static struct sb_buffer_bytes device_buffers(int64_t chunked, int64_t fixed,
+                                             bool fixed_is_contiguous)
 {
-    return (struct sb_buffer_bytes){.device = near + (far_is_contiguous ? 0 : far)};
+    return (struct sb_buffer_bytes){.device = chunked + (fixed_is_contiguous ? 0 : fixed)};
 }
 
-/* MPI is not given a far array that peers map. */
-static struct sb_buffer_bytes both_device_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+/* MPI is not given a fixed array that peers map. */
+static struct sb_buffer_bytes both_device_buffers(int64_t chunked, int64_t fixed,
+                                                  bool fixed_is_contiguous)
 {
-    (void)far_is_contiguous;
-    return device_buffers(near, far, false);
+    (void)fixed_is_contiguous;
+    return device_buffers(chunked, fixed, false);
 }
 
 /* The window's three slots at one end take less than two at each. */
-static struct sb_buffer_bytes pinned_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+static struct sb_buffer_bytes pinned_buffers(int64_t chunked, int64_t fixed,
+                                             bool fixed_is_contiguous)
 {
-    (void)far_is_contiguous;
-    return (struct sb_buffer_bytes){.pinned = near + far};
+    (void)fixed_is_contiguous;
+    return (struct sb_buffer_bytes){.pinned = chunked + fixed};
 }
 
 const struct sb_transport sb_peer_transport = {
     .within_node = &sb_peer_carrier,
     .chunk_bytes = DEVICE_CHUNK_BYTES,
-    .maps_far = true,
+    .maps_fixed = true,
     .buffer_bytes = no_buffers,
 };
 
@@ -60,7 +63,7 @@ const struct sb_transport sb_peer_and_direct_transport = {
     .within_node = &sb_peer_carrier,
     .between_nodes = &sb_direct_carrier,
     .chunk_bytes = DEVICE_CHUNK_BYTES,
-    .maps_far = true,
+    .maps_fixed = true,
     .buffer_bytes = both_device_buffers,
 };
 
@@ -68,14 +71,14 @@ const struct sb_transport sb_peer_and_staged_transport = {
     .within_node = &sb_peer_carrier,
     .between_nodes = &sb_staged_carrier,
     .chunk_bytes = PINNED_CHUNK_BYTES,
-    .maps_far = true,
+    .maps_fixed = true,
     .buffer_bytes = pinned_buffers,
 };
 
 const struct sb_transport sb_direct_transport = {
     .between_nodes = &sb_direct_carrier,
     .chunk_bytes = DEVICE_CHUNK_BYTES,
-    .gives_mpi_far = true,
+    .gives_mpi_fixed = true,
     .buffer_bytes = device_buffers,
 };
 
@@ -203,9 +206,9 @@ const struct sb_transport *sb_guess_transport(enum sb_transport_choice wanted)
 
 /* Sizes */
 
-bool sb_should_keep_far(const struct sb_transport *transport, const struct sb_array *far)
+bool sb_should_keep_fixed(const struct sb_transport *transport, const struct sb_array *fixed)
 {
-    return transport->gives_mpi_far && far->batch * far->distance <= LARGEST_KEPT_ARRAY;
+    return transport->gives_mpi_fixed && fixed->batch * fixed->distance <= LARGEST_KEPT_ARRAY;
 }
 
 int64_t sb_choose_chunk(const struct sb_transport *transport, bool on_host, int ranks,

@@ -1,7 +1,7 @@
 /* Within a node, the pieces pass through a window of pinned host memory that all its ranks map. One
  * rank's device writes a piece there and another's reads it, so MPI copies nothing.
  *
- * Each rank has a few slots in the window. A slot takes the pieces of one of the rank's near
+ * Each rank has a few slots in the window. A slot takes the pieces of one of the rank's chunked
  * chunks, in the order of the node, whichever way they travel. */
 #include <stdlib.h>
 
@@ -73,11 +73,12 @@ static void locate(struct sb_redistribution *move, void *state, enum sb_end end,
         struct sb_piece piece = sb_piece_with(move, end, chunk, rank);
         if (piece.bytes == 0)
             continue;
-        int owner = end == SB_NEAR ? own : other;
+        int owner = end == SB_CHUNKED ? own : other;
         struct sb_range slot = self->slots[owner];
         char *place = self->memory.data + slot.first + chunk % self->slot_count * slot.count +
-                      offset_in_slot(move, chunk, owner, end == SB_NEAR ? other : own);
-        sb_add_stop(move, (struct sb_stop){rank, piece, sb_packed_view(move, place, &piece), true});
+                      offset_in_slot(move, chunk, owner, end == SB_CHUNKED ? other : own);
+        sb_add_endpoint(
+            move, (struct sb_endpoint){rank, piece, sb_packed_view(move, place, &piece), true});
     }
 }
 

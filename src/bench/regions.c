@@ -26,19 +26,20 @@ struct sb_stack sb_bench_regions_stack(const struct sb_job *job, struct sb_bench
 }
 
 /* Every array of a benchmark has 4 bytes a voxel. */
-static void *fetch_frame(const struct sb_workpiece *piece, enum sb_voxel_array array, int frame)
+static void *fetch_frame(const struct sb_subvolume *subvolume, enum sb_voxel_array array, int frame)
 {
-    int64_t bytes = sb_voxel_count(&piece->voxels) / piece->voxels.frames * (int64_t)sizeof(float);
-    const char *data = piece->arrays[array].data;
-    return data ? sb_fetch(piece->device, data + frame * bytes, bytes) : NULL;
+    int64_t bytes =
+        sb_voxel_count(&subvolume->voxels) / subvolume->voxels.frames * (int64_t)sizeof(float);
+    const char *data = subvolume->arrays[array].data;
+    return data ? sb_fetch(subvolume->device, data + frame * bytes, bytes) : NULL;
 }
 
-static double frame_error(const struct trial *trial, const struct sb_workpiece *piece, int frame,
-                          int64_t count)
+static double frame_error(const struct trial *trial, const struct sb_subvolume *subvolume,
+                          int frame, int64_t count)
 {
-    struct sb_labelled labelled = {piece->voxels, fetch_frame(piece, SB_IMAGE, frame),
-                                   fetch_frame(piece, SB_LEVELS, frame),
-                                   fetch_frame(piece, SB_NUMBERS, frame), count};
+    struct sb_labelled labelled = {subvolume->voxels, fetch_frame(subvolume, SB_IMAGE, frame),
+                                   fetch_frame(subvolume, SB_LEVELS, frame),
+                                   fetch_frame(subvolume, SB_NUMBERS, frame), count};
     labelled.voxels.frames = 1;
     bool is_right = trial->is_right(trial->segmentation, &labelled);
     free(labelled.image);
@@ -55,12 +56,12 @@ static void make_frames(const void *context, struct sb_range elements, void *to)
 static double block_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct trial *trial = context;
-    struct sb_workpiece piece = sb_block_workpiece(trial->segmentation, buffers);
+    struct sb_subvolume subvolume = sb_block_subvolume(trial->segmentation, buffers);
     int64_t *counts = sb_fetch(buffers->device, buffers->data[SB_COUNT_LANE],
-                               piece.voxels.frames * (int64_t)sizeof *counts);
+                               subvolume.voxels.frames * (int64_t)sizeof *counts);
     double error = 0;
-    for (int frame = 0; frame < piece.voxels.frames; frame++)
-        error += frame_error(trial, &piece, frame, counts[frame]);
+    for (int frame = 0; frame < subvolume.voxels.frames; frame++)
+        error += frame_error(trial, &subvolume, frame, counts[frame]);
     free(counts);
     return error;
 }
@@ -92,7 +93,7 @@ static void fill_slabs(struct sb_job *job, struct sb_bench *bench, struct sb_sla
     for (const struct sb_slab *slab = first; slab < first + slabs->count; slab++)
         sb_copy_now(slabs->layout.staging.device,
                     (float *)slab->arrays[SB_IMAGE].data +
-                        (slab->own.first - slab->held.first) * layer,
+                        (slab->own.first - slab->with_halos.first) * layer,
                     image + slab->own.first * layer - own.first,
                     slab->own.count * layer * (int64_t)sizeof *image);
     free(image);
@@ -103,11 +104,11 @@ static void poison_slabs(const struct sb_slabs *slabs)
 {
     sb_poison(slabs->layout.device, slabs->window.scratch, slabs->window.scratch_bytes);
     for (int64_t i = 0; i < slabs->count; i++) {
-        struct sb_workpiece piece = sb_slab_at_home(slabs, &slabs->list[i]);
+        struct sb_subvolume subvolume = sb_slab_at_home(slabs, &slabs->list[i]);
         for (enum sb_voxel_array array = SB_INPUT_ARRAYS; array < SB_VOXEL_ARRAYS; array++) {
-            if (piece.arrays[array].data)
-                sb_poison(piece.device, piece.arrays[array].data,
-                          sb_voxel_count(&piece.voxels) * (int64_t)sizeof(float));
+            if (subvolume.arrays[array].data)
+                sb_poison(subvolume.device, subvolume.arrays[array].data,
+                          sb_voxel_count(&subvolume.voxels) * (int64_t)sizeof(float));
         }
     }
 }
@@ -133,8 +134,8 @@ static void bench_slabs(struct sb_job *job, struct sb_bench *bench,
     sb_fill_halos(&slabs, SB_NUMBERS);
     double error = 0;
     for (int64_t i = 0; i < slabs.count; i++) {
-        struct sb_workpiece piece = sb_slab_at_home(&slabs, &slabs.list[i]);
-        error += frame_error(trial, &piece, 0, count);
+        struct sb_subvolume subvolume = sb_slab_at_home(&slabs, &slabs.list[i]);
+        error += frame_error(trial, &subvolume, 0, count);
     }
     sb_accept_worst(bench, error);
 }

@@ -206,7 +206,7 @@ static void what_mpi_has_seen_is_kept_and_used_again(void **state)
         }
         kept[round] = lazy_counts.allocations - lazy_counts.releases;
     }
-    /* The pattern has a buffer at each end. A plan has one, and its far array. */
+    /* The pattern has a buffer at each end. A plan has one, and its fixed array. */
     ON_ALL(kept[0] >= 4 && kept[0] <= 6 && kept[2] == kept[0]);
 
     /* Another context takes all but those of a living plan, and then needs none of its own. */

@@ -186,10 +186,10 @@ static struct sb_redistribution *open_exchange(struct sb_owner *owner,
                                                int64_t element_bytes)
 {
     const struct sb_stack *stack = &slabs->distance->stack;
-    spec.near = part_of(stack, slabs->layers, (struct sb_range){0, layer_voxels(stack)}, NULL,
-                        element_bytes);
-    spec.far = part_of(stack, (struct sb_range){0, layer_count(stack)}, slabs->lines, memory,
-                       element_bytes);
+    spec.chunked = part_of(stack, slabs->layers, (struct sb_range){0, layer_voxels(stack)}, NULL,
+                           element_bytes);
+    spec.fixed = part_of(stack, (struct sb_range){0, layer_count(stack)}, slabs->lines, memory,
+                         element_bytes);
     struct sb_redistribution *exchange = sb_redistribution_create(context, &spec);
     if (!exchange)
         sb_give_up("%s", sb_take_library_error());
@@ -221,7 +221,7 @@ void sb_open_distance_slabs(const struct sb_resources *resources, struct sb_owne
     struct sb_redistribution_spec spec = {
         .axis = 1,
         .chunk = sizes.chunk,
-        .far_is_shareable = true,
+        .fixed_is_shareable = true,
         .transport = slabs->transport,
     };
     slabs->to_lines = open_exchange(owner, context, slabs, spec, slabs->arrays[SECOND],
@@ -253,9 +253,9 @@ float *sb_transform_slabs(const struct sb_distance_slabs *slabs, const void *ima
     if (slabs->ranks == 1) {
         run_pass(slabs, sb_outer_axis(stack), first, second);
     } else {
-        sb_redistribute(slabs->to_lines, SB_TO_FAR, first, (struct sb_chunk_work){0});
+        sb_redistribute(slabs->to_lines, SB_TO_FIXED, first, (struct sb_chunk_work){0});
         run_pass(slabs, sb_outer_axis(stack), second, first);
-        sb_redistribute(slabs->to_slabs, SB_TO_NEAR, second, (struct sb_chunk_work){0});
+        sb_redistribute(slabs->to_slabs, SB_TO_CHUNKED, second, (struct sb_chunk_work){0});
     }
     return (float *)second;
 }

@@ -54,10 +54,10 @@ static void measure_parts(const struct sb_slabs *slabs, struct sb_tree_sets *set
         int32_t *slots = sb_allocate(slab->trees.count * (int64_t)sizeof *slots);
         for (int64_t i = 0; i < slab->trees.count; i++)
             slots[i] = (int32_t)(parts->of_tree[slab->trees.first + i] - first);
-        struct sb_workpiece piece = sb_visit_slab(
+        struct sb_subvolume subvolume = sb_visit_slab(
             slabs, slab,
             SB_ARRAY_BIT(SB_NUMBERS) | SB_ARRAY_BIT(SB_INTENSITY) | SB_ARRAY_BIT(SB_MARKERS));
-        sb_measure_workpiece(slabs->segmentation, &piece, slots, slab->trees.count,
+        sb_measure_subvolume(slabs->segmentation, &subvolume, slots, slab->trees.count,
                              (struct sb_range){0, parts->count - first}, first);
         free(slots);
     }
@@ -133,14 +133,14 @@ static int64_t list_by_marker(const struct sb_slabs *slabs, struct sb_sums *regi
     return sum_of_all(count);
 }
 
-/* Names the heads, lists their regions, and returns how many all ranks have. */
-static int64_t label_heads(const struct sb_slabs *slabs, int64_t heads, int64_t *names)
+/* Labels the heads, lists their regions, and returns how many all ranks have. */
+static int64_t label_heads(const struct sb_slabs *slabs, int64_t heads, int64_t *labels)
 {
     const struct sb_segmentation *segmentation = slabs->segmentation;
     struct sb_sums *regions = segmentation->list->sums;
     int64_t kept = sb_count_kept(segmentation, regions, heads);
     int64_t first_label = sb_sum_over_lower(kept) + 1;
-    sb_name_regions(segmentation, regions, heads, first_label, names);
+    sb_label_regions(segmentation, regions, heads, first_label, labels);
     if (segmentation->inputs[SB_MARKERS])
         return list_by_marker(slabs, regions, heads);
 
@@ -152,9 +152,10 @@ static int64_t label_heads(const struct sb_slabs *slabs, int64_t heads, int64_t 
     return total;
 }
 
-int64_t sb_assemble_regions(const struct sb_slabs *slabs, struct sb_tree_sets *sets, int64_t *names)
+int64_t sb_assemble_regions(const struct sb_slabs *slabs, struct sb_tree_sets *sets,
+                            int64_t *tree_labels)
 {
-    struct parts parts = {.of_tree = names};
+    struct parts parts = {.of_tree = tree_labels};
     measure_parts(slabs, sets, &parts);
     struct sb_sums *regions = slabs->segmentation->list->sums;
     int64_t heads = 0;
@@ -170,7 +171,7 @@ int64_t sb_assemble_regions(const struct sb_slabs *slabs, struct sb_tree_sets *s
         answers[i] = labels[place_of(&parts, received[i].tree)];
     sb_reply_to_all(&lists, answers, labels + heads);
     for (int64_t tree = 0; tree < sets->count; tree++)
-        names[tree] = labels[place_of(&parts, tree)];
+        tree_labels[tree] = labels[place_of(&parts, tree)];
     free(answers);
     free(labels);
     free(parts.keys);

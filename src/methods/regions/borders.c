@@ -42,10 +42,10 @@ struct sb_borders *sb_open_borders(struct sb_owner *owner, int64_t layers, int64
 
     const struct sb_range one = {0, 1}, whole = {0, layer_size};
     struct sb_range own = {SB_SIDES * sb_min(rank, busy), rank < busy ? SB_SIDES : 0};
-    struct sb_range held = {own.first - above, own.count + above + below};
+    struct sb_range with_halos = {own.first - above, own.count + above + below};
     struct sb_array array = {{1, SB_SIDES * busy, layer_size},
                              sizeof *memory,
-                             sb_dense_region(one, held, whole),
+                             sb_dense_region(one, with_halos, whole),
                              above ? borders->incoming[SB_ABOVE] : borders->outgoing[SB_ABOVE],
                              .batch = 1};
     struct sb_region region = sb_dense_region(one, own, whole);

@@ -10,14 +10,14 @@
 /* A larger frame would pin too much memory. */
 #define MOST_VOXELS (INT64_C(1) << 27)
 
-/* Measures, lists and names a batch of the trees. They are numbered through all frames, and the
+/* Measures, lists and labels a batch of the trees. They are numbered through all frames, and the
  * regions of each frame from 1, so `counts` has those that earlier batches have listed. */
-static void take_batch(const struct sb_segmentation *segmentation, const struct sb_workpiece *piece,
-                       const int32_t *before, struct sb_range batch, int64_t *names,
-                       int64_t *counts)
+static void take_batch(const struct sb_segmentation *segmentation,
+                       const struct sb_subvolume *subvolume, const int32_t *before,
+                       struct sb_range batch, int64_t *labels, int64_t *counts)
 {
-    int frames = piece->voxels.frames;
-    sb_measure_workpiece(segmentation, piece, NULL, before[frames], batch, 0);
+    int frames = subvolume->voxels.frames;
+    sb_measure_subvolume(segmentation, subvolume, NULL, before[frames], batch, 0);
     for (int frame = 0; frame < frames; frame++) {
         int64_t first = sb_max(0, before[frame] - batch.first);
         int64_t count = sb_min(before[frame + 1] - batch.first, batch.count) - first;
@@ -25,50 +25,51 @@ static void take_batch(const struct sb_segmentation *segmentation, const struct 
             continue;
         struct sb_sums *regions = segmentation->list->sums + first;
         int64_t label = counts[frame] + 1;
-        if (names)
-            sb_name_regions(segmentation, regions, count, label, names + first);
+        if (labels)
+            sb_label_regions(segmentation, regions, count, label, labels + first);
         if (segmentation->inputs[SB_MARKERS])
             count = sb_merge_by_marker(regions, count);
         counts[frame] += sb_count_kept(segmentation, regions, count);
-        sb_list_regions(segmentation, piece->frame, piece->frame + frame, regions, count, label);
+        sb_list_regions(segmentation, subvolume->frame, subvolume->frame + frame, regions, count,
+                        label);
     }
-    if (names)
-        sb_send_names(piece, names, batch, SB_INT32);
+    if (labels)
+        sb_send_labels(subvolume, labels, batch, SB_INT32);
 }
 
-void sb_segment_frames(const struct sb_segmentation *segmentation, const struct sb_workpiece *piece,
-                       int64_t *counts)
+void sb_segment_frames(const struct sb_segmentation *segmentation,
+                       const struct sb_subvolume *subvolume, int64_t *counts)
 {
-    for (int i = 0; i < SB_MOST_SPREADINGS && segmentation->spreadings[i].run; i++)
-        segmentation->spreadings[i].run(segmentation, piece, false);
-    int frames = piece->voxels.frames;
+    for (int i = 0; i < SB_MOST_RELAXATIONS && segmentation->relaxations[i].run; i++)
+        segmentation->relaxations[i].run(segmentation, subvolume, false);
+    int frames = subvolume->voxels.frames;
     int32_t *before = sb_allocate((frames + 2) * (int64_t)sizeof *before);
-    segmentation->number(segmentation, piece, before);
+    segmentation->number(segmentation, subvolume, before);
 
     int64_t trees = before[frames], at_once = sb_trees_at_once(segmentation, trees);
-    bool renames = frames > 1 || !sb_numbers_all(segmentation);
-    int64_t *names = renames ? sb_allocate(at_once * (int64_t)sizeof *names) : NULL;
+    bool relabels = frames > 1 || !sb_numbers_all(segmentation);
+    int64_t *labels = relabels ? sb_allocate(at_once * (int64_t)sizeof *labels) : NULL;
     memset(counts, 0, frames * sizeof *counts);
     for (int64_t done = 0; done < trees; done += at_once)
-        take_batch(segmentation, piece, before,
-                   (struct sb_range){done, sb_min(at_once, trees - done)}, names, counts);
-    if (renames)
-        sb_rename_trees(piece->device, piece->arrays[SB_NUMBERS].data,
-                        sb_voxel_count(&piece->voxels), piece->scratch, NULL);
-    free(names);
+        take_batch(segmentation, subvolume, before,
+                   (struct sb_range){done, sb_min(at_once, trees - done)}, labels, counts);
+    if (relabels)
+        sb_rename_trees(subvolume->device, subvolume->arrays[SB_NUMBERS].data,
+                        sb_voxel_count(&subvolume->voxels), subvolume->scratch, NULL);
+    free(labels);
     free(before);
 }
 
 /* All but the lanes. */
-static struct sb_workpiece lay_out(const struct sb_segmentation *segmentation,
+static struct sb_subvolume lay_out(const struct sb_segmentation *segmentation,
                                    struct sb_arena *arena, int64_t frames)
 {
-    struct sb_workpiece piece = {.voxels = sb_whole_frames(&segmentation->stack, frames)};
-    sb_take_arrays(segmentation, arena, sb_voxel_count(&piece.voxels), SB_LEVELS, SB_NUMBERS,
-                   piece.arrays);
-    piece.scratch_bytes = sb_workpiece_scratch_bytes(segmentation, &piece.voxels);
-    piece.scratch = sb_take(arena, piece.scratch_bytes, 1);
-    return piece;
+    struct sb_subvolume subvolume = {.voxels = sb_whole_frames(&segmentation->stack, frames)};
+    sb_take_arrays(segmentation, arena, sb_voxel_count(&subvolume.voxels), SB_LEVELS, SB_NUMBERS,
+                   subvolume.arrays);
+    subvolume.scratch_bytes = sb_subvolume_scratch_bytes(segmentation, &subvolume.voxels);
+    subvolume.scratch = sb_take(arena, subvolume.scratch_bytes, 1);
+    return subvolume;
 }
 
 static struct sb_scratch scratch_for(void *context, const struct sb_device *device,
@@ -80,27 +81,28 @@ static struct sb_scratch scratch_for(void *context, const struct sb_device *devi
     return (struct sb_scratch){arena.bytes, sb_usual_list_bytes(context, &voxels)};
 }
 
-struct sb_workpiece sb_block_workpiece(const struct sb_segmentation *segmentation,
+struct sb_subvolume sb_block_subvolume(const struct sb_segmentation *segmentation,
                                        const struct sb_block_buffers *buffers)
 {
-    struct sb_workpiece piece =
+    struct sb_subvolume subvolume =
         lay_out(segmentation, &(struct sb_arena){buffers->scratch}, buffers->piece.frames.count);
-    piece.device = buffers->device;
-    piece.frame = buffers->piece.frames.first;
+    subvolume.device = buffers->device;
+    subvolume.frame = buffers->piece.frames.first;
     for (enum sb_voxel_array array = 0; array < SB_INPUT_ARRAYS; array++) {
         if (sb_has_array(segmentation, array))
-            piece.arrays[array] =
+            subvolume.arrays[array] =
                 (struct sb_values){buffers->data[array], sb_array_precision(segmentation, array)};
     }
-    piece.arrays[SB_NUMBERS].data = buffers->data[SB_LABELS_LANE];
-    return piece;
+    subvolume.arrays[SB_NUMBERS].data = buffers->data[SB_LABELS_LANE];
+    return subvolume;
 }
 
 static void segment_block(void *context, const struct sb_block_buffers *buffers)
 {
-    struct sb_workpiece piece = sb_block_workpiece(context, buffers);
-    int64_t bytes = piece.voxels.frames * (int64_t)sizeof(int64_t), *counts = sb_allocate(bytes);
-    sb_segment_frames(context, &piece, counts);
+    struct sb_subvolume subvolume = sb_block_subvolume(context, buffers);
+    int64_t bytes = subvolume.voxels.frames * (int64_t)sizeof(int64_t),
+            *counts = sb_allocate(bytes);
+    sb_segment_frames(context, &subvolume, counts);
     sb_copy_now(buffers->device, buffers->data[SB_COUNT_LANE], counts, bytes);
     free(counts);
 }

@@ -7,15 +7,15 @@
 
 /* Replaces the tree numbers by int32 labels, and adds the regions to the table. `counts` is on the
  * host, and gets the number of regions in each frame. */
-void sb_segment_frames(const struct sb_segmentation *segmentation, const struct sb_workpiece *piece,
-                       int64_t *counts);
+void sb_segment_frames(const struct sb_segmentation *segmentation,
+                       const struct sb_subvolume *subvolume, int64_t *counts);
 
 /* A stream that deals the frames out. The lanes of the inputs are those of their arrays. */
 enum { SB_LABELS_LANE = SB_INPUT_ARRAYS, SB_COUNT_LANE };
 struct sb_stream sb_segmentation_stream(struct sb_segmentation *segmentation);
 
 /* A block of that stream. */
-struct sb_workpiece sb_block_workpiece(const struct sb_segmentation *segmentation,
+struct sb_subvolume sb_block_subvolume(const struct sb_segmentation *segmentation,
                                        const struct sb_block_buffers *buffers);
 
 /* Collective. Whether the stack has a frame for each rank, and the stream fits into memory. */

@@ -36,7 +36,7 @@ static struct cut cut_into(const struct sb_segmentation *segmentation, int64_t p
     struct sb_values arrays[SB_VOXEL_ARRAYS];
     sb_take_arrays(segmentation, &arena, sb_voxel_count(largest), 0, SB_VOXEL_ARRAYS, arrays);
     cut.array_bytes = arena.bytes;
-    cut.scratch_bytes = sb_workpiece_scratch_bytes(segmentation, largest);
+    cut.scratch_bytes = sb_subvolume_scratch_bytes(segmentation, largest);
     if (segmentation->label_element == SB_INT64)
         cut.wide_bytes = largest->own.count * sb_layer_size(largest) * (int64_t)sizeof(int64_t);
     return cut;

@@ -8,18 +8,18 @@ static int64_t most_runs(const struct sb_voxels *voxels)
 }
 
 static void number_objects(const struct sb_segmentation *segmentation,
-                           const struct sb_workpiece *piece, int32_t *before)
+                           const struct sb_subvolume *subvolume, int32_t *before)
 {
     const struct sb_objects *objects = (const struct sb_objects *)segmentation;
     struct sb_components components = {
-        .voxels = piece->voxels,
-        .image = piece->arrays[SB_IMAGE],
+        .voxels = subvolume->voxels,
+        .image = subvolume->arrays[SB_IMAGE],
         .foreground = objects->foreground,
         .connectivity = objects->connectivity,
-        .numbers = piece->arrays[SB_NUMBERS].data,
-        .scratch = piece->scratch,
+        .numbers = subvolume->arrays[SB_NUMBERS].data,
+        .scratch = subvolume->scratch,
     };
-    sb_number_components(piece->device, &components, before);
+    sb_number_components(subvolume->device, &components, before);
 }
 
 void sb_set_up_objects(struct sb_objects *objects)

@@ -63,22 +63,22 @@ static void plant_trees(struct sb_tree_sets *sets, struct sb_range trees, const 
 }
 
 void sb_add_trees(struct sb_tree_sets *sets, const struct sb_slabs *slabs, struct sb_slab *slab,
-                  const struct sb_workpiece *piece, const int32_t *before)
+                  const struct sb_subvolume *subvolume, const int32_t *before)
 {
     slab->trees = (struct sb_range){sets->count, before[2]};
     sb_require_list_room(slabs->segmentation, sets->count + slab->trees.count, 0);
     plant_trees(sets, slab->trees, before);
 
-    const struct sb_voxels *voxels = &piece->voxels;
-    const int32_t *numbers = piece->arrays[SB_NUMBERS].data;
+    const struct sb_voxels *voxels = &subvolume->voxels;
+    const int32_t *numbers = subvolume->arrays[SB_NUMBERS].data;
     int64_t size = 2 * sb_layer_size(voxels), bytes = size * (int64_t)sizeof *numbers;
     if (voxels->own.first > 0 && slab == slabs->list) {
         sets->layers[SB_ABOVE] = sb_allocate(bytes);
-        sb_copy_now(piece->device, sets->layers[SB_ABOVE], numbers, bytes);
+        sb_copy_now(subvolume->device, sets->layers[SB_ABOVE], numbers, bytes);
     } else if (voxels->own.first > 0) {
         const int32_t *earlier = sets->layers[SB_BELOW];
         int32_t *own = (int32_t *)slabs->spare_layers;
-        sb_copy_now(piece->device, own, numbers, bytes);
+        sb_copy_now(subvolume->device, own, numbers, bytes);
         for (int64_t i = 0; i < size; i++) {
             bool is_new = i == 0 || own[i] != own[i - 1] || earlier[i] != earlier[i - 1];
             if (own[i] && is_new)
@@ -89,8 +89,8 @@ void sb_add_trees(struct sb_tree_sets *sets, const struct sb_slabs *slabs, struc
     if (voxels->own.first + voxels->own.count < voxels->layers) {
         sets->layers[SB_BELOW] = sb_reallocate(sets->layers[SB_BELOW], bytes);
         sets->first_trees[SB_BELOW] = slab->trees.first;
-        sb_copy_now(piece->device, sets->layers[SB_BELOW], numbers + sb_voxel_count(voxels) - size,
-                    bytes);
+        sb_copy_now(subvolume->device, sets->layers[SB_BELOW],
+                    numbers + sb_voxel_count(voxels) - size, bytes);
     }
 }
 

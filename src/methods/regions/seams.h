@@ -21,10 +21,11 @@ struct sb_tree_sets {
     int64_t first_trees[SB_SIDES]; /* Of the slabs that those are from. */
 };
 
-/* Adds the trees of the next slab, whose voxels have just been numbered in `piece`, and joins them
- * to the trees of the slab before. The sets start zeroed but for their `rank`. Not collective. */
+/* Adds the trees of the next slab, whose voxels have just been numbered in `subvolume`, and joins
+ * them to the trees of the slab before. The sets start zeroed but for their `rank`. Not collective.
+ */
 void sb_add_trees(struct sb_tree_sets *sets, const struct sb_slabs *slabs, struct sb_slab *slab,
-                  const struct sb_workpiece *piece, const int32_t *before);
+                  const struct sb_subvolume *subvolume, const int32_t *before);
 
 /* Collective. Joins the sets of all ranks. */
 void sb_close_seams(struct sb_tree_sets *sets, const struct sb_slabs *slabs);

@@ -41,8 +41,8 @@ void sb_take_arrays(const struct sb_segmentation *segmentation, struct sb_arena 
     }
 }
 
-/* Once the trees are numbered, the scratch has a slot or a name for each, and the sums. */
-int64_t sb_workpiece_scratch_bytes(const struct sb_segmentation *segmentation,
+/* Once the trees are numbered, the scratch has a slot or a label for each, and the sums. */
+int64_t sb_subvolume_scratch_bytes(const struct sb_segmentation *segmentation,
                                    const struct sb_voxels *voxels)
 {
     int64_t trees = segmentation->most_trees(voxels);

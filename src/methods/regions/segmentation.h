@@ -23,7 +23,7 @@ enum sb_voxel_array {
 #define SB_ARRAY_BIT(array) (1U << (array))
 
 /* Whole frames, or a slab, on the device that works on them. */
-struct sb_workpiece {
+struct sb_subvolume {
     const struct sb_device *device;
     struct sb_voxels voxels;
     int64_t frame, layer; /* The first frame, and the first own layer of that. */
@@ -37,15 +37,15 @@ struct sb_segmentation;
 /* A stage in which values spread from voxel to voxel, and which all slabs must finish before any
  * goes on. `reads`, `writes` and `reads_again` are sets of SB_ARRAY_BIT(). They say which arrays
  * must be copied if the slabs wait in host memory. */
-struct sb_spreading {
-    /* It is called again, with `again` set, whenever a halo of the array `spreads` has changed. */
-    void (*run)(const struct sb_segmentation *segmentation, const struct sb_workpiece *piece,
+struct sb_relaxation_stage {
+    /* It is called again, with `again` set, whenever a halo of the array `relaxed` has changed. */
+    void (*run)(const struct sb_segmentation *segmentation, const struct sb_subvolume *subvolume,
                 bool again);
-    enum sb_voxel_array spreads;
+    enum sb_voxel_array relaxed;
     unsigned reads, writes, reads_again;
 };
 
-enum { SB_MOST_SPREADINGS = 2 };
+enum { SB_MOST_RELAXATIONS = 2 };
 
 /* Sums on the host, in memory that the device copies to quickly. */
 struct sb_sums_list {
@@ -72,9 +72,10 @@ struct sb_segmentation {
     bool has_levels;
     int64_t (*scratch_bytes)(const struct sb_voxels *voxels);
     int64_t (*most_trees)(const struct sb_voxels *voxels);
-    struct sb_spreading spreadings[SB_MOST_SPREADINGS]; /* Those that are not used have no `run`. */
+    struct sb_relaxation_stage
+        relaxations[SB_MOST_RELAXATIONS]; /* Those that are not used have no `run`. */
     /* Sets SB_NUMBERS, from the arrays that it `reads`. `before` is as in sb_count_trees(). */
-    void (*number)(const struct sb_segmentation *segmentation, const struct sb_workpiece *piece,
+    void (*number)(const struct sb_segmentation *segmentation, const struct sb_subvolume *subvolume,
                    int32_t *before);
     unsigned reads;
 
@@ -102,8 +103,8 @@ void sb_take_arrays(const struct sb_segmentation *segmentation, struct sb_arena 
                     int64_t voxels, enum sb_voxel_array first, enum sb_voxel_array end,
                     struct sb_values *arrays);
 
-/* The scratch of a workpiece. */
-int64_t sb_workpiece_scratch_bytes(const struct sb_segmentation *segmentation,
+/* The scratch of a subvolume. */
+int64_t sb_subvolume_scratch_bytes(const struct sb_segmentation *segmentation,
                                    const struct sb_voxels *voxels);
 
 #endif

@@ -39,8 +39,8 @@ static void cut_slabs(struct sb_owner *owner, struct sb_slabs *slabs)
         if (own.count == 0)
             continue;
         bool above = own.first > 0, below = own.first + own.count < layers;
-        slabs->list[i].held = (struct sb_range){own.first - above, own.count + above + below};
-        allocate_arrays(owner, slabs, slabs->layout.staging.device, slabs->list[i].held.count,
+        slabs->list[i].with_halos = (struct sb_range){own.first - above, own.count + above + below};
+        allocate_arrays(owner, slabs, slabs->layout.staging.device, slabs->list[i].with_halos.count,
                         slabs->list[i].arrays);
     }
 }
@@ -54,7 +54,7 @@ struct sb_slabs sb_allocate_slabs(struct sb_owner *owner,
     cut_slabs(owner, &slabs);
     if (is_paged(&slabs))
         allocate_arrays(owner, &slabs, layout.device, layout.largest.layers, slabs.window.arrays);
-    slabs.window.scratch_bytes = sb_workpiece_scratch_bytes(segmentation, &layout.largest);
+    slabs.window.scratch_bytes = sb_subvolume_scratch_bytes(segmentation, &layout.largest);
     slabs.window.scratch = sb_own_memory(owner, layout.device, slabs.window.scratch_bytes);
     if (segmentation->label_element == SB_INT64)
         slabs.wide =
@@ -73,24 +73,25 @@ bool sb_is_single_slab(const struct sb_slabs *slabs)
     return slabs->layout.ranks == 1 && slabs->layout.count == 1;
 }
 
-static struct sb_workpiece describe(const struct sb_slabs *slabs, const struct sb_slab *slab)
+static struct sb_subvolume describe(const struct sb_slabs *slabs, const struct sb_slab *slab)
 {
-    struct sb_workpiece piece = slabs->window;
-    piece.voxels.layers = (int)slab->held.count;
-    piece.voxels.own = (struct sb_range){slab->own.first - slab->held.first, slab->own.count};
-    piece.frame = slabs->frame;
-    piece.layer = slab->own.first;
-    return piece;
+    struct sb_subvolume subvolume = slabs->window;
+    subvolume.voxels.layers = (int)slab->with_halos.count;
+    subvolume.voxels.own =
+        (struct sb_range){slab->own.first - slab->with_halos.first, slab->own.count};
+    subvolume.frame = slabs->frame;
+    subvolume.layer = slab->own.first;
+    return subvolume;
 }
 
-struct sb_workpiece sb_slab_at_home(const struct sb_slabs *slabs, const struct sb_slab *slab)
+struct sb_subvolume sb_slab_at_home(const struct sb_slabs *slabs, const struct sb_slab *slab)
 {
-    struct sb_workpiece piece = describe(slabs, slab);
-    piece.device = slabs->layout.staging.device;
-    memcpy(piece.arrays, slab->arrays, sizeof piece.arrays);
+    struct sb_subvolume subvolume = describe(slabs, slab);
+    subvolume.device = slabs->layout.staging.device;
+    memcpy(subvolume.arrays, slab->arrays, sizeof subvolume.arrays);
     if (is_paged(slabs))
-        piece.scratch = NULL;
-    return piece;
+        subvolume.scratch = NULL;
+    return subvolume;
 }
 
 static void page(const struct sb_slabs *slabs, const struct sb_slab *slab, unsigned set,
@@ -99,11 +100,12 @@ static void page(const struct sb_slabs *slabs, const struct sb_slab *slab, unsig
     for (enum sb_voxel_array array = 0; array < SB_VOXEL_ARRAYS; array++) {
         if (set & SB_ARRAY_BIT(array) && from[array].data)
             sb_copy_now(slabs->layout.device, to[array].data, from[array].data,
-                        slab->held.count * layer_size(slabs) * sb_real_bytes(to[array].precision));
+                        slab->with_halos.count * layer_size(slabs) *
+                            sb_real_bytes(to[array].precision));
     }
 }
 
-struct sb_workpiece sb_visit_slab(const struct sb_slabs *slabs, const struct sb_slab *slab,
+struct sb_subvolume sb_visit_slab(const struct sb_slabs *slabs, const struct sb_slab *slab,
                                   unsigned reads)
 {
     if (!is_paged(slabs))
@@ -123,7 +125,7 @@ static void *fetch_edge(const struct sb_slabs *slabs, const struct sb_slab *slab
                         enum sb_voxel_array array, enum sb_side side, void *to)
 {
     int64_t bytes = layer_size(slabs) * sb_real_bytes(slab->arrays[array].precision);
-    int64_t layer = side == SB_ABOVE ? 1 : slab->held.count - 2;
+    int64_t layer = side == SB_ABOVE ? 1 : slab->with_halos.count - 2;
     sb_copy_now(slabs->layout.staging.device, to, (char *)slab->arrays[array].data + layer * bytes,
                 bytes);
     return to;
@@ -134,13 +136,13 @@ static void renew_halo(const struct sb_slabs *slabs, struct sb_slab *slab,
 {
     const struct sb_device *home = slabs->layout.staging.device;
     int64_t bytes = layer_size(slabs) * sb_real_bytes(slab->arrays[array].precision);
-    int64_t layer = side == SB_ABOVE ? 0 : slab->held.count - 1;
+    int64_t layer = side == SB_ABOVE ? 0 : slab->with_halos.count - 1;
     char *halo = (char *)slab->arrays[array].data + layer * bytes;
     char *stale = slabs->spare_layers + bytes;
     sb_copy_now(home, stale, halo, bytes);
     if (memcmp(stale, fresh, bytes) != 0) {
         sb_copy_now(home, halo, fresh, bytes);
-        slab->is_due = true;
+        slab->halos_changed = true;
     }
 }
 
@@ -149,7 +151,7 @@ static void refresh_between_ranks(struct sb_slabs *slabs, enum sb_voxel_array ar
     struct sb_borders *borders = slabs->borders;
     struct sb_slab *outermost[] = {slabs->list, slabs->list + sb_max(0, slabs->count - 1)};
     for (enum sb_side side = 0; side < SB_SIDES; side++) {
-        if (borders->has_neighbour[side] && outermost[side]->has_news)
+        if (borders->has_neighbour[side] && outermost[side]->edges_changed)
             fetch_edge(slabs, outermost[side], array, side, borders->outgoing[side]);
     }
     sb_swap_borders(borders);
@@ -163,28 +165,28 @@ bool sb_refresh_halos(struct sb_slabs *slabs, enum sb_voxel_array array)
 {
     struct sb_slab *list = slabs->list;
     for (int64_t i = 0; i < slabs->count; i++)
-        list[i].is_due = false;
+        list[i].halos_changed = false;
     for (int64_t i = 0; i < slabs->count; i++) {
-        if (list[i].has_news && i > 0)
+        if (list[i].edges_changed && i > 0)
             renew_halo(slabs, &list[i - 1], array, SB_BELOW,
                        fetch_edge(slabs, &list[i], array, SB_ABOVE, slabs->spare_layers));
-        if (list[i].has_news && i < slabs->count - 1)
+        if (list[i].edges_changed && i < slabs->count - 1)
             renew_halo(slabs, &list[i + 1], array, SB_ABOVE,
                        fetch_edge(slabs, &list[i], array, SB_BELOW, slabs->spare_layers));
     }
     if (slabs->borders)
         refresh_between_ranks(slabs, array);
-    bool is_any_due = false;
+    bool any_changed = false;
     for (int64_t i = 0; i < slabs->count; i++) {
-        list[i].has_news = false;
-        is_any_due |= list[i].is_due;
+        list[i].edges_changed = false;
+        any_changed |= list[i].halos_changed;
     }
-    return is_any_due;
+    return any_changed;
 }
 
 void sb_fill_halos(struct sb_slabs *slabs, enum sb_voxel_array array)
 {
     for (int64_t i = 0; i < slabs->count; i++)
-        slabs->list[i].has_news = true;
+        slabs->list[i].edges_changed = true;
     sb_refresh_halos(slabs, array);
 }

@@ -6,10 +6,10 @@
 #include "src/methods/regions/layout.h"
 
 struct sb_slab {
-    struct sb_range own, held;                /* Layers of the frame, without and with the halos. */
+    struct sb_range own, with_halos;          /* Layers of the frame, without and with the halos. */
     struct sb_values arrays[SB_VOXEL_ARRAYS]; /* The arrays in the memory where the slab lies. */
-    bool has_news; /* The slab's own layers may have changed since the halos were refreshed. */
-    bool is_due;   /* The slab's halos have changed, so it must be worked on again. */
+    bool edges_changed; /* The slab's own layers may have changed since the halos were refreshed. */
+    bool halos_changed; /* The slab's halos have changed, so it must be worked on again. */
     struct sb_range trees; /* The range of the slab's trees among those of the rank. */
 };
 
@@ -20,7 +20,7 @@ struct sb_slabs {
     int64_t count;        /* Those that are not empty. */
     int64_t frame;        /* The one that they hold. */
     /* The scratch; and the arrays on the GPU, if the slabs wait in host memory. */
-    struct sb_workpiece window;
+    struct sb_subvolume window;
     int64_t *wide; /* If the labels are int64, room for those of one slab, in the slabs' memory. */
     struct sb_borders *borders; /* NULL on one rank. */
     char *spare_layers;         /* Two layers on the host, unless the frame is a single slab. */
@@ -33,18 +33,19 @@ struct sb_slabs sb_allocate_slabs(struct sb_owner *owner,
 
 bool sb_is_single_slab(const struct sb_slabs *slabs);
 
-/* Returns a slab as a workpiece in the memory where it lies. The workpiece has no scratch if
+/* Returns a slab as a subvolume in the memory where it lies. The subvolume has no scratch if
  * another device does the work. */
-struct sb_workpiece sb_slab_at_home(const struct sb_slabs *slabs, const struct sb_slab *slab);
+struct sb_subvolume sb_slab_at_home(const struct sb_slabs *slabs, const struct sb_slab *slab);
 
 /* sb_visit_slab() brings a slab to the device that does the work, with the arrays in the set
  * `reads`. sb_end_visit() copies the arrays in the set `writes` back to where the slab lies. */
-struct sb_workpiece sb_visit_slab(const struct sb_slabs *slabs, const struct sb_slab *slab,
+struct sb_subvolume sb_visit_slab(const struct sb_slabs *slabs, const struct sb_slab *slab,
                                   unsigned reads);
 void sb_end_visit(const struct sb_slabs *slabs, const struct sb_slab *slab, unsigned writes);
 
-/* Collective. Copies the edges of the slabs with `has_news` into their neighbours' halos, and sets
- * `is_due` where a halo changes. Returns whether any slab of this rank is due. */
+/* Collective. Copies the edges of the slabs with `edges_changed` into their neighbours' halos, and
+ * sets `halos_changed` where a halo changes. Returns whether that is so for any slab of this rank.
+ */
 bool sb_refresh_halos(struct sb_slabs *slabs, enum sb_voxel_array array);
 
 /* Collective. As sb_refresh_halos(), for an array that is new on all slabs. */

@@ -10,34 +10,35 @@
 #include "src/methods/regions/table.h"
 #include "src/run/array/arrays.h"
 
-static void settle(struct sb_slabs *slabs, const struct sb_spreading *spreading)
+static void settle(struct sb_slabs *slabs, const struct sb_relaxation_stage *relaxation)
 {
     for (bool again = false, is_settled = false; !is_settled; again = true) {
         for (struct sb_slab *slab = slabs->list; slab < slabs->list + slabs->count; slab++) {
-            slab->has_news = !again || slab->is_due;
-            if (!slab->has_news)
+            slab->edges_changed = !again || slab->halos_changed;
+            if (!slab->edges_changed)
                 continue;
-            struct sb_workpiece piece =
-                sb_visit_slab(slabs, slab, again ? spreading->reads_again : spreading->reads);
-            spreading->run(slabs->segmentation, &piece, again);
-            sb_end_visit(slabs, slab, again ? SB_ARRAY_BIT(spreading->spreads) : spreading->writes);
+            struct sb_subvolume subvolume =
+                sb_visit_slab(slabs, slab, again ? relaxation->reads_again : relaxation->reads);
+            relaxation->run(slabs->segmentation, &subvolume, again);
+            sb_end_visit(slabs, slab,
+                         again ? SB_ARRAY_BIT(relaxation->relaxed) : relaxation->writes);
         }
         sb_stop_if_asked();
-        is_settled = sb_true_on_all(!sb_refresh_halos(slabs, spreading->spreads));
+        is_settled = sb_true_on_all(!sb_refresh_halos(slabs, relaxation->relaxed));
     }
 }
 
 static struct sb_tree_sets find_trees(struct sb_slabs *slabs)
 {
     const struct sb_segmentation *segmentation = slabs->segmentation;
-    for (int i = 0; i < SB_MOST_SPREADINGS && segmentation->spreadings[i].run; i++)
-        settle(slabs, &segmentation->spreadings[i]);
+    for (int i = 0; i < SB_MOST_RELAXATIONS && segmentation->relaxations[i].run; i++)
+        settle(slabs, &segmentation->relaxations[i]);
     struct sb_tree_sets sets = {.rank = slabs->layout.rank};
     for (struct sb_slab *slab = slabs->list; slab < slabs->list + slabs->count; slab++) {
-        struct sb_workpiece piece = sb_visit_slab(slabs, slab, segmentation->reads);
+        struct sb_subvolume subvolume = sb_visit_slab(slabs, slab, segmentation->reads);
         int32_t before[3];
-        segmentation->number(segmentation, &piece, before);
-        sb_add_trees(&sets, slabs, slab, &piece, before);
+        segmentation->number(segmentation, &subvolume, before);
+        sb_add_trees(&sets, slabs, slab, &subvolume, before);
         sb_end_visit(slabs, slab, SB_ARRAY_BIT(SB_NUMBERS));
     }
     sb_stop_if_asked();
@@ -55,25 +56,25 @@ int64_t sb_segment_slabs(struct sb_slabs *slabs, struct sb_label_taker taker)
 {
     int64_t count = 0;
     if (sb_is_single_slab(slabs) && !slabs->wide) {
-        struct sb_workpiece piece = sb_visit_slab(slabs, slabs->list, ~0U);
-        sb_segment_frames(slabs->segmentation, &piece, &count);
+        struct sb_subvolume subvolume = sb_visit_slab(slabs, slabs->list, ~0U);
+        sb_segment_frames(slabs->segmentation, &subvolume, &count);
         sb_end_visit(slabs, slabs->list, SB_ARRAY_BIT(SB_NUMBERS));
         hand_over(taker, slabs->list, slabs->list->arrays[SB_NUMBERS].data);
         return count;
     }
     struct sb_tree_sets sets = find_trees(slabs);
-    int64_t *names = sb_allocate(sets.count * (int64_t)sizeof *names);
-    count = sb_assemble_regions(slabs, &sets, names);
+    int64_t *tree_labels = sb_allocate(sets.count * (int64_t)sizeof *tree_labels);
+    count = sb_assemble_regions(slabs, &sets, tree_labels);
     sb_free_tree_sets(&sets);
     for (int64_t i = 0; i < slabs->layout.count; i++) {
         const struct sb_slab *slab = &slabs->list[i];
-        struct sb_workpiece piece = sb_slab_at_home(slabs, slab);
+        struct sb_subvolume subvolume = sb_slab_at_home(slabs, slab);
         hand_over(taker, slab,
-                  i < slabs->count ? sb_apply_names(&piece, names + slab->trees.first,
-                                                    slab->trees.count, slabs->wide)
+                  i < slabs->count ? sb_apply_labels(&subvolume, tree_labels + slab->trees.first,
+                                                     slab->trees.count, slabs->wide)
                                    : NULL);
     }
-    free(names);
+    free(tree_labels);
     return count;
 }
 
@@ -102,7 +103,7 @@ static void read_array(struct sb_report *report, struct sb_slabs *slabs, enum sb
     for (const struct sb_slab *slab = slabs->list; slab <= last; slab++) {
         char *own = slab->arrays[array].data;
         if (own)
-            own += (slab->own.first - slab->held.first) * layer * bytes;
+            own += (slab->own.first - slab->with_halos.first) * layer * bytes;
         struct sb_array part = array_of(slabs, slab, own, bytes);
         struct sb_staging staging = slabs->layout.staging;
         staging.later_planes =

@@ -67,31 +67,31 @@ void sb_open_sums_list(struct sb_owner *owner, struct sb_segmentation *segmentat
     make_room(segmentation->list, (struct sb_range){0, 1});
 }
 
-void sb_measure_workpiece(const struct sb_segmentation *segmentation,
-                          const struct sb_workpiece *piece, const int32_t *slots, int64_t trees,
+void sb_measure_subvolume(const struct sb_segmentation *segmentation,
+                          const struct sb_subvolume *subvolume, const int32_t *slots, int64_t trees,
                           struct sb_range wanted, int64_t place)
 {
     make_room(segmentation->list, (struct sb_range){place, wanted.count});
-    struct sb_arena arena = {piece->scratch};
+    struct sb_arena arena = {subvolume->scratch};
     struct sb_measuring measuring = {
-        .voxels = piece->voxels,
-        .origin = piece->layer,
-        .numbers = piece->arrays[SB_NUMBERS].data,
-        .intensity = piece->arrays[SB_INTENSITY],
-        .markers = piece->arrays[SB_MARKERS],
+        .voxels = subvolume->voxels,
+        .origin = subvolume->layer,
+        .numbers = subvolume->arrays[SB_NUMBERS].data,
+        .intensity = subvolume->arrays[SB_INTENSITY],
+        .markers = subvolume->arrays[SB_MARKERS],
     };
     int32_t *of_trees = sb_take(&arena, trees, sizeof *slots);
     if (slots) {
-        sb_copy_now(piece->device, of_trees, slots, trees * (int64_t)sizeof *slots);
+        sb_copy_now(subvolume->device, of_trees, slots, trees * (int64_t)sizeof *slots);
         measuring.slots = of_trees;
     }
-    int64_t room = (piece->scratch_bytes - arena.bytes) / (int64_t)sizeof *measuring.sums;
+    int64_t room = (subvolume->scratch_bytes - arena.bytes) / (int64_t)sizeof *measuring.sums;
     measuring.sums = sb_take(&arena, room, sizeof *measuring.sums);
     for (int64_t done = 0; done < wanted.count; done += room) {
         measuring.wanted =
             (struct sb_range){wanted.first + done, sb_min(room, wanted.count - done)};
-        sb_measure_regions(piece->device, &measuring);
-        sb_copy_now(piece->device, segmentation->list->sums + place + done, measuring.sums,
+        sb_measure_regions(subvolume->device, &measuring);
+        sb_copy_now(subvolume->device, segmentation->list->sums + place + done, measuring.sums,
                     measuring.wanted.count * (int64_t)sizeof *measuring.sums);
     }
 }
@@ -110,8 +110,8 @@ int64_t sb_count_kept(const struct sb_segmentation *segmentation, const struct s
     return kept;
 }
 
-static int64_t name_of(const struct sb_segmentation *segmentation, const struct sb_sums *region,
-                       int64_t *next_label)
+static int64_t label_of(const struct sb_segmentation *segmentation, const struct sb_sums *region,
+                        int64_t *next_label)
 {
     if (segmentation->inputs[SB_MARKERS])
         return region->marker;
@@ -119,11 +119,11 @@ static int64_t name_of(const struct sb_segmentation *segmentation, const struct 
                                                                                : (*next_label)++;
 }
 
-void sb_name_regions(const struct sb_segmentation *segmentation, const struct sb_sums *regions,
-                     int64_t count, int64_t label, int64_t *names)
+void sb_label_regions(const struct sb_segmentation *segmentation, const struct sb_sums *regions,
+                      int64_t count, int64_t label, int64_t *labels)
 {
     for (int64_t i = 0; i < count; i++)
-        names[i] = name_of(segmentation, &regions[i], &label);
+        labels[i] = label_of(segmentation, &regions[i], &label);
 }
 
 static int by_marker(const void *a, const void *b)
@@ -170,48 +170,48 @@ void sb_list_regions(const struct sb_segmentation *segmentation, int64_t place, 
                      const struct sb_sums *regions, int64_t count, int64_t label)
 {
     for (int64_t i = 0; segmentation->regions && i < count; i++) {
-        int64_t name = name_of(segmentation, &regions[i], &label);
-        if (name == 0)
+        int64_t own = label_of(segmentation, &regions[i], &label);
+        if (own == 0)
             continue;
         struct sb_region_row row = row_of(segmentation, &regions[i]);
         row.frame = frame;
-        row.label.wide = name;
+        row.label.wide = own;
         if (segmentation->label_element == SB_INT32)
-            row.label.narrow = (int32_t)name;
+            row.label.narrow = (int32_t)own;
         sb_spool_rows(segmentation->regions, place, &row, 1);
     }
 }
 
-static void *cast_names(const int64_t *names, int64_t count, enum sb_element element)
+static void *cast_labels(const int64_t *labels, int64_t count, enum sb_element element)
 {
     void *table = sb_allocate(count * sb_elements[element].bytes);
-    sb_cast(SB_INT64, names, element, table, count);
+    sb_cast(SB_INT64, labels, element, table, count);
     return table;
 }
 
-void sb_send_names(const struct sb_workpiece *piece, const int64_t *names, struct sb_range trees,
-                   enum sb_element element)
+void sb_send_labels(const struct sb_subvolume *subvolume, const int64_t *labels,
+                    struct sb_range trees, enum sb_element element)
 {
     int64_t bytes = sb_elements[element].bytes;
-    void *table = cast_names(names, trees.count, element);
-    sb_copy_now(piece->device, (char *)piece->scratch + trees.first * bytes, table,
+    void *table = cast_labels(labels, trees.count, element);
+    sb_copy_now(subvolume->device, (char *)subvolume->scratch + trees.first * bytes, table,
                 trees.count * bytes);
     free(table);
 }
 
-void *sb_apply_names(const struct sb_workpiece *piece, const int64_t *names, int64_t trees,
-                     int64_t *wide)
+void *sb_apply_labels(const struct sb_subvolume *subvolume, const int64_t *labels, int64_t trees,
+                      int64_t *wide)
 {
     enum sb_element element = wide ? SB_INT64 : SB_INT32;
-    void *on_host = piece->scratch ? NULL : cast_names(names, trees, element);
-    if (piece->scratch)
-        sb_send_names(piece, names, (struct sb_range){0, trees}, element);
+    void *on_host = subvolume->scratch ? NULL : cast_labels(labels, trees, element);
+    if (subvolume->scratch)
+        sb_send_labels(subvolume, labels, (struct sb_range){0, trees}, element);
 
-    const struct sb_voxels *voxels = &piece->voxels;
+    const struct sb_voxels *voxels = &subvolume->voxels;
     int32_t *numbers =
-        (int32_t *)piece->arrays[SB_NUMBERS].data + voxels->own.first * sb_layer_size(voxels);
-    sb_rename_trees(piece->device, numbers, voxels->own.count * sb_layer_size(voxels),
-                    on_host ? on_host : piece->scratch, wide);
+        (int32_t *)subvolume->arrays[SB_NUMBERS].data + voxels->own.first * sb_layer_size(voxels);
+    sb_rename_trees(subvolume->device, numbers, voxels->own.count * sb_layer_size(voxels),
+                    on_host ? on_host : subvolume->scratch, wide);
     free(on_host);
     return wide ? (void *)wide : numbers;
 }

@@ -39,11 +39,11 @@ int64_t sb_trees_at_once(const struct sb_segmentation *segmentation, int64_t tre
 void sb_open_sums_list(struct sb_owner *owner, struct sb_segmentation *segmentation,
                        const struct sb_device *device);
 
-/* Measures the `wanted` slots of a workpiece into the list, from `place` on, and keeps what the
+/* Measures the `wanted` slots of a subvolume into the list, from `place` on, and keeps what the
  * list has before that. `slots` is on the host, has an entry for each of the `trees`, and may be
- * NULL; see struct sb_measuring. Without it, the names that have been sent stay in the scratch. */
-void sb_measure_workpiece(const struct sb_segmentation *segmentation,
-                          const struct sb_workpiece *piece, const int32_t *slots, int64_t trees,
+ * NULL; see struct sb_measuring. Without it, the labels that have been sent stay in the scratch. */
+void sb_measure_subvolume(const struct sb_segmentation *segmentation,
+                          const struct sb_subvolume *subvolume, const int32_t *slots, int64_t trees,
                           struct sb_range wanted, int64_t place);
 
 /* Whether every region is kept, and takes the label after that of the region before it. */
@@ -53,10 +53,10 @@ bool sb_numbers_all(const struct sb_segmentation *segmentation);
 int64_t sb_count_kept(const struct sb_segmentation *segmentation, const struct sb_sums *regions,
                       int64_t count);
 
-/* Sets `names` to the regions' labels. With markers, a region gets its marker's label. Otherwise
+/* Chooses the regions' `labels`. With markers, a region gets its marker's label. Otherwise
  * the regions are numbered from `label` on, and one that is too small gets 0. */
-void sb_name_regions(const struct sb_segmentation *segmentation, const struct sb_sums *regions,
-                     int64_t count, int64_t label, int64_t *names);
+void sb_label_regions(const struct sb_segmentation *segmentation, const struct sb_sums *regions,
+                      int64_t count, int64_t label, int64_t *labels);
 
 /* Merges the regions that have the same marker, and sorts them by its label. Returns how many are
  * left. */
@@ -66,13 +66,13 @@ int64_t sb_merge_by_marker(struct sb_sums *regions, int64_t count);
 void sb_list_regions(const struct sb_segmentation *segmentation, int64_t place, int64_t frame,
                      const struct sb_sums *regions, int64_t count, int64_t label);
 
-/* Copies the names of some trees from the host to their places at the start of the scratch. */
-void sb_send_names(const struct sb_workpiece *piece, const int64_t *names, struct sb_range trees,
-                   enum sb_element element);
+/* Copies the labels of some trees from the host to their places at the start of the scratch. */
+void sb_send_labels(const struct sb_subvolume *subvolume, const int64_t *labels,
+                    struct sb_range trees, enum sb_element element);
 
-/* Gives the own voxels of a slab the `names` of its trees, which are on the host. Returns
+/* Gives the own voxels of a slab the `labels` of its trees, which are on the host. Returns
  * where their labels are: in place of the numbers, or in `wide` if they are int64_t. */
-void *sb_apply_names(const struct sb_workpiece *piece, const int64_t *names, int64_t trees,
-                     int64_t *wide);
+void *sb_apply_labels(const struct sb_subvolume *subvolume, const int64_t *labels, int64_t trees,
+                      int64_t *wide);
 
 #endif
