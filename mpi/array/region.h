@@ -1,4 +1,8 @@
-/* Rectangular parts of an array that has three axes. Nothing here is collective. */
+/* Rectangular parts of an array that has three axes. Nothing here is collective.
+ *
+ * A region says where a rank's part lies in memory. A struct sb_subarray selects from an array in a
+ * file, which may have any number of axes, and a struct sb_grid is a region as a kernel takes it,
+ * with 32-bit indices. */
 #ifndef SB_REGION_H
 #define SB_REGION_H
 

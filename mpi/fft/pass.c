@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernels/cpu/cpu.h"
 #include "kernels/spectral/spectral.h"
+#include "mpi/array/paging.h"
 
 /* Pieces of this size run at full speed, and cuFFT needs no work area for them at smooth lengths.
  */
@@ -196,36 +196,41 @@ static struct piece piece_at(const struct sb_pass_layout *layout, char *spectrum
     };
 }
 
-/* While the device has one piece, the host puts back the one before and gathers the one after. */
+struct paged_call {
+    struct sb_pass *pass;
+    struct sb_pass_call on_device;
+    char *data;
+    int64_t batch;
+};
+
+static struct sb_page locate_page(void *context, int64_t index)
+{
+    const struct paged_call *call = context;
+    struct piece piece = piece_at(&call->pass->layout, call->data, call->batch, index);
+    return (struct sb_page){piece.gather, piece.gather};
+}
+
+static void transform_page(void *context, int64_t index)
+{
+    const struct paged_call *call = context;
+    struct piece piece = piece_at(&call->pass->layout, call->data, call->batch, index);
+    transform(call->pass, call->on_device, piece.count, ONCE);
+}
+
 static void run_paged(struct sb_pass *pass, struct sb_pass_call call, int64_t batch, int64_t pieces)
 {
-    char *data = call.spectrum;
-    call.field = call.spectrum = pass->memory.scratch;
-    const struct sb_device *device = pass->device;
-    struct piece in_flight[2];
-    struct sb_mark returned[2];
-
-    for (int64_t i = 0; i <= pieces; i++) {
-        if (i < pieces) {
-            struct piece *piece = &in_flight[i % 2];
-            *piece = piece_at(&pass->layout, data, batch, i);
-            piece->gather.to = pass->memory.pinned[i % 2];
-            sb_cpu_copy(piece->gather);
-
-            struct sb_copy upload = {.to = pass->memory.scratch,
-                                     .from = piece->gather.to,
-                                     .width = piece->gather.width * piece->gather.height,
-                                     .height = 1};
-            sb_device_transfer(device, SB_COMPUTE, upload);
-            transform(pass, call, piece->count, ONCE);
-            sb_device_transfer(device, SB_COMPUTE, sb_reversed(upload));
-            returned[i % 2] = sb_device_mark(device, SB_COMPUTE);
-        }
-        if (i > 0) {
-            sb_device_host_wait(device, returned[(i - 1) % 2]);
-            sb_cpu_copy(sb_reversed(in_flight[(i - 1) % 2].gather));
-        }
-    }
+    struct paged_call paged = {pass, call, call.spectrum, batch};
+    paged.on_device.field = paged.on_device.spectrum = pass->memory.scratch;
+    sb_run_pages(&(struct sb_paging){
+        .device = pass->device,
+        .input = pass->memory.scratch,
+        .result = pass->memory.scratch,
+        .pinned = {pass->memory.pinned[0], pass->memory.pinned[1]},
+        .pages = pieces,
+        .locate = locate_page,
+        .work = transform_page,
+        .context = &paged,
+    });
 }
 
 static bool is_one_piece(const struct sb_pass_layout *layout, int64_t planes)

@@ -1,6 +1,6 @@
 #include "src/methods/distance/pages.h"
 
-#include "kernels/cpu/cpu.h"
+#include "mpi/array/paging.h"
 
 /* Such a page has enough lines to keep the kernels' time near that of the copies. */
 #define PAGE_BYTES (64 * SB_MIB)
@@ -50,70 +50,69 @@ struct page {
     struct sb_range outer, inner;
 };
 
-/* The page after the last one has no sheets. */
-static struct page page_after(const struct sb_distance_pass *pass, struct page page, int64_t lines)
+struct paged_pass {
+    const struct sb_pages *pages;
+    const struct sb_distance_pass *pass;
+    int64_t sheets, lines; /* The most that a page has along `outer`, and along `inner`. */
+};
+
+static struct page page_at(const struct paged_pass *paged, int64_t index)
 {
-    int64_t sheet = page.outer.first, line = page.inner.first + page.inner.count;
-    if (line == pass->inner) {
-        sheet += page.outer.count;
-        line = 0;
-    }
-    return (struct page){{sheet, sb_min(sb_max(1, lines / pass->inner), pass->outer - sheet)},
-                         {line, sb_min(lines, pass->inner - line)}};
+    const struct sb_distance_pass *pass = paged->pass;
+    int64_t across = sb_ceil_div(pass->inner, paged->lines);
+    int64_t sheet = index / across * paged->sheets, line = index % across * paged->lines;
+    return (struct page){{sheet, sb_min(paged->sheets, pass->outer - sheet)},
+                         {line, sb_min(paged->lines, pass->inner - line)}};
 }
 
 /* From one of the pass's arrays, whose elements have `bytes`, into a buffer without gaps. */
 static struct sb_copy gathering(const struct sb_distance_pass *pass, struct page page,
-                                const void *array, int64_t bytes, char *buffer)
+                                const void *array, int64_t bytes)
 {
     int64_t first = page.outer.first * pass->length * pass->inner + page.inner.first;
     int64_t width = page.inner.count * bytes, height = page.outer.count * pass->length;
     char *from = (char *)array + first * bytes;
     if (page.inner.count == pass->inner)
-        return (struct sb_copy){buffer, 0, from, 0, width * height, 1};
-    return (struct sb_copy){buffer, width, from, pass->inner * bytes, width, height};
+        return (struct sb_copy){NULL, 0, from, 0, width * height, 1};
+    return (struct sb_copy){NULL, width, from, pass->inner * bytes, width, height};
 }
 
-/* Gives the device a page's work, which leaves the result in the pinned buffer. */
-static struct sb_mark send_page(const struct sb_pages *pages, const struct sb_distance_pass *pass,
-                                struct page page, char *pinned)
+static struct sb_page locate_page(void *context, int64_t index)
 {
-    const struct sb_device *device = pages->device;
-    struct sb_distance_pass part = *pass;
-    part.from = pages->from;
-    part.to = pages->to;
+    const struct paged_pass *paged = context;
+    const struct sb_distance_pass *pass = paged->pass;
+    struct page page = page_at(paged, index);
+    return (struct sb_page){gathering(pass, page, pass->from, sb_bytes_read(pass)),
+                            gathering(pass, page, pass->to, sb_bytes_written(pass))};
+}
+
+static void run_page(void *context, int64_t index)
+{
+    const struct paged_pass *paged = context;
+    struct page page = page_at(paged, index);
+    struct sb_distance_pass part = *paged->pass;
+    part.from = paged->pages->from;
+    part.to = paged->pages->to;
     part.outer = page.outer.count;
     part.inner = page.inner.count;
-    int64_t voxels = part.outer * part.length * part.inner;
-
-    sb_cpu_copy(gathering(pass, page, pass->from, sb_bytes_read(pass), pinned));
-    sb_device_transfer(
-        device, SB_COMPUTE,
-        (struct sb_copy){pages->from, 0, pinned, 0, voxels * sb_bytes_read(pass), 1});
-    sb_run_distance_pass(device, &part, pages->scratch);
-    sb_device_transfer(
-        device, SB_COMPUTE,
-        (struct sb_copy){pinned, 0, pages->to, 0, voxels * sb_bytes_written(pass), 1});
-    return sb_device_mark(device, SB_COMPUTE);
+    sb_run_distance_pass(paged->pages->device, &part, paged->pages->scratch);
 }
 
-/* While the device has one page, the host puts back the one before and gathers the one after. */
 void sb_run_paged_pass(const struct sb_pages *pages, const struct sb_distance_pass *pass)
 {
     if (pass->outer * pass->inner == 0)
         return;
     int64_t line_bytes = pass->length * sb_max(sb_bytes_read(pass), sb_bytes_written(pass));
     int64_t lines = pages->bytes / line_bytes;
-    struct page page = page_after(pass, (struct page){0}, lines);
-    struct sb_mark returned = send_page(pages, pass, page, pages->pinned[0]);
-    for (int turn = 0; page.outer.count > 0; turn = 1 - turn) {
-        struct page next = page_after(pass, page, lines);
-        struct sb_mark next_returned =
-            next.outer.count > 0 ? send_page(pages, pass, next, pages->pinned[1 - turn]) : returned;
-        sb_device_host_wait(pages->device, returned);
-        sb_cpu_copy(sb_reversed(
-            gathering(pass, page, pass->to, sb_bytes_written(pass), pages->pinned[turn])));
-        page = next;
-        returned = next_returned;
-    }
+    struct paged_pass paged = {pages, pass, sb_max(1, lines / pass->inner), lines};
+    sb_run_pages(&(struct sb_paging){
+        .device = pages->device,
+        .input = pages->from,
+        .result = pages->to,
+        .pinned = {pages->pinned[0], pages->pinned[1]},
+        .pages = sb_ceil_div(pass->outer, paged.sheets) * sb_ceil_div(pass->inner, lines),
+        .locate = locate_page,
+        .work = run_page,
+        .context = &paged,
+    });
 }

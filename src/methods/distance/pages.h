@@ -1,5 +1,5 @@
-/* Passes over arrays that wait in host memory, and go through the GPU a page of whole lines at a
- * time. Nothing here is collective. */
+/* Cuts a pass over arrays that wait in host memory into pages of whole lines, which
+ * mpi/array/paging.h sends through the GPU. Nothing here is collective. */
 #ifndef SB_DISTANCE_PAGES_H
 #define SB_DISTANCE_PAGES_H
 

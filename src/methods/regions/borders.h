@@ -1,4 +1,8 @@
-/* Swaps the outermost layers of each rank's part of a frame with its neighbours, on the host. */
+/* Swaps the outermost layers of each rank's part of a frame with its neighbours, on the host.
+ *
+ * This is the exchange of mpi/array/halo.h, on copies of those layers. The copies let one exchange
+ * serve every array of a slab and the keys of seams.h, and let a slab see whether its halo has
+ * changed. Between the slabs of one rank, slabs.h copies the layers itself. */
 #ifndef SB_BORDERS_H
 #define SB_BORDERS_H
 

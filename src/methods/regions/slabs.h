@@ -1,4 +1,7 @@
-/* The slabs of one rank: their memory, their visits to the device, and their halos. */
+/* The slabs of one rank: their memory, their visits to the device, and their halos.
+ *
+ * Slabs that wait in host memory do not use mpi/array/paging.h, which sends each page of one array
+ * through the GPU once. A slab has several arrays, and returns whenever its halos have changed. */
 #ifndef SB_REGIONS_SLABS_H
 #define SB_REGIONS_SLABS_H
 
