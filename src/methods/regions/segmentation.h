@@ -22,7 +22,7 @@ enum sb_voxel_array {
 
 #define SB_ARRAY_BIT(array) (1U << (array))
 
-/* Whole frames, or a slab, on the device that works on them. */
+/* The voxels that a device works on at one time. They are whole frames, or one slab of a frame. */
 struct sb_subvolume {
     const struct sb_device *device;
     struct sb_voxels voxels;
@@ -34,9 +34,9 @@ struct sb_subvolume {
 
 struct sb_segmentation;
 
-/* A stage in which values spread from voxel to voxel, and which all slabs must finish before any
- * goes on. `reads`, `writes` and `reads_again` are sets of SB_ARRAY_BIT(). They say which arrays
- * must be copied if the slabs wait in host memory. */
+/* A relaxation updates voxels from their neighbours until nothing changes. All slabs must finish it
+ * before any goes on. `reads`, `writes` and `reads_again` are sets of SB_ARRAY_BIT(). They say
+ * which arrays must be copied if the slabs wait in host memory. */
 struct sb_relaxation_stage {
     /* It is called again, with `again` set, whenever a halo of the array `relaxed` has changed. */
     void (*run)(const struct sb_segmentation *segmentation, const struct sb_subvolume *subvolume,

@@ -5,6 +5,8 @@
 #include "kernels/watershed/watershed.h"
 #include "src/base/error.h"
 
+/* Bits for the sets of arrays that a stage reads or writes. Until the trees are numbered, the array
+ * of their numbers holds the marks, which say where each voxel drains to. */
 enum {
     IMAGE = SB_ARRAY_BIT(SB_IMAGE),
     MASK = SB_ARRAY_BIT(SB_MASK),
@@ -34,6 +36,7 @@ static struct sb_relief relief_of(const struct sb_watershed *watershed,
     };
 }
 
+/* Refuses the first marker that is not a valid label, and says where it lies in the stack. */
 static void require_labels(const struct sb_watershed *watershed,
                            const struct sb_subvolume *subvolume, const struct sb_relief *relief)
 {
@@ -57,7 +60,9 @@ static void require_labels(const struct sb_watershed *watershed,
         sb_position_text(&stack->shape, index).text);
 }
 
-/* Fills the basins that are too shallow, or that have no marker. */
+/* The first stage fills the basins that are too shallow, or that have no marker. It floods the
+ * whole image, and then lets the levels fall as far as the water can run off. `again` says that the
+ * stage has run on this slab before, and that only the halos have changed since. */
 static void fill_basins(const struct sb_segmentation *segmentation,
                         const struct sb_subvolume *subvolume, bool again)
 {
@@ -77,13 +82,16 @@ static bool fills_basins(const struct sb_watershed *watershed)
     return watershed->segmentation.inputs[SB_MARKERS] || watershed->min_depth > 0;
 }
 
-/* With markers, what is left out has stayed dry while the basins were filled. */
+/* Whether the second stage must leave out the voxels that are masked or below `min_value`. With
+ * markers, the first stage has already done so. */
 static bool leaves_out_later(const struct sb_watershed *watershed)
 {
     struct sb_input *const *inputs = watershed->segmentation.inputs;
     return !inputs[SB_MARKERS] && (inputs[SB_MASK] || isfinite(watershed->min_value));
 }
 
+/* The second stage points each voxel to its lowest neighbour, and then measures the distances
+ * across plateaus. If no basins were filled, the levels are simply the image. */
 static void find_ways_down(const struct sb_segmentation *segmentation,
                            const struct sb_subvolume *subvolume, bool again)
 {
@@ -106,6 +114,7 @@ static void number_basins(const struct sb_segmentation *segmentation,
     sb_number_basins(subvolume->device, &relief, before);
 }
 
+/* At worst, each voxel is a tree of its own. */
 static int64_t most_trees(const struct sb_voxels *voxels)
 {
     return sb_voxel_count(voxels);
