@@ -44,7 +44,7 @@ static enum sb_status open_context(splitbox_context *context, MPI_Comm comm, spl
 {
     context->cpu = (struct sb_device)SB_CPU_DEVICE(&context->error);
     context->users = 1;
-    if (sb_context_open(&context->all, comm, &context->cpu, &context->kept) != SB_OK)
+    if (sb_context_open(&context->all, comm, &context->cpu, &context->cache) != SB_OK)
         return SB_MPI_FAILED;
     sb_context_of_node(&context->node, &context->all);
     context->threads = sb_fair_threads(&context->node);
@@ -74,7 +74,7 @@ static void close_context(splitbox_context *context)
     if (!device || device->kind != SB_GPU)
         return;
     int entered = sb_gpu_enter(device);
-    sb_release_kept(&context->kept);
+    sb_release_cache(&context->cache);
     sb_gpu_leave(entered);
     sb_gpu_close(device);
 }
@@ -129,7 +129,7 @@ splitbox_status splitbox_context_move_buffers(splitbox_context *to, splitbox_con
 {
     if (!to || !from || memcmp(to->gpu_uuid, from->gpu_uuid, sizeof to->gpu_uuid) != 0)
         return SPLITBOX_BAD_ARGUMENT;
-    sb_move_kept_buffers(&to->all, &from->all);
+    sb_move_cached_buffers(&to->all, &from->all);
     return SPLITBOX_OK;
 }
 

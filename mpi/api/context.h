@@ -2,12 +2,12 @@
 #ifndef SB_API_CONTEXT_H
 #define SB_API_CONTEXT_H
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 #include "mpi/include/splitbox.h"
 
 struct splitbox_context {
     struct sb_context all, node;
-    struct sb_kept kept;
+    struct sb_transport_cache cache;
     struct sb_device cpu;
     char gpu_uuid[16]; /* Zeros on the CPU. */
     struct sb_error error;

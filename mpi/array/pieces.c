@@ -97,8 +97,8 @@ struct sb_view sb_packed_view(const struct sb_redistribution *move, char *data,
 void sb_locate_pieces(struct sb_redistribution *move, enum sb_end end, int64_t chunk)
 {
     move->endpoint_count = 0;
-    for (const struct sb_carrier_instance *instance = move->carriers;
-         instance < move->carriers + SB_CARRIERS; instance++) {
+    for (int i = 0; i < SB_CARRIERS; i++) {
+        const struct sb_carrier_instance *instance = &move->carriers[i];
         if (instance->state)
             instance->carrier->locate(move, instance->state, end, chunk);
     }

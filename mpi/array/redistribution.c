@@ -61,8 +61,8 @@ static void open_carriers(struct sb_redistribution *move)
 
 static void release(struct sb_redistribution *move)
 {
-    for (const struct sb_carrier_instance *instance = move->carriers;
-         instance < move->carriers + SB_CARRIERS; instance++) {
+    for (int i = 0; i < SB_CARRIERS; i++) {
+        const struct sb_carrier_instance *instance = &move->carriers[i];
         if (instance->state)
             instance->carrier->close(move, instance->state);
     }
@@ -120,8 +120,8 @@ static void run_locally(struct sb_redistribution *move)
 
 static void settle(struct sb_redistribution *move)
 {
-    for (const struct sb_carrier_instance *instance = move->carriers;
-         instance < move->carriers + SB_CARRIERS; instance++) {
+    for (int i = 0; i < SB_CARRIERS; i++) {
+        const struct sb_carrier_instance *instance = &move->carriers[i];
         if (instance->state && instance->carrier->settle)
             instance->carrier->settle(move, instance->state);
     }
@@ -137,8 +137,8 @@ static void run_with_others(struct sb_redistribution *move)
     for (int64_t chunk = 0; chunk < move->chunks; chunk++) {
         if (chunk + 1 < move->chunks)
             move->filled[(chunk + 1) % SB_SLOTS] = sb_serve_chunk(move, sender, chunk + 1);
-        for (const struct sb_carrier_instance *instance = move->carriers;
-             instance < move->carriers + SB_CARRIERS; instance++) {
+        for (int i = 0; i < SB_CARRIERS; i++) {
+            const struct sb_carrier_instance *instance = &move->carriers[i];
             if (instance->state && instance->carrier->carry)
                 instance->carrier->carry(move, instance->state, chunk);
         }

@@ -36,8 +36,8 @@ struct sb_redistribution_spec {
     /* The fixed memory is a whole allocation that outlives the redistribution, so peers may map
      * it. */
     bool fixed_is_shareable;
-    /* The fixed memory comes from sb_take_kept_buffer(), so it may be passed to MPI. */
-    bool fixed_is_kept;
+    /* The fixed memory comes from sb_take_cached_buffer(), so it may be passed to MPI. */
+    bool fixed_is_cached;
     const struct sb_transport *transport;
 };
 
@@ -73,7 +73,7 @@ void sb_redistribute(struct sb_redistribution *move, enum sb_move_direction dire
 /* Collective. `move` may be NULL. */
 void sb_redistribution_destroy(struct sb_redistribution *move);
 
-/* The seconds spent so fixed in MPI, and in runs that had no chunk work to overlap with. Not
+/* The seconds spent so far in MPI, and in runs that had no chunk work to overlap with. Not
  * collective. */
 double sb_redistribution_seconds(const struct sb_redistribution *move);
 

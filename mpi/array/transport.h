@@ -42,8 +42,8 @@ struct sb_transport {
     int64_t chunk_bytes; /* The size of chunk with which the transport is fastest on a GPU. */
     /* The transport maps the fixed array into other ranks, so it needs `fixed_is_shareable`. */
     bool maps_fixed;
-    bool
-        gives_mpi_fixed; /* The transport saves a copy if the redistribution has `fixed_is_kept`. */
+    /* The transport saves a copy if the redistribution has `fixed_is_cached`. */
+    bool gives_mpi_fixed;
 
     /* Returns the buffers for a chunk that has `chunked` bytes at the chunked end and `fixed` bytes
      * at the fixed end. `fixed_is_contiguous` says whether each piece is contiguous in the fixed

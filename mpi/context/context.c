@@ -28,10 +28,10 @@ static enum sb_status adopt(struct sb_context *context, int code)
 }
 
 enum sb_status sb_context_open(struct sb_context *context, MPI_Comm comm,
-                               const struct sb_device *device, struct sb_kept *kept)
+                               const struct sb_device *device, struct sb_transport_cache *cache)
 {
     *context = sb_context_alone(device);
-    context->kept = kept;
+    context->cache = cache;
     MPI_Comm_rank(comm, &context->original_rank);
     /* MPI may run out of communicators, and the caller's handler would then abort. */
     MPI_Errhandler callers;
@@ -45,8 +45,8 @@ enum sb_status sb_context_open(struct sb_context *context, MPI_Comm comm,
 
 static struct sb_context alone_within(const struct sb_context *whole)
 {
-    return (struct sb_context){MPI_COMM_NULL, 0,           1,
-                               whole->device, whole->kept, whole->original_rank};
+    return (struct sb_context){MPI_COMM_NULL,       0, 1, whole->device, whole->cache,
+                               whole->original_rank};
 }
 
 enum sb_status sb_context_split(struct sb_context *part, const struct sb_context *whole, int colour)

@@ -17,13 +17,13 @@ struct sb_context {
     const struct sb_device *device; /* Borrowed. */
 
     /* A context that is split off inherits these two fields. */
-    struct sb_kept *kept; /* Borrowed; see kept.h. */
-    int original_rank;    /* This rank's number in the context that sb_context_open() made. */
+    struct sb_transport_cache *cache; /* Borrowed; see cache.h. */
+    int original_rank; /* This rank's number in the context that sb_context_open() made. */
 };
 
 /* Duplicates `comm`, so that the library's messages never meet the caller's. */
 enum sb_status sb_context_open(struct sb_context *context, MPI_Comm comm,
-                               const struct sb_device *device, struct sb_kept *kept);
+                               const struct sb_device *device, struct sb_transport_cache *cache);
 
 /* Makes `part` a context of the ranks of `whole` that give the same `colour`, in their present
  * order. */

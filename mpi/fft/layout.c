@@ -156,7 +156,7 @@ static struct sb_placed add_transpose(struct sb_fft_layout *layout, struct sb_ff
     sb_count_buffers(layout, step, chunks, fixed_planes,
                      request->batch == 1 && (group != SB_ROW || step->chunk >= chunked->count[0]) &&
                          (request->on_host || !step->transport->gives_mpi_fixed ||
-                          sb_should_keep_fixed(step->transport, &step->fixed.array)));
+                          sb_should_cache_fixed(step->transport, &step->fixed.array)));
     return step->fixed;
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 
 /* CUDA IPC exports whole allocations, and a caller's memory may lie inside a pool. */
 static bool is_mapped_by_peers(const struct sb_fft_layout *layout, enum sb_place place)
@@ -58,7 +58,7 @@ static bool owns(const struct sb_fft *fft, enum sb_place place)
 }
 
 /* MPI may then be given the place itself. */
-static bool is_kept(const struct sb_fft *fft, enum sb_place place)
+static bool is_cached(const struct sb_fft *fft, enum sb_place place)
 {
     const struct sb_fft_layout *layout = &fft->layout;
     bool is_wanted = false;
@@ -66,7 +66,7 @@ static bool is_kept(const struct sb_fft *fft, enum sb_place place)
          step++)
         is_wanted |= step->transport && step->fixed.place == place &&
                      sb_group_ranks(layout->request.grid, step->group) > 1 &&
-                     sb_should_keep_fixed(step->transport, &step->fixed.array);
+                     sb_should_cache_fixed(step->transport, &step->fixed.array);
     return is_wanted && owns(fft, place) && !is_mapped_by_peers(layout, place);
 }
 
@@ -77,9 +77,9 @@ static void take_memory(struct sb_fft *fft, void *work)
     fft->memory.scratch = fft->is_lent ? deal_out_work(layout, &lent, fft->places)
                                        : sb_device_allocate(fft->device, layout->scratch_bytes);
     for (enum sb_place place = 0; place < SB_OWN_PLACES; place++) {
-        if (is_kept(fft, place))
+        if (is_cached(fft, place))
             fft->places[place] =
-                sb_take_kept_buffer(&fft->groups[SB_EVERYONE], layout->place_bytes[place]);
+                sb_take_cached_buffer(&fft->groups[SB_EVERYONE], layout->place_bytes[place]);
         else if (owns(fft, place))
             fft->places[place] = sb_device_allocate(sb_fft_home(fft), layout->place_bytes[place]);
     }
@@ -123,7 +123,7 @@ static void plan_redistribution(struct sb_fft *fft, int index)
         .first_chunk = step->first_chunk,
         .chunked_is_ring = step->after.place == SB_RING,
         .fixed_is_shareable = owns(fft, step->fixed.place),
-        .fixed_is_kept = is_kept(fft, step->fixed.place),
+        .fixed_is_cached = is_cached(fft, step->fixed.place),
         .transport = step->transport,
     };
     spec.fixed.data = fft->places[step->fixed.place];
@@ -171,8 +171,8 @@ void sb_fft_destroy(struct sb_fft *fft)
     for (int i = 0; i < SB_LENGTH(fft->memory.pinned); i++)
         sb_device_release_pinned(fft->device, fft->memory.pinned[i]);
     for (enum sb_place place = 0; place < SB_OWN_PLACES; place++) {
-        if (is_kept(fft, place))
-            sb_return_kept_buffer(&fft->groups[SB_EVERYONE], fft->places[place]);
+        if (is_cached(fft, place))
+            sb_return_cached_buffer(&fft->groups[SB_EVERYONE], fft->places[place]);
         else if (owns(fft, place))
             sb_device_release(sb_fft_home(fft), fft->places[place]);
     }

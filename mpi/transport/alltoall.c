@@ -51,7 +51,7 @@ static void *open_alltoall(struct sb_redistribution *move, enum sb_message_memor
 
 static void *open_direct(struct sb_redistribution *move)
 {
-    return open_alltoall(move, SB_KEPT_MEMORY);
+    return open_alltoall(move, SB_CACHED_MEMORY);
 }
 
 static void *open_staged(struct sb_redistribution *move)

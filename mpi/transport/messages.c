@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 
 static struct sb_piece remote_piece(const struct sb_redistribution *move, enum sb_end end,
                                     int64_t chunk, int rank)
@@ -26,8 +26,8 @@ static bool fixed_pieces_are_contiguous(const struct sb_redistribution *move)
 
 static bool may_lie_in_fixed(const struct sb_redistribution *move, enum sb_message_memory memory)
 {
-    if (memory == SB_KEPT_MEMORY)
-        return move->spec.fixed_is_kept || move->context->device->is_host;
+    if (memory == SB_CACHED_MEMORY)
+        return move->spec.fixed_is_cached || move->context->device->is_host;
     return memory == SB_DEVICE_MEMORY;
 }
 
@@ -65,16 +65,16 @@ static void measure_end(const struct sb_redistribution *move, struct sb_messages
 static char *allocate(const struct sb_context *context, enum sb_message_memory memory,
                       int64_t bytes)
 {
-    if (memory == SB_KEPT_MEMORY)
-        return sb_take_kept_buffer(context, bytes);
+    if (memory == SB_CACHED_MEMORY)
+        return sb_take_cached_buffer(context, bytes);
     return memory == SB_PINNED_MEMORY ? sb_device_allocate_pinned(context->device, bytes)
                                       : sb_device_allocate(context->device, bytes);
 }
 
 static void release(const struct sb_context *context, enum sb_message_memory memory, char *slot)
 {
-    if (memory == SB_KEPT_MEMORY)
-        sb_return_kept_buffer(context, slot);
+    if (memory == SB_CACHED_MEMORY)
+        sb_return_cached_buffer(context, slot);
     else if (memory == SB_PINNED_MEMORY)
         sb_device_release_pinned(context->device, slot);
     else

@@ -5,7 +5,7 @@
 
 #include "mpi/array/pieces.h"
 
-enum sb_message_memory { SB_PINNED_MEMORY, SB_KEPT_MEMORY, SB_DEVICE_MEMORY };
+enum sb_message_memory { SB_PINNED_MEMORY, SB_CACHED_MEMORY, SB_DEVICE_MEMORY };
 
 struct sb_messages {
     enum sb_message_memory memory;

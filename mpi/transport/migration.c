@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 #include "mpi/transport/carriers.h"
 
 /* From the way that asks most of the machine to the one that always works. */
@@ -66,7 +66,7 @@ static char *take_box(const struct sb_migration *self)
 {
     if (self->way == THROUGH_HOST)
         return sb_device_allocate_pinned(self->context.device, self->box_bytes);
-    return self->way == DIRECTLY ? sb_take_kept_buffer(&self->context, self->box_bytes)
+    return self->way == DIRECTLY ? sb_take_cached_buffer(&self->context, self->box_bytes)
                                  : sb_device_allocate(self->context.device, self->box_bytes);
 }
 
@@ -75,7 +75,7 @@ static void return_box(const struct sb_migration *self, char *box)
     if (self->way == THROUGH_HOST)
         sb_device_release_pinned(self->context.device, box);
     else if (self->way == DIRECTLY)
-        sb_return_kept_buffer(&self->context, box);
+        sb_return_cached_buffer(&self->context, box);
     else
         sb_device_release(self->context.device, box);
 }
@@ -214,7 +214,7 @@ static void fetch_from_peers(struct sb_migration *self, int64_t size)
 
 static void send_by_nccl(struct sb_migration *self, int64_t size)
 {
-    const struct sb_kept *kept = self->context.kept;
+    const struct sb_transport_cache *cache = self->context.cache;
     int count = 0;
     for (const struct side *side = self->sides; side < self->sides + SIDES; side++) {
         for (int rank = 0; rank < self->context.ranks; rank++) {
@@ -224,9 +224,9 @@ static void send_by_nccl(struct sb_migration *self, int64_t size)
                     side == &self->sides[OUT]};
         }
     }
-    kept->nccl_ops->exchange(kept->nccl, SB_INBOUND, self->messages, count);
+    cache->nccl_ops->exchange(cache->nccl, SB_INBOUND, self->messages, count);
     sb_device_finish(self->context.device);
-    kept->nccl_ops->check(kept->nccl);
+    cache->nccl_ops->check(cache->nccl);
 }
 
 static void send_by_mpi(const struct sb_migration *self, int64_t size)

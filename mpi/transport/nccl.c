@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 #include "mpi/transport/carriers.h"
 #include "mpi/transport/messages.h"
 
@@ -27,7 +27,7 @@ enum sb_status sb_start_nccl(const struct sb_context *context)
     if (!sb_context_true_on_all(context, ops != NULL) || !ops)
         return sb_set_error(sb_error_of(context), SB_UNAVAILABLE,
                             "splitbox was built without NCCL");
-    if (context->ranks == 1 || context->kept->nccl)
+    if (context->ranks == 1 || context->cache->nccl)
         return SB_OK;
     refuse_shared_gpus(context);
     if (sb_context_agree(context) != SB_OK)
@@ -41,8 +41,8 @@ enum sb_status sb_start_nccl(const struct sb_context *context)
     if (sb_context_agree(context) == SB_OK)
         ops->join(nccl, &name, context->rank, context->ranks);
     if (sb_context_agree(context) == SB_OK) {
-        context->kept->nccl = nccl;
-        context->kept->nccl_ops = ops;
+        context->cache->nccl = nccl;
+        context->cache->nccl_ops = ops;
     } else if (nccl) {
         ops->close(nccl);
     }
@@ -87,14 +87,14 @@ static void carry(struct sb_redistribution *move, void *state, int64_t chunk)
     }
     const struct sb_device *device = context->device;
     sb_device_queue_wait(device, SB_INBOUND, move->filled[chunk % SB_SLOTS]);
-    context->kept->nccl_ops->exchange(context->kept->nccl, SB_INBOUND, self->list, count);
+    context->cache->nccl_ops->exchange(context->cache->nccl, SB_INBOUND, self->list, count);
     sb_device_queue_wait(device, SB_OUTBOUND, sb_device_mark(device, SB_INBOUND));
 }
 
 static void check(struct sb_redistribution *move, void *state)
 {
     (void)state;
-    move->context->kept->nccl_ops->check(move->context->kept->nccl);
+    move->context->cache->nccl_ops->check(move->context->cache->nccl);
 }
 
 const struct sb_carrier sb_nccl_carrier = {

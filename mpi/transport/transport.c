@@ -18,7 +18,7 @@
 #define THREAD_CHUNK_BYTES (512 * SB_KIB)
 #define LARGEST_HOST_CHUNK (2 * SB_MIB)
 /* What MPI has seen stays with the context. So a larger fixed array is copied through slots. */
-#define LARGEST_KEPT_ARRAY (512 * SB_MIB)
+#define LARGEST_CACHED_ARRAY (512 * SB_MIB)
 
 /* The table */
 
@@ -206,9 +206,9 @@ const struct sb_transport *sb_guess_transport(enum sb_transport_choice wanted)
 
 /* Sizes */
 
-bool sb_should_keep_fixed(const struct sb_transport *transport, const struct sb_array *fixed)
+bool sb_should_cache_fixed(const struct sb_transport *transport, const struct sb_array *fixed)
 {
-    return transport->gives_mpi_fixed && fixed->batch * fixed->distance <= LARGEST_KEPT_ARRAY;
+    return transport->gives_mpi_fixed && fixed->batch * fixed->distance <= LARGEST_CACHED_ARRAY;
 }
 
 int64_t sb_choose_chunk(const struct sb_transport *transport, bool on_host, int ranks,

@@ -38,9 +38,9 @@ const struct sb_transport *sb_choose_transport(const struct sb_context *context,
  * assumes several nodes, since the job then needs the most memory. Not collective. */
 const struct sb_transport *sb_guess_transport(enum sb_transport_choice wanted);
 
-/* Whether a fixed array of this size in device memory should come from sb_take_kept_buffer(). Not
+/* Whether a fixed array of this size in device memory should come from sb_take_cached_buffer(). Not
  * collective. */
-bool sb_should_keep_fixed(const struct sb_transport *transport, const struct sb_array *fixed);
+bool sb_should_cache_fixed(const struct sb_transport *transport, const struct sb_array *fixed);
 
 /* Returns how many indices of its axis a chunk should have. The largest chunked region has `count`
  * indices, of `bytes_each` bytes. The chunks in flight stay within `limit` bytes, unless chunks of

@@ -1,7 +1,7 @@
 /* Within a node, the pieces pass through a window of pinned host memory that all its ranks map. One
  * rank's device writes a piece there and another's reads it, so MPI copies nothing.
  *
- * Each rank has a few slots in the window. A slot takes the pieces of one of the rank's chunked
+ * Each rank has a few slots in the window. A slot takes the pieces of one of the rank's own
  * chunks, in the order of the node, whichever way they travel. */
 #include <stdlib.h>
 

@@ -8,7 +8,7 @@
 /* MPI counts with an int, so a longer list travels in several messages. */
 #define MESSAGE_BYTES SB_GIB
 
-/* Turns the count of each rank into its start, and puts the total behind the last. */
+/* Returns where each rank's items start, followed by their total. */
 static int64_t *find_starts(const int64_t *counts, int ranks)
 {
     int64_t *starts = sb_allocate((ranks + 1) * (int64_t)sizeof *starts);

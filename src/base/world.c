@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 #include "src/base/error.h"
 
 enum { FAULT_MICROSECONDS = 500000, LAST_TO_SPEAK = 8 };
 
 static struct sb_world world;
-static struct sb_kept kept;
+static struct sb_transport_cache cache;
 
 static void (*clean_up_job)(enum sb_exit_status status);
 static void (*service)(void);
@@ -33,7 +33,7 @@ const struct sb_world *sb_world(void)
 
 struct sb_context sb_world_context(const struct sb_device *device)
 {
-    return (struct sb_context){world.all, world.rank, world.ranks, device, &kept, world.rank};
+    return (struct sb_context){world.all, world.rank, world.ranks, device, &cache, world.rank};
 }
 
 void sb_set_service(void (*serve)(void))
@@ -198,7 +198,7 @@ void sb_world_start(void (*clean_up)(enum sb_exit_status status))
 
 void sb_world_stop(void)
 {
-    sb_release_kept(&kept);
+    sb_release_cache(&cache);
     sb_set_error_handlers((struct sb_error_handlers){0});
     /* A launcher kills the rest once one rank has left with an error, so none leaves early. */
     MPI_Barrier(world.control);

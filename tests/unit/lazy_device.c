@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
@@ -283,7 +283,7 @@ static const struct sb_nccl_ops nccl_ops = {name_gpu, load_nccl,  name_communica
 
 const struct sb_device *lazy_device(bool lazy)
 {
-    sb_release_kept(sb_world_context(NULL).kept);
+    sb_release_cache(sb_world_context(NULL).cache);
     lazy_faults = (struct lazy_faults){0};
     lazy_counts = (struct lazy_counts){0};
     for (int i = 0; i < SB_QUEUES; i++) {

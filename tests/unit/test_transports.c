@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include "mpi/api/context.h"
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 #include "mpi/fft/measure.h"
 #include "mpi/fft/plan.h"
 #include "mpi/fft/transports.h"
@@ -193,13 +193,13 @@ static void each_exchange_of_pencils_has_its_own_transport(void **state)
     assert_string_equal(sb_fft_transports_text(&layout).text, "peer and direct");
 }
 
-static void what_mpi_has_seen_is_kept_and_used_again(void **state)
+static void what_mpi_has_seen_is_cached_and_used_again(void **state)
 {
     (void)state;
     struct sb_context world = fresh_world("4");
     struct sb_fft_choice direct = {SB_DIRECT, {4, 1}};
     int kept[3];
-    for (int round = 0; round < SB_LENGTH(kept); round++) {
+    for (int round = 0; round < SB_LENGTH(cache); round++) {
         for (int64_t side = 4000; side < 4400; side += 40) {
             struct sb_fft_layout layout = lay_out(&world, direct, side);
             sb_fft_destroy(sb_fft_create(&world, world.device, &layout, NULL));
@@ -213,10 +213,10 @@ static void what_mpi_has_seen_is_kept_and_used_again(void **state)
     struct sb_fft_layout layout = lay_out(&world, direct, 4000);
     struct sb_fft *fft = sb_fft_create(&world, world.device, &layout, NULL);
     struct sb_context heir = world;
-    heir.kept = &(struct sb_kept){0};
-    sb_move_kept_buffers(&heir, &world);
+    heir.cache = &(struct sb_transport_cache){0};
+    sb_move_cached_buffers(&heir, &world);
     expect(&heir, SB_DIRECT, &sb_direct_transport);
-    sb_release_kept(heir.kept);
+    sb_release_cache(heir.cache);
     sb_fft_destroy(fft);
     ON_ALL(lazy_counts.allocations - lazy_counts.releases == 2);
 }
@@ -394,7 +394,7 @@ int main(void)
         cmocka_unit_test(a_faulty_transport_is_refused_or_passed_over),
         cmocka_unit_test(nccl_is_started_once_or_refused),
         cmocka_unit_test(each_exchange_of_pencils_has_its_own_transport),
-        cmocka_unit_test(what_mpi_has_seen_is_kept_and_used_again),
+        cmocka_unit_test(what_mpi_has_seen_is_cached_and_used_again),
         cmocka_unit_test(a_lent_work_area_suffices_if_peer_fails),
         cmocka_unit_test(records_migrate_in_rounds_by_every_transport),
         cmocka_unit_test(measuring_keeps_the_fastest),

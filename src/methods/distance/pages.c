@@ -1,5 +1,7 @@
 #include "src/methods/distance/pages.h"
 
+#include <stddef.h>
+
 #include "mpi/array/paging.h"
 
 /* Such a page has enough lines to keep the kernels' time near that of the copies. */

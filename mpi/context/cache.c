@@ -1,39 +1,39 @@
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 
 #include <stdlib.h>
 
 /* CUDA packs smaller allocations into one block of this size, and IPC maps the whole block. */
 #define GPU_BLOCK (2 * SB_MIB)
 
-struct sb_kept_buffer {
+struct sb_cached_buffer {
     const struct sb_device *device;
     void *memory;
     int64_t bytes;
     bool is_taken;
-    struct sb_kept_buffer *next;
+    struct sb_cached_buffer *next;
 };
 
-static struct sb_kept_buffer *add_buffer(const struct sb_context *context, int64_t bytes)
+static struct sb_cached_buffer *add_buffer(const struct sb_context *context, int64_t bytes)
 {
     const struct sb_device *device = context->device;
     bytes = device->kind == SB_GPU ? sb_round_up(bytes, GPU_BLOCK) : bytes;
-    struct sb_kept_buffer *buffer = sb_calloc(device->error, 1, sizeof *buffer);
+    struct sb_cached_buffer *buffer = sb_calloc(device->error, 1, sizeof *buffer);
     void *memory = buffer ? sb_device_allocate(device, bytes) : NULL;
     if (!memory) {
         free(buffer);
         return NULL;
     }
-    *buffer = (struct sb_kept_buffer){device, memory, bytes, .next = context->kept->buffers};
-    return context->kept->buffers = buffer;
+    *buffer = (struct sb_cached_buffer){device, memory, bytes, .next = context->cache->buffers};
+    return context->cache->buffers = buffer;
 }
 
-void *sb_take_kept_buffer(const struct sb_context *context, int64_t bytes)
+void *sb_take_cached_buffer(const struct sb_context *context, int64_t bytes)
 {
     if (context->device->is_host || bytes == 0)
         return sb_device_allocate(context->device, bytes);
-    struct sb_kept_buffer *best = NULL;
+    struct sb_cached_buffer *best = NULL;
     int64_t largest = 0;
-    for (struct sb_kept_buffer *buffer = context->kept->buffers; buffer; buffer = buffer->next) {
+    for (struct sb_cached_buffer *buffer = context->cache->buffers; buffer; buffer = buffer->next) {
         if (buffer->is_taken)
             continue;
         largest = sb_max(largest, buffer->bytes);
@@ -49,40 +49,41 @@ void *sb_take_kept_buffer(const struct sb_context *context, int64_t bytes)
     return best->memory;
 }
 
-void sb_return_kept_buffer(const struct sb_context *context, void *memory)
+void sb_return_cached_buffer(const struct sb_context *context, void *memory)
 {
     if (context->device->is_host) {
         sb_device_release(context->device, memory);
         return;
     }
-    for (struct sb_kept_buffer *buffer = context->kept->buffers; buffer; buffer = buffer->next)
+    for (struct sb_cached_buffer *buffer = context->cache->buffers; buffer; buffer = buffer->next)
         buffer->is_taken &= buffer->memory != memory;
 }
 
-void sb_move_kept_buffers(const struct sb_context *to, const struct sb_context *from)
+void sb_move_cached_buffers(const struct sb_context *to, const struct sb_context *from)
 {
-    for (struct sb_kept_buffer **link = &from->kept->buffers; *link && to->kept != from->kept;) {
-        struct sb_kept_buffer *buffer = *link;
+    for (struct sb_cached_buffer **link = &from->cache->buffers;
+         *link && to->cache != from->cache;) {
+        struct sb_cached_buffer *buffer = *link;
         if (buffer->is_taken) {
             link = &buffer->next;
             continue;
         }
         *link = buffer->next;
         buffer->device = to->device;
-        buffer->next = to->kept->buffers;
-        to->kept->buffers = buffer;
+        buffer->next = to->cache->buffers;
+        to->cache->buffers = buffer;
     }
 }
 
-void sb_release_kept(struct sb_kept *kept)
+void sb_release_cache(struct sb_transport_cache *cache)
 {
-    if (kept->nccl)
-        kept->nccl_ops->close(kept->nccl);
-    while (kept->buffers) {
-        struct sb_kept_buffer *buffer = kept->buffers;
-        kept->buffers = buffer->next;
+    if (cache->nccl)
+        cache->nccl_ops->close(cache->nccl);
+    while (cache->buffers) {
+        struct sb_cached_buffer *buffer = cache->buffers;
+        cache->buffers = buffer->next;
         sb_device_release(buffer->device, buffer->memory);
         free(buffer);
     }
-    *kept = (struct sb_kept){0};
+    *cache = (struct sb_transport_cache){0};
 }
