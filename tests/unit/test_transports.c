@@ -199,7 +199,7 @@ static void what_mpi_has_seen_is_cached_and_used_again(void **state)
     struct sb_context world = fresh_world("4");
     struct sb_fft_choice direct = {SB_DIRECT, {4, 1}};
     int kept[3];
-    for (int round = 0; round < SB_LENGTH(cache); round++) {
+    for (int round = 0; round < SB_LENGTH(kept); round++) {
         for (int64_t side = 4000; side < 4400; side += 40) {
             struct sb_fft_layout layout = lay_out(&world, direct, side);
             sb_fft_destroy(sb_fft_create(&world, world.device, &layout, NULL));
