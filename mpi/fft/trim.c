@@ -72,6 +72,9 @@ void sb_run_trimmed_passes(const struct sb_fft *fft, int index, enum sb_directio
         int i = is_forward ? turn : step->pass_count - 1 - turn;
         int axis = step->last_axis + step->pass_count - 1 - i;
         struct sb_array lines = planes_at(step, step->after.array, data, planes);
+        /* The pass along z has all rows, even if the step goes on to trim y. */
+        if (axis == 2)
+            lines.region.count[1] = step->passes[i].per_plane;
         if (!is_forward)
             move_modes(fft, lines, axis, direction);
         sb_pass_run_between(
