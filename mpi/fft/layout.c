@@ -7,14 +7,11 @@
 #include "mpi/fft/steps.h"
 
 /* Up to here cuFFT's own 3-D plan is taken with whatever work area it asks for. Above, planes and
- * then columns are as fast and need far less. In 2-D its own plan is always the faster. */
+ * then columns are as fast and need much less. In 2-D its own plan is always the faster. */
 #define SMALL_VOLUME (256 * SB_MIB)
 
 /* So many rows of any length keep a strip's planes aligned to cache lines. */
 enum { STRIP_GRAIN = 16 };
-
-/* A GPU takes as long over one launch as over transforming this many bytes. */
-#define WORTH_A_LAUNCH (8 * SB_MIB)
 
 /* Arrays */
 
@@ -22,7 +19,7 @@ enum { STRIP_GRAIN = 16 };
 static struct sb_placed pencil_in(const struct sb_fft_request *request, enum sb_pencil pencil,
                                   enum sb_place place)
 {
-    struct sb_array array = sb_held_pencil(request, request->rank, pencil);
+    struct sb_array array = sb_trimmed_pencil(request, request->rank, pencil);
     if (pencil == SB_ALONG_Z && request->sampled_rows) {
         struct sb_region *region = &array.region;
         struct sb_range own =
@@ -52,7 +49,7 @@ static struct sb_placed field_in(const struct sb_fft_request *request, enum sb_p
 {
     struct sb_placed field = pencil_in(request, SB_ALONG_Z, place);
     struct sb_array *array = &field.array;
-    array->shape[2] = array->region.count[2] = sb_lengths_along(request, 2).held_cells;
+    array->shape[2] = array->region.count[2] = sb_lengths_along(request, 2).cells;
     if (request->item.real) {
         array->element_bytes /= 2;
         array->region.stride[0] *= 2;
@@ -102,7 +99,7 @@ static void add_pass(const struct sb_fft_request *request, struct sb_fft_step *s
                      struct sb_pass_layout pass)
 {
     struct sb_array *modes = &step->after.array;
-    modes->shape[axis] = modes->region.count[axis] = sb_lengths_along(request, axis).held_modes;
+    modes->shape[axis] = modes->region.count[axis] = sb_lengths_along(request, axis).band_modes;
     step->passes[step->pass_count++] = pass;
     step->is_trimmed |= sb_is_trimmed_along(request, axis);
     step->last_axis = axis;
@@ -117,11 +114,11 @@ static int64_t bytes_across(const struct sb_array *array, int axis)
 }
 
 void sb_count_buffers(struct sb_fft_layout *layout, const struct sb_fft_step *step, int64_t chunks,
-                      int64_t far_count, bool far_is_contiguous)
+                      int64_t fixed_count, bool fixed_is_contiguous)
 {
     struct sb_buffer_bytes each = step->transport->buffer_bytes(
         step->chunk * bytes_across(&step->after.array, step->axis),
-        far_count * bytes_across(&step->far.array, step->axis), far_is_contiguous);
+        fixed_count * bytes_across(&step->fixed.array, step->axis), fixed_is_contiguous);
     layout->buffers.device += sb_min(SB_SLOTS, chunks) * each.device;
     layout->buffers.pinned += sb_min(SB_SLOTS, chunks) * each.pinned;
 }
@@ -140,26 +137,27 @@ static struct sb_placed add_transpose(struct sb_fft_layout *layout, struct sb_ff
     const struct sb_fft_request *request = &layout->request;
     struct sb_fft_request start = group == SB_EVERYONE ? on_slabs(*request) : *request;
     bool is_first = group == SB_ROW || start.grid.q == 1;
-    struct sb_array largest = sb_held_pencil(&start, 0, is_first ? SB_ALONG_Z : SB_ALONG_Y);
+    struct sb_array largest = sb_trimmed_pencil(&start, 0, is_first ? SB_ALONG_Z : SB_ALONG_Y);
     int64_t planes = largest.region.count[0];
     step->group = group;
     step->transport = request->transports[group];
     step->chunk =
         sb_choose_chunk(step->transport, request->on_host, sb_group_ranks(request->grid, group),
                         planes, request->batch * largest.distance / planes, request->buffer_limit);
-    step->far = pencil_in(request, group == SB_ROW ? SB_ALONG_Y : SB_ALONG_X,
-                          sb_other_work(step->after.place));
+    step->fixed = pencil_in(request, group == SB_ROW ? SB_ALONG_Y : SB_ALONG_X,
+                            sb_other_work(step->after.place));
     if (sb_group_ranks(request->grid, group) == 1)
-        return step->far;
+        return step->fixed;
 
-    const struct sb_region *near = &step->after.array.region, *far = &step->far.array.region;
+    const struct sb_region *chunked = &step->after.array.region, *fixed = &step->fixed.array.region;
     int64_t chunks = sb_ceil_div(planes, step->chunk);
-    int64_t far_planes = sb_min(far->count[0], step->chunk * (group == SB_ROW ? 1 : start.grid.p));
-    sb_count_buffers(layout, step, chunks, far_planes,
-                     request->batch == 1 && (group != SB_ROW || step->chunk >= near->count[0]) &&
-                         (request->on_host || !step->transport->gives_mpi_far ||
-                          sb_should_keep_far(step->transport, &step->far.array)));
-    return step->far;
+    int64_t fixed_planes =
+        sb_min(fixed->count[0], step->chunk * (group == SB_ROW ? 1 : start.grid.p));
+    sb_count_buffers(layout, step, chunks, fixed_planes,
+                     request->batch == 1 && (group != SB_ROW || step->chunk >= chunked->count[0]) &&
+                         (request->on_host || !step->transport->gives_mpi_fixed ||
+                          sb_should_cache_fixed(step->transport, &step->fixed.array)));
+    return step->fixed;
 }
 
 /* Between the caller's own regions and the plan's. */
@@ -168,7 +166,7 @@ static void add_reshape(struct sb_fft_layout *layout, struct sb_placed caller, s
     const struct sb_fft_request *request = &layout->request;
     const struct sb_array *array = &caller.array;
     struct sb_fft_step *step = sb_add_step(layout, caller, caller);
-    step->far = own;
+    step->fixed = own;
     step->is_reversed = caller.place == SB_CALLER_SPECTRUM;
     step->group = SB_EVERYONE;
     step->transport = request->transports[SB_EVERYONE];
@@ -198,16 +196,8 @@ static struct sb_fft_step *add_field_step(struct sb_fft_layout *layout, struct s
     struct sb_fft_spec item = request->item;
     item.is_dense =
         item.real && field.place == SB_CALLER_FIELD && request->storage == SB_OUT_OF_PLACE;
-    const struct sb_array *rows = &step->after.array;
-    int64_t row_bytes = rows->region.stride[1] * rows->element_bytes, count = rows->region.count[1];
-    int64_t all = rows->region.stride[0] / rows->region.stride[1];
-    struct sb_pass_layout pass = trailing_pass(item, first, first == 2 ? all : 1);
-    /* To skip the rows beyond the extent, each plane needs a launch of its own. */
-    if (count < all && (request->on_host || count * row_bytes >= WORTH_A_LAUNCH)) {
-        pass.per_plane = count;
-        pass.plane_bytes = all * row_bytes;
-    }
-    add_pass(request, step, 2, pass);
+    int64_t rows = first == 2 ? step->after.array.region.count[1] : 1;
+    add_pass(request, step, 2, trailing_pass(item, first, rows));
     return step;
 }
 
@@ -321,8 +311,8 @@ static void make_room_to_trim(struct sb_fft_layout *layout)
     if (request->storage != SB_RESIDENT && !request->field.batch)
         request->field = field_in(request, SB_CALLER_FIELD, true).array;
     if (request->storage != SB_RESIDENT && !request->spectrum.batch) {
-        struct sb_array modes = sb_held_pencil(request, request->rank, SB_ALONG_X);
-        modes.shape[0] = modes.region.count[0] = sb_lengths_along(request, 0).held_modes;
+        struct sb_array modes = sb_trimmed_pencil(request, request->rank, SB_ALONG_X);
+        modes.shape[0] = modes.region.count[0] = sb_lengths_along(request, 0).band_modes;
         request->spectrum = without_gaps(modes);
     }
 }
@@ -392,7 +382,7 @@ struct sb_fft_layout sb_lay_out_fft(const struct sb_fft_request *given)
     for (struct sb_fft_step *step = layout.steps; step < layout.steps + layout.step_count; step++) {
         settle_place(&layout, step, &step->before);
         settle_place(&layout, step, &step->after);
-        settle_place(&layout, step, &step->far);
+        settle_place(&layout, step, &step->fixed);
     }
     return layout;
 }

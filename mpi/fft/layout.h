@@ -38,16 +38,14 @@ struct sb_fft_request {
     bool by_axis; /* Each of the other two axes has a pass of its own too. */
     bool paged;   /* The resident arrays wait on the host, and visit the device in pieces. */
 
-    /* What a transform of 2 or 3 axes may leave out. The entries follow `item.length` and do not
-     * exceed it, and 0 stands for the whole axis. Lines that hold only such parts are neither
-     * transformed nor sent.
+    /* The spectrum of a transform of 2 or 3 axes has only the modes of a box of these lengths, in
+     * that box's order and on that box's ranks. The entries follow `item.length` and do not exceed
+     * it, and 0 stands for the whole axis.
      *
-     * The field has only the first `extent` cells of an axis. The others are taken as zeros, and
-     * the inverse drops them. The spectrum has only the modes of a box of length `band`, in that
-     * box's order and on that box's ranks. The forward transform drops the others, and the inverse
-     * takes them as zeros. An even band has the mode +band / 2, and not -band / 2. A plan that has
-     * either cannot have the fields below. */
-    int64_t extent[SB_MAX_DIMS], band[SB_MAX_DIMS];
+     * The forward transform drops the other modes, and the inverse takes them as zeros. Lines that
+     * hold only such modes are neither transformed nor sent. An even band has the mode +band / 2,
+     * and not -band / 2. A plan that has a band cannot have the fields below. */
+    int64_t band[SB_MAX_DIMS];
 
     /* If not 0, x samples an axis of this length; see sb_fft_inverse_pruned(). */
     int64_t pruned_from, strip_limit;
@@ -60,17 +58,17 @@ struct sb_fft_request {
     bool is_along_x;
 };
 
-/* The lengths of one axis. The `held` ones are what remains within the extent and the band. */
+/* The lengths of one axis. */
 struct sb_axis_lengths {
-    int64_t cells, held_cells;
-    int64_t modes, held_modes;
-    /* How many of the held modes have negative wave numbers. They come last. */
+    int64_t cells;
+    int64_t modes, band_modes;
+    /* How many of the band's modes have negative wave numbers. They come last. */
     int64_t negative_modes;
 };
 
 struct sb_axis_lengths sb_lengths_along(const struct sb_fft_request *request, int axis);
 
-/* Whether the extent or the band leaves out a part of any axis. */
+/* Whether the band leaves out a part of any axis. */
 bool sb_is_trimmed(const struct sb_fft_request *request);
 
 /* Returns the number of ranks that hold no part of a box at any time. */
@@ -109,10 +107,10 @@ enum sb_pointwise {
 };
 
 /* Going forward, the passes and then a pointwise step take the data from `before` to `after`, and a
- * redistribution takes it on to `far`. Any part may be missing. The inverse goes backwards through
- * all of it. */
+ * redistribution takes it on to `fixed`. Any part may be missing. The inverse goes backwards
+ * through all of it. */
 struct sb_fft_step {
-    struct sb_placed before, after, far;
+    struct sb_placed before, after, fixed;
 
     int pass_count;
     struct sb_pass_layout passes[2];
@@ -122,14 +120,14 @@ struct sb_fft_step {
      * down to `last_axis`. */
     bool is_trimmed;
     int last_axis;
-    /* If the pointwise step has a second operand, that lies in `far`. */
+    /* If the pointwise step has a second operand, that lies in `fixed`. */
     enum sb_pointwise pointwise;
 
     const struct sb_transport *transport; /* NULL if there is no redistribution. */
     enum sb_group group;
     int axis;
     int64_t chunk, first_chunk;
-    bool is_reversed; /* Going forward, the data comes from `far` to `after`. */
+    bool is_reversed; /* Going forward, the data comes from `fixed` to `after`. */
 
     /* Indexed by direction: whether a transform in that direction leaves the step out. */
     bool skips[2];
@@ -170,8 +168,8 @@ void sb_plane_counts(const struct sb_fft_layout *layout, const struct sb_fft_ste
                      int64_t counts[2]);
 
 /* Returns whether this layout, whose passes have been fitted, should be made again with `split`.
- * That is so if splitting is as fast in far less memory, or if the device cannot plan the transform
- * unsplit. */
+ * That is so if splitting is as fast in much less memory, or if the device cannot plan the
+ * transform unsplit. */
 bool sb_should_split(const struct sb_fft_layout *layout);
 
 #endif

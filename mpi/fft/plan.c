@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 
 /* CUDA IPC exports whole allocations, and a caller's memory may lie inside a pool. */
 static bool is_mapped_by_peers(const struct sb_fft_layout *layout, enum sb_place place)
@@ -11,7 +11,7 @@ static bool is_mapped_by_peers(const struct sb_fft_layout *layout, enum sb_place
     bool is_alone = sb_group_ranks(layout->request.grid, SB_EVERYONE) == 1;
     for (int i = 0; i < layout->step_count && !is_alone; i++) {
         const struct sb_fft_step *step = &layout->steps[i];
-        if (step->transport && step->transport->maps_far && step->far.place == place)
+        if (step->transport && step->transport->maps_fixed && step->fixed.place == place)
             return true;
     }
     return false;
@@ -58,15 +58,15 @@ static bool owns(const struct sb_fft *fft, enum sb_place place)
 }
 
 /* MPI may then be given the place itself. */
-static bool is_kept(const struct sb_fft *fft, enum sb_place place)
+static bool is_cached(const struct sb_fft *fft, enum sb_place place)
 {
     const struct sb_fft_layout *layout = &fft->layout;
     bool is_wanted = false;
     for (const struct sb_fft_step *step = layout->steps; step < layout->steps + layout->step_count;
          step++)
-        is_wanted |= step->transport && step->far.place == place &&
+        is_wanted |= step->transport && step->fixed.place == place &&
                      sb_group_ranks(layout->request.grid, step->group) > 1 &&
-                     sb_should_keep_far(step->transport, &step->far.array);
+                     sb_should_cache_fixed(step->transport, &step->fixed.array);
     return is_wanted && owns(fft, place) && !is_mapped_by_peers(layout, place);
 }
 
@@ -77,9 +77,9 @@ static void take_memory(struct sb_fft *fft, void *work)
     fft->memory.scratch = fft->is_lent ? deal_out_work(layout, &lent, fft->places)
                                        : sb_device_allocate(fft->device, layout->scratch_bytes);
     for (enum sb_place place = 0; place < SB_OWN_PLACES; place++) {
-        if (is_kept(fft, place))
+        if (is_cached(fft, place))
             fft->places[place] =
-                sb_take_kept_buffer(&fft->groups[SB_EVERYONE], layout->place_bytes[place]);
+                sb_take_cached_buffer(&fft->groups[SB_EVERYONE], layout->place_bytes[place]);
         else if (owns(fft, place))
             fft->places[place] = sb_device_allocate(sb_fft_home(fft), layout->place_bytes[place]);
     }
@@ -116,17 +116,17 @@ static void plan_redistribution(struct sb_fft *fft, int index)
         sb_context_split(&fft->groups[step->group], everyone,
                          sb_group_colour(fft->layout.request.grid, everyone->rank, step->group));
     struct sb_redistribution_spec spec = {
-        .near = step->after.array,
-        .far = step->far.array,
+        .chunked = step->after.array,
+        .fixed = step->fixed.array,
         .axis = step->axis,
         .chunk = step->chunk,
         .first_chunk = step->first_chunk,
-        .near_is_ring = step->after.place == SB_RING,
-        .far_is_shareable = owns(fft, step->far.place),
-        .far_is_kept = is_kept(fft, step->far.place),
+        .chunked_is_ring = step->after.place == SB_RING,
+        .fixed_is_shareable = owns(fft, step->fixed.place),
+        .fixed_is_cached = is_cached(fft, step->fixed.place),
         .transport = step->transport,
     };
-    spec.far.data = fft->places[step->far.place];
+    spec.fixed.data = fft->places[step->fixed.place];
     fft->steps[index].move = sb_redistribution_create(&fft->groups[step->group], &spec);
 }
 
@@ -139,16 +139,16 @@ struct sb_fft *sb_fft_create(const struct sb_context *context, const struct sb_d
                                .is_lent = work != NULL};
         take_memory(fft, work);
     }
-    enum sb_status status = sb_share_status(context);
+    enum sb_status status = sb_context_agree(context);
     for (int i = 0; fft && status == SB_OK && i < layout->step_count; i++) {
         plan_passes(fft, i);
         if (layout->steps[i].transport)
             plan_redistribution(fft, i);
-        status = sb_share_status(context);
+        status = sb_context_agree(context);
     }
     if (fft && status == SB_OK && sb_is_padded(layout->matrix)) {
         sb_fft_make_response(fft);
-        status = sb_share_status(context);
+        status = sb_context_agree(context);
     }
     if (status == SB_OK)
         return fft;
@@ -171,8 +171,8 @@ void sb_fft_destroy(struct sb_fft *fft)
     for (int i = 0; i < SB_LENGTH(fft->memory.pinned); i++)
         sb_device_release_pinned(fft->device, fft->memory.pinned[i]);
     for (enum sb_place place = 0; place < SB_OWN_PLACES; place++) {
-        if (is_kept(fft, place))
-            sb_return_kept_buffer(&fft->groups[SB_EVERYONE], fft->places[place]);
+        if (is_cached(fft, place))
+            sb_return_cached_buffer(&fft->groups[SB_EVERYONE], fft->places[place]);
         else if (owns(fft, place))
             sb_device_release(sb_fft_home(fft), fft->places[place]);
     }

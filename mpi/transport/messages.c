@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "mpi/context/kept.h"
+#include "mpi/context/cache.h"
 
 static struct sb_piece remote_piece(const struct sb_redistribution *move, enum sb_end end,
                                     int64_t chunk, int rank)
@@ -11,39 +11,39 @@ static struct sb_piece remote_piece(const struct sb_redistribution *move, enum s
                                     : (struct sb_piece){.bytes = 0};
 }
 
-static bool far_pieces_are_contiguous(const struct sb_redistribution *move)
+static bool fixed_pieces_are_contiguous(const struct sb_redistribution *move)
 {
     for (int64_t chunk = 0; chunk < move->chunks; chunk++) {
         for (int rank = 0; rank < move->context->ranks; rank++) {
-            struct sb_piece piece = remote_piece(move, SB_FAR, chunk, rank);
+            struct sb_piece piece = remote_piece(move, SB_FIXED, chunk, rank);
             if (piece.bytes > 0 &&
-                piece.bytes != sb_region_span(&piece.region) * move->spec.far.element_bytes)
+                piece.bytes != sb_region_span(&piece.region) * move->spec.fixed.element_bytes)
                 return false;
         }
     }
-    return move->spec.far.batch == 1;
+    return move->spec.fixed.batch == 1;
 }
 
-static bool may_lie_in_far(const struct sb_redistribution *move, enum sb_message_memory memory)
+static bool may_lie_in_fixed(const struct sb_redistribution *move, enum sb_message_memory memory)
 {
-    if (memory == SB_KEPT_MEMORY)
-        return move->spec.far_is_kept || move->context->device->is_host;
+    if (memory == SB_CACHED_MEMORY)
+        return move->spec.fixed_is_cached || move->context->device->is_host;
     return memory == SB_DEVICE_MEMORY;
 }
 
 char *sb_list_messages(const struct sb_redistribution *move, struct sb_messages *messages,
                        enum sb_end end, int64_t chunk)
 {
-    const struct sb_array *far = &move->spec.far;
+    const struct sb_array *fixed = &move->spec.fixed;
     int64_t offset = 0;
     for (int rank = 0; rank < move->context->ranks; rank++) {
         struct sb_piece piece = remote_piece(move, end, chunk, rank);
         if (!messages->is_packed[end] && piece.bytes > 0)
-            offset = sb_region_offset(&far->region, &piece.region) * far->element_bytes;
+            offset = sb_region_offset(&fixed->region, &piece.region) * fixed->element_bytes;
         messages->list[rank] = (struct sb_range){offset, piece.bytes};
         offset += piece.bytes;
     }
-    return messages->is_packed[end] ? messages->slots[end][chunk % SB_SLOTS] : far->data;
+    return messages->is_packed[end] ? messages->slots[end][chunk % SB_SLOTS] : fixed->data;
 }
 
 static void measure_end(const struct sb_redistribution *move, struct sb_messages *messages,
@@ -65,16 +65,16 @@ static void measure_end(const struct sb_redistribution *move, struct sb_messages
 static char *allocate(const struct sb_context *context, enum sb_message_memory memory,
                       int64_t bytes)
 {
-    if (memory == SB_KEPT_MEMORY)
-        return sb_take_kept_buffer(context, bytes);
+    if (memory == SB_CACHED_MEMORY)
+        return sb_take_cached_buffer(context, bytes);
     return memory == SB_PINNED_MEMORY ? sb_device_allocate_pinned(context->device, bytes)
                                       : sb_device_allocate(context->device, bytes);
 }
 
 static void release(const struct sb_context *context, enum sb_message_memory memory, char *slot)
 {
-    if (memory == SB_KEPT_MEMORY)
-        sb_return_kept_buffer(context, slot);
+    if (memory == SB_CACHED_MEMORY)
+        sb_return_cached_buffer(context, slot);
     else if (memory == SB_PINNED_MEMORY)
         sb_device_release_pinned(context->device, slot);
     else
@@ -87,7 +87,7 @@ void sb_open_messages(const struct sb_redistribution *move, struct sb_messages *
     const struct sb_context *context = move->context;
     *messages = (struct sb_messages){
         .memory = memory,
-        .is_packed = {true, !may_lie_in_far(move, memory) || !far_pieces_are_contiguous(move)},
+        .is_packed = {true, !may_lie_in_fixed(move, memory) || !fixed_pieces_are_contiguous(move)},
         .list = sb_calloc(sb_error_of(context), context->ranks, sizeof *messages->list),
     };
     for (enum sb_end end = 0; messages->list && end < SB_ENDS; end++) {
@@ -115,8 +115,8 @@ void sb_locate_messages(struct sb_redistribution *move, void *state, enum sb_end
         struct sb_piece piece = remote_piece(move, end, chunk, rank);
         if (piece.bytes == 0)
             continue;
-        sb_add_stop(move, (struct sb_stop){rank, piece, sb_packed_view(move, place, &piece),
-                                           messages->memory == SB_PINNED_MEMORY});
+        sb_add_endpoint(move, (struct sb_endpoint){rank, piece, sb_packed_view(move, place, &piece),
+                                                   messages->memory == SB_PINNED_MEMORY});
         place += piece.bytes;
     }
 }

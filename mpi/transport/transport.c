@@ -17,42 +17,45 @@
 /* A chunk of this size for each thread stays in the cores' own caches from the transform to MPI. */
 #define THREAD_CHUNK_BYTES (512 * SB_KIB)
 #define LARGEST_HOST_CHUNK (2 * SB_MIB)
-/* What MPI has seen stays with the context. So a larger far array is copied through slots. */
-#define LARGEST_KEPT_ARRAY (512 * SB_MIB)
+/* What MPI has seen stays with the context. So a larger fixed array is copied through slots. */
+#define LARGEST_CACHED_ARRAY (512 * SB_MIB)
 
 /* The table */
 
-static struct sb_buffer_bytes no_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+static struct sb_buffer_bytes no_buffers(int64_t chunked, int64_t fixed, bool fixed_is_contiguous)
 {
-    (void)near;
-    (void)far;
-    (void)far_is_contiguous;
+    (void)chunked;
+    (void)fixed;
+    (void)fixed_is_contiguous;
     return (struct sb_buffer_bytes){0};
 }
 
-static struct sb_buffer_bytes device_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+static struct sb_buffer_bytes device_buffers(int64_t chunked, int64_t fixed,
+                                             bool fixed_is_contiguous)
 {
-    return (struct sb_buffer_bytes){.device = near + (far_is_contiguous ? 0 : far)};
+    return (struct sb_buffer_bytes){.device = chunked + (fixed_is_contiguous ? 0 : fixed)};
 }
 
-/* MPI is not given a far array that peers map. */
-static struct sb_buffer_bytes both_device_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+/* MPI is not given a fixed array that peers map. */
+static struct sb_buffer_bytes both_device_buffers(int64_t chunked, int64_t fixed,
+                                                  bool fixed_is_contiguous)
 {
-    (void)far_is_contiguous;
-    return device_buffers(near, far, false);
+    (void)fixed_is_contiguous;
+    return device_buffers(chunked, fixed, false);
 }
 
 /* The window's three slots at one end take less than two at each. */
-static struct sb_buffer_bytes pinned_buffers(int64_t near, int64_t far, bool far_is_contiguous)
+static struct sb_buffer_bytes pinned_buffers(int64_t chunked, int64_t fixed,
+                                             bool fixed_is_contiguous)
 {
-    (void)far_is_contiguous;
-    return (struct sb_buffer_bytes){.pinned = near + far};
+    (void)fixed_is_contiguous;
+    return (struct sb_buffer_bytes){.pinned = chunked + fixed};
 }
 
 const struct sb_transport sb_peer_transport = {
     .within_node = &sb_peer_carrier,
     .chunk_bytes = DEVICE_CHUNK_BYTES,
-    .maps_far = true,
+    .maps_fixed = true,
     .buffer_bytes = no_buffers,
 };
 
@@ -60,7 +63,7 @@ const struct sb_transport sb_peer_and_direct_transport = {
     .within_node = &sb_peer_carrier,
     .between_nodes = &sb_direct_carrier,
     .chunk_bytes = DEVICE_CHUNK_BYTES,
-    .maps_far = true,
+    .maps_fixed = true,
     .buffer_bytes = both_device_buffers,
 };
 
@@ -68,14 +71,14 @@ const struct sb_transport sb_peer_and_staged_transport = {
     .within_node = &sb_peer_carrier,
     .between_nodes = &sb_staged_carrier,
     .chunk_bytes = PINNED_CHUNK_BYTES,
-    .maps_far = true,
+    .maps_fixed = true,
     .buffer_bytes = pinned_buffers,
 };
 
 const struct sb_transport sb_direct_transport = {
     .between_nodes = &sb_direct_carrier,
     .chunk_bytes = DEVICE_CHUNK_BYTES,
-    .gives_mpi_far = true,
+    .gives_mpi_fixed = true,
     .buffer_bytes = device_buffers,
 };
 
@@ -135,8 +138,8 @@ static struct candidates list_candidates(const struct sb_context *context,
 
     struct sb_context node;
     sb_context_of_neighbours(&node, group);
-    bool is_one_node = sb_holds_everywhere(context, node.ranks == group->ranks);
-    bool has_no_peers = sb_holds_everywhere(context, node.ranks == 1);
+    bool is_one_node = sb_context_true_on_all(context, node.ranks == group->ranks);
+    bool has_no_peers = sb_context_true_on_all(context, node.ranks == 1);
     sb_context_close(&node);
     const struct sb_transport *last = wanted == SB_PEER ? NULL : &sb_staged_transport;
     if (is_one_node)
@@ -159,9 +162,9 @@ static enum sb_status try_out(const struct sb_context *context, const struct sb_
         sb_set_error(device->error, SB_UNAVAILABLE, "%s", problem);
     if (transport->between_nodes == &sb_nccl_carrier)
         sb_start_nccl(context);
-    if (sb_share_status(context) == SB_OK)
+    if (sb_context_agree(context) == SB_OK)
         sb_send_pattern(group, transport);
-    return sb_share_status(context);
+    return sb_context_agree(context);
 }
 
 const struct sb_transport *sb_choose_transport(const struct sb_context *context, int colour,
@@ -172,7 +175,7 @@ const struct sb_transport *sb_choose_transport(const struct sb_context *context,
         sb_set_error(error, SB_UNAVAILABLE,
                      "transport %s: it needs GPUs, and this run is on the CPU",
                      sb_transport_names[wanted]);
-        sb_share_status(context);
+        sb_context_agree(context);
         return NULL;
     }
     struct sb_context group;
@@ -203,9 +206,9 @@ const struct sb_transport *sb_guess_transport(enum sb_transport_choice wanted)
 
 /* Sizes */
 
-bool sb_should_keep_far(const struct sb_transport *transport, const struct sb_array *far)
+bool sb_should_cache_fixed(const struct sb_transport *transport, const struct sb_array *fixed)
 {
-    return transport->gives_mpi_far && far->batch * far->distance <= LARGEST_KEPT_ARRAY;
+    return transport->gives_mpi_fixed && fixed->batch * fixed->distance <= LARGEST_CACHED_ARRAY;
 }
 
 int64_t sb_choose_chunk(const struct sb_transport *transport, bool on_host, int ranks,

@@ -32,8 +32,8 @@ static int64_t widest_element(const struct sb_distance *distance)
 }
 
 /* The pass along an axis, on a rank that has so many layers and so many lines. */
-static struct sb_distance_pass pass_of(const struct sb_distance *distance,
-                                       enum sb_distance_axis axis, int64_t layers, int64_t lines)
+static struct sb_distance_pass pass_of(const struct sb_distance *distance, enum sb_image_axis axis,
+                                       int64_t layers, int64_t lines)
 {
     struct sb_distance_pass pass =
         sb_pass_along(distance, axis, layers * layer_voxels(&distance->stack));
@@ -64,7 +64,7 @@ static struct sizes sizes_of(const struct sb_distance *distance, int ranks, bool
     sizes.array_bytes[stack->dims == 3 ? FIRST : SECOND] = bytes;
     if (is_paged && ranks == 1 && widest_element(distance) == sizeof(float))
         sizes.array_bytes[SECOND] = 0;
-    for (enum sb_distance_axis axis = sb_outer_axis(stack); axis < SB_DISTANCE_AXES && !is_paged;
+    for (enum sb_image_axis axis = sb_outer_axis(stack); axis < SB_IMAGE_AXES && !is_paged;
          axis++) {
         struct sb_distance_pass pass = pass_of(distance, axis, layers, lines);
         sizes.scratch_bytes = sb_max(sizes.scratch_bytes, sb_distance_scratch_bytes(&pass));
@@ -152,10 +152,11 @@ struct sb_distance_slabs sb_plan_distance_slabs(const struct sb_resources *resou
     sb_append(&report->arrangement, "slabs of up to %s",
               sb_count_text(sb_ceil_div(layers, ranks), stack->dims == 3 ? "slice" : "row").text);
     if (is_too_large)
-        sb_append(&report->arrangement, "%s",
-                  demand.page_bytes > 0
-                      ? ", held on the host and paged through the GPU"
-                      : ", whose lines are too long for --memory and so are worked on the CPU");
+        sb_append(
+            &report->arrangement, "%s",
+            demand.page_bytes > 0
+                ? ", held on the host and paged through the GPU"
+                : ", whose lines are too long for the GPU's memory and so are worked on the CPU");
     return slabs;
 }
 
@@ -185,10 +186,10 @@ static struct sb_redistribution *open_exchange(struct sb_owner *owner,
                                                int64_t element_bytes)
 {
     const struct sb_stack *stack = &slabs->distance->stack;
-    spec.near = part_of(stack, slabs->layers, (struct sb_range){0, layer_voxels(stack)}, NULL,
-                        element_bytes);
-    spec.far = part_of(stack, (struct sb_range){0, layer_count(stack)}, slabs->lines, memory,
-                       element_bytes);
+    spec.chunked = part_of(stack, slabs->layers, (struct sb_range){0, layer_voxels(stack)}, NULL,
+                           element_bytes);
+    spec.fixed = part_of(stack, (struct sb_range){0, layer_count(stack)}, slabs->lines, memory,
+                         element_bytes);
     struct sb_redistribution *exchange = sb_redistribution_create(context, &spec);
     if (!exchange)
         sb_give_up("%s", sb_take_library_error());
@@ -220,7 +221,7 @@ void sb_open_distance_slabs(const struct sb_resources *resources, struct sb_owne
     struct sb_redistribution_spec spec = {
         .axis = 1,
         .chunk = sizes.chunk,
-        .far_is_shareable = true,
+        .fixed_is_shareable = true,
         .transport = slabs->transport,
     };
     slabs->to_lines = open_exchange(owner, context, slabs, spec, slabs->arrays[SECOND],
@@ -229,7 +230,7 @@ void sb_open_distance_slabs(const struct sb_resources *resources, struct sb_owne
         open_exchange(owner, context, slabs, spec, slabs->arrays[FIRST], sizeof(float));
 }
 
-static void run_pass(const struct sb_distance_slabs *slabs, enum sb_distance_axis axis,
+static void run_pass(const struct sb_distance_slabs *slabs, enum sb_image_axis axis,
                      const void *from, void *to)
 {
     struct sb_distance_pass pass =
@@ -246,15 +247,15 @@ float *sb_transform_slabs(const struct sb_distance_slabs *slabs, const void *ima
 {
     const struct sb_stack *stack = &slabs->distance->stack;
     char *first = slabs->arrays[FIRST], *second = slabs->arrays[SECOND];
-    run_pass(slabs, SB_IMAGE_X, image, stack->dims == 3 ? second : first);
+    run_pass(slabs, SB_X_AXIS, image, stack->dims == 3 ? second : first);
     if (stack->dims == 3)
-        run_pass(slabs, SB_IMAGE_Y, second, first);
+        run_pass(slabs, SB_Y_AXIS, second, first);
     if (slabs->ranks == 1) {
         run_pass(slabs, sb_outer_axis(stack), first, second);
     } else {
-        sb_redistribute(slabs->to_lines, SB_TO_FAR, first, (struct sb_chunk_work){0});
+        sb_redistribute(slabs->to_lines, SB_TO_FIXED, first, (struct sb_chunk_work){0});
         run_pass(slabs, sb_outer_axis(stack), second, first);
-        sb_redistribute(slabs->to_slabs, SB_TO_NEAR, second, (struct sb_chunk_work){0});
+        sb_redistribute(slabs->to_slabs, SB_TO_CHUNKED, second, (struct sb_chunk_work){0});
     }
     return (float *)second;
 }

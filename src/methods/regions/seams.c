@@ -10,9 +10,9 @@
 enum { TREE_BITS = 38 };
 #define ROOTED_IN_HALO (INT64_C(1) << 62)
 
-static int64_t own_key(int64_t tree)
+static int64_t own_key(const struct sb_tree_sets *sets, int64_t tree)
 {
-    return (int64_t)sb_world()->rank << TREE_BITS | tree;
+    return (int64_t)sets->rank << TREE_BITS | tree;
 }
 
 int sb_rank_of_key(int64_t key)
@@ -35,7 +35,7 @@ int64_t sb_set_of(struct sb_tree_sets *sets, int64_t tree)
 
 bool sb_is_head(struct sb_tree_sets *sets, int64_t tree)
 {
-    return sets->keys[sb_set_of(sets, tree)] == own_key(tree);
+    return sets->keys[sb_set_of(sets, tree)] == own_key(sets, tree);
 }
 
 /* Returns whether they were apart. */
@@ -57,27 +57,28 @@ static void plant_trees(struct sb_tree_sets *sets, struct sb_range trees, const 
     sets->keys = sb_reallocate(sets->keys, sets->count * (int64_t)sizeof *sets->keys);
     for (int64_t i = 0, tree = trees.first; i < trees.count; i++, tree++) {
         sets->parents[tree] = tree;
-        sets->keys[tree] = own_key(tree) | (i < before[0] || i >= before[1] ? ROOTED_IN_HALO : 0);
+        sets->keys[tree] =
+            own_key(sets, tree) | (i < before[0] || i >= before[1] ? ROOTED_IN_HALO : 0);
     }
 }
 
 void sb_add_trees(struct sb_tree_sets *sets, const struct sb_slabs *slabs, struct sb_slab *slab,
-                  const struct sb_workpiece *piece, const int32_t *before)
+                  const struct sb_subvolume *subvolume, const int32_t *before)
 {
     slab->trees = (struct sb_range){sets->count, before[2]};
     sb_require_list_room(slabs->segmentation, sets->count + slab->trees.count, 0);
     plant_trees(sets, slab->trees, before);
 
-    const struct sb_voxels *voxels = &piece->voxels;
-    const int32_t *numbers = piece->arrays[SB_NUMBERS].data;
+    const struct sb_voxels *voxels = &subvolume->voxels;
+    const int32_t *numbers = subvolume->arrays[SB_NUMBERS].data;
     int64_t size = 2 * sb_layer_size(voxels), bytes = size * (int64_t)sizeof *numbers;
     if (voxels->own.first > 0 && slab == slabs->list) {
         sets->layers[SB_ABOVE] = sb_allocate(bytes);
-        sb_copy_now(piece->device, sets->layers[SB_ABOVE], numbers, bytes);
+        sb_copy_now(subvolume->device, sets->layers[SB_ABOVE], numbers, bytes);
     } else if (voxels->own.first > 0) {
         const int32_t *earlier = sets->layers[SB_BELOW];
         int32_t *own = (int32_t *)slabs->spare_layers;
-        sb_copy_now(piece->device, own, numbers, bytes);
+        sb_copy_now(subvolume->device, own, numbers, bytes);
         for (int64_t i = 0; i < size; i++) {
             bool is_new = i == 0 || own[i] != own[i - 1] || earlier[i] != earlier[i - 1];
             if (own[i] && is_new)
@@ -88,8 +89,8 @@ void sb_add_trees(struct sb_tree_sets *sets, const struct sb_slabs *slabs, struc
     if (voxels->own.first + voxels->own.count < voxels->layers) {
         sets->layers[SB_BELOW] = sb_reallocate(sets->layers[SB_BELOW], bytes);
         sets->first_trees[SB_BELOW] = slab->trees.first;
-        sb_copy_now(piece->device, sets->layers[SB_BELOW], numbers + sb_voxel_count(voxels) - size,
-                    bytes);
+        sb_copy_now(subvolume->device, sets->layers[SB_BELOW],
+                    numbers + sb_voxel_count(voxels) - size, bytes);
     }
 }
 
