@@ -107,6 +107,11 @@ struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row);
 struct sb_wanted_column;
 void sb_input_choose_columns(struct sb_input *input, const struct sb_wanted_column *wanted);
 
+/* Puts the selected columns of a text table into the order of `wanted`, if the header names them.
+ * The selection must have two axes, and as many columns as are wanted. Other inputs stay as they
+ * are. Returns the warnings about the order, with a line feed after each. */
+struct sb_text sb_input_sort_columns(struct sb_input *input, const struct sb_wanted_column *wanted);
+
 /* What the header calls a chosen column, or "". */
 const char *sb_input_column_label(const struct sb_input *input, int column);
 

@@ -123,6 +123,24 @@ void sb_input_choose_columns(struct sb_input *input, const struct sb_wanted_colu
     input->shape = file->shape;
 }
 
+struct sb_text sb_input_sort_columns(struct sb_input *input, const struct sb_wanted_column *wanted)
+{
+    struct sb_table *table = input->file->table;
+    if (!table)
+        return (struct sb_text){""};
+    struct sb_subarray *region = &input->selection.region;
+    struct sb_column_choice choice = {(int)region->count[1]};
+    for (int i = 0; i < choice.count; i++)
+        choice.columns[i] = table->first_column + region->start[1] + i * region->step[1];
+    sb_sort_by_header(table->file.name, table->index, wanted, &choice);
+    table->choice = choice;
+    table->file.shape.length[1] = choice.count;
+    region->start[1] = 0;
+    region->step[1] = 1;
+    input->uncropped = *region;
+    return choice.warnings;
+}
+
 const char *sb_input_column_label(const struct sb_input *input, int column)
 {
     return input->file->table ? input->file->table->choice.labels[column] : "";

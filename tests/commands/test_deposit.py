@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import yaml
 
 from clouds import ORDERS, density
 from harness import RANKS, assert_close, read, read_all, read_attributes
@@ -114,6 +115,35 @@ def test_text_selections_and_recorded_boxes(splitbox):
     assert read_attributes("a.h5")["particles"] == 1450
     assert "length_unit" not in read_attributes("a.h5")
     assert read_attributes("b.h5")["length_unit"] == b"Mpc/h"
+
+
+def test_a_header_gives_the_order_of_the_columns(splitbox):
+    points = np.random.default_rng(6).random((40, 3))
+    table = np.c_[points, np.arange(40)]
+    # The header, the columns of `table` below it, the selection, and the columns read as x, y, z.
+    cases = [
+        ("z,y,x", [2, 1, 0], ":", [0, 1, 2]),
+        ("z,y,x", [2, 1, 0], ":,::-1", [0, 1, 2]),
+        ("# Y [Mpc] Z [Mpc] X [Mpc]", [1, 2, 0], ":", [0, 1, 2]),
+        ("id,pos_z,pos_x,pos_y", [3, 2, 0, 1], ":,1:4", [0, 1, 2]),
+        (",y,x,z", [3, 1, 0, 2], ":", [0, 1, 2]),
+        ("a,b,c", [2, 1, 0], ":", [2, 1, 0]),
+        ("# z = 0", [0, 1, 2], ":", [0, 1, 2]),
+        ("y,x,depth", [1, 0, 2], ":", [1, 0, 2]),
+    ]
+    options, steps = {"dim": 5, "box-len": 1}, []
+    for index, (header, columns, select, _) in enumerate(cases):
+        np.savetxt(f"{index}.csv", table[:, columns], "%.17g", ",", header=header, comments="")
+        names = {"input": f"{index}.csv", "select": select, "output": f"{index}.h5"}
+        steps.append({"command": "deposit"} | names | options)
+    Path("steps.yml").write_text(yaml.safe_dump(steps))
+    (warning,) = splitbox.attempt("run", "steps.yml", ranks=2).stderr.splitlines()
+    assert "its columns 'y', 'x', 'depth' are read as 'x y z'" in warning
+    for index, (header, _, _, read_as) in enumerate(cases):
+        assert_close(read(f"{index}.h5"), density(table[:, read_as], options), "single", header)
+    np.savetxt("title.txt", points, header="positions (z, y, x) of the halos")
+    line = "deposit", "title.txt", "--dim=5", "--box-len=1", "-o", "out.h5"
+    assert "suggests another order of columns" in splitbox.refuses(*line)
 
 
 def test_doubtful_input_is_warned_of(splitbox):

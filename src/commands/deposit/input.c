@@ -25,6 +25,9 @@ static const double MOST_BOXES_AWAY = 1e6;
 
 static const int64_t widths[SB_PARTICLE_FIELDS] = {3, 3, 1};
 
+static const struct sb_wanted_column coordinates[] = {
+    {"x", "x px rx posx xpos"}, {"y", "y py ry posy ypos"}, {"z", "z pz rz posz zpos"}, {0}};
+
 /* Opening */
 
 static struct sb_input *open_field(struct sb_job *job, const struct sb_particle_input *input,
@@ -147,6 +150,14 @@ static void open_catalogue(struct sb_job *job, struct sb_particle_input *input)
     input->header = (struct sb_header){opt->box_len, NAN, NAN, NAN, NAN, NAN};
 }
 
+/* A text table may name its columns in another order than x, y, z. */
+static void sort_coordinates(struct sb_job *job, struct sb_input *positions)
+{
+    struct sb_text warnings = sb_input_sort_columns(positions, coordinates);
+    for (char *rest = warnings.text; *rest;)
+        sb_warn(&job->report, "%s: %s", sb_input_name(positions), strsep(&rest, "\n"));
+}
+
 struct sb_particle_input sb_open_particle_input(struct sb_job *job)
 {
     const struct sb_deposit_options *opt = job->step->options;
@@ -160,6 +171,7 @@ struct sb_particle_input sb_open_particle_input(struct sb_job *job)
                   : shape->length[0] == 3 ? "; 'splitbox convert --axes 1,0' transposes it"
                   : shape->length[1] > 3  ? "; --select :,0:3 takes the first three columns"
                                           : "");
+    sort_coordinates(job, positions);
     struct sb_snapshot snapshot = sb_snapshot_of(sb_index_of(job->step, job->step->inputs[0]));
     struct sb_particle_input input = {{positions}, shape->length[0], snapshot.path != NULL};
     if (input.is_snapshot && strcmp(strrchr(snapshot.dataset, '/'), "/Coordinates") != 0)

@@ -300,8 +300,8 @@ static bool find_header(struct header *header, const struct request *request, ch
     return request->width >= request->required && fits(header, request, 0);
 }
 
-struct sb_column_choice sb_read_header(const char *name, const struct sb_table_index *index,
-                                       const struct sb_wanted_column *wanted)
+static struct request make_request(const char *name, const struct sb_table_index *index,
+                                   const struct sb_wanted_column *wanted)
 {
     struct request request = {name, index, wanted, .first = index->row_names != SB_NO_ROW_NAMES};
     request.width = index->columns - request.first;
@@ -310,15 +310,77 @@ struct sb_column_choice sb_read_header(const char *name, const struct sb_table_i
         if (request.most < request.width || !wanted[request.most].is_optional)
             sb_append(&request.order, "%s%s", request.most ? " " : "", wanted[request.most].name);
     }
+    return request;
+}
 
-    /* No line of the heading is empty. */
-    char heading[sizeof index->heading], *lines[sizeof heading / 2];
+/* No line of the heading is empty. */
+static int split_heading(char *heading, char **lines)
+{
     int count = 0;
-    for (char *rest = memcpy(heading, index->heading, sizeof heading); *rest;)
-        lines[count++] = strsep(&rest, "\n");
+    while (*heading)
+        lines[count++] = strsep(&heading, "\n");
+    return count;
+}
+
+struct sb_column_choice sb_read_header(const char *name, const struct sb_table_index *index,
+                                       const struct sb_wanted_column *wanted)
+{
+    struct request request = make_request(name, index, wanted);
+    char heading[sizeof index->heading], *lines[sizeof heading / 2];
+    int count = split_heading(memcpy(heading, index->heading, sizeof heading), lines);
     struct header header = {0};
     return find_header(&header, &request, lines, count) ? follow(&header, &request)
                                                         : by_place(&request, lines, count);
+}
+
+/* Returns false, and leaves the choice alone, if the header names fewer than two wanted columns. */
+static bool sort_by_names(struct sb_column_choice *choice, const struct header *header,
+                          const struct request *request)
+{
+    unsigned in_header = 0, in_choice = 0;
+    for (int label = 0; label < header->count; label++)
+        in_header |= header->meanings[label] >= 0 ? 1U << header->meanings[label] : 0;
+    if (__builtin_popcount(in_header) < 2)
+        return false;
+    struct sb_column_choice sorted = *choice;
+    struct sb_text labels = {""};
+    bool is_misplaced = false;
+    for (int i = 0; i < choice->count; i++) {
+        int64_t label = choice->columns[i] - header->first;
+        int meaning = label >= 0 ? header->meanings[label] : SB_UNKNOWN_LABEL;
+        add_quoted(&labels, label >= 0 ? header->labels[label] : "");
+        if (meaning < 0)
+            continue;
+        sorted.columns[meaning] = choice->columns[i];
+        in_choice |= 1U << meaning;
+        is_misplaced |= meaning != i;
+    }
+    if (__builtin_popcount(in_choice) == choice->count)
+        *choice = sorted;
+    else if (is_misplaced)
+        sb_append(&choice->warnings,
+                  "its columns %s are read as '%s'; if that is wrong, rename them, or choose "
+                  "others with --select\n",
+                  labels.text, request->order.text);
+    return true;
+}
+
+void sb_sort_by_header(const char *name, const struct sb_table_index *index,
+                       const struct sb_wanted_column *wanted, struct sb_column_choice *choice)
+{
+    struct request request = make_request(name, index, wanted);
+    char heading[sizeof index->heading], *lines[sizeof heading / 2];
+    int count = split_heading(memcpy(heading, index->heading, sizeof heading), lines);
+    struct header header = {0};
+    for (int i = count - 1; i >= 0; i--) {
+        header.line = lines[i];
+        if (fits(&header, &request, 2) && sort_by_names(choice, &header, &request))
+            return;
+    }
+    bool is_as_stored = request.width == choice->count && choice->columns[0] == request.first;
+    while (is_as_stored && count > 0 &&
+           !check_sentence(lines[count - 1], &request, &choice->warnings))
+        count--;
 }
 
 struct sb_fields sb_header_names(const struct sb_table_index *index, int64_t count)

@@ -37,6 +37,12 @@ struct sb_table_index;
 struct sb_column_choice sb_read_header(const char *name, const struct sb_table_index *index,
                                        const struct sb_wanted_column *wanted);
 
+/* `choice` holds as many columns as are wanted. If the header gives them the wanted names, this
+ * puts them into the wanted order. Otherwise they keep their order, with a warning if the header
+ * contradicts it. */
+void sb_sort_by_header(const char *name, const struct sb_table_index *index,
+                       const struct sb_wanted_column *wanted, struct sb_column_choice *choice);
+
 /* The names in the heading's last line, if they are one for each of the last `count` columns; else
  * none. Their text is to be freed. */
 struct sb_fields sb_header_names(const struct sb_table_index *index, int64_t count);
