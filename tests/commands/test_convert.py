@@ -1,9 +1,13 @@
 """convert against NumPy, h5py and tifffile."""
 
+import re
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
 import tifffile
+import yaml
 
 from harness import RANKS, assert_close, random, read, read_attributes
 
@@ -155,3 +159,61 @@ def test_refusals(splitbox, line):
     np.save("c.npy", random((3, 4), "c8"))
     np.save("small.npy", np.ones((4, 5)))
     assert REFUSALS[line] in splitbox.refuses("convert", *line.split())
+
+
+def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
+    boxes, universe = random((3, 4, 6, 8), "f4"), {"box_len": 20.0, "hubble": 0.7}
+    spectra = np.fft.rfft2(boxes[0], norm="ortho")
+    files = {
+        "box": (boxes[0], universe | {"shot_noise": 2.5, "redshift_space": 1}),
+        "boxes": (boxes, universe | {"redshift": [9.0, 8.0, 7.0]}),
+        "modes": (spectra, {"fft_dims": 2, "fft_real": 1, "fft_length": 8, "fft_norm": "ortho"}),
+        "motion": (boxes[0, 0, :, :2], {"motions": "y,x", "image_shape": [30, 40]}),
+        "table": (boxes[0, 0, :, :2], {"units": "1/Mpc, Mpc^3"}),
+    }
+    for name, (array, attributes) in files.items():
+        with h5py.File(f"{name}.h5", "w") as file:
+            file.create_dataset("a", data=array).attrs.update(attributes)
+
+    def step(source, output, command="convert", **options):
+        return {"command": command, "input": source, "output": output} | options
+
+    steps = [
+        step("box.h5", "box.zarr"),
+        step("box.zarr", "copy.h5"),
+        step("box.h5", "turned.h5", axes=[2, 0, 1]),
+        step("box.h5", "part.h5", select="0:2"),
+        step("boxes.h5", "later.h5", select="1:"),
+        step("modes.h5", "one.h5", select="1"),
+        step("one.h5", "back.h5", "fft", inverse=True),
+        step("motion.h5", "some.h5", select="0:3"),
+        step("box.h5", "box.npy"),
+        step("box.h5", "uneven.h5", select="::2"),
+        step("modes.h5", "modes.npy"),
+        step("modes.h5", "cut.h5", select=":,:3"),
+        step("table.h5", "table.npy"),
+    ]
+    for name in "box", "copy":
+        steps.append(step(f"{name}.h5", f"{name}_power.h5", "power", subtract_shot_noise=True))
+    Path("steps.yml").write_text(yaml.safe_dump(steps))
+    done = splitbox.attempt("run", "steps.yml", ranks=2)
+    assert done.returncode == 0, done.stderr
+    transform = "fft_dims, fft_norm, fft_real, fft_length"
+    assert re.findall(r"warning: (\S+): .*: ([\w, ]+)", done.stderr) == [
+        ("box.npy", "box_len, shot_noise, hubble"),
+        ("uneven.h5", "box_len"),
+        ("modes.npy", transform),
+        ("cut.h5", transform),
+        ("table.npy", "units"),
+    ]
+    np.testing.assert_array_equal(read("copy_power.h5"), read("box_power.h5"))
+    assert read_attributes("copy_power.h5")["redshift_space"] == 1
+    turned = read_attributes("turned.h5")
+    assert (turned["box_len"], turned["shot_noise"]) == (40, 2.5)
+    assert "redshift_space" not in turned
+    assert "shot_noise" not in read_attributes("part.h5")
+    assert read_attributes("later.h5")["redshift"].tolist() == [8, 7]
+    assert_close(read("back.h5"), boxes[0, 1], "single")
+    with h5py.File("some.h5") as file:
+        assert file["data"].attrs["motions"] == b"y,x"
+        assert file.attrs["image_shape"].tolist() == [30, 40]

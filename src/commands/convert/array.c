@@ -4,12 +4,11 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
+#include "src/commands/convert/attributes.h"
 #include "src/commands/convert/convert.h"
-#include "src/commands/shared/spectrum_attributes.h"
 #include "src/io/base/placement.h"
 #include "src/io/base/planes.h"
 #include "src/methods/stacks/phase.h"
-#include "src/run/attributes.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
 #include "src/run/stream/driver.h"
@@ -57,13 +56,6 @@ static enum sb_element widen(const struct sb_writer *writer, enum sb_element ele
     return element;
 }
 
-static bool keeps_transform(const struct sb_step *step)
-{
-    const struct sb_convert_options *opt = step->options;
-    return opt->axes.count == 0 && !step->common.select &&
-           sb_holds_attributes(sb_step_writer(step));
-}
-
 /* Older files tell it only by the command that has written them. */
 static bool holds_labels(const struct sb_input *input)
 {
@@ -81,7 +73,7 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
     struct sb_dataset result = {"data", *sb_input_shape(input), sb_input_element(input),
                                 .geometry = sb_input_geometry(input)};
     /* A spectrum that cannot be transformed back is only an array of modes. */
-    if (sb_input_says(input, "fft_dims", NULL) && !keeps_transform(step))
+    if (sb_input_says(input, "fft_dims", NULL) && !sb_keeps_transform(step, input))
         sb_forget_grid(&result.geometry);
     if (opt->phase)
         result.element =
@@ -235,11 +227,7 @@ void sb_convert_array(struct sb_job *job)
     if (result.is_labels)
         warn_of_merging(job, input, result.element);
     sb_begin_output(job, &result, 1);
-    sb_copy_attribute(job, input, result.name, "units");
-    if (opt->axes.count == 0)
-        sb_carry_grid(job);
-    if (keeps_transform(job->step))
-        sb_carry_transform(job, input, result.name);
+    sb_convert_attributes(job, result.name);
     if (sb_is_dry_run(job))
         return;
     sb_run_stream(job, &stream);

@@ -1,0 +1,162 @@
+#include "src/commands/convert/attributes.h"
+
+#include <math.h>
+
+#include "src/base/error.h"
+#include "src/commands/convert/convert.h"
+#include "src/commands/shared/spectrum_attributes.h"
+#include "src/commands/shared/stack.h"
+#include "src/commands/shared/universe.h"
+#include "src/run/attributes.h"
+
+/* Whether --axes leaves an axis where it is. */
+static bool stays(const struct sb_step *step, int axis)
+{
+    const struct sb_reals *axes = &((const struct sb_convert_options *)step->options)->axes;
+    return axes->count == 0 || ((int)axes->values[axis] + axes->count) % axes->count == axis;
+}
+
+/* Whether the last three axes of the output are those of a 3-D box, in any order. */
+static bool keeps_boxes(const struct sb_step *step, const struct sb_input *input)
+{
+    int batch_axes = sb_input_shape(input)->axes - SB_MAX_DIMS;
+    bool keeps = batch_axes >= 0 && sb_input_axes_kept(input, SB_MAX_DIMS) == SB_MAX_DIMS;
+    for (int axis = 0; axis < batch_axes; axis++)
+        keeps &= stays(step, axis);
+    return keeps;
+}
+
+/* Whether the last `count` axes of the input are neither cut nor moved. */
+static bool keeps_last_axes(const struct sb_step *step, const struct sb_input *input, int count)
+{
+    int axes = sb_input_shape(input)->axes;
+    bool keeps = count <= axes && sb_input_has_all_of(input, count);
+    for (int axis = axes - count; keeps && axis < axes; axis++)
+        keeps = stays(step, axis);
+    return keeps;
+}
+
+bool sb_keeps_transform(const struct sb_step *step, const struct sb_input *input)
+{
+    int dims = (int)fmin(sb_input_positive(input, "fft_dims"), SB_MAX_DIMS);
+    return dims > 0 && keeps_last_axes(step, input, dims) &&
+           sb_holds_attributes(sb_step_writer(step));
+}
+
+/* Returns false if box_len has to be left out. It is the length of the box's first axis, so it
+ * changes if --axes puts a longer or shorter axis there. */
+static bool carry_grid(struct sb_job *job, const struct sb_input *input)
+{
+    const struct sb_step *step = job->step;
+    const struct sb_shape *shape = sb_input_shape(input);
+    double cell = sb_input_cell_size(input);
+    bool has_cells = cell > 0 && sb_elements[sb_input_element(input)].kind != 'c';
+    if (((const struct sb_convert_options *)step->options)->axes.count == 0) {
+        sb_carry_grid(job);
+        return has_cells || !step->common.select;
+    }
+    if (!has_cells || !keeps_boxes(step, input) || step->common.voxel_size.count > 0)
+        return false;
+    sb_record_real(job, "box_len", cell * (double)shape->length[shape->axes - SB_MAX_DIMS]);
+    sb_copy_attribute(job, input, "/", "length_unit");
+    return true;
+}
+
+/* The attribute is one number, or lists a number for each box of a 4-D array. */
+static void carry_for_each_box(struct sb_job *job, const struct sb_input *input, const char *name)
+{
+    double values[SB_MOST_REALS];
+    int count = sb_input_selected_reals(input, name, values, SB_MOST_REALS);
+    if (count > 1)
+        sb_output_set_numbers(job->output, "/", name, SB_FLOAT64, values, count);
+    else if (isfinite(sb_input_selected_real(input, name)))
+        sb_record_real(job, name, sb_input_selected_real(input, name));
+}
+
+/* Shot noise belongs to a whole box. Redshift space has its line of sight along the last axis. */
+static void carry_box(struct sb_job *job, const struct sb_input *input)
+{
+    if (!keeps_boxes(job->step, input))
+        return;
+    carry_for_each_box(job, input, "redshift");
+    if (sb_input_has_all_of(input, SB_MAX_DIMS))
+        carry_for_each_box(job, input, "shot_noise");
+    if (sb_input_positive(input, "redshift_space") > 0 &&
+        stays(job->step, sb_input_shape(input)->axes - 1))
+        sb_output_set_integer(job->output, "/", "redshift_space", 1);
+}
+
+/* dic names the columns of its coefficients in `motions`. Those coefficients, and the kernels of
+ * psf, are valid only for frames of `image_shape`. A part of the kernels may serve other frames. */
+static void carry_motions(struct sb_job *job, const struct sb_input *input, const char *dataset)
+{
+    bool has_motions =
+        sb_input_says(input, "motions", NULL) && keeps_last_axes(job->step, input, 1);
+    if (has_motions)
+        sb_copy_attribute(job, input, dataset, "motions");
+    double shape[2];
+    if ((has_motions || !job->step->common.select) &&
+        sb_input_reals(input, "image_shape", shape, 2) == 2 && fmin(shape[0], shape[1]) >= 1 &&
+        fmax(shape[0], shape[1]) <= INT32_MAX)
+        sb_record_image_shape(job, (int64_t)shape[0], (int64_t)shape[1]);
+}
+
+static void list_if_present(struct sb_text *list, const struct sb_input *input, const char *name)
+{
+    if (sb_input_says(input, name, NULL))
+        sb_append(list, "%s%s", *list->text ? ", " : "", name);
+}
+
+static void list_transform(struct sb_text *list, const struct sb_input *input)
+{
+    static const char *const names[] = {"fft_dims", "fft_norm", "fft_real", "fft_length"};
+    for (int i = 0; i < SB_LENGTH(names); i++)
+        list_if_present(list, input, names[i]);
+}
+
+/* Lists the attributes in whose absence a command takes a default without a word. A command that
+ * lacks another one, such as sample_rate, asks for it. */
+static struct sb_text list_defaults(const struct sb_input *input)
+{
+    static const char *const of_boxes[] = {"shot_noise", "hubble", "omega_m", "omega_b"};
+    struct sb_text list = {""};
+    int axes = sb_input_shape(input)->axes;
+    if (sb_input_says(input, "units", SB_SPECTRUM_UNITS))
+        list_if_present(&list, input, "units");
+    else if (axes >= 2)
+        list_if_present(&list, input, "box_len");
+    for (int i = 0; i < SB_LENGTH(of_boxes) && axes >= SB_MAX_DIMS; i++)
+        list_if_present(&list, input, of_boxes[i]);
+    list_transform(&list, input);
+    return list;
+}
+
+void sb_convert_attributes(struct sb_job *job, const char *dataset)
+{
+    const struct sb_input *input = job->first_input;
+    const char *path = job->step->common.output;
+    if (!sb_holds_attributes(sb_step_writer(job->step))) {
+        struct sb_text lost = list_defaults(input);
+        if (*lost.text)
+            sb_warn(&job->report,
+                    "%s: cannot hold these attributes of %s, which later commands use: %s; an .h5 "
+                    "or .zarr output keeps them",
+                    path, sb_input_name(input), lost.text);
+        return;
+    }
+    struct sb_text lost = {""};
+    sb_copy_attribute(job, input, dataset, "units");
+    if (!carry_grid(job, input) && sb_input_shape(input)->axes >= 2)
+        list_if_present(&lost, input, "box_len");
+    carry_box(job, input);
+    carry_motions(job, input, dataset);
+    if (sb_keeps_transform(job->step, input))
+        sb_carry_transform(job, input, dataset);
+    else
+        list_transform(&lost, input);
+    if (*lost.text)
+        sb_warn(&job->report,
+                "%s: leaves out these attributes of %s, which later commands use, because they may "
+                "not hold after --select or --axes: %s",
+                path, sb_input_name(input), lost.text);
+}
