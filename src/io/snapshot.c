@@ -1,6 +1,8 @@
 #include "src/io/snapshot.h"
 
 #include <ctype.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -271,6 +273,25 @@ static void index_snapshot(const char *named, const char *holder, const char *da
     index->is_made = true;
 }
 
+/* Gadget keeps the parts of a snapshot in a folder such as snapdir_005. */
+static void refuse_folder_of_parts(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    struct sb_text part = {""};
+    for (const struct dirent *entry; !*part.text && (entry = readdir(folder));) {
+        if (fnmatch("*.0.hdf5", entry->d_name, FNM_PERIOD) == 0)
+            sb_append(&part, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
+                      entry->d_name);
+    }
+    closedir(folder);
+    if (*part.text && *find_holder(part.text, USUAL_DATASET).text)
+        sb_refuse("%s: is the folder of a snapshot; give deposit one of its files, such as %s, and "
+                  "it reads them all",
+                  path, part.text);
+}
+
 void sb_index_snapshot(const char *input, struct sb_index *index)
 {
     struct sb_location location = sb_locate(input);
@@ -280,6 +301,7 @@ void sb_index_snapshot(const char *input, struct sb_index *index)
     sb_append(&path, "%s", location.path);
     free(location.path);
     free(location.dataset);
+    refuse_folder_of_parts(path.text);
     struct sb_text holder = {""};
     if (type_of(dataset.text) >= 0)
         holder = find_holder(path.text, dataset.text);

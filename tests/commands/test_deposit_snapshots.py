@@ -124,6 +124,13 @@ def test_bad_snapshots(splitbox):
 
     write_snapshot("a", GADGET_GROUPS, GADGET, [300, 600])
     write_snapshot("later", with_header(Redshift=1.0), GADGET, [300, 600])
+    os.mkdir("snapdir_005")
+    write_snapshot("snapdir_005/snap", GADGET_GROUPS, GADGET, [300, 600])
+    for name in "snapdir_005", "snapdir_005/":
+        assert "one of its files, such as snapdir_005/snap.0.hdf5" in refusal(name)
+    for name in "a.hdf5", "a.1.hdf5", "a.0.hdf5:/PartType1/Coordinates":
+        message = splitbox.refuses("power", name, "-o", "out.h5", ranks=2)
+        assert f"needs a field on a grid; make one with 'splitbox deposit {name} " in message
     assert "is 80 Mpc long" in refusal("a.0.hdf5", "--box-len=56")
     assert "is not the Coordinates" in refusal("a.0.hdf5:/PartType1/Velocities")
     with h5py.File("a.2.hdf5", "a") as file:

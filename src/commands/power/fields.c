@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/cli/indexes.h"
 #include "src/io/base/units.h"
+#include "src/io/snapshot.h"
 #include "src/run/inputs.h"
 #include "src/run/voxel_options.h"
 
@@ -122,8 +124,21 @@ static void warn_of_catalogue(struct sb_job *job, const struct sb_input *input)
                 sb_input_name(input), sb_shape_text(shape).text);
 }
 
+static void refuse_particles(struct sb_step *step, const char *location)
+{
+    struct sb_snapshot snapshot = sb_snapshot_of(sb_share_index(step, location));
+    if (snapshot.path && strcmp(strrchr(snapshot.dataset, '/'), "/Coordinates") == 0)
+        sb_refuse(
+            "%s: is a snapshot of particles, and power needs a field on a grid; make one with "
+            "'splitbox deposit %s --dim N -o density.h5'",
+            location, location);
+}
+
 struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_options *opt)
 {
+    refuse_particles(job->step, job->step->inputs[0]);
+    if (opt->cross)
+        refuse_particles(job->step, opt->cross);
     struct sb_input *first = sb_open_input(job, 0), *second = NULL;
     sb_require_real(job, first);
     struct sb_problem problem =

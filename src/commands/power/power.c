@@ -96,6 +96,7 @@ const struct sb_command sb_power_command = {
                    "fundamental wavenumber of the box. For each shell, it writes the mean power to "
                    "/power, the mean wavenumber to /k, and the number of modes to /modes.",
     .inputs = 1,
+    .reads_snapshots = true, /* It recognises them only to refuse them. */
     .options = options,
     .options_bytes = sizeof(struct sb_power_options),
     .check = check,
