@@ -132,7 +132,7 @@ static void run_file(int argc, char **argv)
     } else {
         const char *path = sb_only_operand(&arguments, "run", "parameter file");
         struct sb_variables variables = sb_read_variables(&arguments);
-        struct sb_step *first = sb_read_parameters(path, sb_subjects, &variables);
+        struct sb_step *first = sb_read_parameters(path, sb_subjects, &arguments, &variables);
         apply_to_steps(&arguments, first);
         sb_protect_file(first, path);
         sb_end_variables(&variables, path);

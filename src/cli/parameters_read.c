@@ -19,6 +19,8 @@ enum {
 
 struct source {
     const struct sb_subject *subjects;
+    const struct sb_arguments *arguments; /* Those of the command line. */
+    bool is_first_step;
     struct sb_variables *variables;
     char *value;          /* The latest, with its variables replaced. */
     struct sb_text unset; /* A variable that is not set, if the present key's value has one. */
@@ -185,6 +187,28 @@ static void set_option(struct source *source, struct sb_setting *setting, yaml_n
     free(list);
 }
 
+/* Whether the command line is sure to replace this option's value in the present step. */
+static bool is_overridden(const struct source *source, const struct sb_option *option)
+{
+    if (option->is_set_in_file || (option->describes_input && !source->is_first_step))
+        return false;
+    for (int i = 0; i < source->arguments->count; i++) {
+        const struct sb_option *given = source->arguments->list[i].option;
+        if (given && strcmp(given->name, option->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_unset_variable(struct source *source, yaml_node_t *value, const char *origin)
+{
+    for (int i = 0; i < value_count(value); i++) {
+        if (sb_has_unset_variable(source->variables, scalar(value_at(source, value, i), origin)))
+            return true;
+    }
+    return false;
+}
+
 static void set_key(struct source *source, struct sb_step *step, const yaml_node_pair_t *pair)
 {
     struct sb_text name = key_name(source, pair), origin = key_origin(source, pair);
@@ -192,7 +216,9 @@ static void set_key(struct source *source, struct sb_step *step, const yaml_node
     struct sb_setting *setting = sb_settings_find(&step->settings, name.text);
     *source->unset.text = '\0';
     if (setting) {
-        set_option(source, setting, value, origin.text);
+        if (!is_overridden(source, setting->option) ||
+            !has_unset_variable(source, value, origin.text))
+            set_option(source, setting, value, origin.text);
     } else if (strcmp(name.text, "input") == 0) {
         for (int i = 0; i < value_count(value); i++)
             sb_step_add_input(step, value_text(source, value_at(source, value, i), origin.text));
@@ -247,9 +273,11 @@ static struct sb_step *read_step(struct source *source, const yaml_node_t *mappi
 }
 
 struct sb_step *sb_read_parameters(const char *path, const struct sb_subject *subjects,
+                                   const struct sb_arguments *arguments,
                                    struct sb_variables *variables)
 {
-    struct source source = {.path = path, .subjects = subjects, .variables = variables};
+    struct source source = {
+        .path = path, .subjects = subjects, .arguments = arguments, .variables = variables};
     read_bytes(&source);
     check_outline(&source);
     yaml_parser_t parser;
@@ -264,8 +292,10 @@ struct sb_step *sb_read_parameters(const char *path, const struct sb_subject *su
     if (count > MOST_STEPS)
         sb_refuse("%s: has %d steps, and the limit is %d", path, count, MOST_STEPS);
     struct sb_step *first = NULL, **link = &first;
-    for (int i = 0; i < count; i++, link = &(*link)->next)
+    for (int i = 0; i < count; i++, link = &(*link)->next) {
+        source.is_first_step = i == 0;
         *link = read_step(&source, value_at(&source, root, i));
+    }
 
     yaml_document_delete(&source.document);
     yaml_parser_delete(&parser);

@@ -68,6 +68,24 @@ static void note_unset(struct sb_variables *variables, const char *name, int len
         add(variables, name, length);
 }
 
+/* The length of NAME if `text` starts with ${NAME}, and otherwise 0. */
+static int reference_length(const char *text)
+{
+    int length = strncmp(text, "${", 2) == 0 ? name_length(text + 2) : 0;
+    return length > 0 && text[2 + length] == '}' ? length : 0;
+}
+
+bool sb_has_unset_variable(const struct sb_variables *variables, const char *text)
+{
+    for (; *text; text++) {
+        int length = reference_length(text);
+        const struct sb_variable *variable = length > 0 ? find(variables, text + 2, length) : NULL;
+        if (length > 0 && !(variable && variable->value))
+            return true;
+    }
+    return false;
+}
+
 char *sb_replace_variables(struct sb_variables *variables, const char *text, int64_t most,
                            struct sb_text *unset)
 {
@@ -77,8 +95,8 @@ char *sb_replace_variables(struct sb_variables *variables, const char *text, int
     if (!out)
         sb_fault("out of host memory");
     for (int64_t written = 0; *text && written <= most;) {
-        int length = strncmp(text, "${", 2) == 0 ? name_length(text + 2) : 0;
-        bool is_named = length > 0 && text[2 + length] == '}';
+        int length = reference_length(text);
+        bool is_named = length > 0;
         struct sb_variable *variable = is_named ? find(variables, text + 2, length) : NULL;
         if (variable && variable->value) {
             variable->is_used = true;

@@ -21,6 +21,9 @@ struct sb_variables {
 /* The values point into the arguments. The last of a repeated name counts. */
 struct sb_variables sb_read_variables(const struct sb_arguments *arguments);
 
+/* Whether the text has a ${NAME} to which no --set gives a value. */
+bool sb_has_unset_variable(const struct sb_variables *variables, const char *text);
+
 /* The text with its variables replaced, to be freed. A value is not searched for further ones. The
  * first name that is not set is added to `unset`. Once the result is longer than `most` bytes, the
  * rest is left out. */

@@ -118,6 +118,16 @@ def test_a_variable_stays_text(splitbox):
     assert "${C} is not set" in warnings[1]
 
 
+def test_an_option_overrides_a_variable_that_is_not_set(splitbox):
+    Path("job.yml").write_text(
+        "command: ics\nhires-dim: [8, 8, '${z}']\nbox-len: 50\nseed: ${seed}\noutput: a.h5\n"
+    )
+    assert "no --set gives ${z}" in splitbox.refuses("run", "job.yml", "--seed=7")
+    done = splitbox.attempt("run", "job.yml", "--seed=7", "--hires-dim=6")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert (read_attributes("a.h5")["seed"], read("a.h5").shape) == (7, (6, 6, 6))
+
+
 def test_bad_variables_are_refused(splitbox):
     Path("job.yml").write_text("command: smooth\ninput: a.npy\nsigma: ${S}\noutput: ${O}${O}\n")
     assert "no --set gives ${S}" in splitbox.refuses("run", "job.yml")
