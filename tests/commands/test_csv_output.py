@@ -270,8 +270,18 @@ def test_refusals_name_what_would_work(splitbox):
 def test_the_units_of_a_spectrum_are_not_lost_in_silence(splitbox):
     splitbox("ics", "--hires-dim=64", "--box-len=400", "-o", "big.h5")
     splitbox("power", "big.h5:/hires_density", "-o", "power.h5")
-    assert "power.h5:/k is in 1/Mpc" in splitbox("convert", "power.h5", "-o", "power.csv")
+    summary = splitbox("convert", "power.h5", "-o", "power.csv")
+    assert "units: k in 1/Mpc; power in Mpc^3\n" in summary
     line = "ics", "--hires-dim=8", "--box-len=100", "--power-spectrum=power.csv", "--dry-run"
     for units, is_doubtful in ([], True), (["--power-units=mpc"], False):
         warnings = splitbox.attempt(*line, *units, "-o", "small.h5").stderr
         assert ("give --power-units" in warnings) == is_doubtful
+
+
+def test_a_summary_has_one_line_for_a_table(splitbox):
+    np.save("in.npy", np.indices((3, 4, 5)).prod(axis=0) % 2)
+    label = {"command": "label", "input": "in.npy", "output": "a.h5", "dims": 3}
+    summaries = splitbox.run([label, {"command": "convert", "input": "a.h5", "output": "a.csv"}])
+    assert summaries.count("a.h5:/regions, a table of 4 rows and 12 columns\n") == 2
+    assert "units: area in px^3; z, y, x, z0, y0, x0, z1, y1, x1 in px\n" in summaries
+    assert "/regions/" not in summaries

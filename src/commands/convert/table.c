@@ -95,14 +95,29 @@ static struct sb_range select_rows(const char *slices, const struct sb_table_pla
     return (struct sb_range){region.start[0] * each, region.count[0] * each};
 }
 
-/* The header has bare names, which are easy to use in a program. So the summary has the units. */
-static void note_units(struct sb_report *report, const struct sb_input *column)
+/* The header has bare names, which are easy to use in a program. So the summary has the units, as
+ * in "units: area in px^2; y, x in px". Neighbouring columns of one unit share an entry. */
+static void note_units(struct sb_report *report, const struct table *table)
 {
-    char *units = sb_input_attribute(column, "units");
-    if (units)
-        sb_append(&report->note, "%s%s is in %s", *report->note.text ? "; " : "",
-                  sb_input_name(column), units);
-    free(units);
+    struct sb_text list = {""};
+    char *shared = NULL;
+    for (int i = 0; i < table->plan.count; i++) {
+        const struct sb_column_reader *reader = &table->readers[i];
+        char *units = reader->input ? sb_input_attribute(reader->input, "units") : NULL;
+        if (!units)
+            continue;
+        if (shared && strcmp(shared, units) != 0)
+            sb_append(&list, " in %s; ", shared);
+        else if (shared)
+            sb_append(&list, ", ");
+        sb_append(&list, "%s", reader->plan->title);
+        free(shared);
+        shared = units;
+    }
+    if (shared)
+        sb_append(&report->note, "%sunits: %s in %s", *report->note.text ? "\n" : "", list.text,
+                  shared);
+    free(shared);
 }
 
 static void open_columns(struct sb_job *job, struct table *table)
@@ -128,11 +143,11 @@ static void open_columns(struct sb_job *job, struct table *table)
         } else if (*column->input && (column->length > 0 || plan->is_unsized)) {
             reader->input = sb_open_named_input(job, column->input, NULL);
             describe_numbers(reader, plan->rows.axes, sb_input_element(reader->input));
-            note_units(&job->report, reader->input);
         } else if (column->kind == SB_STORED) {
             reader->block.columns = column->width;
         }
     }
+    note_units(&job->report, table);
 }
 
 static void list_shown(struct sb_job *job, struct table *table)
@@ -327,6 +342,13 @@ void sb_convert_table(struct sb_job *job)
                             .separator = sb_step_writer(job->step)->separator};
     (table->plan.count ? open_columns : open_array)(job, table);
     list_shown(job, table);
+    if (!table->only.title) {
+        /* The summary gets one line for the whole table, in place of one for each column. */
+        job->report.inputs = (struct sb_text){""};
+        sb_append(&job->report.inputs, "%s, a table of %s and %s", table->plan.name.text,
+                  sb_count_text(table->rows.count, "row").text,
+                  sb_count_text(table->columns, "column").text);
+    }
     plan_memory(job, table);
     /* A cell takes two bytes at the least. */
     struct sb_dataset cells = {"data", {2, {table->rows.count, table->columns}}, .text_bytes = 2};

@@ -52,6 +52,7 @@ enum { MOST_COLUMNS = 15 };
 
 struct table {
     struct sb_column columns[MOST_COLUMNS + 1];
+    int count;
     int64_t row_bytes; /* As far as a row is used. */
     struct sb_text volume_units;
 };
@@ -89,11 +90,11 @@ static struct table *describe_table(struct sb_job *job, const struct sb_segmenta
         {has_intensity, {"regions/mean", SB_FLOAT64, MEMBER(mean)}},
         {has_intensity, {"regions/max", SB_FLOAT64, MEMBER(max)}},
     };
-    for (int i = 0, count = 0; i < MOST_COLUMNS; i++) {
+    for (int i = 0; i < MOST_COLUMNS; i++) {
         const struct sb_column *column = &all[i].column;
         if (!all[i].is_there)
             continue;
-        table->columns[count++] = *column;
+        table->columns[table->count++] = *column;
         table->row_bytes =
             sb_max(table->row_bytes, (int64_t)column->offset + sb_elements[column->element].bytes);
     }
@@ -131,9 +132,15 @@ void sb_begin_regions(struct sb_job *job, struct sb_regions_plan *plan)
     sb_begin_output(job, datasets, SB_LENGTH(datasets));
 }
 
-static int64_t write_table(struct sb_job *job, const struct sb_segmentation *segmentation)
+static int64_t write_table(struct sb_job *job, const struct sb_segmentation *segmentation,
+                           const struct table *table)
 {
+    /* The summary gets one line for the whole table, in place of one for each column. */
+    struct sb_text outputs = job->report.outputs;
     int64_t rows = sb_write_spool(job, segmentation->regions);
+    job->report.outputs = outputs;
+    sb_append(&job->report.outputs, "\n%s:/regions, a table of %s and %d columns",
+              job->step->common.output, sb_count_text(rows, "row").text, table->count);
     const struct sb_input *intensity = segmentation->inputs[SB_INTENSITY];
     if (intensity) {
         sb_copy_attribute(job, intensity, "regions/mean", "units");
@@ -168,5 +175,5 @@ int64_t sb_write_regions(struct sb_job *job, const struct sb_regions_plan *plan)
         struct sb_slabs slabs = sb_allocate_slabs(&job->owner, segmentation, plan->layout);
         sb_run_slabs(&job->report, job->output, &slabs);
     }
-    return write_table(job, segmentation);
+    return write_table(job, segmentation, table);
 }
