@@ -24,6 +24,7 @@
   input: first_echo.h5
   output: mask.h5
   temporary: true
+  dims: 2               # Slice by slice is enough, since only the threshold matters.
   min-value: 3e-4
 
 - command: patches

@@ -113,6 +113,7 @@ def run_script(name, *arguments):
 class Reader:
     def __init__(self, splitbox, least_ranks=1):
         self.splitbox, self.least_ranks, self.python_names = splitbox, least_ranks, {}
+        self.warnings = []
         for folder in ("inputs", "jobs"):
             Path(folder).symlink_to(ROOT / folder)
 
@@ -186,14 +187,16 @@ class Reader:
             arguments = [*arguments, *FEW_PARTICLES]
 
         stand_ins.make_those_in(f"{arguments} {steps}")
-        printed = self.splitbox(*arguments, ranks=max(ranks, self.least_ranks))
+        done = self.splitbox.attempt(*arguments, ranks=max(ranks, self.least_ranks))
+        assert done.returncode == 0, done.stderr
+        self.warnings += re.findall("splitbox: warning: (.*)", done.stderr)
         kept = [step["output"] for step in steps if not step.get("temporary")]
         for output in map(Path, filter(None, kept)):
             is_in_parts = output.with_suffix(".0.hdf5").exists()
             assert is_in_parts or output.stat().st_size > 0
             if output.suffix == ".h5":
                 assert np.nanstd(read(output)) > 0, f"{output} is blank"
-        return printed
+        return done.stdout
 
     def size(self, arguments):
         """A dry run is for the machine that the job will run on, whatever the test's device."""

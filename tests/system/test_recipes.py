@@ -23,7 +23,9 @@ from splitbox_analysis import grating
 
 
 def follow(splitbox, example, ranks=1):
-    Reader(splitbox, ranks).follow(manual.examples(ROOT / "inputs" / example))
+    reader = Reader(splitbox, ranks)
+    reader.follow(manual.examples(ROOT / "inputs" / example))
+    assert reader.warnings == []
 
 
 @contextmanager

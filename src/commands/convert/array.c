@@ -224,7 +224,8 @@ void sb_convert_array(struct sb_job *job)
     sb_plan_stream(&job->resources, &job->report, &stream);
     if (opt->phase)
         scale_phase(job, &phase, opt->phase, &opt->phase_range);
-    if (result.is_labels)
+    /* A user who turns labels into bool wants a mask of all objects. */
+    if (result.is_labels && result.element != SB_BOOL)
         warn_of_merging(job, input, result.element);
     sb_begin_output(job, &result, 1);
     sb_convert_attributes(job, result.name);
