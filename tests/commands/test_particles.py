@@ -270,6 +270,10 @@ def test_bad_input_is_refused(splitbox, ranks):
     assert "needs --dim and --box-len" in refusal(*small[1:])
     assert "SWIFT reads only one" in refusal(*small, "--files=2")
     assert "8 particles" in refusal("--dim=2", *small[1:], "--format=gadget", "--files=9")
+    gadget = *small[1:], "--format=gadget"
+    assert "give --files 2 or more" in refusal("--dim=1292", *gadget)
+    assert "give --files 33 or more" in refusal("--dim=4096", "--files=32", *gadget)
+    assert "need 129 files" in refusal("--dim=6502", "--files=128", *gadget)
     assert "matter dominates" in refusal(*small, "--w0=-0.5", "--wa=0.4")
     assert "N-body codes read HDF5" in refusal(*small, output="out.zarr")
     for shape in (6, 6, 8), (5, 5, 5), (6, 6):

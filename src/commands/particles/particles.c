@@ -61,6 +61,25 @@ void sb_check_particles_options(const struct sb_step *step)
         sb_refuse("--files: SWIFT reads only one file; leave it out, or give --format gadget");
 }
 
+/* Gadget-4 reads a file's particles with counters of type int. */
+static void require_enough_files(const struct sb_step *step)
+{
+    const struct sb_particles_options *opt = step->options;
+    int64_t needed = sb_ceil_div(opt->dim * opt->dim * opt->dim, INT32_MAX);
+    if (opt->format != SB_FOR_GADGET || step->common.temporary || opt->files >= needed)
+        return;
+    if (needed > SB_MOST_SNAPSHOT_FILES)
+        sb_refuse(
+            "--format gadget: Gadget-4 cannot read a file of 2^31 particles or more, so %" PRId64
+            "^3 particles need %" PRId64
+            " files, and the limit is %d; lower --dim, or give --format swift",
+            opt->dim, needed, SB_MOST_SNAPSHOT_FILES);
+    sb_refuse("--files %" PRId64
+              ": Gadget-4 cannot read a file of 2^31 particles or more; for %" PRId64
+              "^3 particles, give --files %" PRId64 " or more",
+              opt->files, opt->dim, needed);
+}
+
 static void check(const struct sb_step *step)
 {
     const struct sb_particles_options *opt = step->options;
@@ -68,6 +87,7 @@ static void check(const struct sb_step *step)
     if (!opt->given.density && !(opt->dim && opt->linear.box_len > 0))
         sb_refuse("%s: needs --dim and --box-len, or --density", step->origin);
     sb_check_particles_options(step);
+    require_enough_files(step);
     if (sb_names_store(step->common.output) && !step->common.temporary)
         sb_refuse("%s: N-body codes read HDF5; end the name in .hdf5", step->common.output);
 }
@@ -117,6 +137,7 @@ static void run(struct sb_job *job)
     if (!job->step->common.temporary)
         job->resources.host_bytes_taken += (opt->files - 1) * OPEN_FILE_BYTES;
     struct sb_lpt *lpt = sb_plan_particles(job, opt, 0);
+    require_enough_files(job->step); /* Again, since --density may have given --dim. */
     warn_of_doubts(job, opt);
     struct sb_snapshot_files snapshot;
     sb_begin_snapshot(job, opt, &snapshot);
