@@ -133,7 +133,7 @@ static void run_resampler_trials(struct sb_job *job, struct sb_bench *bench,
 void sb_time_resample(struct sb_job *job, struct sb_bench *bench)
 {
     struct sb_resampling_request *opt = job->step->options;
-    struct sb_clocks *clocks = &opt->clocks;
+    struct sb_sample_rates *clocks = &opt->rates;
     if (clocks->rate_out == 0 && !sb_given(&job->step->settings, &clocks->band_start))
         clocks->band_start = 150;
     clocks->rate_in = clocks->rate_in > 0 ? clocks->rate_in : 2496;

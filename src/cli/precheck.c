@@ -116,7 +116,7 @@ static bool is_rewritten(const struct sb_step *first, const struct sb_step *read
     return false;
 }
 
-static const char BY_DETOUR[] = "through a link or under another name";
+static const char INDIRECTLY[] = "through a link or under another name";
 
 struct files {
     const struct sb_step *first, *reader;
@@ -129,7 +129,7 @@ static void check_file_behind(void *context, int64_t index)
     struct files *files = context;
     const char *path = files->paths.list[index];
     protect(files->reader, path);
-    if (is_rewritten(files->first, files->reader, path, BY_DETOUR))
+    if (is_rewritten(files->first, files->reader, path, INDIRECTLY))
         files->has_rewritten = true;
 }
 
@@ -177,7 +177,7 @@ static void check_source(const struct sb_step *first, struct sb_step *step, int 
         protect_folder(step, path);
     for (int64_t i = 0; i < folders.count; i++) {
         protect_folder(step, folders.list[i]);
-        step->reads_output_indirectly |= is_rewritten(first, step, folders.list[i], BY_DETOUR);
+        step->reads_output_indirectly |= is_rewritten(first, step, folders.list[i], INDIRECTLY);
     }
     free(folders.list);
 }

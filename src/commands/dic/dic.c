@@ -103,7 +103,7 @@ static void run(struct sb_job *job)
     int count = sb_list_dic_datasets(dic, &stream, datasets);
     sb_plan_stream(&job->resources, &job->report, &stream);
     sb_begin_output(job, datasets, count);
-    sb_label_dic_results(job, dic);
+    sb_record_dic_attributes(job, dic);
     if (sb_is_dry_run(job))
         return;
     sb_keep_memo(&job->checkpointer, &dic->all, sizeof dic->all);

@@ -63,7 +63,7 @@ static struct sb_text units_of(const struct sb_motions *motions)
     return units;
 }
 
-void sb_label_dic_results(struct sb_job *job, const struct sb_dic *dic)
+void sb_record_dic_attributes(struct sb_job *job, const struct sb_dic *dic)
 {
     sb_output_set_text(job->output, "coefficients", "motions",
                        sb_motions_text(&dic->reference.motions).text);

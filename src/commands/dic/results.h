@@ -11,7 +11,7 @@ int sb_list_dic_datasets(const struct sb_dic *dic, struct sb_stream *stream,
                          struct sb_dataset *datasets);
 
 /* Collective. Adds their attributes, and the centres of the subsets. */
-void sb_label_dic_results(struct sb_job *job, const struct sb_dic *dic);
+void sb_record_dic_attributes(struct sb_job *job, const struct sb_dic *dic);
 
 /* Counts the failures in the job's summary, and warns of flagged and of cleaned frames. */
 void sb_summarise_dic(struct sb_job *job, const struct sb_dic *dic);

@@ -19,14 +19,14 @@ static void close_library(void *context)
     free(library);
 }
 
-/* Entries that are kept, though they may not be what the user thinks. */
-struct doubts {
+/* The entries that do not look like SMILES. They are compared all the same. */
+struct invalid_smiles {
     int64_t count, empty;
     struct sb_text first;
 };
 
 static void count_molecule(struct sb_library *library, struct sb_molecule molecule,
-                           struct doubts *doubts)
+                           struct invalid_smiles *invalid)
 {
     int64_t name_length = (int64_t)strlen(molecule.name);
     if (strlen(molecule.smiles) > SB_MOST_FEATURES || name_length > LONGEST_NAME)
@@ -37,24 +37,24 @@ static void count_molecule(struct sb_library *library, struct sb_molecule molecu
     int pieces = sb_normalise_smiles(molecule.smiles, library->normal);
     library->with_size[pieces]++;
     library->pieces += pieces;
-    doubts->empty += !*molecule.smiles;
-    if (sb_smiles_likeness(molecule.smiles) == SB_NO_SMILES && doubts->count++ == 0)
-        sb_append(&doubts->first, "'%.40s' in line %" PRId64, molecule.smiles, molecule.line);
+    invalid->empty += !*molecule.smiles;
+    if (sb_smiles_likeness(molecule.smiles) == SB_NO_SMILES && invalid->count++ == 0)
+        sb_append(&invalid->first, "'%.40s' in line %" PRId64, molecule.smiles, molecule.line);
 }
 
-static void voice_doubts(struct sb_job *job, const struct sb_library *library,
-                         const struct doubts *doubts)
+static void report_invalid_smiles(struct sb_job *job, const struct sb_library *library,
+                                  const struct invalid_smiles *invalid)
 {
-    int64_t other = doubts->count - doubts->empty;
-    if (other > FEW_DOUBTS && 2 * other > library->count - doubts->empty)
+    int64_t other = invalid->count - invalid->empty;
+    if (other > FEW_INVALID && 2 * other > library->count - invalid->empty)
         sb_refuse("%s: most of it is not SMILES, such as %s; in a table, name the column of SMILES "
                   "with --column",
-                  library->path, doubts->first.text);
-    if (doubts->count)
+                  library->path, invalid->first.text);
+    if (invalid->count)
         sb_warn(&job->report,
                 "%s: entries that are not SMILES are compared as plain text: %" PRId64
                 " in all, the first %s",
-                library->path, doubts->count, doubts->first.text);
+                library->path, invalid->count, invalid->first.text);
     struct sb_smiles_doubt columns = sb_doubt_about_smiles(library->file);
     if (columns.taken)
         sb_warn(&job->report,
@@ -76,7 +76,7 @@ static int64_t marks_bytes(int64_t marks)
 
 static void survey(struct sb_job *job, struct sb_library *library)
 {
-    struct doubts doubts = {0};
+    struct invalid_smiles invalid = {0};
     for (int64_t marks = 0, room = 0;;) {
         if (library->count % SB_MOLECULES_FOR_A_MARK == 0) {
             if (marks == room)
@@ -86,11 +86,11 @@ static void survey(struct sb_job *job, struct sb_library *library)
         struct sb_molecule molecule;
         if (!sb_next_molecule(library->file, &molecule))
             break;
-        count_molecule(library, molecule, &doubts);
+        count_molecule(library, molecule, &invalid);
     }
     if (library->count == 0)
         sb_refuse("%s: has no molecules", library->path);
-    voice_doubts(job, library, &doubts);
+    report_invalid_smiles(job, library, &invalid);
 }
 
 static void share_survey(struct sb_library *library)

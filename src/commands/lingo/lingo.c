@@ -170,7 +170,7 @@ static void run(struct sb_job *job)
     datasets[results] = sb_names_dataset(lingo.references, "reference_names");
     datasets[results + 1] = sb_names_dataset(queries, "query_names");
     if (lingo.lists_neighbours)
-        sb_foresee_neighbours(job, &lingo);
+        sb_estimate_neighbours(job, &lingo);
     sb_begin_output(job, datasets, results + 2);
     if (lingo.lists_neighbours)
         sb_open_neighbours(job, &lingo);

@@ -22,7 +22,7 @@ static const struct sb_column neighbour_columns[] = {
     {0},
 };
 
-void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
+void sb_estimate_neighbours(struct sb_job *job, const struct sb_lingo *lingo)
 {
     double pairs = (double)lingo->references->count * (double)lingo->queries->count;
     if (job->step->common.dry_run)

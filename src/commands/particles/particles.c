@@ -120,7 +120,7 @@ struct sb_lpt *sb_plan_particles(struct sb_job *job, struct sb_particles_options
 }
 
 /* An output of perturb or deposit has a redshift, and is easily taken for a linear density. */
-static void warn_of_doubts(struct sb_job *job, const struct sb_particles_options *opt)
+static void warn_of_arguments(struct sb_job *job, const struct sb_particles_options *opt)
 {
     const struct sb_input *density = opt->linear.input;
     sb_warn_of_idle_linear_options(job, &opt->given, &opt->linear);
@@ -138,7 +138,7 @@ static void run(struct sb_job *job)
         job->resources.host_bytes_taken += (opt->files - 1) * OPEN_FILE_BYTES;
     struct sb_lpt *lpt = sb_plan_particles(job, opt, 0);
     require_enough_files(job->step); /* Again, since --density may have given --dim. */
-    warn_of_doubts(job, opt);
+    warn_of_arguments(job, opt);
     struct sb_snapshot_files snapshot;
     sb_begin_snapshot(job, opt, &snapshot);
     if (sb_is_dry_run(job))

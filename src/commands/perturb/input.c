@@ -67,7 +67,7 @@ struct sb_particles sb_open_particles(struct sb_ics_input *file, int64_t lpt)
                   "by the same ratio on all axes",
                   path);
 
-    sb_recall_universe(file->fields[SB_HIRES_DENSITY], &particles.box_len, &particles.cosmology);
+    sb_read_universe(file->fields[SB_HIRES_DENSITY], &particles.box_len, &particles.cosmology);
     return particles;
 }
 

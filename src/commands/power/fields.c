@@ -144,7 +144,7 @@ struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_
     struct sb_problem problem =
         sb_describe_power(opt, sb_input_shape(first),
                           sb_elements[sb_input_element(first)].precision, sb_input_name(first));
-    const struct sb_input *gauge = first;
+    const struct sb_input *length_source = first;
     if (opt->cross) {
         second = sb_open_twin(job, "--cross", opt->cross, first);
         require_same_lengths(first, second, problem.dims);
@@ -152,13 +152,13 @@ struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_
         if (sb_elements[sb_input_element(second)].precision == SB_DOUBLE)
             problem.precision = SB_DOUBLE;
         if (!sb_input_says(first, "box_len", NULL))
-            gauge = second;
+            length_source = second;
     }
     struct sb_power_fields fields = {
         second ? 2 : 1, {first, second}, problem, .shot_noise = {NAN, NAN}};
-    fields.cell = settle_cell(job->step, gauge, &problem);
-    double recorded = sb_input_item_cell_size(gauge, problem.dims);
-    fields.gauge = fabs(fields.cell / recorded - 1) < 1e-9 ? gauge : NULL;
+    fields.cell = settle_cell(job->step, length_source, &problem);
+    double recorded = sb_input_item_cell_size(length_source, problem.dims);
+    fields.length_source = fabs(fields.cell / recorded - 1) < 1e-9 ? length_source : NULL;
     for (int i = 0; i < fields.count; i++)
         fields.shot_noise[i] = shot_noise_of(&fields, i);
     if (opt->subtract_shot_noise)

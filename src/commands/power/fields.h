@@ -9,10 +9,10 @@ struct sb_power_fields {
     int count;
     struct sb_input *inputs[2];
     struct sb_problem problem;
-    double cell;                  /* The length of a cell's side. */
-    const struct sb_input *gauge; /* The input that records this length, or NULL. */
-    double shot_noise[2];         /* NaN where none is known. */
-    double subtracted[2];         /* From the power of each field. */
+    double cell;                          /* The length of a cell's side. */
+    const struct sb_input *length_source; /* The input that records this length, or NULL. */
+    double shot_noise[2];                 /* NaN where none is known. */
+    double subtracted[2];                 /* From the power of each field. */
 };
 
 /* Collective. Opens the inputs and settles --box-len. Refuses two inputs whose grids differ. */

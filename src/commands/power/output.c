@@ -126,7 +126,7 @@ static void name_units(struct sb_job *job, const struct sb_power_fields *fields,
 static struct sb_input *open_input_power(struct sb_job *job, const struct sb_power_fields *fields)
 {
     const struct sb_input *field = fields->inputs[0];
-    if (fields->gauge != field || job->step->common.select || fields->problem.dims != 3)
+    if (fields->length_source != field || job->step->common.select || fields->problem.dims != 3)
         return NULL;
     struct sb_location location = sb_locate(sb_input_name(field));
     bool is_drawn = location.dataset && strcmp(location.dataset, "/hires_density") == 0 &&
@@ -151,10 +151,11 @@ void sb_begin_power_output(struct sb_job *job, const struct sb_power_fields *fie
                            const struct sb_measurement *measurement)
 {
     const struct sb_power_options *opt = job->step->options;
-    const char *length =
-        fields->gauge ? keep(job, sb_input_attribute(fields->gauge, "length_unit")) : NULL;
+    const char *length = fields->length_source
+                             ? keep(job, sb_input_attribute(fields->length_source, "length_unit"))
+                             : NULL;
     const char *units[DATASETS] = {0};
-    name_units(job, fields, fields->cell == 1 && !fields->gauge ? "cell" : length, units);
+    name_units(job, fields, fields->cell == 1 && !fields->length_source ? "cell" : length, units);
 
     struct sb_dataset datasets[DATASETS + 1];
     int count = 0;

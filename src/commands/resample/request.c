@@ -40,7 +40,7 @@ struct sb_resampler *sb_describe_resampler(struct sb_job *job,
         sb_refuse("--used-channels: %s is real, and so a time series without channels", name);
 
     struct sb_resampler *resampler = sb_new_resampler(&job->resources, &job->owner);
-    resampler->method = request->clocks.method;
+    resampler->method = request->rates.method;
     resampler->streams = sb_product(shape->length, shape->axes - axes);
     resampler->channels = resampler->snapshot = 1;
     if (is_complex) {
@@ -49,7 +49,7 @@ struct sb_resampler *sb_describe_resampler(struct sb_job *job,
         resampler->snapshot = 2 * (resampler->channels - resampler->channels % 2);
     }
     resampler->schedule =
-        sb_make_schedule(&request->clocks, shape->length[shape->axes - axes] * resampler->snapshot,
+        sb_make_schedule(&request->rates, shape->length[shape->axes - axes] * resampler->snapshot,
                          is_complex ? resampler->snapshot : 0);
     if (resampler->schedule.results > SB_MAX_ELEMENTS / resampler->streams)
         sb_refuse("--rate-out: the result would be beyond the limit of 2^48 samples");

@@ -2,12 +2,12 @@
 #ifndef SB_COMMANDS_RESAMPLE_REQUEST_H
 #define SB_COMMANDS_RESAMPLE_REQUEST_H
 
-#include "src/commands/resample/clocks.h"
+#include "src/commands/resample/rates.h"
 #include "src/methods/signal/resampler.h"
 #include "src/run/job.h"
 
 struct sb_resampling_request {
-    struct sb_clocks clocks;
+    struct sb_sample_rates rates;
     int64_t used_channels; /* 0 for all. */
 };
 

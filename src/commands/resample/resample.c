@@ -15,16 +15,16 @@
 static const char *const methods[] = {"fourier", "linear", "nearest", NULL};
 
 static const struct sb_option options[] = {
-    {"rate-in", SB_REAL, FIELD(clocks.rate_in), "R", .low = 1e-12, .high = 1e15,
+    {"rate-in", SB_REAL, FIELD(rates.rate_in), "R", .low = 1e-12, .high = 1e15,
      .help = "The input's sample rate, in MHz. Default: its attribute sample_rate."},
-    {"rate-out", SB_REAL, FIELD(clocks.rate_out), "R", .low = 1e-12, .high = 1e15, .required = true,
+    {"rate-out", SB_REAL, FIELD(rates.rate_out), "R", .low = 1e-12, .high = 1e15, .required = true,
      .help = "The output's sample rate, in MHz."},
-    {"band-start", SB_REAL, FIELD(clocks.band_start), "F", .low = 0, .high = 1e15, .fallback = "0",
+    {"band-start", SB_REAL, FIELD(rates.band_start), "F", .low = 0, .high = 1e15, .fallback = "0",
      .help = "Keep the band that starts at F MHz, and shift it down to start at 0."},
-    {"method", SB_CHOICE, FIELD(clocks.method), .choices = methods,
+    {"method", SB_CHOICE, FIELD(rates.method), .choices = methods,
      .help = "fourier resamples blocks of the signal by Fourier transforms. linear and nearest "
              "interpolate between samples."},
-    {"block", SB_INTEGER, FIELD(clocks.block), "N", .least = 1, .most = SB_LONGEST_BLOCK,
+    {"block", SB_INTEGER, FIELD(rates.block), "N", .least = 1, .most = SB_LONGEST_BLOCK,
      .help = "The number of input samples that are transformed together. Default: the fewest "
              "snapshots that give a whole number of output samples."},
     {"used-channels", SB_INTEGER, FIELD(used_channels), "C", .least = 2,
@@ -37,8 +37,8 @@ static const struct sb_option options[] = {
 static void check(const struct sb_step *step)
 {
     const struct sb_resampling_request *opt = step->options;
-    if (opt->clocks.rate_in > 0)
-        sb_check_clocks(&opt->clocks);
+    if (opt->rates.rate_in > 0)
+        sb_check_rates(&opt->rates);
 }
 
 static void run(struct sb_job *job)
@@ -49,7 +49,7 @@ static void run(struct sb_job *job)
     bool is_complex = sb_number_of(sb_input_element(input)).is_complex;
     if (!job->step->common.select)
         sb_take_default(job, input, "sample_rate", "rate-in");
-    if (opt->clocks.rate_in == 0)
+    if (opt->rates.rate_in == 0)
         sb_refuse("%s: needs --rate-in, in MHz", job->step->origin);
 
     struct sb_resampler *resampler =
@@ -57,7 +57,7 @@ static void run(struct sb_job *job)
     const struct sb_resampling_schedule *schedule = &resampler->schedule;
     resampler->input = input;
     if (schedule->cuts_band)
-        opt->clocks.block = schedule->n;
+        opt->rates.block = schedule->n;
     if (is_complex)
         sb_input_crop(input, --shape.axes, (struct sb_range){0, resampler->channels});
     shape.length[shape.axes - 1] = schedule->results;
@@ -70,7 +70,7 @@ static void run(struct sb_job *job)
     struct sb_stream stream = sb_resampler_stream(resampler);
     sb_plan_stream(&job->resources, &job->report, &stream);
     sb_begin_output(job, &(struct sb_dataset){"series", shape, SB_FLOAT32}, 1);
-    sb_record_real(job, "sample_rate", opt->clocks.rate_out);
+    sb_record_real(job, "sample_rate", opt->rates.rate_out);
     sb_copy_attribute(job, input, "series", "units");
     if (sb_is_dry_run(job))
         return;

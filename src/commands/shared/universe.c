@@ -25,7 +25,7 @@ void sb_require_mpc(const struct sb_input *input, const char *cure)
         sb_refuse("%s: its attribute length_unit is not Mpc; %s", sb_input_name(input), cure);
 }
 
-static double recall(const struct sb_input *input, const char *name, double most)
+static double required_attribute(const struct sb_input *input, const char *name, double most)
 {
     double value = sb_input_positive(input, name);
     if (value == 0 || value > most)
@@ -35,12 +35,11 @@ static double recall(const struct sb_input *input, const char *name, double most
     return value;
 }
 
-void sb_recall_universe(const struct sb_input *input, double *box_len,
-                        struct sb_cosmology *cosmology)
+void sb_read_universe(const struct sb_input *input, double *box_len, struct sb_cosmology *cosmology)
 {
     sb_require_mpc(input, "convert its box_len and its displacements");
-    *box_len = recall(input, "box_len", 1e30);
-    cosmology->hubble = recall(input, "hubble", 2);
-    cosmology->omega_m = recall(input, "omega_m", 1);
+    *box_len = required_attribute(input, "box_len", 1e30);
+    cosmology->hubble = required_attribute(input, "hubble", 2);
+    cosmology->omega_m = required_attribute(input, "omega_m", 1);
     cosmology->omega_b = sb_input_positive(input, "omega_b");
 }

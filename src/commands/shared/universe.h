@@ -21,7 +21,7 @@ void sb_record_universe(struct sb_job *job, double box_len, const struct sb_cosm
 void sb_require_mpc(const struct sb_input *input, const char *cure);
 
 /* Reads what sb_record_universe() has recorded, or refuses an input that lacks it. */
-void sb_recall_universe(const struct sb_input *input, double *box_len,
-                        struct sb_cosmology *cosmology);
+void sb_read_universe(const struct sb_input *input, double *box_len,
+                      struct sb_cosmology *cosmology);
 
 #endif

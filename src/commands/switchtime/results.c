@@ -6,7 +6,7 @@
 
 #include "src/base/host.h"
 #include "src/base/world.h"
-#include "src/commands/switchtime/doubts.h"
+#include "src/commands/switchtime/warnings.h"
 #include "src/methods/switching/map.h"
 #include "src/run/attributes.h"
 #include "src/run/budget.h"
@@ -28,7 +28,7 @@ void sb_drop_noise(struct sb_job *job, struct sb_switching *switching)
     if (sb_world()->rank == 0) {
         struct sb_noise noise = sb_measure_noise(&job->owner, switching);
         struct sb_threshold_scales scales = sb_find_thresholds(switching, &noise, thresholds);
-        sb_warn_of_doubts(&job->report, &noise, thresholds, scales);
+        sb_warn_of_thresholds(&job->report, &noise, thresholds, scales);
     }
     sb_agree();
 
@@ -87,7 +87,7 @@ static const struct sb_column avalanche_columns[] = {
     {0},
 };
 
-void sb_foresee_avalanches(struct sb_job *job)
+void sb_estimate_avalanches(struct sb_job *job)
 {
     sb_foresee_table(job, avalanche_columns);
 }

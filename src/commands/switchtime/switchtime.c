@@ -56,7 +56,7 @@ struct sb_switching sb_describe_switching(const struct sb_switchtime_options *op
     return (struct sb_switching){stack, rule, .band = {0, stack.rows}};
 }
 
-static bool judges_by_noise(struct sb_job *job, const struct sb_stack *stack)
+static bool uses_noise_thresholds(struct sb_job *job, const struct sb_stack *stack)
 {
     const struct sb_switchtime_options *opt = job->step->options;
     if (opt->min_height.word != BY_NOISE)
@@ -90,7 +90,7 @@ static void run(struct sb_job *job)
         sb_refuse("%s: has %s; choose the frames of one slice with --select START:STOP:STEP",
                   sb_input_name(stack.input), sb_input_arrangement(stack.input));
     struct sb_switching switching = sb_describe_switching(opt, stack, sb_input_name(stack.input));
-    bool by_noise = judges_by_noise(job, &stack);
+    bool by_noise = uses_noise_thresholds(job, &stack);
     if (by_noise)
         sb_claim_noise_memory(job, &stack);
     sb_plan_switching(&job->resources, &job->report, &switching);
@@ -114,7 +114,7 @@ static void run(struct sb_job *job)
     if (by_noise)
         sb_copy_attribute(job, stack.input, "threshold", "units");
     if (opt->avalanches && sb_is_dry_run(job))
-        sb_foresee_avalanches(job);
+        sb_estimate_avalanches(job);
     if (sb_is_dry_run(job))
         return;
     find_switches(job, &switching);

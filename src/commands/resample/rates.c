@@ -1,4 +1,4 @@
-#include "src/commands/resample/clocks.h"
+#include "src/commands/resample/rates.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,16 +13,16 @@ struct ticks {
     int64_t in, out, start;
 };
 
-static struct ticks count_ticks(const struct sb_clocks *clocks)
+static struct ticks count_ticks(const struct sb_sample_rates *rates)
 {
-    const double rates[] = {clocks->rate_in, clocks->rate_out, clocks->band_start};
+    const double values[] = {rates->rate_in, rates->rate_out, rates->band_start};
     for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
         double scale = pow(10, decimals);
-        int64_t ticks[SB_LENGTH(rates)];
+        int64_t ticks[SB_LENGTH(values)];
         bool are_whole = true;
-        for (int i = 0; i < SB_LENGTH(rates); i++) {
-            ticks[i] = llround(fmin(rates[i] * scale, 0x1p53));
-            are_whole &= (double)ticks[i] / scale == rates[i];
+        for (int i = 0; i < SB_LENGTH(values); i++) {
+            ticks[i] = llround(fmin(values[i] * scale, 0x1p53));
+            are_whole &= (double)ticks[i] / scale == values[i];
         }
         if (are_whole)
             return (struct ticks){ticks[0], ticks[1], ticks[2]};
@@ -32,19 +32,19 @@ static struct ticks count_ticks(const struct sb_clocks *clocks)
               MOST_DECIMALS);
 }
 
-void sb_check_clocks(const struct sb_clocks *clocks)
+void sb_check_rates(const struct sb_sample_rates *rates)
 {
-    struct ticks ticks = count_ticks(clocks);
-    double end = clocks->band_start + clocks->rate_out / 2;
+    struct ticks ticks = count_ticks(rates);
+    double end = rates->band_start + rates->rate_out / 2;
     if (ticks.start > 0 && 2 * ticks.start + ticks.out > ticks.in)
         sb_refuse("--band-start: the band from %g to %g MHz passes the input's Nyquist frequency, "
                   "%g MHz",
-                  clocks->band_start, end, clocks->rate_in / 2);
-    if (clocks->method != SB_FOURIER && 2 * ticks.start > ticks.out)
+                  rates->band_start, end, rates->rate_in / 2);
+    if (rates->method != SB_FOURIER && 2 * ticks.start > ticks.out)
         sb_refuse("--band-start: the band ends at %g MHz, and interpolating to twice --rate-out "
                   "keeps only %g MHz; use --method fourier",
-                  end, clocks->rate_out);
-    if (clocks->method != SB_FOURIER && ticks.start == 0 && clocks->block)
+                  end, rates->rate_out);
+    if (rates->method != SB_FOURIER && ticks.start == 0 && rates->block)
         sb_refuse("--block: is only for --method fourier, or for a --band-start");
 }
 
@@ -72,12 +72,12 @@ static void choose_block(struct sb_resampling_schedule *schedule, struct ticks t
         "samples becomes a whole number of output samples; round them, or use --method linear");
 }
 
-struct sb_resampling_schedule sb_make_schedule(const struct sb_clocks *clocks, int64_t samples,
+struct sb_resampling_schedule sb_make_schedule(const struct sb_sample_rates *rates, int64_t samples,
                                                int64_t snapshot)
 {
-    sb_check_clocks(clocks);
-    struct ticks ticks = count_ticks(clocks);
-    bool interpolates = clocks->method != SB_FOURIER;
+    sb_check_rates(rates);
+    struct ticks ticks = count_ticks(rates);
+    bool interpolates = rates->method != SB_FOURIER;
     int64_t rate = interpolates ? ticks.out * (ticks.start ? 2 : 1) : ticks.in;
     int64_t divisor = sb_common_divisor(ticks.in, rate);
     struct sb_resampling_schedule schedule = {
@@ -98,7 +98,7 @@ struct sb_resampling_schedule sb_make_schedule(const struct sb_clocks *clocks, i
     int64_t grain = snapshot ? snapshot : SERIES_GRAIN;
     ticks.in = rate;
     if (schedule.cuts_band)
-        choose_block(&schedule, ticks, clocks->block, interpolates ? INTERPOLATED_GRAIN : grain);
+        choose_block(&schedule, ticks, rates->block, interpolates ? INTERPOLATED_GRAIN : grain);
     else
         schedule.n = schedule.m = sb_clamp(INTERPOLATED_GRAIN * schedule.unit / schedule.step, 1,
                                            sb_min(INTERPOLATED_GRAIN, schedule.results));

@@ -1,4 +1,4 @@
-#include "src/commands/switchtime/doubts.h"
+#include "src/commands/switchtime/warnings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,8 +10,8 @@ static const double SUSPECT_SLOW_FACTOR = 2;
  * second. */
 static const double NEAR = 1.2, FAR = 1.5;
 
-/* A doubt gets a warning if it concerns more than this share of the pixels. */
-static const double MOST_DOUBTFUL_SHARE = 0.005;
+/* A problem gets a warning if it affects more than this share of the pixels. */
+static const double WARNING_SHARE = 0.005;
 
 /* How many heights are at least `low` times their threshold, and less than `high` times. */
 static int64_t count_between(const struct sb_sample *sample, const float *thresholds, double low,
@@ -29,14 +29,14 @@ static int64_t count_between(const struct sb_sample *sample, const float *thresh
 static void warn_of_few_frames(struct sb_report *report, const struct sb_sample *sample,
                                const float *thresholds, double caution)
 {
-    int64_t doubtful = count_between(sample, thresholds, 1 / caution, 1);
-    if (caution > NEAR && (double)doubtful > MOST_DOUBTFUL_SHARE * (double)sample->pixels)
+    int64_t dropped = count_between(sample, thresholds, 1 / caution, 1);
+    if (caution > NEAR && (double)dropped > WARNING_SHARE * (double)sample->pixels)
         sb_warn(report,
                 "--min-height auto: %" PRId64
                 " frames show the noise of each pixel only roughly, so the thresholds are raised "
                 "%.2g times, which drops %s that may be real; give more frames, or give "
                 "--min-height a number",
-                sample->switching->stack.frames, caution, sb_count_text(doubtful, "step").text);
+                sample->switching->stack.frames, caution, sb_count_text(dropped, "step").text);
 }
 
 /* The share of the probes whose step is dropped although it stands far above their rough noise.
@@ -70,7 +70,7 @@ static void warn_of_raised_thresholds(struct sb_report *report, const struct sb_
                 "to frame explains, and the thresholds are raised to match; if they switch back "
                 "and forth, give a smaller --half-width, or give --min-height a number",
                 noise->slow_factor);
-    else if (share > MOST_DOUBTFUL_SHARE)
+    else if (share > WARNING_SHARE)
         sb_warn(
             report,
             "--min-height auto: drops the steps of about %.3g%% of the pixels although they stand "
@@ -119,7 +119,7 @@ static void warn_of_blips(struct sb_report *report, const struct sb_sample *samp
                  rises_and_falls(sample, probe);
     }
     double share = blips / (double)sample->probes;
-    if (sample->switching->rule.half_width <= 2 && share > MOST_DOUBTFUL_SHARE)
+    if (sample->switching->rule.half_width <= 2 && share > WARNING_SHARE)
         sb_warn(report,
                 "--min-height auto: about %.3g%% of the pixels have a step of only one or two "
                 "counts, which may be single blips of noise; give a larger --half-width, or give "
@@ -155,8 +155,8 @@ static void warn_of_common_jump(struct sb_report *report, const struct sb_sample
     }
 }
 
-void sb_warn_of_doubts(struct sb_report *report, const struct sb_noise *noise,
-                       const float *thresholds, struct sb_threshold_scales scales)
+void sb_warn_of_thresholds(struct sb_report *report, const struct sb_noise *noise,
+                           const float *thresholds, struct sb_threshold_scales scales)
 {
     warn_of_few_frames(report, &noise->sample, thresholds, scales.caution);
     warn_of_raised_thresholds(report, noise, thresholds, scales.white);
