@@ -133,11 +133,11 @@ static void run_resampler_trials(struct sb_job *job, struct sb_bench *bench,
 void sb_time_resample(struct sb_job *job, struct sb_bench *bench)
 {
     struct sb_resampling_request *opt = job->step->options;
-    struct sb_sample_rates *clocks = &opt->rates;
-    if (clocks->rate_out == 0 && !sb_given(&job->step->settings, &clocks->band_start))
-        clocks->band_start = 150;
-    clocks->rate_in = clocks->rate_in > 0 ? clocks->rate_in : 2496;
-    clocks->rate_out = clocks->rate_out > 0 ? clocks->rate_out : 2048;
+    struct sb_sample_rates *rates = &opt->rates;
+    if (rates->rate_out == 0 && !sb_given(&job->step->settings, &rates->band_start))
+        rates->band_start = 150;
+    rates->rate_in = rates->rate_in > 0 ? rates->rate_in : 2496;
+    rates->rate_out = rates->rate_out > 0 ? rates->rate_out : 2048;
     if (bench->shape.axes == 0)
         bench->shape =
             (struct sb_shape){2, {job->resources.device->kind == SB_GPU ? 4992 : 624, 16385}};
@@ -145,6 +145,6 @@ void sb_time_resample(struct sb_job *job, struct sb_bench *bench)
         sb_describe_resampler(job, opt, &bench->shape, true, "--shape");
     bench->shape.length[bench->shape.axes - 1] = resampler->channels;
     bench->rate = (struct sb_rate){"real_time", "times real time",
-                                   (double)resampler->schedule.samples / (1e6 * clocks->rate_in)};
+                                   (double)resampler->schedule.samples / (1e6 * rates->rate_in)};
     run_resampler_trials(job, bench, resampler);
 }

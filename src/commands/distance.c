@@ -1,4 +1,4 @@
-/* splitbox distance: the Euclidean distance from each voxel of the foreground to the background. */
+/* splitbox distance: finds how far each voxel of the foreground is from the background. */
 #include "src/commands/distance.h"
 
 #include "src/cli/command.h"

@@ -1,4 +1,4 @@
-/* What distance shares with its benchmark. */
+/* The parts of the command `distance` that its benchmark also uses. */
 #ifndef SB_COMMANDS_DISTANCE_H
 #define SB_COMMANDS_DISTANCE_H
 

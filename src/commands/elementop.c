@@ -1,4 +1,4 @@
-/* splitbox elementop: one small matrix applied to every element of a field. */
+/* splitbox elementop: applies one small matrix to every element of a field. */
 #include <inttypes.h>
 #include <string.h>
 

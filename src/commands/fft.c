@@ -1,4 +1,4 @@
-/* splitbox fft: NumPy's fftn, ifftn, rfftn and irfftn, from file to file. */
+/* splitbox fft: transforms an array in a file, as NumPy's fftn, ifftn, rfftn and irfftn do. */
 #include "src/commands/fft.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* What fft shares with its benchmark. */
+/* The parts of the command `fft` that its benchmark also uses. */
 #ifndef SB_COMMANDS_FFT_H
 #define SB_COMMANDS_FFT_H
 
@@ -15,7 +15,8 @@ struct sb_fft_options {
     struct sb_distribution distribution;
 };
 
-/* Describes the transform of a field, and settles --dims. Messages call the field `name`. */
+/* Describes the transform of a field, and chooses --dims if the user has not. Messages call the
+ * field `name`. */
 struct sb_problem sb_describe_fft(struct sb_fft_options *opt, const struct sb_shape *field,
                                   const char *name);
 

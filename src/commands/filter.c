@@ -1,4 +1,5 @@
-/* splitbox filter: forward, multiply, inverse, with the spectrum never leaving the ranks. */
+/* splitbox filter: transforms a field, multiplies its modes by a filter, and transforms it back.
+ * The spectrum stays in the ranks' memory, and is never written. */
 #include "src/commands/filter.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* What filter shares with its benchmark. */
+/* The parts of the command `filter` that its benchmark also uses. */
 #ifndef SB_COMMANDS_FILTER_H
 #define SB_COMMANDS_FILTER_H
 
@@ -16,12 +16,13 @@ struct sb_filter_options {
     struct sb_distribution distribution;
 };
 
-/* Describes the filters that the step asks for, apart from --convolve and what depends on the
- * array. */
+/* Describes the filters that the step asks for. It leaves out --convolve, and the fields that
+ * sb_describe_filtering() sets. */
 struct sb_filter sb_describe_filter(const struct sb_step *step);
 
-/* Describes the transforms that filter an array, settles --dims, and gives the filter its
- * dimensions and the axis of its derivative. Messages call the array `name`. */
+/* Describes the transforms that filter an array, and chooses --dims if the user has not. It also
+ * sets the dimensions of `filter` and the axis of its derivative. Messages call the array `name`.
+ */
 struct sb_problem sb_describe_filtering(struct sb_filter_options *opt, const struct sb_shape *shape,
                                         const char *name, struct sb_filter *filter);
 

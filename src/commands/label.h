@@ -1,4 +1,4 @@
-/* What label shares with its benchmark. */
+/* The parts of the command `label` that its benchmark also uses. */
 #ifndef SB_COMMANDS_LABEL_H
 #define SB_COMMANDS_LABEL_H
 
@@ -14,7 +14,7 @@ struct sb_label_options {
     enum sb_label_type dtype;
 };
 
-/* Describes the labelling that the step asks for, all but its foreground. */
+/* Describes the labelling that the step asks for. The caller must still set the foreground. */
 struct sb_objects sb_describe_objects(const struct sb_step *step, struct sb_stack stack);
 
 #endif

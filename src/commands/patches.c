@@ -1,4 +1,4 @@
-/* splitbox patches: training patches from multi-echo complex images. */
+/* splitbox patches: cuts training patches out of multi-echo complex images. */
 #include "src/commands/patches.h"
 
 #include "src/base/error.h"

@@ -1,4 +1,4 @@
-/* What patches shares with its benchmark. */
+/* The parts of the command `patches` that its benchmark also uses. */
 #ifndef SB_COMMANDS_PATCHES_H
 #define SB_COMMANDS_PATCHES_H
 

@@ -1,4 +1,4 @@
-/* What shift shares with its benchmark. */
+/* The parts of the command `shift` that its benchmark also uses. */
 #ifndef SB_COMMANDS_SHIFT_H
 #define SB_COMMANDS_SHIFT_H
 

@@ -1,4 +1,4 @@
-/* splitbox smooth: SciPy's gaussian_filter of each frame or volume. */
+/* splitbox smooth: smooths each frame or volume, as SciPy's gaussian_filter does. */
 #include "src/commands/smooth.h"
 
 #include "src/base/error.h"

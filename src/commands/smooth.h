@@ -1,4 +1,4 @@
-/* What smooth shares with its benchmark. */
+/* The parts of the command `smooth` that its benchmark also uses. */
 #ifndef SB_COMMANDS_SMOOTH_H
 #define SB_COMMANDS_SMOOTH_H
 
@@ -10,8 +10,8 @@ struct sb_smooth_options {
     int64_t dims;
 };
 
-/* Describes the Gaussian with one `sigma` for all axes of the stack's images, or one for each.
- * Refuses any other number of them. */
+/* Describes the Gaussian filter. `sigma` must hold one width for all axes of an image, or one width
+ * for each axis. Any other count is refused. */
 struct sb_stack_convolution sb_describe_gaussian(const struct sb_reals *sigma,
                                                  struct sb_stack stack);
 

@@ -1,4 +1,4 @@
-/* splitbox sobel: the strength of the edges in each frame or volume. */
+/* splitbox sobel: measures the strength of the edges in each frame or volume. */
 #include "src/commands/sobel.h"
 
 #include "src/cli/command.h"

@@ -1,4 +1,4 @@
-/* What sobel shares with its benchmark. */
+/* The parts of the command `sobel` that its benchmark also uses. */
 #ifndef SB_COMMANDS_SOBEL_H
 #define SB_COMMANDS_SOBEL_H
 
@@ -20,10 +20,11 @@ struct sb_edges {
     struct sb_volume_filter volumes; /* sb_edges_stream() sets it. */
 };
 
-/* Describes the edges that the options ask for. */
+/* Describes the edge filter that the options ask for. */
 struct sb_edges sb_describe_edges(const struct sb_sobel_options *opt, struct sb_stack stack);
 
-/* Describes the stream that finds them. It points to `edges`. */
+/* Describes the stream that runs the filter. The stream points to `edges`, which must outlast it.
+ */
 struct sb_stream sb_edges_stream(struct sb_edges *edges);
 
 #endif

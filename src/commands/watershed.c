@@ -1,4 +1,4 @@
-/* splitbox watershed: the basins of each frame or volume, by steepest descent. */
+/* splitbox watershed: divides each frame or volume into basins, by steepest descent. */
 #include "src/commands/watershed.h"
 
 #include <math.h>

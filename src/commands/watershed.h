@@ -1,4 +1,4 @@
-/* What watershed shares with its benchmark. */
+/* The parts of the command `watershed` that its benchmark also uses. */
 #ifndef SB_COMMANDS_WATERSHED_H
 #define SB_COMMANDS_WATERSHED_H
 
@@ -12,7 +12,8 @@ struct sb_watershed_options {
     const char *mask, *markers, *intensity;
 };
 
-/* Describes the watershed that the step asks for. It is yet to be set up. */
+/* Describes the watershed that the step asks for. The caller adds any mask and markers, and then
+ * calls sb_set_up_watershed(). */
 struct sb_watershed sb_describe_watershed(const struct sb_step *step, struct sb_stack stack);
 
 #endif

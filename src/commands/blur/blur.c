@@ -1,5 +1,5 @@
-/* splitbox blur and deblur: a blur that varies over an image or is the same throughout a volume,
- * and its undoing. */
+/* splitbox blur and deblur: `blur` convolves images with a point spread function, and `deblur`
+ * undoes that. The function may vary over a 2-D image, but is the same throughout a volume. */
 #include "src/commands/blur/blur.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* convert to a format that holds an array as it is. */
+/* Converts the input to a format for arrays, such as HDF5, npy or TIFF. */
 #include <math.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* splitbox convert: any input to any format that splitbox writes. */
+/* splitbox convert: copies any input to any format that splitbox writes. */
 #include "src/commands/convert/convert.h"
 
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
-/* convert to VDIF. The series are read twice: for their deviations, and then to be quantised. In
- * each round the ranks take one block each. A block's size depends only on the input, so the
- * deviations do not depend on the ranks. */
+/* Converts time series to VDIF. The series are read twice. The first pass finds their standard
+ * deviations, and the second quantises them. In each round, every rank takes one block. The size of
+ * a block depends only on the input, so the number of ranks does not change the result. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* convert to CSV and TSV. In each round the ranks read and format one block of rows each, and then
- * append their texts in order. */
+/* Converts the input to CSV or TSV. In each round, every rank reads and formats one block of rows.
+ * The ranks then append their texts in order. */
 #include <inttypes.h>
 #include <omp.h>
 #include <stdlib.h>

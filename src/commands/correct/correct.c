@@ -1,5 +1,4 @@
-/* splitbox correct: takes a camera's offsets, uneven light, speckles and flicker out of its frames.
- */
+/* splitbox correct: removes dark offsets, uneven light, speckles and flicker from frames. */
 #include "src/commands/correct/correct.h"
 
 #include <inttypes.h>

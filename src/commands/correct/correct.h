@@ -1,4 +1,4 @@
-/* What correct shares with its benchmark. */
+/* The parts of the command `correct` that its benchmark also uses. */
 #ifndef SB_COMMANDS_CORRECT_H
 #define SB_COMMANDS_CORRECT_H
 

@@ -1,4 +1,4 @@
-/* splitbox deposit: the density contrast of a catalogue or a snapshot. */
+/* splitbox deposit: spreads particles over a grid, and writes their density contrast. */
 #include "src/commands/deposit/deposit.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* What deposit shares with its benchmark. */
+/* The parts of the command `deposit` that its benchmark also uses. */
 #ifndef SB_COMMANDS_DEPOSIT_H
 #define SB_COMMANDS_DEPOSIT_H
 
@@ -15,7 +15,7 @@ struct sb_deposit_options {
     const char *weights;
     bool deconvolve, interlace, redshift_space;
 
-    /* What a snapshot may fail to record. */
+    /* These options supply what a snapshot does not record, or override what it does. */
     enum sb_length_unit length_unit;
     enum sb_velocity_unit velocity_unit;
     double redshift, hubble, omega_m, w0, wa;
@@ -23,7 +23,8 @@ struct sb_deposit_options {
     struct sb_distribution distribution;
 };
 
-/* The part of a request that the options decide. */
+/* Returns a request with the fields that the options decide. The caller adds those that depend on
+ * the particles. */
 struct sb_deposit_request sb_describe_deposit(const struct sb_deposit_options *opt);
 
 #endif

@@ -1,6 +1,7 @@
-/* SWIFT records its units in /Units, has no h in them, and stores peculiar velocities. Gadget and
- * its kin record theirs in /Parameters, /Header or /Units. Their lengths are over h, and their
- * velocities over the root of the scale factor. */
+/* SWIFT records its units in /Units. Those units have no factor of h, and the velocities are
+ * peculiar velocities. Gadget and the codes derived from it record their units in /Parameters,
+ * /Header or /Units. Their unit of length is divided by h, as in Mpc/h, and their velocities are
+ * divided by the square root of the scale factor. */
 #include "src/commands/deposit/header.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* splitbox dic: how each frame has moved and deformed against a reference. */
+/* splitbox dic: measures how each frame has moved and deformed against a reference image. DIC
+ * stands for digital image correlation. */
 #include "src/commands/dic/dic.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What dic shares with its benchmark. */
+/* The parts of the command `dic` that its benchmark also uses. */
 #ifndef SB_COMMANDS_DIC_DIC_H
 #define SB_COMMANDS_DIC_DIC_H
 

@@ -1,4 +1,4 @@
-/* What dic writes and reports. */
+/* The datasets, the attributes and the summary of `dic`. */
 #ifndef SB_COMMANDS_DIC_RESULTS_H
 #define SB_COMMANDS_DIC_RESULTS_H
 
@@ -6,14 +6,16 @@
 #include "src/methods/dic/dic.h"
 #include "src/run/job.h"
 
-/* Lists a dataset for each lane that is in use, has the stream write it, and returns how many. */
+/* Each result travels in one lane of the stream. This adds a dataset to `datasets` for each lane
+ * that is in use, and tells the stream to write it. Returns the number of datasets. */
 int sb_list_dic_datasets(const struct sb_dic *dic, struct sb_stream *stream,
                          struct sb_dataset *datasets);
 
-/* Collective. Adds their attributes, and the centres of the subsets. */
+/* Collective. Writes the attributes of the datasets, and the centres of the subsets. */
 void sb_record_dic_attributes(struct sb_job *job, const struct sb_dic *dic);
 
-/* Counts the failures in the job's summary, and warns of flagged and of cleaned frames. */
+/* Puts the numbers of failed frames and subsets into the summary. Warns of frames whose fit has
+ * failed, or was misled by a fixed pattern such as dust. */
 void sb_summarise_dic(struct sb_job *job, const struct sb_dic *dic);
 
 #endif

@@ -1,4 +1,4 @@
-/* splitbox ics: Gaussian initial conditions, as 21cmFAST defines them. */
+/* splitbox ics: makes Gaussian initial conditions, as 21cmFAST defines them. */
 #include "src/commands/ics/ics.h"
 
 #include "src/base/error.h"

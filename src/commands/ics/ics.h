@@ -1,4 +1,4 @@
-/* What ics shares with its benchmark. */
+/* The parts of the command `ics` that its benchmark also uses. */
 #ifndef SB_COMMANDS_ICS_ICS_H
 #define SB_COMMANDS_ICS_ICS_H
 
@@ -17,7 +17,8 @@ struct sb_ics_options {
 /* Refuses options that contradict each other. */
 void sb_check_ics_options(const struct sb_step *step);
 
-/* Collective. Sizes both grids, and opens the density or makes the spectrum. */
+/* Collective. Completes `opt->recipe`. It sets the sizes of the high- and low-resolution grids. It
+ * also opens --density if that is given, and otherwise prepares the power spectrum. */
 void sb_complete_ics_recipe(struct sb_job *job, struct sb_ics_options *opt);
 
 #endif

@@ -5,16 +5,18 @@
 #include "src/methods/lingo/library.h"
 #include "src/run/job.h"
 
-/* Collective. Goes through the file, refuses what is wrong with it, and warns of what is doubtful.
- * The job owns the library. */
+/* Collective. Scans a file of molecules, which is called a library. Refuses a malformed file, and
+ * warns of entries that do not look like SMILES. The job owns the result. */
 struct sb_library *sb_open_library(struct sb_job *job, const char *path,
                                    struct sb_molecule_columns columns);
 
 /* Collective. Rank 0 reads the queries for all ranks. The job owns the queries. */
 struct sb_queries *sb_load_queries(struct sb_job *job, struct sb_library *library);
 
-/* These describe the dataset of a library's names, and write it. Writing is collective. */
+/* Describes a dataset, called `name`, for the names of the library's molecules. */
 struct sb_dataset sb_names_dataset(const struct sb_library *library, const char *name);
+
+/* Collective. Writes the names of the molecules to that dataset. */
 void sb_write_names(struct sb_job *job, struct sb_library *library, int dataset);
 
 #endif

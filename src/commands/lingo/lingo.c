@@ -1,4 +1,4 @@
-/* splitbox lingo: the LINGO similarity of every reference molecule to every query. */
+/* splitbox lingo: computes the LINGO similarity of every reference molecule to every query. */
 #include "src/commands/lingo/lingo.h"
 
 #include <inttypes.h>

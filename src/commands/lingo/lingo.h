@@ -1,4 +1,4 @@
-/* What lingo shares with its benchmark. */
+/* The parts of the command `lingo` that its benchmark also uses. */
 #ifndef SB_COMMANDS_LINGO_LINGO_H
 #define SB_COMMANDS_LINGO_LINGO_H
 
@@ -12,7 +12,7 @@ struct sb_lingo_options {
     struct sb_molecule_columns columns;
 };
 
-/* Describes the search that the step asks for, without its molecules. */
+/* Describes the search that the step asks for. The caller must still add the molecules. */
 struct sb_lingo sb_describe_lingo(const struct sb_step *step);
 
 #endif

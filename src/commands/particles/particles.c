@@ -1,4 +1,4 @@
-/* splitbox particles: initial conditions for an N-body code. */
+/* splitbox particles: makes the initial conditions for an N-body code. */
 #include "src/commands/particles/particles.h"
 
 #include <inttypes.h>

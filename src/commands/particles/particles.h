@@ -1,4 +1,4 @@
-/* What particles shares with its snapshots and its benchmark. */
+/* The parts of the command `particles` that its benchmark and the writer of its files also use. */
 #ifndef SB_COMMANDS_PARTICLES_PARTICLES_H
 #define SB_COMMANDS_PARTICLES_PARTICLES_H
 
@@ -7,7 +7,7 @@
 
 enum sb_snapshot_format { SB_FOR_SWIFT, SB_FOR_GADGET };
 
-/* All files of a snapshot are open at once. */
+/* The number of files is limited because they are all open at once. */
 enum { SB_MOST_SNAPSHOT_FILES = 128 };
 
 struct sb_particles_options {
@@ -22,7 +22,8 @@ struct sb_particles_options {
 /* Refuses options that contradict each other. */
 void sb_check_particles_options(const struct sb_step *step);
 
-/* Collective. Opens the density or makes the spectrum, and plans the work. */
+/* Collective. Opens --density if that is given, and otherwise prepares the power spectrum. It then
+ * plans the work. `repeats` is 0 except in the benchmark. */
 struct sb_lpt *sb_plan_particles(struct sb_job *job, struct sb_particles_options *opt,
                                  int64_t repeats);
 

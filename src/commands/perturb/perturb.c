@@ -1,4 +1,4 @@
-/* splitbox perturb: the density and velocity at a redshift, from initial conditions. */
+/* splitbox perturb: evolves initial conditions to the density and velocity at a redshift. */
 #include "src/commands/perturb/perturb.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What perturb shares with its benchmark. */
+/* The parts of the command `perturb` that its benchmark also uses. */
 #ifndef SB_COMMANDS_PERTURB_H
 #define SB_COMMANDS_PERTURB_H
 

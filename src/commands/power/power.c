@@ -1,4 +1,4 @@
-/* splitbox power: the binned spectra of a real field. */
+/* splitbox power: measures the binned spectra of a real field. */
 #include "src/commands/power/power.h"
 
 #include "src/base/error.h"

@@ -1,4 +1,4 @@
-/* What power shares with its benchmark. */
+/* The parts of the command `power` that its benchmark also uses. */
 #ifndef SB_COMMANDS_POWER_POWER_H
 #define SB_COMMANDS_POWER_POWER_H
 

@@ -1,4 +1,4 @@
-/* What psf writes and reports beside its kernels. */
+/* The outputs of `psf` other than its kernels: the basis, the poses and the loss of light. */
 #ifndef SB_COMMANDS_PSF_OUTPUT_H
 #define SB_COMMANDS_PSF_OUTPUT_H
 
@@ -8,14 +8,15 @@
 /* The columns are tx, ty, angle and weight. */
 enum { SB_POSE_COLUMNS = 4 };
 
-/* Refuses a basis that is too large. */
+/* Returns the shape of the basis, which has a set of kernels for each pose. Refuses a basis that is
+ * too large. */
 struct sb_shape sb_basis_shape(const struct sb_shake *shake);
 
-/* Rank 0 writes the poses. */
+/* Writes the table of poses. Only rank 0 does any work. */
 void sb_write_poses(struct sb_job *job, int dataset, const struct sb_poses *poses);
 
-/* Collective, once the kernels have been summed. Records the light that they lose, and warns of it,
- * unless the poses are the whole grid. */
+/* Collective. Records how much light falls outside the kernels, which must have been computed. It
+ * also warns of a loss, unless `is_grid` says that the poses come from --poses grid. */
 void sb_report_lost_light(struct sb_job *job, const struct sb_shake *shake, bool is_grid);
 
 #endif

@@ -1,4 +1,5 @@
-/* splitbox psf: the blur of camera shake and a lens, at each node of a grid. */
+/* splitbox psf: computes the blur kernel of camera shake and a lens, at each node of a grid over
+ * the image. */
 #include "src/commands/psf/psf.h"
 
 #include "src/base/error.h"

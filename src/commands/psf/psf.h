@@ -1,4 +1,4 @@
-/* What psf shares with its benchmark. */
+/* The parts of the command `psf` that its benchmark also uses. */
 #ifndef SB_COMMANDS_PSF_PSF_H
 #define SB_COMMANDS_PSF_PSF_H
 

@@ -8,10 +8,11 @@
 
 struct sb_resampling_request {
     struct sb_sample_rates rates;
-    int64_t used_channels; /* 0 for all. */
+    int64_t used_channels; /* 0 uses all channels. */
 };
 
-/* Describes all but the input. It refuses a shape that does not suit, and calls it `name`. */
+/* Describes the resampling of an array, or refuses its shape. Messages call the array `name`. The
+ * caller must still set the input. */
 struct sb_resampler *sb_describe_resampler(struct sb_job *job,
                                            const struct sb_resampling_request *request,
                                            const struct sb_shape *shape, bool is_complex,

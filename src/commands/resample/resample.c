@@ -1,4 +1,4 @@
-/* splitbox resample: a correlator's spectra, or a time series, at another clock. */
+/* splitbox resample: converts a correlator's spectra, or a time series, to another sample rate. */
 #include <inttypes.h>
 
 #include "src/base/error.h"

@@ -1,4 +1,4 @@
-/* splitbox switchtime: the frame at which each pixel steps. */
+/* splitbox switchtime: finds the frame at which each pixel's brightness changes in a step. */
 #include "src/commands/switchtime/switchtime.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What switchtime shares with its benchmark. */
+/* The parts of the command `switchtime` that its benchmark also uses. */
 #ifndef SB_COMMANDS_SWITCHTIME_SWITCHTIME_H
 #define SB_COMMANDS_SWITCHTIME_SWITCHTIME_H
 
