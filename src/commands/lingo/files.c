@@ -9,6 +9,9 @@
 #include "src/io/base/raw.h"
 #include "src/run/writing.h"
 
+/* Up to this many entries that are not SMILES are no sign of a wrong column. */
+enum { FEW_INVALID = 10 };
+
 static void close_library(void *context)
 {
     struct sb_library *library = context;

@@ -8,8 +8,6 @@
 
 /* Every name takes the room of the longest. */
 enum { LONGEST_NAME = 4095 };
-/* Up to this many doubtful molecules are no sign of a wrong column. */
-enum { FEW_DOUBTS = 10 };
 enum { SB_MOLECULES_FOR_A_MARK = 1024 };
 
 struct sb_library {
