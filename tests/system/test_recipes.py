@@ -63,6 +63,10 @@ def test_a_domain_grows_outward(splitbox, data):
     assert found["avalanches/frame"][rings].tolist() == list(range(8))
     assert (np.diff(found["avalanches/area"][rings]) > 0).all()
     assert np.ptp(found["avalanches/x"][rings]) < 25
+    # The manual quotes these figures, so a change to the threshold must show here.
+    specks = np.delete(found["avalanches/area"], rings)
+    assert 110 < len(specks) < 130
+    assert specks.max() < 50
 
     switch_map, _, growth, sizes = panels("domain.h5")
     np.testing.assert_array_equal(switch_map.images[0].get_array().filled(-1), found["switch"])
