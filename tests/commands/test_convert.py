@@ -169,6 +169,7 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
         "boxes": (boxes, universe | {"redshift": [9.0, 8.0, 7.0]}),
         "modes": (spectra, {"fft_dims": 2, "fft_real": 1, "fft_length": 8, "fft_norm": "ortho"}),
         "motion": (boxes[0, 0, :, :2], {"motions": "y,x", "image_shape": [30, 40]}),
+        "points": (boxes[0, 0, :, :3], {"box_len": 20.0}),
         "table": (boxes[0, 0, :, :2], {"units": "1/Mpc, Mpc^3"}),
     }
     for name, (array, attributes) in files.items():
@@ -187,6 +188,7 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
         step("modes.h5", "one.h5", select="1"),
         step("one.h5", "back.h5", "fft", inverse=True),
         step("motion.h5", "some.h5", select="0:3"),
+        step("points.h5", "fewer.h5", select="0:5"),
         step("box.h5", "box.npy"),
         step("box.h5", "uneven.h5", select="::2"),
         step("modes.h5", "modes.npy"),
@@ -211,6 +213,7 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
     turned = read_attributes("turned.h5")
     assert (turned["box_len"], turned["shot_noise"]) == (40, 2.5)
     assert "redshift_space" not in turned
+    assert [read_attributes(name)["box_len"] for name in ("part.h5", "fewer.h5")] == [10, 20]
     assert "shot_noise" not in read_attributes("part.h5")
     assert read_attributes("later.h5")["redshift"].tolist() == [8, 7]
     assert_close(read("back.h5"), boxes[0, 1], "single")

@@ -224,7 +224,8 @@ def test_every_file_of_a_set_is_checked_before_any_work(splitbox):
         assert "step too" in refusal(files, other)
         assert "step too" in refusal(other, files | anyway)
     power = {"command": "power", "input": "a.1.hdf5", "output": "power.h5"}
-    assert "cannot read the set" in refusal(files, power)
+    assert "cannot read the set" in refusal(files, power | {"command": "fft"})
+    assert "power needs a field on a grid" in refusal(files, power)
     with h5py.File("a.1.hdf5", "w") as file:
         file["density"] = random((6, 6, 6), "f4")
     assert "a.1.hdf5" in refusal(files)

@@ -43,6 +43,19 @@ bool sb_keeps_transform(const struct sb_step *step, const struct sb_input *input
            sb_holds_attributes(sb_step_writer(step));
 }
 
+/* An array of three columns is taken for a catalogue of positions, whose box does not shrink with
+ * its rows. If rows and columns have both been cut, it may as well be a piece of a field. */
+static bool carry_catalogue_box(struct sb_job *job, const struct sb_input *input)
+{
+    double box_len = sb_input_positive(input, "box_len");
+    double of_field = sb_input_cell_size(input) * (double)sb_input_shape(input)->length[0];
+    if (box_len == 0 || !(sb_input_has_whole_rows(input) || fabs(of_field / box_len - 1) < 1e-12))
+        return false;
+    sb_record_real(job, "box_len", box_len);
+    sb_copy_attribute(job, input, "/", "length_unit");
+    return true;
+}
+
 /* Returns false if box_len has to be left out. It is the length of the box's first axis, so it
  * changes if --axes puts a longer or shorter axis there. */
 static bool carry_grid(struct sb_job *job, const struct sb_input *input)
@@ -52,6 +65,8 @@ static bool carry_grid(struct sb_job *job, const struct sb_input *input)
     double cell = sb_input_cell_size(input);
     bool has_cells = cell > 0 && sb_elements[sb_input_element(input)].kind != 'c';
     if (((const struct sb_convert_options *)step->options)->axes.count == 0) {
+        if (step->common.select && shape->axes == 2 && shape->length[1] == 3)
+            return carry_catalogue_box(job, input);
         sb_carry_grid(job);
         return has_cells || !step->common.select;
     }
