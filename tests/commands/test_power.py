@@ -109,7 +109,8 @@ def test_one_selected_redshift_is_passed_on(splitbox):
         ("power", ":,1", None),
         ("convert", "3:4", redshifts[3]),
         ("sobel", "5:4:-1", redshifts[5]),
-        ("convert", "3:5", None),
+        ("convert", "3:5", redshifts[3:5]),
+        ("sobel", "3:5", None),
     ]
     for index, (command, part, _) in enumerate(cases):
         steps.append(
@@ -117,4 +118,4 @@ def test_one_selected_redshift_is_passed_on(splitbox):
         )
     splitbox.run(steps)
     found = [read_attributes(f"{index}.h5").get("redshift") for index in range(len(cases))]
-    assert found == [right for *_, right in cases]
+    assert [np.asarray(one).tolist() for one in found] == [right for *_, right in cases]
