@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/cli/indexes.h"
 #include "src/io/base/units.h"
+#include "src/io/snapshot.h"
 #include "src/run/inputs.h"
 #include "src/run/voxel_options.h"
 
@@ -122,14 +124,27 @@ static void warn_of_catalogue(struct sb_job *job, const struct sb_input *input)
                 sb_input_name(input), sb_shape_text(shape).text);
 }
 
+static void refuse_particles(struct sb_step *step, const char *location)
+{
+    struct sb_snapshot snapshot = sb_snapshot_of(sb_share_index(step, location));
+    if (snapshot.path && strcmp(strrchr(snapshot.dataset, '/'), "/Coordinates") == 0)
+        sb_refuse(
+            "%s: is a snapshot of particles, and power needs a field on a grid; make one with "
+            "'splitbox deposit %s --dim N -o density.h5'",
+            location, location);
+}
+
 struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_options *opt)
 {
+    refuse_particles(job->step, job->step->inputs[0]);
+    if (opt->cross)
+        refuse_particles(job->step, opt->cross);
     struct sb_input *first = sb_open_input(job, 0), *second = NULL;
     sb_require_real(job, first);
     struct sb_problem problem =
         sb_describe_power(opt, sb_input_shape(first),
                           sb_elements[sb_input_element(first)].precision, sb_input_name(first));
-    const struct sb_input *gauge = first;
+    const struct sb_input *length_source = first;
     if (opt->cross) {
         second = sb_open_twin(job, "--cross", opt->cross, first);
         require_same_lengths(first, second, problem.dims);
@@ -137,13 +152,13 @@ struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_
         if (sb_elements[sb_input_element(second)].precision == SB_DOUBLE)
             problem.precision = SB_DOUBLE;
         if (!sb_input_says(first, "box_len", NULL))
-            gauge = second;
+            length_source = second;
     }
     struct sb_power_fields fields = {
         second ? 2 : 1, {first, second}, problem, .shot_noise = {NAN, NAN}};
-    fields.cell = settle_cell(job->step, gauge, &problem);
-    double recorded = sb_input_item_cell_size(gauge, problem.dims);
-    fields.gauge = fabs(fields.cell / recorded - 1) < 1e-9 ? gauge : NULL;
+    fields.cell = settle_cell(job->step, length_source, &problem);
+    double recorded = sb_input_item_cell_size(length_source, problem.dims);
+    fields.length_source = fabs(fields.cell / recorded - 1) < 1e-9 ? length_source : NULL;
     for (int i = 0; i < fields.count; i++)
         fields.shot_noise[i] = shot_noise_of(&fields, i);
     if (opt->subtract_shot_noise)

@@ -1,4 +1,4 @@
-/* splitbox power: the binned spectra of a real field. */
+/* splitbox power: measures the binned spectra of a real field. */
 #include "src/commands/power/power.h"
 
 #include "src/base/error.h"
@@ -96,6 +96,7 @@ const struct sb_command sb_power_command = {
                    "fundamental wavenumber of the box. For each shell, it writes the mean power to "
                    "/power, the mean wavenumber to /k, and the number of modes to /modes.",
     .inputs = 1,
+    .reads_snapshots = true, /* It recognises them only to refuse them. */
     .options = options,
     .options_bytes = sizeof(struct sb_power_options),
     .check = check,
