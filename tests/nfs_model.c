@@ -5,7 +5,10 @@
  * O_DSYNC, only the bytes that were given are written.
  *
  * flock() never reaches another client, as on GPFS. NFS_MODEL_LOCKS=local makes the same true of
- * fcntl(), and NFS_MODEL_LOCKS=absent makes it fail. */
+ * fcntl(), and NFS_MODEL_LOCKS=absent makes it fail.
+ *
+ * The file NFS_MODEL_PURGE is removed, as by a purge of old files, at the moment when a folder
+ * called NFS_MODEL_PURGE_AT is made. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -166,3 +169,11 @@ int fcntl(int descriptor, int command, ...)
     return result;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+int mkdirat(int folder, const char *name, mode_t mode)
+{
+    const char *trigger = getenv("NFS_MODEL_PURGE_AT"), *victim = getenv("NFS_MODEL_PURGE");
+    if (trigger && victim && strcmp(name, trigger) == 0)
+        unlink(victim);
+    return REAL(mkdirat)(folder, name, mode);
+}

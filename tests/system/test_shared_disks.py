@@ -127,3 +127,13 @@ def test_without_locks_the_later_job_takes_over_a_store(splitbox, model, second)
         assert folder_state() == before
     assert (later.status, leftovers()) == (0, [])
     assert np.array_equal(zarr.open_array("a.zarr/data", mode="r"), stack)
+
+
+@pytest.mark.parametrize(("level", "ranks"), [("1", 3), ("2", 1)], ids=["unread", "already read"])
+def test_a_shard_that_vanishes_under_a_pyramid_is_a_fault(splitbox, model, level, ranks):
+    np.save("image.npy", random((300, 310), "f4"))
+    purge = {"NFS_MODEL_PURGE": "a.ome.zarr.partial/0/c.0.0", "NFS_MODEL_PURGE_AT": level}
+    line = "convert", "image.npy", "-o", "a.ome.zarr"
+    done = splitbox.attempt(*line, ranks=ranks, env=model | purge)
+    assert (done.returncode, Path("a.ome.zarr").exists()) == (1, False)
+    assert "has been damaged or removed" in done.stderr

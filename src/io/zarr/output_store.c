@@ -323,17 +323,39 @@ void sb_seal_if_full(struct sb_store *store, int array, int64_t shard)
         sb_seal_shard(store, array, shard);
 }
 
-struct sb_range sb_locate_chunk(struct sb_store *store, int array, int64_t chunk)
+/* Opens a sealed shard for reading, or notes a failure and returns -1 unless it has `bytes`. */
+static int open_sealed(struct sb_store *store, int array, int64_t shard, int64_t bytes)
+{
+    char *name = sb_shard_name(&store->arrays[array], shard);
+    int descriptor = openat(store->destination->descriptor, name, O_RDONLY | O_CLOEXEC);
+    errno = descriptor >= 0 || errno == ENOENT ? 0 : errno;
+    free(name);
+    if (sb_check_write(store, descriptor >= 0 && lseek(descriptor, 0, SEEK_END) == bytes))
+        return descriptor;
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+void sb_check_own_shards(struct sb_store *store, int array)
+{
+    for (int64_t shard = 0; shard < store->arrays[array].grid.shards; shard++) {
+        int64_t bytes = store->arrays[array].shards[shard].bytes;
+        int descriptor = bytes > 0 ? open_sealed(store, array, shard, bytes) : -1;
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+}
+
+struct sb_range sb_locate_chunk(struct sb_store *store, int array, int64_t chunk,
+                                int64_t shard_bytes)
 {
     const struct sb_shard_grid *grid = &store->arrays[array].grid;
-    char *name = sb_shard_name(&store->arrays[array], chunk / grid->places);
-    int descriptor = openat(store->destination->descriptor, name, O_RDONLY | O_CLOEXEC);
-    free(name);
-    if (descriptor < 0) {
-        sb_check_write(store, errno == ENOENT);
+    int descriptor =
+        shard_bytes > 0 ? open_sealed(store, array, chunk / grid->places, shard_bytes) : -1;
+    if (descriptor < 0)
         return (struct sb_range){0};
-    }
-    int64_t end = lseek(descriptor, 0, SEEK_END) - index_bytes(grid);
+    int64_t end = shard_bytes - index_bytes(grid);
     uint64_t entry[2] = {0, htole64(end)};
     struct sb_range place = {end + chunk % grid->places * ENTRY_BYTES, ENTRY_BYTES};
     bool is_found = !sb_is_sharded(grid) || read_bytes(store, descriptor, place, (char *)entry);

@@ -135,8 +135,14 @@ void sb_seal_shard(struct sb_store *store, int array, int64_t shard);
 /* Seals an owned shard if it has all its chunks. No thread may be storing meanwhile. */
 void sb_seal_if_full(struct sb_store *store, int array, int64_t shard);
 
-/* Where a chunk lies in a sealed shard, whoever wrote it. It has no bytes if it is absent. */
-struct sb_range sb_locate_chunk(struct sb_store *store, int array, int64_t chunk);
+/* Notes a failure if a shard that this rank has sealed is missing, or has changed its size. */
+void sb_check_own_shards(struct sb_store *store, int array);
+
+/* Returns where a chunk lies in a sealed shard, whichever rank wrote it. A chunk of zeros has no
+ * bytes. `shard_bytes` is the size with which the shard was sealed, and is 0 for a shard of zeros,
+ * which has no file. If the file is missing or has another size, the call notes a failure. */
+struct sb_range sb_locate_chunk(struct sb_store *store, int array, int64_t chunk,
+                                int64_t shard_bytes);
 
 /* Other nodes can then read all of the log. */
 void sb_close_log(struct sb_store *store);

@@ -69,7 +69,8 @@ struct making {
     struct sb_store *store;
     const struct sb_dataset *image;
     const struct sb_pyramid_level *level;
-    int from, to; /* The two arrays. */
+    int from, to;        /* The two arrays. */
+    int64_t *from_bytes; /* The size of each shard of the array `from`. */
     int64_t shard;
     char **sources; /* One buffer for each coder. */
 };
@@ -116,15 +117,17 @@ static void reduce(const struct making *making, const struct sb_subarray *source
     } while (sb_next_index(index, region->count, last));
 }
 
-static void read_region(struct sb_store *store, struct sb_coder *coder, int array,
+static void read_source(const struct making *making, struct sb_coder *coder,
                         const struct sb_subarray *region, char *to)
 {
+    struct sb_store *store = making->store;
+    int array = making->from;
     const struct sb_shard_grid *grid = &store->arrays[array].grid;
     struct sb_subarray chunks = sb_chunks_under(grid, region);
     for (int64_t nth = 0; nth < sb_subarray_size(&chunks); nth++) {
-        int64_t chunk = sb_nth_chunk(grid, &chunks, nth);
-        struct sb_range bytes = sb_locate_chunk(store, array, chunk);
-        char *name = sb_shard_name(&store->arrays[array], chunk / grid->places);
+        int64_t chunk = sb_nth_chunk(grid, &chunks, nth), shard = chunk / grid->places;
+        struct sb_range bytes = sb_locate_chunk(store, array, chunk, making->from_bytes[shard]);
+        char *name = sb_shard_name(&store->arrays[array], shard);
         if (bytes.count == 0)
             memset(coder->spare, 0, grid->chunk_bytes);
         else if (sb_read_stored(store, store->destination->descriptor, name, bytes, coder->packed))
@@ -153,10 +156,21 @@ static void make_chunk(void *context, struct sb_coder *coder, int64_t place)
     }
     char **data = &making->sources[coder - store->coders];
     *data = *data ? *data : sb_allocate(SB_SOURCE_BYTES);
-    read_region(store, coder, making->from, &source, *data);
+    read_source(making, coder, &source, *data);
     memset(coder->chunk, 0, grid->chunk_bytes);
     reduce(making, &source, *data, &region, coder->chunk);
     sb_store_chunk(store, coder, making->to, chunk, coder->chunk, sb_subarray_size(&region));
+}
+
+/* Collective. Returns the size of each sealed shard, to be freed. The sizes tell a shard of zeros,
+ * which has no file, from a shard whose file has vanished. */
+static int64_t *gather_shard_sizes(const struct sb_stored_array *array)
+{
+    int64_t *bytes = sb_allocate(array->grid.shards * (int64_t)sizeof *bytes);
+    for (int64_t shard = 0; shard < array->grid.shards; shard++)
+        bytes[shard] = array->shards[shard].bytes;
+    sb_sum_over_all(bytes, array->grid.shards);
+    return bytes;
 }
 
 /* The ranks take whole shards in turn. */
@@ -164,6 +178,7 @@ static void make_level(struct making *making, int64_t threads)
 {
     struct sb_store *store = making->store;
     const struct sb_stored_array *array = &store->arrays[making->to];
+    making->from_bytes = gather_shard_sizes(&store->arrays[making->from]);
     making->sources = sb_allocate(store->coder_count * (int64_t)sizeof *making->sources);
     for (making->shard = sb_world()->rank;
          making->shard < array->grid.shards && !sb_is_asked_to_stop();
@@ -175,6 +190,7 @@ static void make_level(struct making *making, int64_t threads)
     for (int i = 0; i < store->coder_count; i++)
         free(making->sources[i]);
     free(making->sources);
+    free(making->from_bytes);
     sb_sync_files(store, false);
 }
 
@@ -196,5 +212,9 @@ void sb_write_pyramid(struct sb_store *store, const struct sb_dataset *image, in
         sb_require_written(store);
         sb_stop_if_asked();
     }
+    /* A shard may also vanish after it has been read, and readers would take it for zeros. */
+    for (int array = 0; array < store->count; array++)
+        sb_check_own_shards(store, array);
+    sb_require_written(store);
     sb_set_node_value(store, "/", "ome", sb_describe_ome_image(image));
 }

@@ -119,7 +119,7 @@ static void assemble_shard(struct sb_store *store, int array, int64_t shard,
 }
 
 /* Leaves each shard that is not sealed with exactly one owner. That is its owner so far, if it has
- * one in this run. */
+ * one in this run. Every shard's size is then known to one rank, and is 0 on the others. */
 static void share_out(struct sb_store *store, const struct sb_inventory *inventory)
 {
     const struct sb_world *world = sb_world();
@@ -130,7 +130,7 @@ static void share_out(struct sb_store *store, const struct sb_inventory *invento
         struct sb_growing_file *file = &store->arrays[listed->array].shards[listed->shard];
         int64_t owner = listed->run == store->run ? listed->rank : i % world->ranks;
         file->state = listed->is_sealed || owner != world->rank ? SB_SEALED : SB_OWNED;
-        file->bytes = listed->stored.bytes.count;
+        file->bytes = owner == world->rank ? listed->stored.bytes.count : 0;
         /* A shard that a purge of old files has taken would be read as zeros. */
         if (owner == world->rank && !sb_has_listed_size(store->destination, listed) &&
             sb_owns_store(store)) {
