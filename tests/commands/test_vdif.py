@@ -102,6 +102,15 @@ def test_a_file_within_one_second_has_no_rate(splitbox):
     assert "VDIF, 2 x 576 float32" in splitbox("info", "in.vdif")
 
 
+def test_a_rate_that_only_one_second_shows_gets_a_warning(splitbox):
+    whole = frames([0], sets=21, per_second=10, first=0)
+    names = [save("gap.vdif", whole[:8] + whole[10:15]), save("confirmed.vdif", whole)]
+    (warning,) = warnings_of(splitbox, converting(names), ranks=2).splitlines()
+    assert "gap.vdif: states no sample rate" in warning
+    assert "shows one, 0.000512 MHz" in warning
+    assert "frames are missing" in splitbox("info", "gap.vdif")
+
+
 def test_no_broken_file_is_read(splitbox):
     good = frames(sets=14)
     order = "missing, repeated or out of order"

@@ -32,12 +32,24 @@ static bool recognises(const struct sb_file_start *start)
     return is_vdif;
 }
 
+static double megahertz(const struct sb_vdif_layout *layout)
+{
+    return (double)layout->sets_per_second * (double)sb_vdif_samples(&layout->first) / 1e6;
+}
+
 static void index_file(struct sb_location location, struct sb_index *index)
 {
     struct sb_raw_file file = sb_raw_open(location.path);
     struct sb_vdif_layout layout = sb_vdif_survey(&file);
     sb_raw_close(&file);
     sb_pack(&index->parts[SB_LAYOUT], &layout, sizeof layout);
+    if (sb_vdif_has_unconfirmed_rate(&layout))
+        sb_add_warning(
+            index,
+            "%s: states no sample rate, and only its first second shows one, %s MHz; if the true "
+            "rate is higher, frames are missing at the end of that second, and all later samples "
+            "come too early",
+            location.path, sb_real_text(megahertz(&layout), SB_DOUBLE).text);
 }
 
 struct reading {
@@ -100,10 +112,9 @@ static void read_region(struct sb_array_file *file, const struct sb_subarray *re
 static char *attribute(struct sb_array_file *file, const char *name)
 {
     const struct sb_vdif_layout *layout = ((struct vdif_input *)file)->layout;
-    double hertz = (double)layout->sets_per_second * (double)sb_vdif_samples(&layout->first);
-    if (strcmp(name, "sample_rate") != 0 || hertz == 0)
+    if (strcmp(name, "sample_rate") != 0 || layout->sets_per_second == 0)
         return NULL;
-    return sb_format("%s", sb_real_text(hertz / 1e6, SB_DOUBLE).text);
+    return sb_format("%s", sb_real_text(megahertz(layout), SB_DOUBLE).text);
 }
 
 static void close_file(struct sb_array_file *file)
@@ -152,6 +163,8 @@ static void describe(struct sb_location location, FILE *out)
     if (rate)
         fprintf(out, "    sample_rate = %s\n", rate);
     free(rate);
+    for (struct sb_cursor texts = sb_cursor_of(&index.parts[SB_WARNINGS]); sb_has_more(&texts);)
+        fprintf(out, "  %s\n", sb_unpack_text(&texts));
     file->close(file);
     sb_free_index(&index);
 }

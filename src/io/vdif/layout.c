@@ -142,6 +142,12 @@ static int64_t find_sets_per_second(const struct sb_raw_file *file,
     return next.seconds == first->seconds + 1 && next.number == 0 ? first->number + set : 0;
 }
 
+bool sb_vdif_has_unconfirmed_rate(const struct sb_vdif_layout *layout)
+{
+    return layout->first.sample_rate == 0 && layout->sets_per_second > 0 &&
+           layout->first.number + layout->sets <= 2 * layout->sets_per_second;
+}
+
 int64_t sb_vdif_find_samples(const struct sb_raw_file *file, const struct sb_vdif_layout *layout,
                              int64_t set, int64_t row, int *place)
 {

@@ -23,6 +23,11 @@ bool sb_vdif_has_two_frames(const struct sb_raw_file *file);
 /* Reads only a few headers, however long the file is. */
 struct sb_vdif_layout sb_vdif_survey(const struct sb_raw_file *file);
 
+/* Whether the rate was counted from one second alone, because the headers state none and the file
+ * ends before a third second. Frames that are missing at the end of the first second then leave no
+ * trace, except that the rate is too low. */
+bool sb_vdif_has_unconfirmed_rate(const struct sb_vdif_layout *layout);
+
 /* Returns where the samples of one frame start, or -1 if the frame is marked invalid. `row` counts
  * the threads. The search starts at `*place` within the set, and leaves the frame's place there. */
 int64_t sb_vdif_find_samples(const struct sb_raw_file *file, const struct sb_vdif_layout *layout,
