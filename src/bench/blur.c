@@ -13,7 +13,7 @@
 #include "src/commands/psf/output.h"
 #include "src/commands/psf/psf.h"
 #include "src/commands/shared/blur_axes.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 enum { KERNEL_STREAM = 2, MOST_SAMPLES = 500, MOST_ITERATED = 64, MOST_TERMS = 20000000 };
 

@@ -9,7 +9,7 @@
 #include "src/bench/table.h"
 #include "src/commands/dic/dic.h"
 #include "src/commands/dic/request.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 /* Each cell has a Gaussian spot somewhere in it. */
 enum { CELL = 4, REACH = 8, SPOT_STREAM = 2, NOISE_STREAM = 5 };

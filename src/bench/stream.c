@@ -8,6 +8,7 @@
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/bench/separable.h"
+#include "src/io/input_read.h"
 #include "src/run/inputs.h"
 #include "src/run/stream/blocks.h"
 

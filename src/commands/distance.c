@@ -5,6 +5,7 @@
 #include "src/commands/shared/foreground.h"
 #include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/distance/items.h"
 #include "src/methods/distance/slabs.h"
 #include "src/run/outputs.h"

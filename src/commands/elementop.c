@@ -5,6 +5,8 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/commands/table.h"
+#include "src/io/input_selection.h"
+#include "src/io/input_table.h"
 #include "src/methods/elements/operator.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"

@@ -8,6 +8,8 @@
 #include "src/cli/command.h"
 #include "src/commands/shared/box_options.h"
 #include "src/commands/table.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/fourier/filtering.h"
 #include "src/run/array/boxes.h"
 #include "src/run/finite.h"

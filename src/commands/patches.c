@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/commands/table.h"
+#include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/idle.h"
 #include "src/run/inputs.h"

@@ -12,9 +12,11 @@
 #include "src/cli/command.h"
 #include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
-#include "src/run/budget.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_read.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"
+#include "src/run/resources.h"
 
 #define FIELD(name) offsetof(struct sb_shift_options, name)
 

@@ -1,8 +1,14 @@
-/* The geometry of an input's selection. */
-#include <stdlib.h>
+#include "src/io/input_geometry.h"
 
 #include "src/io/base/regrouping.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_selection.h"
 #include "src/io/input_state.h"
+
+const char *sb_input_arrangement(const struct sb_input *input)
+{
+    return input->file->arrangement;
+}
 
 struct sb_geometry *sb_input_file_geometry(struct sb_input *input, int *axes)
 {
@@ -13,16 +19,6 @@ struct sb_geometry *sb_input_file_geometry(struct sb_input *input, int *axes)
 const char *sb_input_geometry_warning(const struct sb_input *input)
 {
     return input->geometry_warning;
-}
-
-bool sb_input_has_all_of(const struct sb_input *input, int axes)
-{
-    const struct sb_shape *shape = &input->file->shape;
-    bool has_all = true;
-    for (int axis = (int)sb_max(0, shape->axes - axes); axis < shape->axes; axis++)
-        has_all &= !input->selection.dropped[axis] && input->uncropped.step[axis] == 1 &&
-                   input->uncropped.count[axis] == shape->length[axis];
-    return has_all;
 }
 
 struct sb_geometry sb_input_geometry(const struct sb_input *input)
@@ -92,33 +88,4 @@ bool sb_input_regroup_alike(struct sb_input *input, struct sb_input *other)
         return sb_input_regroup(input);
     return own.slices == others.slices && own.times == others.times && sb_input_regroup(input) &&
            sb_input_regroup(other);
-}
-
-/* A regrouped file may store its slices before its times, so the axes are matched by their order.
- */
-void sb_input_select_volumes_alike(struct sb_input *input, const struct sb_input *model)
-{
-    int axes = model->file->shape.axes;
-    if (input->shape.axes == axes - 1 &&
-        sb_shape_size(&input->shape) == sb_shape_size(&model->file->shape))
-        sb_input_regroup(input);
-    if (!sb_input_is_regrouped(input) && !sb_input_is_regrouped(model)) {
-        sb_input_select_alike(input, model, 0);
-        return;
-    }
-    bool is_alike = input->shape.axes == axes;
-    for (int place = 0; place < axes && is_alike; place++)
-        is_alike = input->shape.length[place] == model->file->shape.length[model->order[place]];
-    if (!is_alike)
-        return;
-    struct sb_subarray *region = &input->selection.region;
-    for (int place = 0; place < axes; place++) {
-        int own = input->order[place], other = model->order[place];
-        region->start[own] = model->selection.region.start[other];
-        region->step[own] = model->selection.region.step[other];
-        region->count[own] = model->selection.region.count[other];
-        input->selection.dropped[own] = model->selection.dropped[other];
-    }
-    input->uncropped = *region;
-    input->shape = model->shape;
 }

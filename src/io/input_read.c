@@ -1,4 +1,6 @@
 /* Reads regions of an input from regions of its file. */
+#include "src/io/input_read.h"
+
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -367,4 +369,14 @@ void sb_input_read_to_gpu(const struct sb_input *input, const struct sb_subarray
         input->file->read_to_gpu(input->file, &stored, (char *)to + done * input->element_bytes);
         done += sb_subarray_size(&stored);
     }
+}
+
+bool sb_input_has_given_invalid(const struct sb_input *input)
+{
+    return input->file->has_given_invalid;
+}
+
+bool sb_input_suits_any_thread(const struct sb_input *input)
+{
+    return input->file->any_thread;
 }

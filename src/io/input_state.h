@@ -1,4 +1,4 @@
-/* What the files behind input.h share. */
+/* The fields of an input. Only the files that implement the input*.h headers include this. */
 #ifndef SB_INPUT_STATE_H
 #define SB_INPUT_STATE_H
 

@@ -22,8 +22,8 @@ bool sb_holds_attributes(const struct sb_writer *writer)
 
 bool sb_is_verbatim(const struct sb_writer *writer)
 {
-    return !writer->lacks && !writer->regroups && !writer->arrange && !writer->fit &&
-           !writer->is_appended;
+    return !writer->traits.lacks && !writer->traits.regroups && !writer->traits.arrange &&
+           !writer->traits.fit && !writer->is_appended;
 }
 
 int64_t sb_output_buffer_bytes(const struct sb_writer *writer, int64_t host_bytes)

@@ -11,6 +11,8 @@
 #include "src/io/base/index.h"
 #include "src/io/base/raw.h"
 #include "src/io/held/held.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_read.h"
 
 #define GROUP "PartType"
 #define USUAL_DATASET "/" GROUP "1/Coordinates"

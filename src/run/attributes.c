@@ -6,6 +6,8 @@
 
 #include "src/base/world.h"
 #include "src/cli/command.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
 #include "src/run/outputs.h"
 #include "src/run/writing.h"
 

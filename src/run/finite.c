@@ -3,8 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/second_queues.h"
 #include "src/base/world.h"
-#include "src/io/held/store.h"
+#include "src/io/input_read.h"
 
 void sb_read_finite(struct sb_report *report, struct sb_input *input, struct sb_block block,
                     int64_t horizon, struct sb_number number, double share)

@@ -7,6 +7,11 @@
 #include "src/cli/command.h"
 #include "src/cli/indexes.h"
 #include "src/io/base/reader.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
+#include "src/io/input_read.h"
+#include "src/io/input_selection.h"
+#include "src/io/input_table.h"
 #include "src/run/voxel_options.h"
 
 static void close_input(void *input)

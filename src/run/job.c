@@ -5,11 +5,12 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
+#include "src/io/input_read.h"
 #include "src/run/array/boxes.h"
 #include "src/run/holding.h"
+#include "src/run/machine.h"
 #include "src/run/outputs.h"
 #include "src/run/report.h"
-#include "src/run/resources.h"
 
 static struct sb_job *running;
 

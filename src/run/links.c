@@ -76,7 +76,7 @@ struct sb_links sb_link_steps(struct sb_step *first)
             if (link->makers[source] >= 0)
                 links.list[link->makers[source]].last_reader = index;
         }
-        has_frames |= sb_step_writer(step)->has_planes;
+        has_frames |= sb_step_writer(step)->traits.has_planes;
     }
     for (int index = 0; index < links.count; index++) {
         if (links.list[index].step->common.temporary)

@@ -55,7 +55,7 @@ static void list_dataset(struct sb_job *job, const struct sb_dataset *dataset)
     const char *path = job->step->common.output;
     const struct sb_writer *writer = sb_step_writer(job->step);
     struct sb_shape shape = dataset->shape;
-    for (int axis = 0; writer->reverses_axes && axis < shape.axes; axis++)
+    for (int axis = 0; writer->traits.reverses_axes && axis < shape.axes; axis++)
         shape.length[axis] = dataset->shape.length[shape.axes - 1 - axis];
     char *name = sb_holds_attributes(writer) ? sb_format("%s:/%s", path, dataset->name)
                                              : sb_format("%s", path);

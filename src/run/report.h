@@ -4,7 +4,7 @@
 #define SB_RUN_REPORT_H
 
 #include "src/cli/progress.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 enum sb_activity { SB_READING, SB_COMPUTING, SB_EXCHANGING, SB_WRITING, SB_ACTIVITIES };
 

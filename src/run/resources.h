@@ -1,14 +1,22 @@
-/* What a step may use of the machine. */
-#ifndef SB_RESOURCES_H
-#define SB_RESOURCES_H
+/* The resources of a rank: its device, its memory limits, and the host memory claimed so far. */
+#ifndef SB_RUN_RESOURCES_H
+#define SB_RUN_RESOURCES_H
 
-#include "src/cli/step.h"
-#include "src/run/budget.h"
+#include "mpi/fft/layout.h"
 
-/* Collective. The device, ranks and memory that a step gets from its options and the machine. The
- * process grid and the transports are left to the command. `note` says why, if a GPU was passed
- * over. */
-struct sb_resources sb_find_resources(const struct sb_common_options *options,
-                                      struct sb_text *note);
+/* All ranks have the same values, except for `rank`. */
+struct sb_resources {
+    const struct sb_device *device;
+    int rank, ranks;
+    int64_t device_bytes, host_bytes;
+    int64_t host_bytes_taken; /* The part of `host_bytes` that the caller has already claimed. */
+    /* For transforms that are split. sb_plan_boxes() sets these. */
+    struct sb_process_grid grid;
+    const struct sb_transport *transports[SB_GROUPS];
+};
+
+/* Collective. Counts memory that the step will hold for `what`, or refuses if a rank has too
+ * little. */
+void sb_claim_host_memory(struct sb_resources *resources, int64_t bytes, const char *what);
 
 #endif

@@ -7,6 +7,8 @@
 #include "src/io/base/placement.h"
 #include "src/io/base/units.h"
 #include "src/io/input.h"
+#include "src/io/input_geometry.h"
+#include "src/io/input_selection.h"
 #include "src/run/idle.h"
 
 /* Makes sure that the file has a spatial axis for each of `count` sizes. */

@@ -9,6 +9,7 @@
 #include "src/base/failure.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
+#include "src/io/input_read.h"
 #include "src/io/input_state.h"
 #include "src/io/output.h"
 #include "src/io/writers.h"

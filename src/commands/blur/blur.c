@@ -10,10 +10,10 @@
 #include "src/commands/shared/box_options.h"
 #include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
-#include "src/run/budget.h"
 #include "src/run/finite.h"
 #include "src/run/idle.h"
 #include "src/run/inputs.h"
+#include "src/run/resources.h"
 
 #define FIELD(name) offsetof(struct sb_blur_options, name)
 

@@ -9,6 +9,7 @@
 #include "src/cli/command.h"
 #include "src/commands/blur/blur.h"
 #include "src/io/base/units.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/blur/volumes.h"
 #include "src/run/array/arrays.h"
 #include "src/run/attributes.h"

@@ -8,6 +8,9 @@
 #include "src/commands/shared/spectrum_attributes.h"
 #include "src/io/base/placement.h"
 #include "src/io/base/planes.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
+#include "src/io/input_selection.h"
 #include "src/methods/stacks/phase.h"
 #include "src/run/attributes.h"
 #include "src/run/inputs.h"
@@ -20,17 +23,17 @@ static void arrange(struct sb_job *job, struct sb_input *input, struct sb_input 
 {
     const struct sb_convert_options *opt = job->step->options;
     const struct sb_writer *writer = sb_step_writer(job->step);
-    if (writer->regroups &&
+    if (writer->traits.regroups &&
         !(phase ? sb_input_regroup_alike(input, phase) : sb_input_regroup(input)))
         sb_warn(
             &job->report,
             "%s: the frames cannot be regrouped into times and slices, and are written as one axis",
             sb_input_name(input));
-    if (!writer->arrange)
+    if (!writer->traits.arrange)
         return;
     struct sb_geometry geometry = sb_input_geometry(input);
     int order[SB_MAX_AXES];
-    writer->arrange(&geometry, sb_input_shape(input)->axes, opt->axes.count > 0, order);
+    writer->traits.arrange(&geometry, sb_input_shape(input)->axes, opt->axes.count > 0, order);
     sb_input_transpose(input, order);
     if (phase)
         sb_input_transpose(phase, order);
@@ -51,7 +54,7 @@ static enum sb_element widen(const struct sb_writer *writer, enum sb_element ele
     static const enum sb_element wider[][2] = {
         {SB_BOOL, SB_UINT8}, {SB_UINT8, SB_UINT16}, {SB_INT8, SB_INT16}, {SB_FLOAT16, SB_FLOAT32}};
     for (int i = 0; i < SB_LENGTH(wider); i++) {
-        if (element == wider[i][0] && writer->lacks >> element & 1)
+        if (element == wider[i][0] && writer->traits.lacks >> element & 1)
             element = wider[i][1];
     }
     return element;
@@ -88,8 +91,8 @@ static struct sb_dataset describe_result(const struct sb_step *step, const struc
             sb_element_of((struct sb_number){sb_elements[result.element].precision, true});
     result.element = sb_apply_dtype(step, input, widen(writer, result.element));
     result.is_labels = !opt->phase && (opt->labels || holds_labels(input));
-    if (writer->fit)
-        writer->fit(step->common.output, &result);
+    if (writer->traits.fit)
+        writer->traits.fit(step->common.output, &result);
     if (writer->check)
         writer->check(step->common.output, &result);
     return result;
@@ -100,23 +103,23 @@ static void warn_of_geometry(struct sb_job *job, const struct sb_dataset *result
     const struct sb_convert_options *opt = job->step->options;
     const struct sb_writer *writer = sb_step_writer(job->step);
     const char *path = job->step->common.output, *axes = result->geometry.axes;
-    if (writer->has_planes && !sb_ends_in_planes(&result->geometry)) {
+    if (writer->traits.has_planes && !sb_ends_in_planes(&result->geometry)) {
         sb_warn(&job->report,
                 "%s: has its pictures on the last two axes, and the array's axes are %s, so their "
                 "names and sizes are left out; --axes reorders them",
                 path, axes);
         return;
     }
-    if (writer->has_planes && opt->axes.count == 0 && *axes &&
-        !(writer->names_axes && writer->names_axes(path, result)) &&
+    if (writer->traits.has_planes && opt->axes.count == 0 && *axes &&
+        !(writer->traits.names_axes && writer->traits.names_axes(path, result)) &&
         strcmp(axes + result->shape.axes - 2, "yx") != 0)
         sb_warn(&job->report,
                 "%s: takes the last two of the axes %s for y and x; --axes reorders them", path,
                 axes);
-    const char *caveat = writer->caveat ? writer->caveat(result) : NULL;
+    const char *caveat = writer->traits.caveat ? writer->traits.caveat(result) : NULL;
     if (caveat)
         sb_warn(&job->report, "%s: %s", path, caveat);
-    caveat = writer->affine_caveat ? writer->affine_caveat(path, result) : NULL;
+    caveat = writer->traits.affine_caveat ? writer->traits.affine_caveat(path, result) : NULL;
     if (caveat)
         sb_warn(&job->report, "%s: %s", path, caveat);
 }
@@ -211,7 +214,7 @@ void sb_convert_array(struct sb_job *job)
         phase.input = sb_open_companion(job, "--phase", opt->phase, input, 0, SB_MAX_AXES);
         sb_apply_axes(phase.input, &opt->axes);
     }
-    if (job->step->common.select && sb_step_writer(job->step)->has_pyramid)
+    if (job->step->common.select && sb_step_writer(job->step)->traits.has_pyramid)
         place_file(input);
     sb_apply_axes(input, &opt->axes);
     arrange(job, input, phase.input);

@@ -7,6 +7,7 @@
 #include "src/base/world.h"
 #include "src/commands/table.h"
 #include "src/io/base/appended_output.h"
+#include "src/io/input_selection.h"
 #include "src/io/vdif/format.h"
 #include "src/run/idle.h"
 

@@ -13,6 +13,9 @@
 #include "src/io/base/selection.h"
 #include "src/io/columns/cells.h"
 #include "src/io/columns/conventions.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_selection.h"
+#include "src/io/input_table.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
 

@@ -8,6 +8,8 @@
 
 #include "src/base/host.h"
 #include "src/cli/options.h"
+#include "src/io/input_geometry.h"
+#include "src/io/input_selection.h"
 #include "src/methods/stacks/average.h"
 #include "src/run/inputs.h"
 #include "src/run/stream/driver.h"

@@ -11,6 +11,7 @@
 #include "src/commands/correct/calibration.h"
 #include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
+#include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/idle.h"
 #include "src/run/outputs.h"

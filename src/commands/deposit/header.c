@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "src/commands/deposit/deposit.h"
+#include "src/io/input_attributes.h"
 #include "src/methods/cosmology/background.h"
 
 static const double CM_PER_MPC = 3.0856775814913673e24, CM_PER_KM = 1e5;

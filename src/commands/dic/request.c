@@ -5,9 +5,9 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
-#include "src/run/budget.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"
+#include "src/run/resources.h"
 
 enum { SHORTEST_SIDE = 8 };
 

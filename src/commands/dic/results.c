@@ -4,6 +4,7 @@
 
 #include "src/base/host.h"
 #include "src/commands/shared/stack.h"
+#include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/outputs.h"
 #include "src/run/stream/lane_datasets.h"

@@ -8,6 +8,7 @@
 #include "src/commands/shared/box_options.h"
 #include "src/commands/table.h"
 #include "src/io/base/paths.h"
+#include "src/io/input_attributes.h"
 #include "src/run/idle.h"
 
 /* A padded line of this side still takes one pass on a GPU. */

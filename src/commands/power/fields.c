@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "src/io/base/units.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
+#include "src/io/input_selection.h"
 #include "src/run/inputs.h"
 #include "src/run/voxel_options.h"
 

@@ -8,6 +8,7 @@
 #include "src/base/world.h"
 #include "src/commands/shared/universe.h"
 #include "src/io/array_file.h"
+#include "src/io/input_attributes.h"
 #include "src/run/attributes.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"

@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "src/base/world.h"
-#include "src/run/budget.h"
+#include "src/io/input_table.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"
+#include "src/run/resources.h"
 
 enum { LARGEST_GRID = 1 << 24 };
 static const double FARTHEST_POSE = 1e9;

@@ -5,6 +5,7 @@
 #include "src/cli/command.h"
 #include "src/commands/resample/request.h"
 #include "src/commands/table.h"
+#include "src/io/input_selection.h"
 #include "src/run/attributes.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"

@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/cli/command.h"
 #include "src/commands/shared/universe.h"
+#include "src/io/input_attributes.h"
 #include "src/run/attributes.h"
 #include "src/run/idle.h"
 #include "src/run/inputs.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/io/input_table.h"
 #include "src/io/tables/labels.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/commands/shared/stack.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/regions/frames.h"
 #include "src/methods/regions/split.h"
 #include "src/methods/regions/table.h"

@@ -1,5 +1,6 @@
 #include "src/commands/shared/spectrum_attributes.h"
 
+#include "src/io/input_attributes.h"
 #include "src/run/attributes.h"
 
 void sb_record_transform(struct sb_output *output, const char *dataset, int64_t dims, bool real,

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "src/cli/command.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"

@@ -1,6 +1,7 @@
 #include "src/commands/shared/universe.h"
 
 #include "src/base/error.h"
+#include "src/io/input_attributes.h"
 #include "src/run/attributes.h"
 
 const char *const sb_ics_field_names[] = {

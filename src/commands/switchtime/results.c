@@ -9,7 +9,7 @@
 #include "src/commands/switchtime/doubts.h"
 #include "src/methods/switching/map.h"
 #include "src/run/attributes.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 #include "src/run/stream/spools.h"
 #include "src/run/writing.h"
 

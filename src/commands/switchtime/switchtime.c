@@ -8,6 +8,7 @@
 #include "src/commands/shared/stack.h"
 #include "src/commands/switchtime/results.h"
 #include "src/commands/table.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/switching/noise.h"
 #include "src/run/attributes.h"
 #include "src/run/outputs.h"

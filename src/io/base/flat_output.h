@@ -27,4 +27,7 @@ void sb_flat_write(struct sb_output *output, int dataset, const struct sb_subarr
 int64_t sb_flat_offset(const struct sb_output *output, int dataset);
 void sb_flat_finish(struct sb_output *output);
 
+/* The entries that every such writer has in its struct sb_writer. */
+#define SB_FLAT_OPERATIONS .write = sb_flat_write, .offset = sb_flat_offset
+
 #endif

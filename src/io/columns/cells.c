@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "src/io/array_file.h"
+#include "src/io/input_read.h"
 
 static int64_t numbers_per_row(const struct sb_cell_block *block)
 {

@@ -1,62 +1,20 @@
 #include "src/io/held/store.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "kernels/spectral/spectral.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/node.h"
+#include "src/base/second_queues.h"
 #include "src/io/base/paths.h"
 
 /* What passes through the host on its way is cut into parts of this size. */
 #define PART_BYTES (4 * SB_MIB)
 /* Shorter runs are fetched together with the gaps between them. */
 #define SHORTEST_RUN (4 * SB_KIB)
-
-/* A stream's reader and its writer both copy, while a third thread fills the step's queues. So the
- * copies have queues of their own, and take turns in them. */
-static pthread_mutex_t queues_mutex = PTHREAD_MUTEX_INITIALIZER;
-
-static const struct sb_device *enter_gpu(void)
-{
-    pthread_mutex_lock(&queues_mutex);
-    const struct sb_device *gpu = sb_second_queues();
-    sb_device_attach(gpu);
-    return gpu;
-}
-
-static void leave_gpu(const struct sb_device *gpu)
-{
-    sb_device_finish(gpu);
-    pthread_mutex_unlock(&queues_mutex);
-}
-
-static void copy_now(struct sb_copy copy, bool involves_gpu)
-{
-    if (!involves_gpu) {
-        sb_cpu_copy(copy);
-        return;
-    }
-    const struct sb_device *gpu = enter_gpu();
-    sb_device_transfer(gpu, SB_COMPUTE, copy);
-    leave_gpu(gpu);
-}
-
-double sb_largest_on_gpu(struct sb_number number, const void *data, int64_t count)
-{
-    static void *scratch;
-    const struct sb_device *gpu = enter_gpu();
-    if (!scratch)
-        scratch = sb_device_allocate(gpu, SB_LARGEST_SCRATCH_BYTES);
-    double largest =
-        sb_find_largest(gpu, number.precision, data, count * (number.is_complex ? 2 : 1), scratch);
-    leave_gpu(gpu);
-    return largest;
-}
 
 static void check_file(const struct sb_held_store *store, bool succeeded)
 {
@@ -150,8 +108,9 @@ void sb_put_bytes(const struct sb_held_store *store, const struct sb_stored_bloc
                   struct sb_range bytes, const void *from, bool is_from_gpu)
 {
     if (block->memory) {
-        copy_now((struct sb_copy){block->memory + bytes.first, 0, (char *)from, 0, bytes.count, 1},
-                 is_from_gpu || block->tier == SB_GPU_MEMORY);
+        sb_copy_in_second_queues(
+            (struct sb_copy){block->memory + bytes.first, 0, (char *)from, 0, bytes.count, 1},
+            is_from_gpu || block->tier == SB_GPU_MEMORY);
         return;
     }
     bytes.first += block->offset;
@@ -162,7 +121,8 @@ void sb_put_bytes(const struct sb_held_store *store, const struct sb_stored_bloc
     char *buffer = sb_allocate(sb_min(PART_BYTES, bytes.count));
     for (int64_t done = 0; done < bytes.count; done += PART_BYTES) {
         struct sb_range part = {bytes.first + done, sb_min(PART_BYTES, bytes.count - done)};
-        copy_now((struct sb_copy){buffer, 0, (char *)from + done, 0, part.count, 1}, true);
+        sb_copy_in_second_queues((struct sb_copy){buffer, 0, (char *)from + done, 0, part.count, 1},
+                                 true);
         move_in_file(store, part, NULL, buffer);
     }
     free(buffer);
@@ -172,8 +132,9 @@ static void get_to_host(const struct sb_held_store *store, const struct sb_store
                         struct sb_range bytes, char *to)
 {
     if (block->memory)
-        copy_now((struct sb_copy){to, 0, block->memory + bytes.first, 0, bytes.count, 1},
-                 block->tier == SB_GPU_MEMORY);
+        sb_copy_in_second_queues(
+            (struct sb_copy){to, 0, block->memory + bytes.first, 0, bytes.count, 1},
+            block->tier == SB_GPU_MEMORY);
     else
         move_in_file(store, (struct sb_range){block->offset + bytes.first, bytes.count}, to, NULL);
 }
@@ -196,7 +157,7 @@ static void get_through_host(const struct sb_held_store *store, const struct sb_
                         (struct sb_range){offset + run * copy.from_pitch + done,
                                           (part.height - 1) * copy.from_pitch + part.width},
                         buffer);
-            copy_now(part, is_to_gpu);
+            sb_copy_in_second_queues(part, is_to_gpu);
         }
     }
     free(buffer);
@@ -212,6 +173,6 @@ void sb_get_runs(const struct sb_held_store *store, const struct sb_stored_block
         get_through_host(store, block, offset, copy, is_to_gpu);
     } else {
         copy.from = block->memory + offset;
-        copy_now(copy, is_from_gpu || is_to_gpu);
+        sb_copy_in_second_queues(copy, is_from_gpu || is_to_gpu);
     }
 }

@@ -49,8 +49,4 @@ void sb_put_bytes(const struct sb_held_store *store, const struct sb_stored_bloc
 void sb_get_runs(const struct sb_held_store *store, const struct sb_stored_block *block,
                  int64_t offset, struct sb_copy copy, bool is_to_gpu);
 
-/* Returns the largest modulus of the real and imaginary parts of numbers in the GPU's memory, or
- * infinity if any is not finite. The work on them must have ended. Any thread may call this. */
-double sb_largest_on_gpu(struct sb_number number, const void *data, int64_t count);
-
 #endif

@@ -101,14 +101,9 @@ static void add(struct sb_output *output, int dataset)
 }
 
 const struct sb_writer sb_ome_tiff_writer = {
-    .lacks = 1U << SB_BOOL | 1U << SB_FLOAT16,
-    .regroups = true,
-    .has_planes = true,
-    .caveat = caveat,
-    .affine_caveat = sb_affine_caveat,
+    .traits = {SB_TIFF_TRAITS, .lacks = 1U << SB_BOOL | 1U << SB_FLOAT16, .caveat = caveat},
     .check = check_array,
     .add = add,
-    .write = sb_flat_write,
-    .offset = sb_flat_offset,
+    SB_FLAT_OPERATIONS,
     .finish = sb_flat_finish,
 };

@@ -3,7 +3,11 @@
 #ifndef SB_TIFF_FRAME_H
 #define SB_TIFF_FRAME_H
 
+#include "src/io/base/planes.h"
 #include "src/io/base/writer.h"
+
+/* The traits that the writers of ImageJ's TIFF and of OME-TIFF share. */
+#define SB_TIFF_TRAITS .regroups = true, .has_planes = true, .affine_caveat = sb_affine_caveat
 
 struct sb_tiff_frame {
     const struct sb_dataset *array;

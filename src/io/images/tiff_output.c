@@ -17,7 +17,8 @@ static void check_array(const char *path, const struct sb_dataset *array)
                   sb_shape_text(&array->shape).text);
     if (element->kind == 'c')
         sb_refuse("%s: a TIFF for ImageJ cannot be complex; write .h5 or .npy", path);
-    if (sb_tiff_writer.lacks >> array->element & 1 || (element->kind != 'f' && element->bytes == 8))
+    if (sb_tiff_writer.traits.lacks >> array->element & 1 ||
+        (element->kind != 'f' && element->bytes == 8))
         sb_refuse("%s: ImageJ has no %s; choose another type with --dtype", path, element->name);
     if (sb_plane_bytes(array) > INT32_MAX)
         sb_refuse("%s: a frame has %s, and ImageJ's limit is 2 GiB; write .h5 or .npy", path,
@@ -116,14 +117,10 @@ static void add(struct sb_output *output, int dataset)
 }
 
 const struct sb_writer sb_tiff_writer = {
-    .lacks = 1U << SB_BOOL | 1U << SB_INT8 | 1U << SB_FLOAT16,
-    .regroups = true,
-    .has_planes = true,
-    .caveat = caveat,
-    .affine_caveat = sb_affine_caveat,
+    .traits = {SB_TIFF_TRAITS, .lacks = 1U << SB_BOOL | 1U << SB_INT8 | 1U << SB_FLOAT16,
+               .caveat = caveat},
     .check = check_array,
     .add = add,
-    .write = sb_flat_write,
-    .offset = sb_flat_offset,
+    SB_FLAT_OPERATIONS,
     .finish = sb_flat_finish,
 };

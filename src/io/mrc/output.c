@@ -165,15 +165,14 @@ static void finish(struct sb_output *output)
 }
 
 const struct sb_writer sb_mrc_writer = {
-    .lacks = 1U << SB_BOOL | 1U << SB_UINT8,
-    .regroups = true,
-    .has_planes = true,
-    .caveat = caveat,
-    .affine_caveat = affine_caveat,
-    .names_axes = names_axes,
+    .traits = {.lacks = 1U << SB_BOOL | 1U << SB_UINT8,
+               .regroups = true,
+               .has_planes = true,
+               .caveat = caveat,
+               .affine_caveat = affine_caveat,
+               .names_axes = names_axes},
     .check = check_array,
     .add = add,
-    .write = sb_flat_write,
-    .offset = sb_flat_offset,
+    SB_FLAT_OPERATIONS,
     .finish = finish,
 };

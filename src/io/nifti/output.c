@@ -123,9 +123,12 @@ static void finish_gzip(struct sb_output *output)
 }
 
 #define BOTH_WRITERS                                                                               \
-    .lacks = 1U << SB_BOOL | 1U << SB_FLOAT16, .regroups = true, .reverses_axes = true,            \
-    .arrange = arrange, .caveat = caveat, .check = check_array, .write = sb_flat_write,            \
-    .offset = sb_flat_offset
+    .traits = {.lacks = 1U << SB_BOOL | 1U << SB_FLOAT16,                                          \
+               .regroups = true,                                                                   \
+               .reverses_axes = true,                                                              \
+               .arrange = arrange,                                                                 \
+               .caveat = caveat},                                                                  \
+    .check = check_array, SB_FLAT_OPERATIONS
 
 const struct sb_writer sb_nifti_writer = {BOTH_WRITERS, .add = add, .finish = sb_flat_finish};
 const struct sb_writer sb_nifti_gzip_writer = {BOTH_WRITERS, .add = add_for_gzip,

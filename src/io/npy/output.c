@@ -27,7 +27,6 @@ static void add(struct sb_output *output, int dataset)
 
 const struct sb_writer sb_npy_writer = {
     .add = add,
-    .write = sb_flat_write,
-    .offset = sb_flat_offset,
+    SB_FLAT_OPERATIONS,
     .finish = sb_flat_finish,
 };

@@ -123,9 +123,7 @@ const struct sb_writer sb_zarr_writer = {
 };
 
 const struct sb_writer sb_ome_zarr_writer = {
-    .regroups = true,
-    .has_pyramid = true,
-    .fit = sb_fit_ome_image,
+    .traits = {.regroups = true, .has_pyramid = true, .fit = sb_fit_ome_image},
     .saver = &sb_zarr_saver,
     .buffer_bytes = pyramid_buffer_bytes,
     .create = create_store,

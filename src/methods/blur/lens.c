@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 static void blend(const struct sb_mosaic *mosaic, const struct sb_blur_axis *axes, int64_t node,
                   float *lens)

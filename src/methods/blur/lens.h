@@ -4,8 +4,8 @@
 
 #include "kernels/blur/shake.h"
 #include "src/methods/blur/nodes.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
+#include "src/run/resources.h"
 
 /* Measured kernels, side by side in one image. */
 struct sb_mosaic {

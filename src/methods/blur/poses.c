@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "src/base/host.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 struct sb_poses sb_allocate_poses(struct sb_resources *resources, struct sb_owner *owner,
                                   int64_t count)

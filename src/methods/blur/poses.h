@@ -3,8 +3,8 @@
 #define SB_POSES_H
 
 #include "src/methods/blur/nodes.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
+#include "src/run/resources.h"
 
 struct sb_pose {
     double tx, ty, degrees, weight; /* The weights sum to 1. */

@@ -9,8 +9,8 @@
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/methods/dic/weights.h"
-#include "src/run/budget.h"
 #include "src/run/finite.h"
+#include "src/run/resources.h"
 
 /* Starts are compared on a level that is cheap, and yet shows enough to tell a false match. */
 enum { LARGEST_SEARCH = 1 << 15 };

@@ -6,9 +6,9 @@
 #include "src/methods/dic/motions.h"
 #include "src/methods/dic/search.h"
 #include "src/methods/stacks/stack.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
+#include "src/run/resources.h"
 
 enum { SB_SEARCHES = 2 };
 

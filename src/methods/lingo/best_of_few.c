@@ -5,7 +5,7 @@
 
 #include "src/base/error.h"
 #include "src/base/world.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 /* The host looks at every pair, which is quick only for a few references. */
 enum { MOST_REFERENCES = 64, LEAST_QUERIES = 100000, MOST_MATCHES = 1 << 18 };

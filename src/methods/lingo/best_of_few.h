@@ -5,8 +5,8 @@
 #define SB_BEST_OF_FEW_H
 
 #include "src/methods/lingo/search.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
+#include "src/run/resources.h"
 
 struct sb_best_of_few {
     /* The search with the two files swapped. It comes first, so that one pointer serves as the

@@ -4,7 +4,7 @@
 
 #include "kernels/lingo/lingo.h"
 #include "src/methods/lingo/library.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 #include "src/run/stream/spool.h"
 #include "src/run/stream/stream.h"
 

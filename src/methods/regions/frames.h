@@ -3,7 +3,7 @@
 #define SB_REGIONS_FRAMES_H
 
 #include "src/methods/regions/segmentation.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 /* Replaces the tree numbers by int32 labels, and adds the regions to the table. `counts` is on the
  * host, and gets the number of regions in each frame. */

@@ -4,8 +4,8 @@
 
 #include "src/methods/regions/segmentation.h"
 #include "src/run/array/transfer.h"
-#include "src/run/budget.h"
 #include "src/run/report.h"
+#include "src/run/resources.h"
 
 /* A rank has several slabs if its part has too many voxels for one, or does not fit on its GPU. In
  * that case the slabs wait in host memory, and visit the GPU one at a time. */

@@ -5,8 +5,8 @@
 #include "src/io/input.h"
 #include "src/methods/signal/schedule.h"
 #include "src/methods/signal/transforms.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
+#include "src/run/resources.h"
 #include "src/run/stream/stream.h"
 
 struct sb_resampler {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "src/base/host.h"
+#include "src/io/input_read.h"
+#include "src/io/input_selection.h"
 
 /* The median magnitude of a standard normal number. */
 static const double NORMAL_MEDIAN = 0.6744897501960817;

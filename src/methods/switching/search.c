@@ -6,6 +6,7 @@
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
+#include "src/io/input_selection.h"
 
 /* The best steps, the map, its heights as they are written, and what its avalanches are traced
  * with. */

@@ -5,9 +5,9 @@
 
 #include "kernels/switching/steps.h"
 #include "src/methods/stacks/stack.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
+#include "src/run/resources.h"
 
 /* The result for all pixels, on rank 0. A pixel that is not finite has the frame -1 and the height
  * NaN. */

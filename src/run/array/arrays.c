@@ -5,6 +5,7 @@
 #include "src/base/host.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
+#include "src/io/input_read.h"
 #include "src/run/array/shortage.h"
 #include "src/run/finite.h"
 

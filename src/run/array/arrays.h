@@ -7,9 +7,9 @@
 #include "src/io/input.h"
 #include "src/io/output.h"
 #include "src/run/array/transfer.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
+#include "src/run/resources.h"
 
 /* What the rank with the largest part needs. */
 struct sb_array_needs {

@@ -3,9 +3,11 @@
 #ifndef SB_LAYOUT_H
 #define SB_LAYOUT_H
 
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
-/* A batch of transforms. The lengths are those of the field, not of its spectrum. */
+/* A batch of transforms, as a command asks for it. The lengths are those of the field, not of its
+ * spectrum. sb_lay_out() derives the library's struct sb_fft_request from a problem. That request
+ * describes only one round on one rank, and leaves out the axes of length 1. */
 struct sb_problem {
     enum sb_precision precision;
     bool real;

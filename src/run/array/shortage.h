@@ -3,7 +3,7 @@
 #define SB_SHORTAGE_H
 
 #include "src/base/error.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 enum { SB_MOST_RANKS = 1 << 20 };
 

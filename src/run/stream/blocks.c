@@ -1,5 +1,7 @@
 #include "src/run/stream/blocks.h"
 
+#include "src/io/input_read.h"
+
 enum { LONGEST_RUN = 8 };
 
 static int64_t bands(const struct sb_stream *stream, struct sb_block_shape block)

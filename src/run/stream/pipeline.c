@@ -10,6 +10,7 @@
 #include "src/base/failure.h"
 #include "src/base/world.h"
 #include "src/io/base/main_thread.h"
+#include "src/io/input_read.h"
 #include "src/run/stream/blocks.h"
 #include "src/run/stream/stages.h"
 

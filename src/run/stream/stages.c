@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/io/base/slice.h"
+#include "src/io/input_read.h"
 #include "src/run/finite.h"
 #include "src/run/stream/blocks.h"
 

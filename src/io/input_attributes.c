@@ -1,12 +1,11 @@
-/* What an input's file says of its elements: attributes, and the header and lines of a table. */
-#include <inttypes.h>
+#include "src/io/input_attributes.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/base/device.h"
 #include "src/io/input_state.h"
-#include "src/io/tables/table.h"
 
 char *sb_input_attribute(const struct sb_input *input, const char *name)
 {
@@ -101,41 +100,4 @@ double sb_input_item_cell_size(const struct sb_input *input, int dims)
 double sb_input_cell_size(const struct sb_input *input)
 {
     return sb_input_item_cell_size(input, SB_MAX_DIMS);
-}
-
-struct sb_text sb_input_row_text(const struct sb_input *input, int64_t row)
-{
-    struct sb_text text = {""};
-    struct sb_table *table = input->file->table;
-    sb_append(&text, table ? "line %" PRId64 : "row %" PRId64,
-              table ? sb_line_of_row(table, row) : row);
-    return text;
-}
-
-void sb_input_choose_columns(struct sb_input *input, const struct sb_wanted_column *wanted)
-{
-    struct sb_array_file *file = input->file;
-    if (!file->table)
-        return;
-    sb_choose_columns(file->table, wanted);
-    input->selection = sb_select(NULL, &file->shape, file->name);
-    input->uncropped = input->selection.region;
-    input->shape = file->shape;
-}
-
-const char *sb_input_column_label(const struct sb_input *input, int column)
-{
-    return input->file->table ? input->file->table->choice.labels[column] : "";
-}
-
-struct sb_fields sb_input_header_names(const struct sb_input *input)
-{
-    const struct sb_table *table = input->file->table;
-    return table ? sb_header_names(table->index, input->file->shape.length[1])
-                 : (struct sb_fields){0};
-}
-
-struct sb_text sb_input_table_warnings(const struct sb_input *input)
-{
-    return input->file->table ? sb_table_warnings(input->file->table) : (struct sb_text){""};
 }
