@@ -38,14 +38,16 @@ static double basis_at(const void *context, int64_t index)
 static double basis_error(const void *context, const struct sb_block_buffers *buffers)
 {
     int64_t kernels = buffers->piece.frames.count;
-    int64_t taps = buffers->elements[SB_KERNELS_LANE].count / kernels;
+    int64_t taps = buffers->elements[SB_KERNELS_OPERAND].count / kernels;
     double wrong = 0, right = 0;
     for (int sample = 0; sample < sb_clamp(MOST_TERMS / 10 / taps, 3, MOST_SAMPLES); sample++) {
         int64_t first = sb_sample_at(sample, kernels) * taps;
-        float *kernel = sb_fetch(buffers->device, (float *)buffers->data[SB_KERNELS_LANE] + first,
-                                 taps * (int64_t)sizeof *kernel);
+        float *kernel =
+            sb_fetch(buffers->device, (float *)buffers->data[SB_KERNELS_OPERAND] + first,
+                     taps * (int64_t)sizeof *kernel);
         for (int64_t i = 0; i < taps; i++) {
-            double value = basis_at(context, buffers->elements[SB_KERNELS_LANE].first + first + i);
+            double value =
+                basis_at(context, buffers->elements[SB_KERNELS_OPERAND].first + first + i);
             wrong += (kernel[i] - value) * (kernel[i] - value);
             right += value * value;
         }
@@ -160,7 +162,7 @@ static double error_of_one_pass(struct sb_blur once, const struct sb_block_buffe
     }
     if (terms > 10 * (int64_t)MOST_TERMS)
         return -1;
-    return sb_sampled_error(buffers, SB_RESULT_LANE, SB_FLOAT32,
+    return sb_sampled_error(buffers, SB_RESULT_OPERAND, SB_FLOAT32,
                             (int)sb_clamp(MOST_TERMS / terms, 3, MOST_SAMPLES),
                             once.iterations > 0 ? deblurred_at : blurred_at, &once);
 }
@@ -215,7 +217,7 @@ static double last_iteration_error(struct sb_blur fewer, const struct sb_block_b
     int64_t pixels = fewer.stack.rows * fewer.stack.columns;
     int64_t top = psf->down.taps - 1, left = psf->across.taps - 1;
     int64_t rows = fewer.stack.rows - 2 * top, columns = fewer.stack.columns - 2 * left;
-    const float *result = buffers->data[SB_RESULT_LANE];
+    const float *result = buffers->data[SB_RESULT_OPERAND];
     int samples = last_iteration_samples(psf);
     struct pixel places[MOST_ITERATED];
     float timed[MOST_ITERATED];

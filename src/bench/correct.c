@@ -85,19 +85,19 @@ static double correction_error(const void *context, const struct sb_block_buffer
     const struct sb_correction *correction = context;
     struct scaled_frames expected = {correction, 1};
     if (!correction->normalises)
-        return sb_sampled_error(buffers, SB_RESULT_LANE, SB_FLOAT32, SAMPLES, corrected_at,
+        return sb_sampled_error(buffers, SB_RESULT_OPERAND, SB_FLOAT32, SAMPLES, corrected_at,
                                 &expected);
-    struct sb_range frames = buffers->piece.frames, all = buffers->elements[SB_RESULT_LANE];
+    struct sb_range frames = buffers->piece.frames, all = buffers->elements[SB_RESULT_OPERAND];
     int64_t each = all.count / frames.count;
     double squares = 0;
     for (int sample = 0; sample < MOST_CHECKED_FRAMES; sample++) {
         int64_t i = sb_sample_at(sample, frames.count);
         struct sb_block_buffers one = *buffers;
-        one.data[SB_RESULT_LANE] = (float *)buffers->data[SB_RESULT_LANE] + i * each;
-        one.elements[SB_RESULT_LANE] = (struct sb_range){all.first + i * each, each};
+        one.data[SB_RESULT_OPERAND] = (float *)buffers->data[SB_RESULT_OPERAND] + i * each;
+        one.elements[SB_RESULT_OPERAND] = (struct sb_range){all.first + i * each, each};
         expected.scale = correction->sums[0] / sum_of_frame(correction, frames.first + i);
         double error =
-            sb_sampled_error(&one, SB_RESULT_LANE, SB_FLOAT32, SAMPLES, corrected_at, &expected);
+            sb_sampled_error(&one, SB_RESULT_OPERAND, SB_FLOAT32, SAMPLES, corrected_at, &expected);
         squares += error * error;
     }
     return sqrt(squares / MOST_CHECKED_FRAMES);

@@ -96,11 +96,11 @@ static void make_items(const void *context, struct sb_range elements, void *to)
 
 static double block_error(const void *context, const struct sb_block_buffers *buffers)
 {
-    struct sb_range elements = buffers->elements[SB_SOURCE_LANE];
-    float *image = sb_fetch(buffers->device, buffers->data[SB_SOURCE_LANE],
+    struct sb_range elements = buffers->elements[SB_SOURCE_OPERAND];
+    float *image = sb_fetch(buffers->device, buffers->data[SB_SOURCE_OPERAND],
                             elements.count * (int64_t)sizeof *image);
     double error = sampled_error(context, (struct part){image, elements}, buffers->device,
-                                 buffers->data[SB_RESULT_LANE], false);
+                                 buffers->data[SB_RESULT_OPERAND], false);
     free(image);
     return error;
 }

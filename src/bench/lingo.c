@@ -85,13 +85,14 @@ static bool has_rank(const float *row, int64_t count, struct sb_lingo_match matc
            row[match.index] == match.similarity;
 }
 
-/* An empty lane was not asked for. */
-static bool has_row(const struct sb_block_buffers *buffers, int lane, int64_t reference,
+/* An empty operand was not asked for. */
+static bool has_row(const struct sb_block_buffers *buffers, int operand, int64_t reference,
                     const void *right, int64_t bytes)
 {
-    if (buffers->elements[lane].count == 0)
+    if (buffers->elements[operand].count == 0)
         return true;
-    void *found = sb_fetch(buffers->device, (char *)buffers->data[lane] + reference * bytes, bytes);
+    void *found =
+        sb_fetch(buffers->device, (char *)buffers->data[operand] + reference * bytes, bytes);
     bool is_right = memcmp(found, right, bytes) == 0;
     free(found);
     return is_right;
@@ -112,10 +113,10 @@ static double search_error(const void *context, const struct sb_block_buffers *b
     }
     compare_plainly(contest->queries, samples);
 
-    int64_t top = contest->lingo->top, matches = buffers->elements[SB_TOP_INDEX_LANE].count;
-    int64_t *indices = sb_fetch(buffers->device, buffers->data[SB_TOP_INDEX_LANE],
+    int64_t top = contest->lingo->top, matches = buffers->elements[SB_TOP_INDEX_OPERAND].count;
+    int64_t *indices = sb_fetch(buffers->device, buffers->data[SB_TOP_INDEX_OPERAND],
                                 matches * (int64_t)sizeof *indices);
-    float *similarities = sb_fetch(buffers->device, buffers->data[SB_TOP_SIMILARITY_LANE],
+    float *similarities = sb_fetch(buffers->device, buffers->data[SB_TOP_SIMILARITY_OPERAND],
                                    matches * (int64_t)sizeof *similarities);
     bool is_right = true;
     /* A reference that has met no queries shows here, even if it is no sample. */
@@ -127,8 +128,8 @@ static double search_error(const void *context, const struct sb_block_buffers *b
             is_right &= has_rank(sample->row, queries,
                                  (struct sb_lingo_match){indices[at], similarities[at]}, rank);
         }
-        is_right &= has_row(buffers, SB_MATRIX_LANE, sample->reference, sample->row, row_bytes);
-        is_right &= has_row(buffers, SB_HISTOGRAM_LANE, sample->reference, sample->histogram,
+        is_right &= has_row(buffers, SB_MATRIX_OPERAND, sample->reference, sample->row, row_bytes);
+        is_right &= has_row(buffers, SB_HISTOGRAM_OPERAND, sample->reference, sample->histogram,
                             sizeof sample->histogram);
         free(sample->pieces.sorted);
         free(sample->row);

@@ -13,11 +13,11 @@ static float scale_of(int64_t element)
     return (float)(2 + sb_random_at(SCALE_STREAM, element));
 }
 
-static void fill_scales(const void *context, struct sb_stream_piece piece, void *const *lanes,
+static void fill_scales(const void *context, struct sb_stream_piece piece, void *const *operands,
                         void *elements)
 {
     (void)context;
-    (void)lanes;
+    (void)operands;
     for (int64_t i = 0; i < piece.rows.count; i++)
         ((float *)elements)[i] = scale_of(piece.rows.first + i);
 }
@@ -35,7 +35,7 @@ static double product_at(const void *context, int64_t index)
 
 static double product_error(const void *context, const struct sb_block_buffers *buffers)
 {
-    return sb_sampled_error(buffers, SB_PRODUCT_LANE, SB_FLOAT32, SAMPLES, product_at, context);
+    return sb_sampled_error(buffers, SB_PRODUCT_OPERAND, SB_FLOAT32, SAMPLES, product_at, context);
 }
 
 /* Makes the matrix and the scales itself. */
@@ -48,7 +48,7 @@ static void run_operator_trials(struct sb_job *job, struct sb_bench *bench, stru
     op.matrix = matrix;
     op.is_scaled = op.scales_repeat = true;
     struct sb_stream stream = sb_operator_stream(&op);
-    stream.lanes[SB_SCALES_LANE].fill = fill_scales;
+    stream.operands[SB_SCALES_OPERAND].fill = fill_scales;
     sb_bench_stream(job, bench, &stream, (struct sb_trial){NULL, product_error, &op});
 }
 

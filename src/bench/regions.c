@@ -56,7 +56,7 @@ static double block_error(const void *context, const struct sb_block_buffers *bu
 {
     const struct trial *trial = context;
     struct sb_workpiece piece = sb_block_workpiece(trial->segmentation, buffers);
-    int64_t *counts = sb_fetch(buffers->device, buffers->data[SB_COUNT_LANE],
+    int64_t *counts = sb_fetch(buffers->device, buffers->data[SB_COUNT_OPERAND],
                                piece.voxels.frames * (int64_t)sizeof *counts);
     double error = 0;
     for (int frame = 0; frame < piece.voxels.frames; frame++)

@@ -109,8 +109,8 @@ static double series_error(const void *context, const struct sb_block_buffers *b
         int64_t segment = piece.rows.first + index % piece.rows.count;
         int64_t count = sb_clamp(plan->results - segment * plan->m, 0, plan->m);
         int64_t first =
-            stream * plan->results + segment * plan->m - buffers->elements[SB_SERIES_LANE].first;
-        float *found = sb_fetch(buffers->device, (float *)buffers->data[SB_SERIES_LANE] + first,
+            stream * plan->results + segment * plan->m - buffers->elements[SB_SERIES_OPERAND].first;
+        float *found = sb_fetch(buffers->device, (float *)buffers->data[SB_SERIES_OPERAND] + first,
                                 count * (int64_t)sizeof *found);
         double *expected = expected_segment(resampler, stream, segment);
         for (int64_t i = 0; i < count; i++) {

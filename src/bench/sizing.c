@@ -16,7 +16,7 @@
 #include "src/commands/shift.h"
 #include "src/commands/table.h"
 
-/* The names of the sketches. */
+/* The names of the placeholders. */
 static const char INPUT[] = "INPUT", OPERAND[] = "OPERAND", OUTPUT[] = "OUT.h5";
 
 static void assume(struct sb_step *step, const char *option, const char *value)
@@ -39,23 +39,23 @@ static void assume_shape(struct sb_step *step, const char *option, const struct 
     setting->given = true;
 }
 
-static struct sb_held *sketch(const char *name)
+static struct sb_held *add_placeholder(const char *name)
 {
     struct sb_held *held = sb_new_held(name, true);
     held->is_complete = true;
     return held;
 }
 
-static void sketch_array(const char *name, struct sb_shape shape, enum sb_element element)
+static void add_placeholder_array(const char *name, struct sb_shape shape, enum sb_element element)
 {
-    struct sb_held *held = sketch(name);
+    struct sb_held *held = add_placeholder(name);
     held->is_bare = true;
     sb_add_held_dataset(held, &(struct sb_dataset){"data", shape, element});
 }
 
 static void give_input(struct sb_step *step, struct sb_shape shape, enum sb_element element)
 {
-    sketch_array(INPUT, shape, element);
+    add_placeholder_array(INPUT, shape, element);
     sb_step_add_input(step, INPUT);
 }
 
@@ -100,7 +100,7 @@ static void set_up_perturb(struct sb_step *step, const struct sb_bench *bench)
     const struct sb_perturb_options *opt = step->options;
     struct sb_ics_recipe recipe = {0};
     sb_size_recipe(&recipe, &bench->shape, "--shape", 0, 1);
-    struct sb_held *held = sketch(INPUT);
+    struct sb_held *held = add_placeholder(INPUT);
     enum sb_ics_field end = opt->lpt == 2 ? SB_DELTAK : SB_SECOND_ORDER;
     for (enum sb_ics_field field = 0; field < end; field++) {
         const int64_t *cells = field == SB_HIRES_DENSITY ? recipe.linear.cells : recipe.lowres;
@@ -118,7 +118,7 @@ static void set_up_perturb(struct sb_step *step, const struct sb_bench *bench)
 static void set_up_power(struct sb_step *step, const struct sb_bench *bench)
 {
     if (bench->cross) {
-        sketch_array(OPERAND, bench->shape, SB_FLOAT32);
+        add_placeholder_array(OPERAND, bench->shape, SB_FLOAT32);
         sb_setting_parse(sb_settings_find(&step->settings, "cross"), OPERAND, "bench");
     }
     give_input(step, bench->shape, SB_FLOAT32);
@@ -145,8 +145,9 @@ static struct sb_shape grid_of_kernels(const struct sb_bench *bench)
 static void set_up_blur(struct sb_step *step, const struct sb_bench *bench)
 {
     const struct sb_blur_options *opt = step->options;
-    sketch_array(OPERAND, opt->dims == 3 ? sb_bench_volume_kernel(bench) : grid_of_kernels(bench),
-                 SB_FLOAT32);
+    add_placeholder_array(OPERAND,
+                          opt->dims == 3 ? sb_bench_volume_kernel(bench) : grid_of_kernels(bench),
+                          SB_FLOAT32);
     assume(step, "psf", OPERAND);
     give_input(step, bench->shape, SB_FLOAT32);
 }
@@ -154,7 +155,7 @@ static void set_up_blur(struct sb_step *step, const struct sb_bench *bench)
 static void set_up_correct(struct sb_step *step, const struct sb_bench *bench)
 {
     struct sb_stack stack = sb_stack_of(&bench->shape, SB_UINT16, "--shape");
-    sketch_array(OPERAND, (struct sb_shape){2, {stack.rows, stack.columns}}, SB_UINT16);
+    add_placeholder_array(OPERAND, (struct sb_shape){2, {stack.rows, stack.columns}}, SB_UINT16);
     assume(step, "dark", OPERAND);
     assume(step, "flat", OPERAND);
     assume(step, "despeckle", "20000");
@@ -171,7 +172,7 @@ static void set_up_psf(struct sb_step *step, const struct sb_bench *bench)
 static void set_up_elementop(struct sb_step *step, const struct sb_bench *bench)
 {
     int64_t nodes = bench->shape.length[bench->shape.axes - 1];
-    sketch_array(OPERAND, (struct sb_shape){2, {nodes, nodes}}, SB_FLOAT32);
+    add_placeholder_array(OPERAND, (struct sb_shape){2, {nodes, nodes}}, SB_FLOAT32);
     assume(step, "matrix", OPERAND);
     give_input(step, bench->shape, SB_FLOAT32);
 }
@@ -257,8 +258,8 @@ void sb_size_bench(struct sb_step *step, const struct sb_bench *bench)
     set_up(step, bench);
     if (step->command->check)
         step->command->check(step);
-    /* As a rehearsal, the job looks at no file and no disk. */
-    step->is_rehearsal = true;
+    /* As in a sizing pass, the job looks at no file and no disk. */
+    step->is_sizing_pass = true;
     struct sb_job *job = sb_job_start(step);
     job->held = sb_new_held(OUTPUT, true);
     job->recipe = (const struct sb_step *[]){step};

@@ -98,17 +98,17 @@ static void make_rippled_frames(const void *context, struct sb_range elements, v
     make_frames(&speckle, elements, to);
 }
 
-static void *fetch(const struct sb_block_buffers *buffers, int lane, enum sb_element element)
+static void *fetch(const struct sb_block_buffers *buffers, int operand, enum sb_element element)
 {
-    return sb_fetch(buffers->device, buffers->data[lane],
-                    buffers->elements[lane].count * sb_elements[element].bytes);
+    return sb_fetch(buffers->device, buffers->data[operand],
+                    buffers->elements[operand].count * sb_elements[element].bytes);
 }
 
 static double frames_error(const struct speckle *speckle, const struct sb_block_buffers *buffers)
 {
     const struct sb_stack *stack = &speckle->dic->stack;
     const struct sb_motions *motions = &speckle->dic->reference.motions;
-    double *coefficients = fetch(buffers, SB_COEFFICIENTS_LANE, SB_FLOAT64), worst = 0;
+    double *coefficients = fetch(buffers, SB_COEFFICIENTS_OPERAND, SB_FLOAT64), worst = 0;
     for (int64_t i = 0; i < 4 * buffers->piece.frames.count; i++) {
         double x = (double)(i % 2 * (stack->columns - 1));
         double y = (double)(i / 2 % 2 * (stack->rows - 1)), moved[2];
@@ -128,12 +128,12 @@ static double subsets_error(const struct speckle *speckle, const struct sb_block
 {
     const struct sb_lattice lattice = speckle->dic->lattice;
     const struct sb_stack *stack = &speckle->dic->stack;
-    float *u = fetch(buffers, SB_MAP_LANES + SB_U_MAP, SB_FLOAT32);
-    float *v = fetch(buffers, SB_MAP_LANES + SB_V_MAP, SB_FLOAT32);
-    float *strains[] = {fetch(buffers, SB_MAP_LANES + SB_EXX_MAP, SB_FLOAT32),
-                        fetch(buffers, SB_MAP_LANES + SB_EYY_MAP, SB_FLOAT32)};
+    float *u = fetch(buffers, SB_FIRST_MAP_OPERAND + SB_U_MAP, SB_FLOAT32);
+    float *v = fetch(buffers, SB_FIRST_MAP_OPERAND + SB_V_MAP, SB_FLOAT32);
+    float *strains[] = {fetch(buffers, SB_FIRST_MAP_OPERAND + SB_EXX_MAP, SB_FLOAT32),
+                        fetch(buffers, SB_FIRST_MAP_OPERAND + SB_EYY_MAP, SB_FLOAT32)};
     double squares = 0, count = 0, excess[] = {0, 0};
-    for (int64_t i = 0; i < buffers->elements[SB_MAP_LANES].count; i++) {
+    for (int64_t i = 0; i < buffers->elements[SB_FIRST_MAP_OPERAND].count; i++) {
         double x = (double)(lattice.first + i % lattice.columns * lattice.step);
         double y = (double)(lattice.first + i / lattice.columns % lattice.rows * lattice.step);
         double dx = displacement(speckle, 0, x, y), dy = displacement(speckle, 1, x, y);

@@ -102,7 +102,7 @@ static double convolution_error(const void *context, const struct sb_block_buffe
     int64_t terms = (int64_t)sb_tap_count(convolution) * sb_tap_count(convolution);
     if (convolution->stack.dims == 3)
         terms *= sb_taps_along(convolution, SB_Z_AXIS);
-    return sb_sampled_error(buffers, SB_RESULT_LANE, SB_FLOAT32,
+    return sb_sampled_error(buffers, SB_RESULT_OPERAND, SB_FLOAT32,
                             (int)sb_clamp(20000000 / terms, 4, SAMPLES), convolved_at, context);
 }
 
@@ -142,8 +142,8 @@ static double edge_at(const void *context, int64_t index)
 static double sobel_error(const void *context, const struct sb_block_buffers *buffers)
 {
     const struct edges *edges = context;
-    return sb_sampled_error(buffers, SB_RESULT_LANE, edges->sobel.to_bytes ? SB_UINT8 : SB_FLOAT32,
-                            SAMPLES, edge_at, edges);
+    return sb_sampled_error(buffers, SB_RESULT_OPERAND,
+                            edges->sobel.to_bytes ? SB_UINT8 : SB_FLOAT32, SAMPLES, edge_at, edges);
 }
 
 static void run_sobel_trials(struct sb_job *job, struct sb_bench *bench,
@@ -183,7 +183,7 @@ static double patch_at(const void *context, int64_t index)
 
 static double patch_error(const void *context, const struct sb_block_buffers *buffers)
 {
-    return sb_sampled_error(buffers, SB_PATCHES_LANE, SB_FLOAT32, SAMPLES, patch_at, context);
+    return sb_sampled_error(buffers, SB_PATCHES_OPERAND, SB_FLOAT32, SAMPLES, patch_at, context);
 }
 
 static void run_patching_trials(struct sb_job *job, struct sb_bench *bench,

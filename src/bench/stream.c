@@ -76,17 +76,17 @@ int64_t sb_sample_at(int sample, int64_t count)
     return (int64_t)((1 + sb_random_at(SAMPLE_STREAM, sample)) / 2 * (double)count);
 }
 
-double sb_sampled_error(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
-                        int samples, double (*expected)(const void *context, int64_t index),
-                        const void *context)
+double sb_sampled_error(const struct sb_block_buffers *buffers, int operand,
+                        enum sb_element element, int samples,
+                        double (*expected)(const void *context, int64_t index), const void *context)
 {
-    struct sb_range elements = buffers->elements[lane];
+    struct sb_range elements = buffers->elements[operand];
     int64_t bytes = sb_elements[element].bytes;
     double wrong = 0, right = 0;
     for (int sample = 0; sample < samples && elements.count > 0; sample++) {
         int64_t i = sb_sample_at(sample, elements.count), stored = 0;
         double found = 0, value = expected(context, elements.first + i);
-        sb_copy_now(buffers->device, &stored, (char *)buffers->data[lane] + i * bytes, bytes);
+        sb_copy_now(buffers->device, &stored, (char *)buffers->data[operand] + i * bytes, bytes);
         sb_cast(element, &stored, SB_FLOAT64, &found, 1);
         wrong += (found - value) * (found - value);
         right += value * value;
@@ -145,15 +145,15 @@ static struct sb_stream_plan plan_share(struct sb_job *job, const struct sb_stre
     return plan;
 }
 
-static bool is_result(const struct sb_stream *stream, int lane)
+static bool is_result(const struct sb_stream *stream, int operand)
 {
-    return !stream->lanes[lane].fill && (lane > 0 || stream->lanes[lane].is_written);
+    return !stream->operands[operand].fill && (operand > 0 || stream->operands[operand].is_written);
 }
 
-static int64_t lane_bytes(const struct sb_stream *stream, const struct sb_block_buffers *buffers,
-                          int lane)
+static int64_t operand_bytes(const struct sb_stream *stream, const struct sb_block_buffers *buffers,
+                             int operand)
 {
-    return buffers->elements[lane].count * sb_elements[stream->lanes[lane].element].bytes;
+    return buffers->elements[operand].count * sb_elements[stream->operands[operand].element].bytes;
 }
 
 static struct sb_block_buffers load_share(struct sb_job *job, struct sb_bench *bench,
@@ -167,25 +167,26 @@ static struct sb_block_buffers load_share(struct sb_job *job, struct sb_bench *b
         .scratch = sb_own_memory(&job->owner, device, plan.scratch_bytes),
         .state = sb_own_memory(&job->owner, device, stream->state_bytes),
     };
-    void *host[SB_MOST_LANES] = {0};
-    for (int i = 0; i < SB_MOST_LANES; i++) {
-        const struct sb_lane *lane = &stream->lanes[i];
-        struct sb_range elements = buffers.elements[i] = sb_lane_elements(stream, i, buffers.piece);
-        buffers.data[i] = sb_own_memory(&job->owner, device, plan.lane_bytes[i]);
-        if (i > 0 && !lane->fill)
+    void *host[SB_MOST_OPERANDS] = {0};
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+        const struct sb_operand *operand = &stream->operands[i];
+        struct sb_range elements = buffers.elements[i] =
+            sb_operand_elements(stream, i, buffers.piece);
+        buffers.data[i] = sb_own_memory(&job->owner, device, plan.operand_bytes[i]);
+        if (i > 0 && !operand->fill)
             continue;
         host[i] = device->is_host ? buffers.data[i]
-                                  : sb_own_memory(&job->owner, &sb_cpu, plan.lane_bytes[i]);
-        if (lane->fill)
-            lane->fill(stream->context, buffers.piece, host, host[i]);
+                                  : sb_own_memory(&job->owner, &sb_cpu, plan.operand_bytes[i]);
+        if (operand->fill)
+            operand->fill(stream->context, buffers.piece, host, host[i]);
         else if (trial.make)
             trial.make(trial.context, elements, host[i]);
         else
-            make_random(lane->element, elements, host[i]);
+            make_random(operand->element, elements, host[i]);
         if (i == 0)
-            sb_bench_elements(job, bench, lane->element, elements, host[i]);
+            sb_bench_elements(job, bench, operand->element, elements, host[i]);
         if (!device->is_host)
-            sb_copy_now(device, buffers.data[i], host[i], lane_bytes(stream, &buffers, i));
+            sb_copy_now(device, buffers.data[i], host[i], operand_bytes(stream, &buffers, i));
     }
     return buffers;
 }
@@ -204,14 +205,14 @@ static void prepare_last_run(const struct sb_stream *stream, const struct sb_blo
     sb_poison(buffers->device, buffers->scratch, scratch_bytes);
     if (stream->merge)
         sb_poison(buffers->device, buffers->state, stream->state_bytes);
-    for (int i = 0; i < SB_MOST_LANES; i++) {
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
         if (is_result(stream, i))
-            sb_poison(buffers->device, buffers->data[i], lane_bytes(stream, buffers, i));
+            sb_poison(buffers->device, buffers->data[i], operand_bytes(stream, buffers, i));
     }
     if (trial.make_last) {
-        void *input = sb_allocate(lane_bytes(stream, buffers, 0));
+        void *input = sb_allocate(operand_bytes(stream, buffers, 0));
         trial.make_last(trial.context, buffers->elements[0], input);
-        sb_copy_now(buffers->device, buffers->data[0], input, lane_bytes(stream, buffers, 0));
+        sb_copy_now(buffers->device, buffers->data[0], input, operand_bytes(stream, buffers, 0));
         free(input);
     }
 }
@@ -219,10 +220,10 @@ static void prepare_last_run(const struct sb_stream *stream, const struct sb_blo
 static void require_whole_results(const struct sb_stream *stream,
                                   const struct sb_block_buffers *buffers)
 {
-    for (int i = 0; i < SB_MOST_LANES; i++) {
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
         if (is_result(stream, i) &&
-            has_poison(buffers->device, buffers->data[i], lane_bytes(stream, buffers, i),
-                       sb_elements[stream->lanes[i].element].bytes))
+            has_poison(buffers->device, buffers->data[i], operand_bytes(stream, buffers, i),
+                       sb_elements[stream->operands[i].element].bytes))
             sb_give_up("bench: the result is wrong: a part of it has not been computed");
     }
     sb_agree();

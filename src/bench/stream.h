@@ -6,7 +6,7 @@
 #include "src/run/stream/stream.h"
 
 struct sb_trial {
-    /* Makes elements of the input, which is the first lane, in host memory. If NULL, they are
+    /* Makes elements of the input, which is the first operand, in host memory. If NULL, they are
      * sb_trial_value(). */
     void (*make)(const void *context, struct sb_range elements, void *to);
     /* The relative error of a block's result; negative if it cannot be told. */
@@ -34,9 +34,10 @@ double sb_trial_value(enum sb_element element, int64_t index);
 /* The place of sample `sample` among `count` things. The first and the last are among them. */
 int64_t sb_sample_at(int sample, int64_t count);
 
-/* The relative L2 error of some elements of a lane, against what they should be. */
-double sb_sampled_error(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
-                        int samples, double (*expected)(const void *context, int64_t index),
+/* The relative L2 error of some elements of an operand, against what they should be. */
+double sb_sampled_error(const struct sb_block_buffers *buffers, int operand,
+                        enum sb_element element, int samples,
+                        double (*expected)(const void *context, int64_t index),
                         const void *context);
 
 /* Collective. Notes the worst of the ranks' errors, or ends the benchmark. */

@@ -31,11 +31,11 @@ struct sb_writer;
 
 struct sb_step {
     const struct sb_command *command;
-    char *origin;      /* For messages: "fft", or "job.yml:3". */
-    bool is_typed;     /* The step was given on the command line, and not in a parameter file. */
-    bool is_rehearsal; /* It is a copy that is only sized, and prints nothing. */
+    char *origin;        /* For messages: "fft", or "job.yml:3". */
+    bool is_typed;       /* The step was given on the command line, and not in a parameter file. */
+    bool is_sizing_pass; /* It is a copy that is only sized, and prints nothing. */
     /* Set only on rank 0. The step reads an earlier step's file through a link within an input, or
-     * as raw bytes. A sketch (see src/run/chain.h) then cannot stand in for that file. */
+     * as raw bytes. A placeholder (see src/run/chain.h) then cannot stand in for that file. */
     bool reads_output_indirectly;
     char **inputs;
     int input_count;

@@ -79,7 +79,7 @@ static void run(struct sb_job *job)
         sb_warn_of_idle(job, "border", "with --radius 0, whose patches are single pixels");
     }
     if (opt->mask)
-        patching.mask = sb_open_companion(job, "--mask", opt->mask, input, 1, 2);
+        patching.mask = sb_open_matching_input(job, "--mask", opt->mask, input, 1, 2);
 
     int64_t count = count_patches(job, &patching), side = 2 * opt->radius + 1;
     const struct sb_dataset datasets[] = {

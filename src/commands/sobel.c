@@ -68,7 +68,7 @@ struct sb_stream sb_edges_stream(struct sb_edges *edges)
         return stream;
     }
     struct sb_stream stream = sb_filter_stream(&edges->stack, source, result, 2);
-    stream.lanes[SB_SOURCE_LANE].locate = locate_source;
+    stream.operands[SB_SOURCE_OPERAND].locate = locate_source;
     stream.block = find_edges;
     stream.context = edges;
     return stream;

@@ -160,7 +160,7 @@ int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element e
     return sb_input_buffer_bytes(input, 1) - before;
 }
 
-int64_t sb_input_reach(const struct sb_input *input, struct sb_range elements, int ranks)
+int64_t sb_input_read_ahead_limit(const struct sb_input *input, struct sb_range elements, int ranks)
 {
     int64_t end = elements.first + elements.count, size = sb_shape_size(&input->shape);
     if (!input->file->decoder_bytes)
@@ -225,31 +225,32 @@ static int64_t window_end(const struct sb_input *input, int64_t first)
     return whole > first ? whole : end;
 }
 
-static void move_window(struct sb_input *input, int64_t first, int64_t horizon)
+static void move_window(struct sb_input *input, int64_t first, int64_t read_ahead_limit)
 {
     struct sb_read_ahead *window = input->window;
-    window->held = (struct sb_range){first, sb_min(window_end(input, first), horizon) - first};
-    if (window->held.count > window->room) {
-        window->room = window->held.count;
+    window->cached =
+        (struct sb_range){first, sb_min(window_end(input, first), read_ahead_limit) - first};
+    if (window->cached.count > window->room) {
+        window->room = window->cached.count;
         window->elements = sb_reallocate(window->elements, window->room * input->element_bytes);
     }
     if (needs_reordering(input))
         window->unordered = sb_reallocate(window->unordered, window->room * input->element_bytes);
-    read_elements(input, window->held, window->elements);
+    read_elements(input, window->cached, window->elements);
 }
 
 static bool is_windowed(const struct sb_input *input, int64_t element)
 {
-    return element >= input->window->held.first &&
-           element < input->window->held.first + input->window->held.count;
+    return element >= input->window->cached.first &&
+           element < input->window->cached.first + input->window->cached.count;
 }
 
 static bool can_read_in_place(const struct sb_input *input, struct sb_range elements,
-                              int64_t horizon, enum sb_element element)
+                              int64_t read_ahead_limit, enum sb_element element)
 {
     int64_t unit = grain(input), offset = grain_offset(input),
             end = elements.first + elements.count;
-    bool busies_decoders = elements.count >= team_elements(input->file) || end == horizon;
+    bool busies_decoders = elements.count >= team_elements(input->file) || end == read_ahead_limit;
     return element == input->file->element && element != SB_BOOL && !needs_reordering(input) &&
            busies_decoders && !is_windowed(input, elements.first) &&
            (elements.first == 0 || (elements.first + offset) % unit == 0) &&
@@ -259,30 +260,30 @@ static bool can_read_in_place(const struct sb_input *input, struct sb_range elem
 /* Empties the window if it was filled from another region. */
 static void aim_window(const struct sb_input *input)
 {
-    const struct sb_subarray *wanted = &input->selection.region, *held = &input->window->region;
+    const struct sb_subarray *wanted = &input->selection.region, *cached = &input->window->region;
     size_t bytes = wanted->axes * sizeof *wanted->start;
-    if (memcmp(wanted->start, held->start, bytes) != 0 ||
-        memcmp(wanted->step, held->step, bytes) != 0 ||
-        memcmp(wanted->count, held->count, bytes) != 0) {
+    if (memcmp(wanted->start, cached->start, bytes) != 0 ||
+        memcmp(wanted->step, cached->step, bytes) != 0 ||
+        memcmp(wanted->count, cached->count, bytes) != 0) {
         input->window->region = *wanted;
-        input->window->held.count = 0;
+        input->window->cached.count = 0;
     }
 }
 
-void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
+void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t read_ahead_limit,
                    enum sb_element element, void *to)
 {
     aim_window(input);
-    if (can_read_in_place(input, elements, horizon, element)) {
+    if (can_read_in_place(input, elements, read_ahead_limit, element)) {
         read_elements(input, elements, to);
         return;
     }
     for (int64_t done = 0; done < elements.count;) {
         int64_t first = elements.first + done;
         if (!is_windowed(input, first))
-            move_window(input, first, horizon);
-        int64_t skipped = first - input->window->held.first;
-        int64_t count = sb_min(elements.count - done, input->window->held.count - skipped);
+            move_window(input, first, read_ahead_limit);
+        int64_t skipped = first - input->window->cached.first;
+        int64_t count = sb_min(elements.count - done, input->window->cached.count - skipped);
         sb_cast(input->file->element, input->window->elements + skipped * input->element_bytes,
                 element, (char *)to + done * sb_elements[element].bytes, count);
         done += count;
@@ -334,11 +335,11 @@ static struct sb_input narrowed(const struct sb_input *input, const struct sb_su
 }
 
 void sb_input_read_region(struct sb_input *input, const struct sb_subarray *region,
-                          struct sb_range elements, int64_t horizon, enum sb_element element,
-                          void *to)
+                          struct sb_range elements, int64_t read_ahead_limit,
+                          enum sb_element element, void *to)
 {
     struct sb_input part = narrowed(input, region);
-    sb_input_read(&part, elements, horizon, element, to);
+    sb_input_read(&part, elements, read_ahead_limit, element, to);
 }
 
 void sb_input_require_finite_region(struct sb_input *input, const struct sb_subarray *region,

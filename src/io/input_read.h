@@ -11,18 +11,19 @@ int64_t sb_input_expect(struct sb_input *input, int64_t count, enum sb_element e
 /* Host memory that reading takes on each of `ranks` ranks. */
 int64_t sb_input_buffer_bytes(const struct sb_input *input, int ranks);
 
-/* Returns the `horizon` for a rank that will read `elements` now, and others further on later. The
- * horizon is the end of the layer of chunks in which `elements` end, if keeping the rest of that
- * layer is cheaper than decoding it again. */
-int64_t sb_input_reach(const struct sb_input *input, struct sb_range elements, int ranks);
+/* Returns the `read_ahead_limit` for a rank that will read `elements` now, and others further on
+ * later. The limit is the end of the layer of chunks in which `elements` end, if keeping the rest
+ * of that layer is cheaper than decoding it again. */
+int64_t sb_input_read_ahead_limit(const struct sb_input *input, struct sb_range elements,
+                                  int ranks);
 
 /* Reads some or all of a region of the input, whose steps are positive. `elements` are counted
- * through the region in C order. The caller will go on to read those up to `horizon`, in order, so
- * a compressed or Fortran-ordered file may be read ahead that far. Nothing outside the region is
- * read ahead. */
+ * through the region in C order. The caller will go on to read those up to `read_ahead_limit`, in
+ * order, so a compressed or Fortran-ordered file may be read ahead that far. Nothing outside the
+ * region is read ahead. */
 void sb_input_read_region(struct sb_input *input, const struct sb_subarray *region,
-                          struct sb_range elements, int64_t horizon, enum sb_element element,
-                          void *to);
+                          struct sb_range elements, int64_t read_ahead_limit,
+                          enum sb_element element, void *to);
 
 /* Refuses the input if one of `elements`, which have been read as `numbers`, is not finite. */
 void sb_input_require_finite_region(struct sb_input *input, const struct sb_subarray *region,
@@ -30,7 +31,7 @@ void sb_input_require_finite_region(struct sb_input *input, const struct sb_suba
                                     const void *numbers);
 
 /* As the two functions above, with the whole input as the region. */
-void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t horizon,
+void sb_input_read(struct sb_input *input, struct sb_range elements, int64_t read_ahead_limit,
                    enum sb_element element, void *to);
 void sb_input_require_finite(struct sb_input *input, struct sb_range elements,
                              struct sb_number number, const void *numbers);

@@ -45,7 +45,7 @@ void sb_input_crop(struct sb_input *input, int axis, struct sb_range part)
     struct sb_subarray *region = &input->selection.region;
     region->start[in_file] = input->uncropped.start[in_file] + part.first * region->step[in_file];
     region->count[in_file] = input->shape.length[axis] = part.count;
-    input->window->held.count = 0;
+    input->window->cached.count = 0;
 }
 
 static bool ends_with(const struct sb_shape *shape, int spare, const int64_t *lengths, int axes)
@@ -129,7 +129,7 @@ void sb_input_transpose(struct sb_input *input, const int *axes)
         input->order[place_of(&before, axis)] = before.order[place_of(&before, axes[axis])];
         input->shape.length[axis] = before.shape.length[axes[axis]];
     }
-    input->window->held.count = 0;
+    input->window->cached.count = 0;
 }
 
 void sb_input_follow_file(struct sb_input *input)

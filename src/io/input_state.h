@@ -11,8 +11,8 @@
 struct sb_read_ahead {
     char *elements, *unordered;
     int64_t room;
-    struct sb_subarray region; /* Of the file. `held` is counted through it. */
-    struct sb_range held;
+    struct sb_subarray region; /* Of the file. `cached` is counted through it. */
+    struct sb_range cached;
 };
 
 struct sb_input {

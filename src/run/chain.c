@@ -17,7 +17,7 @@
 /* One pass through the steps. */
 struct pass {
     struct sb_links links;
-    bool is_rehearsal;
+    bool is_sizing_pass;
     bool has_temporaries, resumes;
     struct sb_transport_cache *transports;
 };
@@ -34,19 +34,19 @@ static bool is_temporary(const struct sb_link *link)
 
 static bool is_only_sized(const struct pass *pass, const struct sb_link *link)
 {
-    return pass->is_rehearsal || link->step->common.dry_run;
+    return pass->is_sizing_pass || link->step->common.dry_run;
 }
 
 static bool speaks(const struct pass *pass)
 {
-    return !pass->is_rehearsal && sb_world()->rank == 0;
+    return !pass->is_sizing_pass && sb_world()->rank == 0;
 }
 
 /* What the steps up to the last reader leave, beside the outputs that are held during each. */
-static struct sb_room later_room(const struct pass *pass, int index)
+static struct sb_tier_bytes later_room(const struct pass *pass, int index)
 {
     const struct sb_link *list = pass->links.list;
-    struct sb_room room = {{INT64_MAX, INT64_MAX}};
+    struct sb_tier_bytes room = {{INT64_MAX, INT64_MAX}};
     for (int later = index; later <= list[index].last_reader; later++) {
         for (enum sb_tier tier = 0; list[later].is_sized && tier < SB_SCRATCH_FILE; tier++) {
             int64_t left = list[later].spare.bytes[tier];
@@ -76,12 +76,12 @@ static void run_job(void *context)
     job->stamps = link->stamps;
     job->held = link->held;
     sb_share_transport_cache(job->boxes, pass->transports);
-    if (is_temporary(link) && !pass->is_rehearsal)
+    if (is_temporary(link) && !pass->is_sizing_pass)
         job->later_room = later_room(pass, task->index);
     job->recipe = task->recipe;
     job->recipe_steps = task->recipe_steps;
     task->step->command->run(job);
-    if (pass->is_rehearsal && pass->has_temporaries)
+    if (pass->is_sizing_pass && pass->has_temporaries)
         link->spare = sb_spare_room(job);
     sb_job_finish(job);
 }
@@ -117,7 +117,7 @@ static void size_step(struct task *task, struct sb_link *link)
     bool guessed = !sb_true_on_all(!sb_guesses.values) || guessed_shapes;
     sb_guesses.shapes = sb_guesses.values = false;
     if (is_sized) {
-        link->is_sized |= task->pass->is_rehearsal;
+        link->is_sized |= task->pass->is_sizing_pass;
         link->held->is_approximate |= guessed_shapes;
     } else if (guessed && failure.status == SB_EXIT_BAD_INPUT) {
         leave_unsized(task->pass, link, "it depends on what an earlier step computes");
@@ -140,13 +140,13 @@ static void make_held(const struct pass *pass, struct sb_link *link)
     link->held->wanted = link->wanted;
 }
 
-/* A command writes back what it makes of its options, so a rehearsal needs a copy of the step. */
+/* A command writes back what it makes of its options, so a sizing pass needs a copy of the step. */
 static struct sb_step *step_for(const struct pass *pass, const struct sb_link *link)
 {
-    if (!pass->is_rehearsal)
+    if (!pass->is_sizing_pass)
         return link->step;
     struct sb_step *copy = sb_step_copy(link->step);
-    copy->is_rehearsal = true;
+    copy->is_sizing_pass = true;
     copy->indexes = link->step->indexes;
     link->step->indexes = NULL;
     return copy;
@@ -155,7 +155,7 @@ static struct sb_step *step_for(const struct pass *pass, const struct sb_link *l
 /* The inputs of a later step may change before it starts, so only the first keeps its indexes. */
 static void put_step_away(const struct pass *pass, const struct sb_link *link, struct sb_step *step)
 {
-    if (!pass->is_rehearsal)
+    if (!pass->is_sizing_pass)
         return;
     if (link == pass->links.list) {
         sb_forget_indexes(link->step);
@@ -174,7 +174,7 @@ static bool is_needed(const struct pass *pass, int index)
     return needed;
 }
 
-/* A rehearsal has opened all the datasets that will be read, if it has sized every reader. */
+/* A sizing pass has opened all the datasets that will be read, if it has sized every reader. */
 static void note_wanted(const struct pass *pass, int index)
 {
     struct sb_link *list = pass->links.list, *link = &list[index];
@@ -193,11 +193,11 @@ static void note_wanted(const struct pass *pass, int index)
 static void drop_output(const struct pass *pass, int index)
 {
     struct sb_link *link = &pass->links.list[index];
-    if (pass->is_rehearsal && link->held && is_temporary(link))
+    if (pass->is_sizing_pass && link->held && is_temporary(link))
         note_wanted(pass, index);
     sb_release_held(link->held);
     link->held = NULL;
-    link->taken = (struct sb_room){0};
+    link->taken = (struct sb_tier_bytes){0};
 }
 
 /* Also drops what only this step still needed. A deferred step that nothing needs is passed too. */
@@ -207,7 +207,7 @@ static void leave_behind(const struct pass *pass, int index) // NOLINT(misc-no-r
     link->state = SB_PASSED;
     sb_free_stamps(&link->stamps);
     link->stamps = (struct sb_stamps){0};
-    if (!pass->is_rehearsal || index > 0)
+    if (!pass->is_sizing_pass || index > 0)
         sb_forget_indexes(link->step);
     if (!is_needed(pass, index))
         drop_output(pass, index);
@@ -299,14 +299,14 @@ static void take_fingerprint(const struct pass *pass, struct sb_link *link)
 static bool is_finished(const struct pass *pass, const struct sb_link *link)
 {
     struct sb_step step = *link->step;
-    step.is_rehearsal = pass->is_rehearsal;
+    step.is_sizing_pass = pass->is_sizing_pass;
     return sb_is_finished(&step, link->fingerprint);
 }
 
 static void take_step(const struct pass *pass, int index)
 {
     struct sb_link *link = &pass->links.list[index];
-    /* A real step reads the file of a step that is a dry run, and never its sketch. */
+    /* A real step reads the file of a step that is a dry run, and never its placeholder. */
     for (int source = 0; source < link->sources && !is_only_sized(pass, link); source++) {
         struct sb_link *maker = maker_of(pass, link, source);
         if (maker && is_only_sized(pass, maker)) {
@@ -314,7 +314,7 @@ static void take_step(const struct pass *pass, int index)
             maker->is_unknown = false;
         }
     }
-    if (!pass->is_rehearsal || pass->resumes)
+    if (!pass->is_sizing_pass || pass->resumes)
         take_fingerprint(pass, link);
     if (is_temporary(link) && link->step->common.resume)
         link->state = SB_DEFERRED;
@@ -325,9 +325,9 @@ static void take_step(const struct pass *pass, int index)
 }
 
 /* It leaves out steps that neither read nor make the input of another, nor run while data wait. */
-static void rehearse(struct pass pass)
+static void run_sizing_pass(struct pass pass)
 {
-    pass.is_rehearsal = true;
+    pass.is_sizing_pass = true;
     int held_until = -1;
     for (int index = 0; index < pass.links.count; index++) {
         struct sb_link *link = &pass.links.list[index];
@@ -357,7 +357,7 @@ void sb_run_steps(struct sb_step *first)
         is_dry_run &= step->common.dry_run;
     }
     if (pass.has_temporaries || !is_dry_run)
-        rehearse(pass);
+        run_sizing_pass(pass);
     for (int index = 0; index < pass.links.count; index++)
         take_step(&pass, index);
     sb_free_links(&pass.links);

@@ -1,8 +1,9 @@
 /* Runs the steps of a command line or a parameter file, and passes outputs from step to step.
  *
- * Steps that depend on each other are rehearsed first: each is sized, in silence, from sketches of
- * the earlier outputs. That refuses a chain that must fail before any work is done. It also shows
- * how much memory each step leaves for temporary outputs, and which of their datasets are read. */
+ * Steps that depend on each other first go through a sizing pass. It plans each step as a dry run
+ * would, but prints nothing, and uses placeholders for the earlier outputs. The pass refuses a
+ * chain that must fail before any work is done. It also shows how much memory each step leaves for
+ * temporary outputs, and which of their datasets are read. */
 #ifndef SB_RUN_CHAIN_H
 #define SB_RUN_CHAIN_H
 

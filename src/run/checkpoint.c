@@ -12,8 +12,9 @@
 #include "src/io/base/shared_file.h"
 
 #define MAKER "splitbox "
-/* These bytes begin OUT.progress, and so belong to its format. */
-static const char VERSION[] = MAKER SB_VERSION " ledger 3";
+/* OUT.progress starts with this text. Its last words name the format of the file, and stay as they
+ * are until that format changes. */
+static const char FILE_SIGNATURE[] = MAKER SB_VERSION " ledger 3";
 
 static void check(const char *path, bool succeeded)
 {
@@ -49,13 +50,13 @@ void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_table_rows 
 }
 
 /* The parts of OUT.progress, which a checksum follows. */
-enum { HEAD, RANGES, BATCHES, RECORD, MEMO, PARTS };
+enum { HEAD, RANGES, BATCHES, RECORD, SAVED_STATE, PARTS };
 
 static int64_t part_bytes(const struct sb_checkpoint_head *head, int part)
 {
     const int64_t bytes[PARTS] = {sizeof *head, head->ranges * (int64_t)sizeof(struct sb_range),
                                   head->batches * (int64_t)sizeof(struct sb_table_rows),
-                                  head->record_bytes, head->memo_bytes};
+                                  head->record_bytes, head->saved_state_bytes};
     return bytes[part];
 }
 
@@ -71,7 +72,8 @@ static uint32_t checksum(const struct sb_checkpoint_head *head, const void *cons
 static bool read_parts(struct sb_checkpoint *checkpoint, FILE *file)
 {
     struct sb_checkpoint_head *head = &checkpoint->head;
-    const int64_t counts[] = {head->ranges, head->batches, head->record_bytes, head->memo_bytes};
+    const int64_t counts[] = {head->ranges, head->batches, head->record_bytes,
+                              head->saved_state_bytes};
     int64_t size = sb_fresh_size(path_of(checkpoint, SB_PROGRESS));
     for (int i = 0; i < SB_LENGTH(counts); i++) {
         if (counts[i] < 0 || counts[i] > size)
@@ -80,7 +82,7 @@ static bool read_parts(struct sb_checkpoint *checkpoint, FILE *file)
     void *parts[PARTS] = {head, checkpoint->done = sb_allocate(part_bytes(head, RANGES)),
                           checkpoint->batches = sb_allocate(part_bytes(head, BATCHES)),
                           checkpoint->destination->record = sb_allocate(part_bytes(head, RECORD)),
-                          checkpoint->memo = sb_allocate(part_bytes(head, MEMO))};
+                          checkpoint->saved_state = sb_allocate(part_bytes(head, SAVED_STATE))};
     for (int part = RANGES; part < PARTS; part++) {
         if ((int64_t)fread(parts[part], 1, part_bytes(head, part), file) != part_bytes(head, part))
             return false;
@@ -102,7 +104,7 @@ static enum sb_checkpoint_state read_on_one_rank(struct sb_checkpoint *checkpoin
     /* Another version's file may be shorter than this one's head. */
     struct sb_checkpoint_head *head = &checkpoint->head;
     size_t found = fread(head, 1, sizeof *head, file);
-    bool is_ours = memcmp(head->version, VERSION, sizeof VERSION) == 0;
+    bool is_ours = memcmp(head->version, FILE_SIGNATURE, sizeof FILE_SIGNATURE) == 0;
     bool is_sound = is_ours && found == sizeof *head && read_parts(checkpoint, file);
     fclose(file);
     if (!is_ours && found >= sizeof head->version && !memcmp(head->version, MAKER, strlen(MAKER)))
@@ -214,11 +216,11 @@ void sb_enter_batches(struct sb_checkpoint *checkpoint, const struct sb_table_ro
     free(crcs);
 }
 
-static void replace_progress(const struct sb_checkpoint *checkpoint, const void *memo)
+static void replace_progress(const struct sb_checkpoint *checkpoint, const void *saved_state)
 {
     const char *path = path_of(checkpoint, SB_NEXT_PROGRESS);
     const void *parts[PARTS] = {&checkpoint->head, checkpoint->done, checkpoint->batches,
-                                checkpoint->destination->record, memo};
+                                checkpoint->destination->record, saved_state};
     uint32_t sum = checksum(&checkpoint->head, parts);
     FILE *file = fopen(path, "wbe");
     check(path, file);
@@ -232,7 +234,7 @@ static void replace_progress(const struct sb_checkpoint *checkpoint, const void 
 }
 
 void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output,
-                          const void *memo, int64_t memo_bytes)
+                          const void *saved_state, int64_t saved_state_bytes)
 {
     sb_saver_of(checkpoint->destination)->save(output);
     check(path_of(checkpoint, SB_KEPT), !checkpoint->kept || fsync(checkpoint->kept) == 0);
@@ -240,11 +242,11 @@ void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *ou
         sb_check_ownership(checkpoint->destination);
     sb_agree();
     checkpoint->head.record_bytes = checkpoint->destination->record_bytes;
-    memcpy(checkpoint->head.version, VERSION, sizeof VERSION);
-    checkpoint->head.memo_bytes = memo_bytes;
+    memcpy(checkpoint->head.version, FILE_SIGNATURE, sizeof FILE_SIGNATURE);
+    checkpoint->head.saved_state_bytes = saved_state_bytes;
     if (sb_world()->rank == 0)
-        replace_progress(checkpoint, memo);
-    checkpoint->destination->fate = SB_KEPT_UNLESS_REFUSED;
+        replace_progress(checkpoint, saved_state);
+    checkpoint->destination->cleanup = SB_KEPT_UNLESS_REFUSED;
     sb_agree();
 }
 
@@ -254,6 +256,6 @@ void sb_close_checkpoint(struct sb_checkpoint *checkpoint)
         close(checkpoint->kept);
     free(checkpoint->done);
     free(checkpoint->batches);
-    free(checkpoint->memo);
+    free(checkpoint->saved_state);
     *checkpoint = (struct sb_checkpoint){checkpoint->destination};
 }

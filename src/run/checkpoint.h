@@ -23,20 +23,20 @@ struct sb_table_rows {
 struct sb_checkpoint_head {
     char version[32], fingerprint[32];
     struct sb_range part; /* Which of the step's streams this is; see struct sb_stream. */
-    int64_t ranges, batches, record_bytes, memo_bytes;
+    int64_t ranges, batches, record_bytes, saved_state_bytes;
     struct sb_checksum structure; /* The start of OUT.kept. */
     int64_t kept_bytes;
 };
 
 /* An empty checkpoint is all zeros but for its destination, which holds the record that the
- * output's format keeps. All ranks have the same checkpoint, except for the memo. */
+ * output's format keeps. All ranks have the same checkpoint, except for the saved state. */
 struct sb_checkpoint {
     struct sb_destination *destination;
     struct sb_checkpoint_head head;
     struct sb_range *done; /* Rows of the stream, counted through its frames, in order. */
     struct sb_table_rows *batches;
-    void *memo; /* On rank 0. */
-    int kept;   /* The descriptor of OUT.kept, or 0. */
+    void *saved_state; /* On rank 0. */
+    int kept;          /* The descriptor of OUT.kept, or 0. */
 };
 
 /* A foreign checkpoint was written by another version of splitbox. */
@@ -75,7 +75,7 @@ void sb_read_batch(struct sb_checkpoint *checkpoint, const struct sb_table_rows 
 
 /* Collective. Has the output saved on all ranks, and then replaces OUT.progress. */
 void sb_commit_checkpoint(struct sb_checkpoint *checkpoint, struct sb_output *output,
-                          const void *memo, int64_t memo_bytes);
+                          const void *saved_state, int64_t saved_state_bytes);
 
 /* Releases what the checkpoint holds, and leaves it empty. */
 void sb_close_checkpoint(struct sb_checkpoint *checkpoint);

@@ -8,15 +8,15 @@
 
 #include "src/base/world.h"
 
-void sb_keep_memo(struct sb_checkpointer *checkpointer, void *memo, int64_t bytes)
+void sb_register_saved_state(struct sb_checkpointer *checkpointer, void *saved_state, int64_t bytes)
 {
-    checkpointer->memo = memo;
-    checkpointer->memo_bytes = bytes;
-    if (checkpointer->checkpoint.memo)
-        memcpy(memo, checkpointer->checkpoint.memo,
-               sb_min(bytes, checkpointer->checkpoint.head.memo_bytes));
-    free(checkpointer->checkpoint.memo);
-    checkpointer->checkpoint.memo = NULL;
+    checkpointer->saved_state = saved_state;
+    checkpointer->saved_state_bytes = bytes;
+    if (checkpointer->checkpoint.saved_state)
+        memcpy(saved_state, checkpointer->checkpoint.saved_state,
+               sb_min(bytes, checkpointer->checkpoint.head.saved_state_bytes));
+    free(checkpointer->checkpoint.saved_state);
+    checkpointer->checkpoint.saved_state = NULL;
 }
 
 void sb_drop_progress(struct sb_checkpointer *checkpointer)
@@ -26,8 +26,8 @@ void sb_drop_progress(struct sb_checkpointer *checkpointer)
 
 void sb_save_progress(struct sb_checkpointer *checkpointer, struct sb_output *output)
 {
-    sb_commit_checkpoint(&checkpointer->checkpoint, output, checkpointer->memo,
-                         checkpointer->memo_bytes);
+    sb_commit_checkpoint(&checkpointer->checkpoint, output, checkpointer->saved_state,
+                         checkpointer->saved_state_bytes);
     /* Making a file again only to compare it is no progress: a job would requeue for ever. */
     const struct sb_destination *destination = checkpointer->checkpoint.destination;
     if (!destination->keeps_equal || destination->is_resumed ||

@@ -6,21 +6,22 @@
 #include "src/io/output.h"
 #include "src/run/checkpoint.h"
 
-struct sb_spool;
+struct sb_growing_table;
 
 struct sb_checkpointer {
     struct sb_checkpoint checkpoint;
-    void *memo; /* See sb_keep_memo(). */
-    int64_t memo_bytes;
-    struct sb_spool *spools; /* The list of the step's spools, starting with the newest. */
-    double next_save;        /* No checkpoint is due before this time. */
-    const char *mark;        /* The path of --progress-mark, or NULL. */
+    void *saved_state; /* See sb_register_saved_state(). */
+    int64_t saved_state_bytes;
+    struct sb_growing_table *tables; /* The list of the step's growing tables, newest first. */
+    double next_save;                /* No checkpoint is due before this time. */
+    const char *mark;                /* The path of --progress-mark, or NULL. */
 };
 
-/* Registers the memo: memory on rank 0 that holds what the step's streams have found, apart from
- * their lanes and tables. Every checkpoint saves the memo. If an earlier run has saved one, this
- * call copies it into `memo`. */
-void sb_keep_memo(struct sb_checkpointer *checkpointer, void *memo, int64_t bytes);
+/* Registers the saved state: memory on rank 0 that holds what the step's streams have found, apart
+ * from their operands and tables. Every checkpoint has a copy of it. If an earlier run has saved a
+ * copy, this call restores it into `saved_state`. */
+void sb_register_saved_state(struct sb_checkpointer *checkpointer, void *saved_state,
+                             int64_t bytes);
 
 /* Drops the saved progress, for a step that does all its work again and not as a stream. Not
  * collective. */

@@ -8,9 +8,9 @@
 #include "src/io/input_read.h"
 
 void sb_read_finite(struct sb_report *report, struct sb_input *input, struct sb_block block,
-                    int64_t horizon, struct sb_number number, double share)
+                    int64_t read_ahead_limit, struct sb_number number, double share)
 {
-    sb_input_read(input, block.elements, horizon, sb_element_of(number), block.data);
+    sb_input_read(input, block.elements, read_ahead_limit, sb_element_of(number), block.data);
     sb_input_require_finite(input, block.elements, number, block.data);
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
     int64_t bytes = block.elements.count * sb_elements[sb_input_element(input)].bytes;

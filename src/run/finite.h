@@ -10,7 +10,7 @@
 /* Reads consecutive elements as sb_input_read() does, and shows progress. `share` is the part of
  * the input that this rank reads. It is not collective, so sb_agree() must follow. */
 void sb_read_finite(struct sb_report *report, struct sb_input *input, struct sb_block block,
-                    int64_t horizon, struct sb_number number, double share);
+                    int64_t read_ahead_limit, struct sb_number number, double share);
 
 /* Collective. Reads all of a small input into host memory, which the owner gets. */
 void *sb_read_whole(struct sb_owner *owner, struct sb_report *report, struct sb_input *input,

@@ -6,10 +6,10 @@
 #include "src/run/array/transfer.h"
 
 /* A limit that the user has given may exceed what other programs leave. */
-struct sb_room sb_spare_room(const struct sb_job *job)
+struct sb_tier_bytes sb_spare_room(const struct sb_job *job)
 {
     const struct sb_resources *resources = &job->resources;
-    struct sb_room held = sb_held_bytes();
+    struct sb_tier_bytes held = sb_held_bytes();
     int64_t on_gpu = resources->device_bytes, on_host = resources->host_bytes;
     bool is_here = !job->step->common.ranks, uses_gpu = !resources->device->is_host;
     if (is_here)
@@ -18,7 +18,7 @@ struct sb_room sb_spare_room(const struct sb_job *job)
         on_gpu = sb_min(on_gpu, sb_share_gpu(held.bytes[SB_GPU_MEMORY]).bytes);
     /* A transfer that stays on the GPU has two blocks there, which no plan counts. */
     int64_t blocks = 2 * sb_min(SB_DEVICE_BLOCK_BYTES, job->report.device_bytes);
-    return (struct sb_room){{
+    return (struct sb_tier_bytes){{
         uses_gpu ? sb_least_of_all(on_gpu - job->report.device_bytes - blocks) : INT64_MAX,
         sb_least_of_all(on_host - job->report.host_bytes),
     }};
@@ -36,10 +36,10 @@ static int64_t share_of(const struct sb_job *job, const struct sb_dataset *datas
 
 /* The output waits in the fastest tier that has room for an even share of it. A rank that gets more
  * than that room puts the rest in the next tier. */
-static void choose_tier(struct sb_job *job, struct sb_room spare, int64_t share)
+static void choose_tier(struct sb_job *job, struct sb_tier_bytes spare, int64_t share)
 {
-    struct sb_held_store *store = &job->held->store;
-    struct sb_room taken = sb_foreseen_bytes();
+    struct sb_tiered_storage *storage = &job->held->storage;
+    struct sb_tier_bytes taken = sb_predicted_bytes();
     enum sb_tier chosen = SB_SCRATCH_FILE;
     for (enum sb_tier tier = 0; tier < SB_SCRATCH_FILE; tier++) {
         int64_t room = sb_least_of_all(
@@ -47,10 +47,10 @@ static void choose_tier(struct sb_job *job, struct sb_room spare, int64_t share)
         bool can_use = tier != SB_GPU_MEMORY || !job->resources.device->is_host;
         if (can_use && room >= share && chosen == SB_SCRATCH_FILE)
             chosen = tier;
-        store->room.bytes[tier] = tier >= chosen ? room : 0;
+        storage->room.bytes[tier] = tier >= chosen ? room : 0;
     }
-    if (job->held->is_sketch)
-        store->taken.bytes[chosen] = share;
+    if (job->held->is_placeholder)
+        storage->taken.bytes[chosen] = share;
     else if (chosen == SB_GPU_MEMORY)
         sb_second_queues();
     if (chosen == SB_SCRATCH_FILE && sb_world()->rank == 0)
@@ -58,7 +58,7 @@ static void choose_tier(struct sb_job *job, struct sb_room spare, int64_t share)
     sb_agree();
 }
 
-static struct sb_room most_of_all(struct sb_room room)
+static struct sb_tier_bytes most_of_all(struct sb_tier_bytes room)
 {
     for (enum sb_tier tier = 0; tier < SB_TIERS; tier++)
         room.bytes[tier] = -sb_least_of_all(-room.bytes[tier]);
@@ -66,7 +66,7 @@ static struct sb_room most_of_all(struct sb_room room)
 }
 
 /* Such as "per rank 4.00 GiB on the GPU". It is empty if nothing is taken. */
-static struct sb_text room_text(struct sb_room taken)
+static struct sb_text room_text(struct sb_tier_bytes taken)
 {
     static const char *const places[SB_TIERS] = {"on the GPU", "in host memory",
                                                  "in a scratch file"};
@@ -82,11 +82,11 @@ static struct sb_text room_text(struct sb_room taken)
 void sb_arrange_holding(struct sb_job *job, const struct sb_dataset *datasets, int count)
 {
     bool is_temporary = job->step->common.temporary;
-    if (job->step->is_rehearsal || !(is_temporary || sb_holds_any_output()))
+    if (job->step->is_sizing_pass || !(is_temporary || sb_holds_any_output()))
         return;
-    struct sb_room spare = sb_spare_room(job);
+    struct sb_tier_bytes spare = sb_spare_room(job);
     bool has_moved = !sb_true_on_all(sb_fit_held(spare) == 0);
-    struct sb_text earlier = room_text(most_of_all(sb_foreseen_bytes()));
+    struct sb_text earlier = room_text(most_of_all(sb_predicted_bytes()));
     if (*earlier.text)
         sb_append(&job->report.holding, "from earlier steps%s: %s",
                   has_moved ? ", after a move to make room" : "", earlier.text);
@@ -94,9 +94,9 @@ void sb_arrange_holding(struct sb_job *job, const struct sb_dataset *datasets, i
         choose_tier(job, spare, share_of(job, datasets, count));
 }
 
-struct sb_room sb_room_taken(const struct sb_held *held)
+struct sb_tier_bytes sb_room_taken(const struct sb_held *held)
 {
-    return most_of_all(held->store.taken);
+    return most_of_all(held->storage.taken);
 }
 
 void sb_describe_holding(struct sb_job *job)

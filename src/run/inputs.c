@@ -102,9 +102,9 @@ struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, c
     return sb_list_input(job, location, sb_open_array(job, location, slices));
 }
 
-static struct sb_input *list_companion(struct sb_job *job, const char *option, const char *location,
-                                       struct sb_input *input, const struct sb_input *first,
-                                       int spare, int least)
+static struct sb_input *list_matching_input(struct sb_job *job, const char *option,
+                                            const char *location, struct sb_input *input,
+                                            const struct sb_input *first, int spare, int least)
 {
     struct sb_shape wanted = *sb_input_shape(first);
     const struct sb_shape *shape = sb_input_shape(input);
@@ -120,17 +120,18 @@ static struct sb_input *list_companion(struct sb_job *job, const char *option, c
     return sb_list_input(job, location, input);
 }
 
-struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
-                                   const struct sb_input *first, int spare, int least)
+struct sb_input *sb_open_matching_input(struct sb_job *job, const char *option,
+                                        const char *location, const struct sb_input *first,
+                                        int spare, int least)
 {
     struct sb_input *input = sb_open_array(job, location, NULL);
     sb_require_real(job, input);
     sb_input_select_alike(input, first, spare);
-    return list_companion(job, option, location, input, first, spare, least);
+    return list_matching_input(job, option, location, input, first, spare, least);
 }
 
-struct sb_input *sb_open_twin(struct sb_job *job, const char *option, const char *location,
-                              const struct sb_input *first)
+struct sb_input *sb_open_same_shape_input(struct sb_job *job, const char *option,
+                                          const char *location, const struct sb_input *first)
 {
     struct sb_input *input = sb_open_array(job, location, NULL);
     sb_require_real(job, input);
@@ -143,7 +144,7 @@ struct sb_input *sb_open_twin(struct sb_job *job, const char *option, const char
     } else {
         sb_input_select_volumes_alike(input, first);
     }
-    return list_companion(job, option, location, input, first, 0, sb_input_shape(first)->axes);
+    return list_matching_input(job, option, location, input, first, 0, sb_input_shape(first)->axes);
 }
 
 struct sb_input *sb_open_columns(struct sb_job *job, const char *location,

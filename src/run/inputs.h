@@ -16,13 +16,14 @@ struct sb_input *sb_open_named_input(struct sb_job *job, const char *location, c
  * shape must be that of `first` without the last `spare` axes, or else the last `least` axes of
  * that shape. If it matches the file of `first` rather than the selection, --select applies to it
  * too. */
-struct sb_input *sb_open_companion(struct sb_job *job, const char *option, const char *location,
-                                   const struct sb_input *first, int spare, int least);
+struct sb_input *sb_open_matching_input(struct sb_job *job, const char *option,
+                                        const char *location, const struct sb_input *first,
+                                        int spare, int least);
 
-/* As sb_open_companion(), for an input that has the whole shape of `first`. Either of the two may
- * store times and slices on one axis where the other has two. */
-struct sb_input *sb_open_twin(struct sb_job *job, const char *option, const char *location,
-                              const struct sb_input *first);
+/* As sb_open_matching_input(), for an input that has the whole shape of `first`. Either of the two
+ * may store times and slices on one axis where the other has two. */
+struct sb_input *sb_open_same_shape_input(struct sb_job *job, const char *option,
+                                          const char *location, const struct sb_input *first);
 
 /* Opens any array file, whole or in part, and leaves it out of the summary. */
 struct sb_input *sb_open_array(struct sb_job *job, const char *location, const char *slices);

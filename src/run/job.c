@@ -53,8 +53,8 @@ void sb_job_abandon(enum sb_exit_status status)
         return;
     struct sb_destination *destination = running->checkpointer.checkpoint.destination;
     if (status == SB_EXIT_BAD_INPUT && destination && !destination->is_resumed &&
-        destination->fate == SB_KEPT_UNLESS_REFUSED)
-        destination->fate = SB_REMOVED;
+        destination->cleanup == SB_KEPT_UNLESS_REFUSED)
+        destination->cleanup = SB_REMOVED;
     close_job();
 }
 
@@ -71,7 +71,7 @@ void sb_job_finish(struct sb_job *job)
 {
     if (job->output && sb_is_dry_run(job)) {
         sb_output_commit(job->output);
-        if (!job->step->is_rehearsal)
+        if (!job->step->is_sizing_pass)
             sb_report_dry_run(job);
     } else if (job->output) {
         sb_require_unchanged(&job->stamps);

@@ -20,7 +20,7 @@ struct sb_job {
     /* A temporary step or a dry run fills `held` in place of a file. It belongs to the caller of
      * sb_job_start(). `later_room` is the memory that later steps leave for it. */
     struct sb_held *held;
-    struct sb_room later_room;
+    struct sb_tier_bytes later_room;
     /* The temporary steps whose outputs lead to this step, followed by this step. */
     const struct sb_step *const *recipe;
     int recipe_steps;
@@ -40,7 +40,7 @@ struct sb_job *sb_job_start(struct sb_step *step);
 /* Whether the step is only being sized. Not collective. */
 static inline bool sb_is_dry_run(const struct sb_job *job)
 {
-    return job->step->common.dry_run || job->step->is_rehearsal;
+    return job->step->common.dry_run || job->step->is_sizing_pass;
 }
 
 /* Commits the output, if there is one, prints the summary and closes everything. Refuses if an

@@ -20,15 +20,15 @@ struct sb_link {
     /* An earlier step may change a source that it does not make, such as a folder of frames. */
     bool source_may_change;
 
-    /* What the rehearsal (see chain.h) has found. */
+    /* What the sizing pass (see chain.h) has found. */
     bool is_sized;
-    struct sb_room spare; /* The memory that the step leaves free, if `is_sized` is set. */
+    struct sb_tier_bytes spare; /* The memory that the step leaves free, if `is_sized` is set. */
     /* The datasets that later steps read, ending with NULL. No list means all of them. */
     char **wanted;
 
     /* The state in the present pass through the steps. */
     enum sb_link_state state;
-    /* The step would make its output, but no sketch of the output could be made. */
+    /* The step would make its output, but no placeholder of the output could be made. */
     bool is_unknown;
     /* The step is only being sized, and its fingerprint rests on a file that a real run may change
      * first. */
@@ -36,7 +36,7 @@ struct sb_link {
     struct sb_fingerprint fingerprint;
     struct sb_stamps stamps;
     struct sb_held *held;
-    struct sb_room taken; /* The memory of `held`, on the rank that has most. */
+    struct sb_tier_bytes taken; /* The memory of `held`, on the rank that has most. */
 };
 
 struct sb_links {

@@ -6,9 +6,9 @@
 #include "src/run/job.h"
 
 /* Creates the output with these datasets, of which the first is the main one, and records the
- * settings as they are now. A dry run gets a sketch, an output without data from which later steps
- * are sized. So after this call a command first sets the attributes that it knows, and only then
- * returns if sb_is_dry_run(). */
+ * settings as they are now. A dry run gets a placeholder, an output without data from which later
+ * steps are sized. So after this call a command first sets the attributes that it knows, and only
+ * then returns if sb_is_dry_run(). */
 void sb_begin_output(struct sb_job *job, const struct sb_dataset *datasets, int count);
 
 /* Creates a further file of a set, as sb_step_file() counts them. The job's output is the first

@@ -40,7 +40,7 @@ bool sb_is_finished(const struct sb_step *step, struct sb_fingerprint fingerprin
     sb_agree();
     if (!sb_true_on_all(is_finished))
         return false;
-    if (step->is_rehearsal)
+    if (step->is_sizing_pass)
         return true;
     for (int i = 0; !common->dry_run && (path = sb_step_file(step, i)); i++) {
         sb_tidy_destination(path);

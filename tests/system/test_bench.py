@@ -143,7 +143,7 @@ def test_what_cannot_be_checked_is_named(splitbox):
 
 
 # A kernel that does nothing, or with /2 half of its work, once the first run is over.
-SHIRKERS = [
+FAULTY_KERNELS = [
     ("sb_box_forward", "fft --shape=12,10,9", "the spectrum"),
     ("sb_box_inverse", "fft --shape=12,10,9 --real", "the field"),
     ("sb_box_run_with_step/2", "filter --shape=12,10,9", "the blurred field"),
@@ -196,13 +196,13 @@ SHIRKERS = [
 ]
 
 
-@pytest.mark.parametrize(("kernel", "line", "what"), SHIRKERS)
-def test_a_kernel_that_shirks_fails(splitbox, kernel, line, what):
-    program = splitbox.program.with_name("splitbox-shirker")
+@pytest.mark.parametrize(("kernel", "line", "what"), FAULTY_KERNELS)
+def test_a_kernel_that_skips_work_fails(splitbox, kernel, line, what):
+    program = splitbox.program.with_name("splitbox-faulty-kernels")
     if not program.exists():
         pytest.skip(f"{program.name} has not been built")
     words = splitbox.command("bench", *line.split(), "--repeat=1", "--json")
-    environment = splitbox.environment | {"SHIRK": kernel}
+    environment = splitbox.environment | {"SKIP_KERNEL": kernel}
     done = subprocess.run(
         [program, *words[1:]], env=environment, capture_output=True, text=True, check=False
     )

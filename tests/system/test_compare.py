@@ -368,7 +368,7 @@ def test_a_library_that_skips_its_last_run_is_noticed(
     splitbox, time_library, call, first_skipped, message
 ):
     """Out of place, the earlier runs have left results that look right."""
-    Path("shirk.c").write_text(f"""
+    Path("skip.c").write_text(f"""
         #define _GNU_SOURCE
         #include <dlfcn.h>
         int splitbox_fft_{call}(void *fft, void *from, void *to) {{
@@ -377,11 +377,11 @@ def test_a_library_that_skips_its_last_run_is_noticed(
             return ++calls < {first_skipped} ? real(fft, from, to) : 0;
         }}
     """)
-    subprocess.run(["cc", "-shared", "-fPIC", "shirk.c", "-o", "shirk.so"], check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "skip.c", "-o", "skip.so"], check=True)
     options = f"--device={splitbox.device}", "--shape=6,5,7", "--repeat=2", "--out-of-place"
     # A build with sanitizers otherwise wants their library to be loaded first.
     preload = {
-        "LD_PRELOAD": "./shirk.so",
+        "LD_PRELOAD": "./skip.so",
         "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
     }
     done = subprocess.run(

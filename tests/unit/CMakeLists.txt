@@ -1,12 +1,13 @@
-# The program with kernels that can be told to shirk. Each function that shirker.c names is wrapped.
-add_executable(splitbox-shirker shirker.c ${PROJECT_SOURCE_DIR}/src/main.c)
-target_link_libraries(splitbox-shirker PRIVATE sb_app)
-set_target_properties(splitbox-shirker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shirker.c)
-file(READ shirker.c wrapped)
+# The program with kernels that can be told to skip their work.
+# Each function that faulty_kernels.c names is wrapped.
+add_executable(splitbox-faulty-kernels faulty_kernels.c ${PROJECT_SOURCE_DIR}/src/main.c)
+target_link_libraries(splitbox-faulty-kernels PRIVATE sb_app)
+set_target_properties(splitbox-faulty-kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faulty_kernels.c)
+file(READ faulty_kernels.c wrapped)
 string(REGEX MATCHALL "\n[A-Z]+\\(sb_[a-z_]+" wrapped "${wrapped}")
 list(TRANSFORM wrapped REPLACE ".*\\(" "LINKER:--wrap=")
-target_link_options(splitbox-shirker PRIVATE LINKER:--wrap=sb_bench_next ${wrapped})
+target_link_options(splitbox-faulty-kernels PRIVATE LINKER:--wrap=sb_bench_next ${wrapped})
 
 # The program that stays for one command line after another.
 add_executable(splitbox-resident resident.c ${PROJECT_SOURCE_DIR}/src/main.c)

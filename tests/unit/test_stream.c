@@ -9,7 +9,7 @@
 #include "tests/unit/unit.h"
 
 enum { FRAMES = 7, ROWS = 5, COLUMNS = 3, ELEMENTS = FRAMES * ROWS * COLUMNS };
-enum { HOST_LANE, SOURCE_LANE, RESULT_LANE };
+enum { HOST_OPERAND, SOURCE_OPERAND, RESULT_OPERAND };
 
 static void every_block_has_one_owner(void **state)
 {
@@ -52,11 +52,11 @@ static struct sb_range with_margins(const void *context, struct sb_stream_piece 
     return (struct sb_range){first, sb_min(ELEMENTS, end + trip->margin) - first};
 }
 
-static void fill(const void *context, struct sb_stream_piece piece, void *const *lanes,
+static void fill(const void *context, struct sb_stream_piece piece, void *const *operands,
                  void *elements)
 {
     const struct trip *trip = context;
-    const double *on_host = lanes[HOST_LANE];
+    const double *on_host = operands[HOST_OPERAND];
     struct sb_range range = with_margins(trip, piece);
     for (int64_t i = 0; i < range.count; i++)
         ((double *)elements)[i] = trip->source == FILLED ? (double)(range.first + i) : on_host[i];
@@ -65,36 +65,36 @@ static void fill(const void *context, struct sb_stream_piece piece, void *const 
 static void copy_through_state(void *context, const struct sb_block_buffers *buffers)
 {
     (void)context;
-    int64_t bytes = buffers->elements[SOURCE_LANE].count * (int64_t)sizeof(double);
+    int64_t bytes = buffers->elements[SOURCE_OPERAND].count * (int64_t)sizeof(double);
     sb_device_transfer(
         buffers->device, SB_COMPUTE,
-        (struct sb_copy){buffers->state, 0, buffers->data[SOURCE_LANE], 0, bytes, 1});
+        (struct sb_copy){buffers->state, 0, buffers->data[SOURCE_OPERAND], 0, bytes, 1});
     sb_device_transfer(
         buffers->device, SB_COMPUTE,
-        (struct sb_copy){buffers->data[RESULT_LANE], 0, buffers->state, 0, bytes, 1});
+        (struct sb_copy){buffers->data[RESULT_OPERAND], 0, buffers->state, 0, bytes, 1});
 }
 
 static struct sb_stream describe(struct trip *trip)
 {
-    struct sb_lane lane = {SB_FLOAT64, .per_row = COLUMNS, .overlap = 2 * trip->margin,
-                           .locate = trip->margin ? with_margins : NULL};
+    struct sb_operand operand = {SB_FLOAT64, .per_row = COLUMNS, .overlap = 2 * trip->margin,
+                                 .locate = trip->margin ? with_margins : NULL};
     struct sb_stream stream = {
         .frames = FRAMES,
         .rows = ROWS,
-        .lanes = {[SOURCE_LANE] = lane, [RESULT_LANE] = lane},
+        .operands = {[SOURCE_OPERAND] = operand, [RESULT_OPERAND] = operand},
         .state_bytes = ELEMENTS * sizeof(double),
         .block = copy_through_state,
         .context = trip,
     };
-    stream.lanes[RESULT_LANE].is_written = true;
+    stream.operands[RESULT_OPERAND].is_written = true;
     if (trip->source == READ)
-        stream.lanes[SOURCE_LANE].input = trip->numbers;
+        stream.operands[SOURCE_OPERAND].input = trip->numbers;
     else
-        stream.lanes[SOURCE_LANE].fill = fill;
+        stream.operands[SOURCE_OPERAND].fill = fill;
     if (trip->source == READ_ON_HOST) {
-        lane.input = trip->numbers;
-        lane.stays_on_host = true;
-        stream.lanes[HOST_LANE] = lane;
+        operand.input = trip->numbers;
+        operand.stays_on_host = true;
+        stream.operands[HOST_OPERAND] = operand;
     }
     return stream;
 }
@@ -133,8 +133,8 @@ static int64_t go_round(struct trip trip)
         range = with_margins(&trip, sb_block_piece(&stream, block_of_turn(&trip, turn)));
         assert_true(trip.has_gaps || range.first <= reached);
         for (int64_t i = 0; i < range.count; i++)
-            assert_true(((double *)slot->host[RESULT_LANE])[i] == (double)(range.first + i));
-        carried += slot->carried[SOURCE_LANE].width;
+            assert_true(((double *)slot->host[RESULT_OPERAND])[i] == (double)(range.first + i));
+        carried += slot->carried[SOURCE_OPERAND].width;
     }
     assert_true(trip.has_gaps || range.first + range.count == ELEMENTS);
     sb_ring_release(&ring);

@@ -256,7 +256,7 @@ static void read_blocks(void *context)
     struct sb_subarray region = sb_transfer_region(&reading->load, sb_input_shape(reading->input));
     for (struct sb_block block; sb_transfer_next_in_region(&reading->load, &block);) {
         sb_input_read_region(reading->input, &region, block.elements,
-                             sb_transfer_horizon(&reading->load), SB_FLOAT32, block.data);
+                             sb_transfer_read_ahead_limit(&reading->load), SB_FLOAT32, block.data);
         sb_input_require_finite_region(reading->input, &region, block.elements,
                                        (struct sb_number){SB_SINGLE}, block.data);
     }

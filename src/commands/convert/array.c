@@ -211,7 +211,7 @@ void sb_convert_array(struct sb_job *job)
     struct sb_phase phase = {0};
     if (opt->phase) {
         sb_require_real(job, input);
-        phase.input = sb_open_companion(job, "--phase", opt->phase, input, 0, SB_MAX_AXES);
+        phase.input = sb_open_matching_input(job, "--phase", opt->phase, input, 0, SB_MAX_AXES);
         sb_apply_axes(phase.input, &opt->axes);
     }
     if (job->step->common.select && sb_step_writer(job->step)->traits.has_pyramid)
@@ -228,7 +228,7 @@ void sb_convert_array(struct sb_job *job)
         .frames = sb_product(result.shape.length, last),
         .rows = sb_product(result.shape.length + last, result.shape.axes - last),
         .row = "element",
-        .lanes = {{result.element, .per_row = 1, .input = input, .is_written = true}},
+        .operands = {{result.element, .per_row = 1, .input = input, .is_written = true}},
     };
     if (opt->phase)
         sb_add_phase(&stream, &phase);

@@ -123,7 +123,7 @@ static void run(struct sb_job *job)
     sb_copy_attribute(job, stack->input, result.name, "units");
     if (sb_is_dry_run(job))
         return;
-    sb_keep_memo(&job->checkpointer, &correction.found, sizeof correction.found);
+    sb_register_saved_state(&job->checkpointer, &correction.found, sizeof correction.found);
     sb_run_stream(job, &stream);
     report_findings(&job->report, &correction);
 }

@@ -99,14 +99,14 @@ static void run(struct sb_job *job)
                 "dic has too little memory to filter out patterns that stay put, such as uneven "
                 "light or hot pixels, and may miss them; raise --memory or --host-memory");
     }
-    struct sb_dataset datasets[SB_DIC_LANES];
+    struct sb_dataset datasets[SB_DIC_OPERANDS];
     int count = sb_list_dic_datasets(dic, &stream, datasets);
     sb_plan_stream(&job->resources, &job->report, &stream);
     sb_begin_output(job, datasets, count);
     sb_label_dic_results(job, dic);
     if (sb_is_dry_run(job))
         return;
-    sb_keep_memo(&job->checkpointer, &dic->all, sizeof dic->all);
+    sb_register_saved_state(&job->checkpointer, &dic->all, sizeof dic->all);
     sb_run_stream(job, &stream);
     sb_summarise_dic(job, dic);
 }

@@ -58,7 +58,7 @@ static struct sb_input *open_image(struct sb_job *job, const char *option, const
 {
     if (!location)
         return NULL;
-    struct sb_input *image = sb_open_companion(job, option, location, stack->input, 0, 2);
+    struct sb_input *image = sb_open_matching_input(job, option, location, stack->input, 0, 2);
     if (sb_shape_size(sb_input_shape(image)) != stack->rows * stack->columns)
         sb_refuse("%s: %s is %s, and must be one image", option, sb_input_name(image),
                   sb_shape_text(sb_input_shape(image)).text);

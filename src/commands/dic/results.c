@@ -7,7 +7,7 @@
 #include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/outputs.h"
-#include "src/run/stream/lane_datasets.h"
+#include "src/run/stream/operand_datasets.h"
 #include "src/run/writing.h"
 
 int sb_list_dic_datasets(const struct sb_dic *dic, struct sb_stream *stream,
@@ -16,24 +16,24 @@ int sb_list_dic_datasets(const struct sb_dic *dic, struct sb_stream *stream,
     int64_t frames = dic->stack.frames;
     struct sb_shape column = {1, {frames}};
     struct sb_shape map = {3, {frames, dic->lattice.rows, dic->lattice.columns}};
-    const struct sb_dataset all[SB_MOST_LANES] = {
-        [SB_COEFFICIENTS_LANE] = {"coefficients", {2, {frames, dic->reference.motions.count}}},
-        [SB_ROTATION_LANE] = {"rotation", column, .units = "degrees"},
-        [SB_STRAIN_LANE] = {"strain", {2, {frames, 3}}},
-        [SB_ZNCC_LANE] = {"zncc", column},
-        [SB_CONVERGED_LANE] = {"converged", column},
-        [SB_RESIDUAL_LANE] = {"residual", dic->stack.shape,
-                              .geometry = sb_input_geometry(dic->stack.input)},
-        [SB_MAP_LANES + SB_U_MAP] = {"subsets/u", map, .units = "px"},
-        [SB_MAP_LANES + SB_V_MAP] = {"subsets/v", map, .units = "px"},
-        [SB_MAP_LANES + SB_EXX_MAP] = {"subsets/exx", map},
-        [SB_MAP_LANES + SB_EYY_MAP] = {"subsets/eyy", map},
-        [SB_MAP_LANES + SB_EXY_MAP] = {"subsets/exy", map},
-        [SB_MAP_LANES + SB_ZNCC_MAP] = {"subsets/zncc", map},
+    const struct sb_dataset all[SB_MOST_OPERANDS] = {
+        [SB_COEFFICIENTS_OPERAND] = {"coefficients", {2, {frames, dic->reference.motions.count}}},
+        [SB_ROTATION_OPERAND] = {"rotation", column, .units = "degrees"},
+        [SB_STRAIN_OPERAND] = {"strain", {2, {frames, 3}}},
+        [SB_ZNCC_OPERAND] = {"zncc", column},
+        [SB_CONVERGED_OPERAND] = {"converged", column},
+        [SB_RESIDUAL_OPERAND] = {"residual", dic->stack.shape,
+                                 .geometry = sb_input_geometry(dic->stack.input)},
+        [SB_FIRST_MAP_OPERAND + SB_U_MAP] = {"subsets/u", map, .units = "px"},
+        [SB_FIRST_MAP_OPERAND + SB_V_MAP] = {"subsets/v", map, .units = "px"},
+        [SB_FIRST_MAP_OPERAND + SB_EXX_MAP] = {"subsets/exx", map},
+        [SB_FIRST_MAP_OPERAND + SB_EYY_MAP] = {"subsets/eyy", map},
+        [SB_FIRST_MAP_OPERAND + SB_EXY_MAP] = {"subsets/exy", map},
+        [SB_FIRST_MAP_OPERAND + SB_ZNCC_MAP] = {"subsets/zncc", map},
     };
-    for (int i = SB_COEFFICIENTS_LANE; i < SB_DIC_LANES; i++)
-        stream->lanes[i].is_written = stream->lanes[i].per_frame > 0;
-    return sb_list_lane_datasets(stream, all, datasets);
+    for (int i = SB_COEFFICIENTS_OPERAND; i < SB_DIC_OPERANDS; i++)
+        stream->operands[i].is_written = stream->operands[i].per_frame > 0;
+    return sb_list_operand_datasets(stream, all, datasets);
 }
 
 static void write_centres(struct sb_job *job, const char *name, const struct sb_lattice *lattice,

@@ -6,7 +6,8 @@
 #include "src/methods/dic/dic.h"
 #include "src/run/job.h"
 
-/* Lists a dataset for each lane that is in use, has the stream write it, and returns how many. */
+/* Lists a dataset for each operand that is in use, has the stream write it, and returns how many.
+ */
 int sb_list_dic_datasets(const struct sb_dic *dic, struct sb_stream *stream,
                          struct sb_dataset *datasets);
 

@@ -13,7 +13,7 @@
 #include "src/methods/lingo/best_of_few.h"
 #include "src/run/outputs.h"
 #include "src/run/stream/driver.h"
-#include "src/run/stream/lane_datasets.h"
+#include "src/run/stream/operand_datasets.h"
 #include "src/run/writing.h"
 
 enum { DEFAULT_TOP = 10 };
@@ -88,15 +88,15 @@ struct sb_lingo sb_describe_lingo(const struct sb_step *step)
 
 static int list_results(struct sb_stream *stream, struct sb_dataset *datasets)
 {
-    struct sb_dataset all[SB_MOST_LANES] = {
-        [SB_TOP_SIMILARITY_LANE] = {"top/similarity"},
-        [SB_TOP_INDEX_LANE] = {"top/index"},
-        [SB_HISTOGRAM_LANE] = {"histogram"},
-        [SB_MATRIX_LANE] = {"matrix"},
+    struct sb_dataset all[SB_MOST_OPERANDS] = {
+        [SB_TOP_SIMILARITY_OPERAND] = {"top/similarity"},
+        [SB_TOP_INDEX_OPERAND] = {"top/index"},
+        [SB_HISTOGRAM_OPERAND] = {"histogram"},
+        [SB_MATRIX_OPERAND] = {"matrix"},
     };
-    for (int i = 0; i < SB_MOST_LANES; i++)
-        all[i].shape = (struct sb_shape){2, {stream->frames, stream->lanes[i].per_frame}};
-    return sb_list_lane_datasets(stream, all, datasets);
+    for (int i = 0; i < SB_MOST_OPERANDS; i++)
+        all[i].shape = (struct sb_shape){2, {stream->frames, stream->operands[i].per_frame}};
+    return sb_list_operand_datasets(stream, all, datasets);
 }
 
 static void write_best(struct sb_job *job, const struct sb_best_of_few *search)
@@ -139,8 +139,8 @@ static void find_best_of_few(struct sb_job *job, const struct sb_lingo *lingo,
         return;
     sb_write_names(job, lingo->references, 2);
     sb_write_names(job, queries, 3);
-    sb_keep_memo(&job->checkpointer, search.best,
-                 sb_shape_size(&shape) * (int64_t)sizeof *search.best);
+    sb_register_saved_state(&job->checkpointer, search.best,
+                            sb_shape_size(&shape) * (int64_t)sizeof *search.best);
     sb_run_stream(job, &stream);
     write_best(job, &search);
 }
@@ -165,12 +165,12 @@ static void run(struct sb_job *job)
     struct sb_stream stream = sb_lingo_stream(&lingo, &job->resources);
     sb_plan_stream(&job->resources, &job->report, &stream);
 
-    struct sb_dataset datasets[SB_MOST_LANES];
+    struct sb_dataset datasets[SB_MOST_OPERANDS];
     int results = list_results(&stream, datasets);
     datasets[results] = sb_names_dataset(lingo.references, "reference_names");
     datasets[results + 1] = sb_names_dataset(queries, "query_names");
     if (lingo.lists_neighbours)
-        sb_foresee_neighbours(job, &lingo);
+        sb_declare_neighbours(job, &lingo);
     sb_begin_output(job, datasets, results + 2);
     if (lingo.lists_neighbours)
         sb_open_neighbours(job, &lingo);

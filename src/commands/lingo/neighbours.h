@@ -7,7 +7,7 @@
 
 /* Collective. Says how much disk the tables will take, or refuses if that is known to be too much.
  */
-void sb_foresee_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
+void sb_declare_neighbours(struct sb_job *job, const struct sb_lingo *lingo);
 
 /* These are collective, and come before and after the stream. The second returns the number of
  * pairs. */

@@ -15,7 +15,7 @@ struct sb_snapshot_files {
 /* See `name_part` in src/cli/command.h. */
 char *sb_name_snapshot_part(const struct sb_step *step, int part);
 
-/* Collective. Creates the files with their headers. A dry run sketches one file with all of the
+/* Collective. Creates the files with their headers. A dry run describes one file with all of the
  * particles, since later steps read the set as one. */
 void sb_begin_snapshot(struct sb_job *job, const struct sb_particles_options *opt,
                        struct sb_snapshot_files *snapshot);

@@ -134,7 +134,7 @@ struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_
                           sb_elements[sb_input_element(first)].precision, sb_input_name(first));
     const struct sb_input *gauge = first;
     if (opt->cross) {
-        second = sb_open_twin(job, "--cross", opt->cross, first);
+        second = sb_open_same_shape_input(job, "--cross", opt->cross, first);
         require_same_lengths(first, second, problem.dims);
         require_same_voxels(first, second, problem.dims);
         if (sb_elements[sb_input_element(second)].precision == SB_DOUBLE)

@@ -95,7 +95,7 @@ static void run(struct sb_job *job)
     sb_plan_stream(&job->resources, &job->report, &sum);
     if (opt->basis) {
         datasets[BASIS].shape = sb_basis_shape(&shake);
-        basis.lanes[SB_KERNELS_LANE].dataset = BASIS;
+        basis.operands[SB_KERNELS_OPERAND].dataset = BASIS;
         sb_plan_stream(&job->resources, &job->report, &basis);
     }
     job->report.note = sb_poses_text(&shake.poses);

@@ -66,7 +66,7 @@ static struct sb_span find_span(struct sb_job *job, const struct sb_stack *stack
         return span_of_type(stack->element);
     struct sb_span span;
     struct sb_stream stream = sb_span_survey(stack->input, &span);
-    stream.lanes[0].must_be_finite = true;
+    stream.operands[0].must_be_finite = true;
     survey(job, &stream);
     return (struct sb_span){-sb_most_of_all(-span.least), sb_most_of_all(span.most)};
 }

@@ -12,7 +12,7 @@
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
 #include "src/run/stream/driver.h"
-#include "src/run/stream/spools.h"
+#include "src/run/stream/table_output.h"
 
 static void compare_axes(struct sb_job *job, const char *option, const struct sb_input *input,
                          const struct sb_input *first)
@@ -35,7 +35,7 @@ struct sb_input *sb_open_alike(struct sb_job *job, const struct sb_stack *stack,
 {
     if (!location)
         return NULL;
-    struct sb_input *input = sb_open_twin(job, option, location, stack->input);
+    struct sb_input *input = sb_open_same_shape_input(job, option, location, stack->input);
     compare_axes(job, option, input, stack->input);
     return input;
 }
@@ -134,7 +134,7 @@ void sb_begin_regions(struct sb_job *job, struct sb_regions_plan *plan)
 
 static int64_t write_table(struct sb_job *job, const struct sb_segmentation *segmentation)
 {
-    int64_t rows = sb_write_spool(job, segmentation->regions);
+    int64_t rows = sb_write_growing_table(job, segmentation->regions);
     const struct sb_input *intensity = segmentation->inputs[SB_INTENSITY];
     if (intensity) {
         sb_copy_attribute(job, intensity, "regions/mean", "units");
@@ -156,11 +156,11 @@ int64_t sb_write_regions(struct sb_job *job, const struct sb_regions_plan *plan)
         sb_append(&job->report.note,
                   "the size leaves out /regions, which takes %d bytes for each %s", bytes,
                   segmentation->noun);
-        sb_foresee_table(job, table->columns);
+        sb_declare_table(job, table->columns);
         return -1;
     }
 
-    segmentation->regions = sb_open_spool(job, table->columns, table->row_bytes);
+    segmentation->regions = sb_open_growing_table(job, table->columns, table->row_bytes);
     sb_open_sums_list(&job->owner, segmentation, plan->layout.device);
     if (plan->is_streamed) {
         sb_run_stream(job, &plan->stream);

@@ -112,7 +112,7 @@ void sb_write_filtered(struct sb_job *job, const struct sb_stack *stack, struct 
                        const char *dataset)
 {
     sb_plan_stream(&job->resources, &job->report, stream);
-    struct sb_dataset result = {dataset, stack->shape, stream->lanes[SB_RESULT_LANE].element,
+    struct sb_dataset result = {dataset, stack->shape, stream->operands[SB_RESULT_OPERAND].element,
                                 .geometry = sb_input_geometry(stack->input)};
     sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, stack->input, dataset, "units");

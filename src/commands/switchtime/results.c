@@ -10,7 +10,7 @@
 #include "src/methods/switching/map.h"
 #include "src/run/attributes.h"
 #include "src/run/resources.h"
-#include "src/run/stream/spools.h"
+#include "src/run/stream/table_output.h"
 #include "src/run/writing.h"
 
 void sb_claim_noise_memory(struct sb_job *job, const struct sb_stack *stack)
@@ -87,16 +87,17 @@ static const struct sb_column avalanche_columns[] = {
     {0},
 };
 
-void sb_foresee_avalanches(struct sb_job *job)
+void sb_declare_avalanches(struct sb_job *job)
 {
-    sb_foresee_table(job, avalanche_columns);
+    sb_declare_table(job, avalanche_columns);
 }
 
 void sb_write_avalanches(struct sb_job *job, const struct sb_switch_map *map)
 {
-    struct sb_spool *table = sb_open_spool(job, avalanche_columns, sizeof(struct sb_avalanche));
+    struct sb_growing_table *table =
+        sb_open_growing_table(job, avalanche_columns, sizeof(struct sb_avalanche));
     if (sb_world()->rank == 0)
         sb_list_avalanches(map, table);
     sb_append(&job->report.result, ", in %s",
-              sb_count_text(sb_write_spool(job, table), "avalanche").text);
+              sb_count_text(sb_write_growing_table(job, table), "avalanche").text);
 }

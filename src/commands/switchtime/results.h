@@ -22,6 +22,6 @@ void sb_write_switch_map(struct sb_job *job, const struct sb_switch_map *map, in
 void sb_write_avalanches(struct sb_job *job, const struct sb_switch_map *map);
 
 /* In place of that, for a dry run. */
-void sb_foresee_avalanches(struct sb_job *job);
+void sb_declare_avalanches(struct sb_job *job);
 
 #endif

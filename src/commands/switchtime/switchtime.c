@@ -74,7 +74,7 @@ static bool judges_by_noise(struct sb_job *job, const struct sb_stack *stack)
 static void find_switches(struct sb_job *job, struct sb_switching *switching)
 {
     int64_t best_bytes = sb_begin_switching(&job->owner, switching);
-    sb_keep_memo(&job->checkpointer, switching->best, best_bytes);
+    sb_register_saved_state(&job->checkpointer, switching->best, best_bytes);
     for (int64_t top = job->checkpointer.checkpoint.head.part.first; top < switching->stack.rows;
          top += switching->band_rows) {
         struct sb_stream stream = sb_plan_band(&job->resources, switching, top);
@@ -115,7 +115,7 @@ static void run(struct sb_job *job)
     if (by_noise)
         sb_copy_attribute(job, stack.input, "threshold", "units");
     if (opt->avalanches && sb_is_dry_run(job))
-        sb_foresee_avalanches(job);
+        sb_declare_avalanches(job);
     if (sb_is_dry_run(job))
         return;
     find_switches(job, &switching);

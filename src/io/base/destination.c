@@ -222,7 +222,7 @@ bool sb_clear_destination(struct sb_destination *destination, int64_t bytes)
         sb_check_disk_space(destination->path, sb_least_stored_bytes(destination->path, bytes));
         clear(destination);
     }
-    destination->fate = SB_REMOVED;
+    destination->cleanup = SB_REMOVED;
     sb_agree();
     return had_progress;
 }
@@ -232,7 +232,7 @@ void sb_tidy_destination(const char *path)
     struct sb_destination destination = {0};
     sb_claim_destination(&destination, path, true);
     if (access(destination.sides[SB_PARTIAL], F_OK) != 0)
-        destination.fate = SB_REMOVED;
+        destination.cleanup = SB_REMOVED;
     sb_release_destination(&destination);
 }
 
@@ -264,7 +264,7 @@ void sb_adopt_destination(struct sb_destination *destination)
     open_partial(destination, 0);
     sb_agree();
     destination->is_resumed = true;
-    destination->fate = SB_KEPT_UNLESS_REFUSED;
+    destination->cleanup = SB_KEPT_UNLESS_REFUSED;
 }
 
 void sb_reserve_destination(struct sb_destination *destination, int64_t bytes)
@@ -302,7 +302,7 @@ void sb_check_ownership(struct sb_destination *destination)
     if (!sb_is_taken_over(destination) &&
         leads_to(destination->sides[SB_PARTIAL], destination->descriptor))
         return;
-    destination->fate = SB_LEFT_ALONE;
+    destination->cleanup = SB_LEFT_ALONE;
     sb_give_up("%s: has been removed, or taken over by another job, while this one was writing it",
                destination->sides[SB_PARTIAL]);
 }
@@ -365,7 +365,7 @@ static bool publish_store(struct sb_destination *destination)
 bool sb_publish_destination(struct sb_destination *destination)
 {
     sb_agree();
-    destination->fate = SB_REMOVED;
+    destination->cleanup = SB_REMOVED;
     bool is_new = sb_world()->rank != 0 ||
                   (destination->is_store ? publish_store(destination) : publish(destination));
     sb_agree();
@@ -377,7 +377,7 @@ void sb_release_destination(struct sb_destination *destination)
     if (destination->opened)
         close(destination->descriptor);
     bool owns_sides = destination->locked && !sb_is_taken_over(destination);
-    if (owns_sides && destination->fate == SB_REMOVED)
+    if (owns_sides && destination->cleanup == SB_REMOVED)
         remove_sides(destination);
     if (owns_sides)
         unlink(destination->sides[SB_LOCK]);

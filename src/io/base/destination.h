@@ -11,7 +11,7 @@
 
 /* What becomes of the side files (see paths.h), other than the lock, when the destination is
  * released. */
-enum sb_fate { SB_LEFT_ALONE, SB_REMOVED, SB_KEPT_UNLESS_REFUSED };
+enum sb_cleanup_policy { SB_LEFT_ALONE, SB_REMOVED, SB_KEPT_UNLESS_REFUSED };
 
 /* A zeroed destination has claimed nothing. */
 struct sb_destination {
@@ -22,7 +22,7 @@ struct sb_destination {
     bool locked, has_token;
     char token[16]; /* What this job has written into the lock file. */
     int open_flags; /* For every file that several ranks write. */
-    enum sb_fate fate;
+    enum sb_cleanup_policy cleanup;
     bool is_resumed;
     /* These say what happens to a file that is already there. With `keeps_equal` it stays if it
      * equals the new one. Otherwise it is replaced if `replaces` is set, and refused if not. */

@@ -16,13 +16,13 @@ void sb_flat_check(const struct sb_output *output, bool succeeded)
 }
 
 void sb_flat_add(struct sb_output *output, int dataset,
-                 void (*frame)(FILE *file, const struct sb_dataset *array))
+                 void (*write_headers)(FILE *file, const struct sb_dataset *array))
 {
-    sb_flat_add_at(output, dataset, SB_HEADER_BYTES, frame);
+    sb_flat_add_at(output, dataset, SB_HEADER_BYTES, write_headers);
 }
 
 void sb_flat_add_at(struct sb_output *output, int dataset, int64_t start,
-                    void (*frame)(FILE *file, const struct sb_dataset *array))
+                    void (*write_headers)(FILE *file, const struct sb_dataset *array))
 {
     output->flat_start = start;
     struct sb_destination *destination = output->destination;
@@ -32,10 +32,10 @@ void sb_flat_add_at(struct sb_output *output, int dataset, int64_t start,
     if (sb_world()->rank == 0) {
         FILE *file = fopen(destination->sides[SB_PARTIAL], "r+b");
         sb_flat_check(output, file);
-        frame(file, output->datasets);
+        write_headers(file, output->datasets);
         sb_flat_check(output, !ferror(file) && fclose(file) == 0);
     }
-    /* The frame is written without a lock, so no rank may write beside it until then. */
+    /* The headers are written without a lock, so no rank may write beside it until then. */
     sb_agree();
 }
 

@@ -9,15 +9,15 @@
 
 enum { SB_HEADER_BYTES = 4096 };
 
-/* Implements a writer's `add`. Rank 0 calls `frame`, which writes whatever comes before and after
- * the elements, and leaves room for them from byte SB_HEADER_BYTES on. Its errors must show in
- * ferror(). */
+/* Implements a writer's `add`. Rank 0 calls `write_headers`, which writes whatever comes before and
+ * after the elements, and leaves room for them from byte SB_HEADER_BYTES on. Its errors must show
+ * in ferror(). */
 void sb_flat_add(struct sb_output *output, int dataset,
-                 void (*frame)(FILE *file, const struct sb_dataset *array));
+                 void (*write_headers)(FILE *file, const struct sb_dataset *array));
 
 /* As sb_flat_add(), with the elements from byte `start` on. */
 void sb_flat_add_at(struct sb_output *output, int dataset, int64_t start,
-                    void (*frame)(FILE *file, const struct sb_dataset *array));
+                    void (*write_headers)(FILE *file, const struct sb_dataset *array));
 
 /* Faults, naming the file and errno, unless a call on the partial file has succeeded. */
 void sb_flat_check(const struct sb_output *output, bool succeeded);

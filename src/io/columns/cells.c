@@ -17,16 +17,17 @@ int64_t sb_bytes_per_row(const struct sb_cell_block *block)
 }
 
 static void read_stored(const struct sb_column_reader *reader, struct sb_range rows,
-                        int64_t horizon)
+                        int64_t read_ahead_limit)
 {
     const struct sb_cell_block *block = &reader->block;
     int64_t each = numbers_per_row(block);
     struct sb_range numbers = {rows.first * each, rows.count * each};
     if (!reader->window) {
-        sb_input_read(reader->input, numbers, horizon * each, block->element, block->cells);
+        sb_input_read(reader->input, numbers, read_ahead_limit * each, block->element,
+                      block->cells);
         return;
     }
-    sb_input_read(reader->input, numbers, horizon * each, reader->element, reader->window);
+    sb_input_read(reader->input, numbers, read_ahead_limit * each, reader->element, reader->window);
     sb_cast(reader->element, reader->window, block->element, block->cells, numbers.count);
 }
 
@@ -49,18 +50,18 @@ static void read_places(const struct sb_column_reader *reader, const struct sb_s
 /* Moves the window if need be. */
 static const void *item_at(struct sb_column_reader *reader, int64_t index)
 {
-    struct sb_range *held = &reader->held;
+    struct sb_range *cached = &reader->cached;
     const struct sb_planned_column *plan = reader->plan;
-    if (index < held->first || index >= held->first + held->count) {
-        held->first = index - index % reader->window_items;
-        held->count = sb_min(reader->window_items, plan->length - held->first);
+    if (index < cached->first || index >= cached->first + cached->count) {
+        cached->first = index - index % reader->window_items;
+        cached->count = sb_min(reader->window_items, plan->length - cached->first);
         if (plan->text_bytes)
-            sb_read_texts(plan->input, *held, plan->text_bytes, reader->window);
+            sb_read_texts(plan->input, *cached, plan->text_bytes, reader->window);
         else
-            sb_input_read(reader->input, *held, held->first + held->count, reader->block.element,
-                          reader->window);
+            sb_input_read(reader->input, *cached, cached->first + cached->count,
+                          reader->block.element, reader->window);
     }
-    return (char *)reader->window + (index - held->first) * sb_bytes_per_row(&reader->block);
+    return (char *)reader->window + (index - cached->first) * sb_bytes_per_row(&reader->block);
 }
 
 static int64_t offset_at(struct sb_column_reader *reader, int64_t index)
@@ -107,12 +108,12 @@ static void look_up(struct sb_column_reader *reader, const int64_t *keys, int64_
 }
 
 void sb_read_cells(const struct sb_table_plan *plan, struct sb_column_reader *readers,
-                   struct sb_range rows, int64_t horizon)
+                   struct sb_range rows, int64_t read_ahead_limit)
 {
     for (struct sb_column_reader *reader = readers; reader < readers + plan->count; reader++) {
         switch (reader->plan->kind) {
         case SB_STORED:
-            read_stored(reader, rows, horizon);
+            read_stored(reader, rows, read_ahead_limit);
             break;
         case SB_PLACE:
             read_places(reader, &plan->rows, rows);

@@ -16,16 +16,16 @@ struct sb_column_reader {
     void *window; /* It holds items that are looked up, or numbers on their way to the block. */
     int64_t window_items;
 
-    struct sb_range held; /* The items that are in the window. */
-    int64_t owner;        /* Of the last row that was read. */
+    struct sb_range cached; /* The items that are in the window. */
+    int64_t owner;          /* Of the last row that was read. */
 };
 
 /* The bytes that a column has in its block for each row. */
 int64_t sb_bytes_per_row(const struct sb_cell_block *block);
 
 /* Fills the block of each column. `rows` must lie after those of the call before, and the caller
- * will go on to read up to the row `horizon`. */
+ * will go on to read up to the row `read_ahead_limit`. */
 void sb_read_cells(const struct sb_table_plan *plan, struct sb_column_reader *readers,
-                   struct sb_range rows, int64_t horizon);
+                   struct sb_range rows, int64_t read_ahead_limit);
 
 #endif

@@ -136,7 +136,7 @@ int64_t sb_hdf5_raw_bytes(hid_t dataset, int64_t bytes, const struct sb_file_wat
     return held;
 }
 
-struct journey {
+struct traversal {
     const struct sb_file_watcher *watcher;
     struct sb_text parent, file, object; /* Of the last link to another file. */
 };
@@ -145,25 +145,26 @@ static herr_t follow_link(const char *parent, const char *group, const char *fil
                           const char *object, unsigned *flags, hid_t settings, void *context)
 {
     (void)group, (void)flags, (void)settings;
-    struct journey *journey = context;
-    if (journey->watcher)
-        journey->watcher->see(journey->watcher->context, parent);
-    snprintf(journey->parent.text, sizeof journey->parent.text, "%s", parent);
-    snprintf(journey->file.text, sizeof journey->file.text, "%s", file);
-    snprintf(journey->object.text, sizeof journey->object.text, "%s", object);
+    struct traversal *traversal = context;
+    if (traversal->watcher)
+        traversal->watcher->see(traversal->watcher->context, parent);
+    snprintf(traversal->parent.text, sizeof traversal->parent.text, "%s", parent);
+    snprintf(traversal->file.text, sizeof traversal->file.text, "%s", file);
+    snprintf(traversal->object.text, sizeof traversal->object.text, "%s", object);
     return 0;
 }
 
 /* HDF5 has one message for a linked file that is missing and for one that is damaged. */
-static void explain_link(const struct journey *journey, bool is_absent, struct sb_text trouble,
+static void explain_link(const struct traversal *traversal, bool is_absent, struct sb_text trouble,
                          struct sb_text *reason)
 {
-    char *path = sb_hdf5_find_source(journey->parent.text, journey->file.text);
+    char *path = sb_hdf5_find_source(traversal->parent.text, traversal->file.text);
     hid_t file = path ? sb_hdf5_try_open(path, &trouble) : H5I_INVALID_HID;
     if (!path)
-        sb_append(reason, "is a link that leads nowhere: %s is missing", journey->file.text);
+        sb_append(reason, "is a link that leads nowhere: %s is missing", traversal->file.text);
     else if (file >= 0 && is_absent)
-        sb_append(reason, "is a link that leads nowhere: %s has no %s", path, journey->object.text);
+        sb_append(reason, "is a link that leads nowhere: %s has no %s", path,
+                  traversal->object.text);
     else
         sb_append(reason, "is a link to %s, which %s", path, trouble.text);
     if (file >= 0)
@@ -171,13 +172,13 @@ static void explain_link(const struct journey *journey, bool is_absent, struct s
     free(path);
 }
 
-static void explain(hid_t file, const char *name, const struct journey *journey,
+static void explain(hid_t file, const char *name, const struct traversal *traversal,
                     struct sb_text *reason)
 {
     struct sb_text trouble = sb_hdf5_trouble(), cause = sb_hdf5_cause();
     bool is_absent = strstr(cause.text, "exist") || strstr(cause.text, "not found");
-    if (*journey->file.text)
-        explain_link(journey, is_absent, trouble, reason);
+    if (*traversal->file.text)
+        explain_link(traversal, is_absent, trouble, reason);
     else if (H5Lexists(file, name, H5P_DEFAULT) <= 0)
         sb_append(reason, SB_HDF5_MISSING);
     else if (is_absent)
@@ -228,12 +229,12 @@ static hid_t prepare(hid_t file, const char *name, hid_t dataset, struct sb_text
 hid_t sb_hdf5_open_dataset(hid_t file, const char *name, const struct sb_file_watcher *watcher,
                            struct sb_text *reason)
 {
-    struct journey journey = {watcher};
+    struct traversal traversal = {watcher};
     hid_t settings = H5Pcreate(H5P_LINK_ACCESS);
-    H5Pset_elink_cb(settings, follow_link, &journey);
+    H5Pset_elink_cb(settings, follow_link, &traversal);
     hid_t object = H5Oopen(file, name, settings);
     if (object < 0)
-        explain(file, name, &journey, reason);
+        explain(file, name, &traversal, reason);
     H5Pclose(settings);
     if (object < 0)
         return object;

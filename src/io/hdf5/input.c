@@ -41,7 +41,7 @@ static bool recognises(const struct sb_file_start *start)
     return H5Fis_hdf5(start->path) > 0;
 }
 
-struct census {
+struct contents {
     int64_t datasets;
     char *first;
     struct sb_text names;
@@ -49,25 +49,25 @@ struct census {
 
 static void count_dataset(hid_t object, const char *path, void *context)
 {
-    struct census *census = context;
+    struct contents *contents = context;
     /* MATLAB keeps its own records under /#refs# and /#subsystem#. */
     if ((object >= 0 && H5Iget_type(object) != H5I_DATASET) || path[1] == '#')
         return;
-    if (census->datasets == 0)
-        census->first = sb_format("%s", path);
-    if (census->datasets <= DATASETS_TO_LIST)
-        sb_append(&census->names, "%s%s", census->datasets ? ", " : "",
-                  census->datasets < DATASETS_TO_LIST ? path : "...");
-    census->datasets++;
+    if (contents->datasets == 0)
+        contents->first = sb_format("%s", path);
+    if (contents->datasets <= DATASETS_TO_LIST)
+        sb_append(&contents->names, "%s%s", contents->datasets ? ", " : "",
+                  contents->datasets < DATASETS_TO_LIST ? path : "...");
+    contents->datasets++;
 }
 
-static struct census take_census(hid_t handle, const char *path)
+static struct contents take_census(hid_t handle, const char *path)
 {
-    struct census census = {0};
-    sb_hdf5_visit(handle, count_dataset, &census);
-    if (census.datasets == 0)
+    struct contents contents = {0};
+    sb_hdf5_visit(handle, count_dataset, &contents);
+    if (contents.datasets == 0)
         sb_refuse("%s: holds no dataset", path);
-    return census;
+    return contents;
 }
 
 /* One that does not open counts too, so that the reason is given later. */
@@ -89,12 +89,12 @@ static char *default_dataset(hid_t handle, const char *path)
         return main_name;
     free(main_name);
 
-    struct census census = take_census(handle, path);
-    if (census.datasets > 1)
+    struct contents contents = take_census(handle, path);
+    if (contents.datasets > 1)
         sb_refuse("%s: holds %s (%s); name one, as in %s:%s", path,
-                  sb_count_text(census.datasets, "dataset").text, census.names.text, path,
-                  census.first);
-    return census.first;
+                  sb_count_text(contents.datasets, "dataset").text, contents.names.text, path,
+                  contents.first);
+    return contents.first;
 }
 
 static char *title_of(const char *path, const char *name)

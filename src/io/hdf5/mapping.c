@@ -5,18 +5,19 @@
 
 #include "src/base/error.h"
 
-int64_t sb_comb_count_below(struct sb_comb comb, int64_t limit)
+int64_t sb_slab_count_below(struct sb_slab_axis slab_axis, int64_t limit)
 {
-    int64_t span = sb_max(0, limit - comb.start);
-    int64_t count = span / comb.stride * comb.block + sb_min(span % comb.stride, comb.block);
-    return comb.length == SB_UNLIMITED ? count : sb_min(count, comb.length);
+    int64_t span = sb_max(0, limit - slab_axis.start);
+    int64_t count = span / slab_axis.stride * slab_axis.block +
+                    sb_min(span % slab_axis.stride, slab_axis.block);
+    return slab_axis.length == SB_UNLIMITED ? count : sb_min(count, slab_axis.length);
 }
 
 struct sb_hyperslab sb_whole_hyperslab(const struct sb_shape *shape)
 {
     struct sb_hyperslab slab = {.axes = shape->axes};
     for (int axis = 0; axis < slab.axes; axis++)
-        slab.combs[axis] = (struct sb_comb){0, 1, 1, shape->length[axis]};
+        slab.along[axis] = (struct sb_slab_axis){0, 1, 1, shape->length[axis]};
     return slab;
 }
 
@@ -24,25 +25,25 @@ int64_t sb_hyperslab_size(const struct sb_hyperslab *slab)
 {
     int64_t lengths[SB_MAX_AXES];
     for (int axis = 0; axis < slab->axes; axis++)
-        lengths[axis] = slab->combs[axis].length;
+        lengths[axis] = slab->along[axis].length;
     return slab->scattered ? slab->scattered : sb_product(lengths, slab->axes);
 }
 
 int sb_unlimited_axis(const struct sb_hyperslab *slab)
 {
     int axis = slab->axes - 1;
-    while (axis >= 0 && slab->combs[axis].length != SB_UNLIMITED)
+    while (axis >= 0 && slab->along[axis].length != SB_UNLIMITED)
         axis--;
     return axis;
 }
 
-static struct sb_comb comb_of(hsize_t start, hsize_t stride, hsize_t count, hsize_t block)
+static struct sb_slab_axis slab_axis_of(hsize_t start, hsize_t stride, hsize_t count, hsize_t block)
 {
     bool is_unlimited = count == H5S_UNLIMITED || block == H5S_UNLIMITED;
     int64_t length = is_unlimited ? SB_UNLIMITED : (int64_t)(count * block);
     if (count == 1 || stride == 0 || block == 0)
-        return (struct sb_comb){(int64_t)start, 1, 1, length};
-    return (struct sb_comb){(int64_t)start, (int64_t)stride, (int64_t)block, length};
+        return (struct sb_slab_axis){(int64_t)start, 1, 1, length};
+    return (struct sb_slab_axis){(int64_t)start, (int64_t)stride, (int64_t)block, length};
 }
 
 /* Closes the space. */
@@ -55,13 +56,13 @@ static struct sb_hyperslab hyperslab_of(hid_t space)
     } else if (H5Sis_regular_hyperslab(space) > 0 &&
                H5Sget_regular_hyperslab(space, start, stride, count, block) >= 0) {
         for (int axis = 0; axis < slab.axes; axis++)
-            slab.combs[axis] = comb_of(start[axis], stride[axis], count[axis], block[axis]);
+            slab.along[axis] = slab_axis_of(start[axis], stride[axis], count[axis], block[axis]);
     } else if (H5Sget_select_bounds(space, start, count) >= 0) {
         slab.scattered = H5Sget_select_npoints(space);
         for (int axis = 0; axis < slab.axes; axis++)
-            slab.combs[axis] = comb_of(start[axis], 1, 1, count[axis] + 1 - start[axis]);
+            slab.along[axis] = slab_axis_of(start[axis], 1, 1, count[axis] + 1 - start[axis]);
     } else {
-        slab = (struct sb_hyperslab){.axes = 1, .combs = {{0, 1, 1, 0}}};
+        slab = (struct sb_hyperslab){.axes = 1, .along = {{0, 1, 1, 0}}};
     }
     H5Sclose(space);
     return slab;
@@ -116,15 +117,15 @@ static bool as_region(const struct sb_hyperslab *slab, struct sb_subarray *regio
 {
     *region = (struct sb_subarray){.axes = slab->axes};
     for (int axis = 0; axis < slab->axes; axis++) {
-        struct sb_comb comb = slab->combs[axis];
-        bool is_dense = comb.length <= comb.block || comb.stride == comb.block;
-        if (!is_dense && comb.block > 1)
+        struct sb_slab_axis slab_axis = slab->along[axis];
+        bool is_dense = slab_axis.length <= slab_axis.block || slab_axis.stride == slab_axis.block;
+        if (!is_dense && slab_axis.block > 1)
             return false;
-        region->start[axis] = comb.start;
-        region->step[axis] = is_dense ? 1 : comb.stride;
-        region->count[axis] = comb.length;
-        if (comb.length != 1)
-            lengths->length[lengths->axes++] = comb.length;
+        region->start[axis] = slab_axis.start;
+        region->step[axis] = is_dense ? 1 : slab_axis.stride;
+        region->count[axis] = slab_axis.length;
+        if (slab_axis.length != 1)
+            lengths->length[lengths->axes++] = slab_axis.length;
     }
     return !slab->scattered;
 }

@@ -8,23 +8,23 @@
 enum { SB_UNLIMITED = -1 };
 
 /* `length` indices from `start`, in runs of `block` that start `stride` apart. */
-struct sb_comb {
+struct sb_slab_axis {
     int64_t start, stride, block, length;
 };
 
-static inline int64_t sb_comb_at(struct sb_comb comb, int64_t place)
+static inline int64_t sb_slab_index(struct sb_slab_axis slab_axis, int64_t place)
 {
-    return comb.start + place / comb.block * comb.stride + place % comb.block;
+    return slab_axis.start + place / slab_axis.block * slab_axis.stride + place % slab_axis.block;
 }
 
 /* How many of its indices are below `limit`. */
-int64_t sb_comb_count_below(struct sb_comb comb, int64_t limit);
+int64_t sb_slab_count_below(struct sb_slab_axis slab_axis, int64_t limit);
 
 struct sb_hyperslab {
     bool is_all;       /* Of a dataset whose shape is not known yet. */
-    int64_t scattered; /* If it is no product of combs, its elements. The combs then bound them. */
+    int64_t scattered; /* If it is no product of along, its elements. The along then bound them. */
     int axes;
-    struct sb_comb combs[SB_MAX_AXES];
+    struct sb_slab_axis along[SB_MAX_AXES];
 };
 
 struct sb_hyperslab sb_whole_hyperslab(const struct sb_shape *shape);

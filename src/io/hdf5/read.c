@@ -133,7 +133,7 @@ struct sb_hdf5_reader *sb_hdf5_reader_new(struct sb_array_file *file, hid_t data
     return reader;
 }
 
-void sb_hdf5_reader_rest(struct sb_hdf5_reader *reader)
+void sb_hdf5_reader_free_buffers(struct sb_hdf5_reader *reader)
 {
     sb_free_inflater(&reader->inflater);
 }

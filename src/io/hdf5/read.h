@@ -12,7 +12,7 @@ struct sb_hdf5_reader *sb_hdf5_reader_new(struct sb_array_file *file, hid_t data
 void sb_hdf5_reader_close(struct sb_hdf5_reader *reader);
 
 /* Frees the buffers, until the next read. */
-void sb_hdf5_reader_rest(struct sb_hdf5_reader *reader);
+void sb_hdf5_reader_free_buffers(struct sb_hdf5_reader *reader);
 
 /* Does what `file->read` promises. */
 void sb_hdf5_read(struct sb_hdf5_reader *reader, const struct sb_subarray *region, void *elements);

@@ -192,13 +192,13 @@ static const struct source *find_source(struct walk *walk, const char *path, con
 static int64_t count_present(const struct sb_mapping *mapping, const struct sb_shape *shape)
 {
     const struct sb_hyperslab *from = &mapping->from, *to = &mapping->to;
-    int64_t all = to->axes > 0 ? to->combs[0].length : 1, present = all;
+    int64_t all = to->axes > 0 ? to->along[0].length : 1, present = all;
     if (from->axes != shape->axes || sb_hyperslab_size(from) != sb_hyperslab_size(to))
         return 0;
     for (int axis = 0; axis < from->axes; axis++) {
-        int64_t inside = sb_comb_count_below(from->combs[axis], shape->length[axis]);
-        bool runs_alike = axis == 0 && from->combs[0].length == all && !from->scattered;
-        if (inside < from->combs[axis].length)
+        int64_t inside = sb_slab_count_below(from->along[axis], shape->length[axis]);
+        bool runs_alike = axis == 0 && from->along[0].length == all && !from->scattered;
+        if (inside < from->along[axis].length)
             present = runs_alike && !to->scattered ? inside : 0;
     }
     return present;
@@ -235,7 +235,8 @@ static void warn_of_namesake(struct visit *visit, const char *name, const char *
 static void check_mapping(struct visit *visit, struct sb_mapping mapping)
 {
     struct sb_text reason = {"is a virtual dataset, and its source "};
-    struct sb_comb first = mapping.to.axes > 0 ? mapping.to.combs[0] : (struct sb_comb){0, 1, 1, 1};
+    struct sb_slab_axis first =
+        mapping.to.axes > 0 ? mapping.to.along[0] : (struct sb_slab_axis){0, 1, 1, 1};
     char *path = sb_hdf5_find_source(visit->holder, mapping.file);
     const struct source *source = path ? find_source(visit->walk, path, mapping.dataset) : NULL;
     int64_t present = 0;
@@ -257,7 +258,7 @@ static void check_mapping(struct visit *visit, struct sb_mapping mapping)
         warn_of_namesake(visit, mapping.file, path);
     }
     if (present < first.length)
-        add_gap(visit, sb_comb_at(first, present), sb_comb_at(first, first.length - 1) + 1,
+        add_gap(visit, sb_slab_index(first, present), sb_slab_index(first, first.length - 1) + 1,
                 reason.text);
     if (present > 0 && visit->survey)
         add_piece(visit, &mapping, path, source);
@@ -300,17 +301,17 @@ static void check_blocks(struct visit *visit, struct sb_mapping mapping)
         check_block(visit, mapping, 0);
         return;
     }
-    struct sb_comb comb = mapping.to.combs[axis];
-    int64_t length = sb_comb_count_below(comb, visit->shape.length[axis]);
+    struct sb_slab_axis slab_axis = mapping.to.along[axis];
+    int64_t length = sb_slab_count_below(slab_axis, visit->shape.length[axis]);
     if (source_axis >= 0) {
-        mapping.to.combs[axis].length = mapping.from.combs[source_axis].length = length;
+        mapping.to.along[axis].length = mapping.from.along[source_axis].length = length;
         check_block(visit, mapping, 0);
         return;
     }
-    int64_t blocks = sb_ceil_div(length, comb.block);
+    int64_t blocks = sb_ceil_div(length, slab_axis.block);
     for (int64_t block = 0; block < blocks; block++) {
-        mapping.to.combs[axis] =
-            (struct sb_comb){comb.start + block * comb.stride, 1, 1, comb.block};
+        mapping.to.along[axis] = (struct sb_slab_axis){slab_axis.start + block * slab_axis.stride,
+                                                       1, 1, slab_axis.block};
         check_block(visit, mapping, block);
     }
     look_beyond(visit, mapping.file, blocks);

@@ -137,7 +137,7 @@ static struct source *source_of(struct sb_virtual_reader *reader, const struct p
     for (int i = 0; i < OPEN_SOURCES && !source; i++)
         source = is_source_of(&reader->sources[i], piece) ? &reader->sources[i] : NULL;
     if (reader->last && reader->last != source)
-        sb_hdf5_reader_rest(reader->last->reader);
+        sb_hdf5_reader_free_buffers(reader->last->reader);
     if (!source) {
         source = &reader->sources[reader->opened++ % OPEN_SOURCES];
         close_source(source);

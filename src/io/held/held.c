@@ -11,12 +11,12 @@ struct sb_guesses sb_guesses;
 /* The newest comes first. */
 static struct sb_held *all;
 
-struct sb_held *sb_new_held(const char *path, bool is_sketch)
+struct sb_held *sb_new_held(const char *path, bool is_placeholder)
 {
     struct sb_held *held = sb_allocate(sizeof *held);
-    *held =
-        (struct sb_held){sb_format("%s", path), all ? all->number + 1 : 0, is_sketch, .next = all};
-    held->store.path = held->path;
+    *held = (struct sb_held){sb_format("%s", path), all ? all->number + 1 : 0, is_placeholder,
+                             .next = all};
+    held->storage.path = held->path;
     return all = held;
 }
 
@@ -28,7 +28,7 @@ void sb_release_held(struct sb_held *held)
     while (*link != held)
         link = &(*link)->next;
     *link = held->next;
-    sb_empty_store(&held->store);
+    sb_empty_storage(&held->storage);
     for (int i = 0; i < held->count; i++) {
         free((char *)held->datasets[i].dataset.name);
         free(held->datasets[i].pieces);
@@ -79,7 +79,7 @@ struct sb_held_dataset *sb_add_held_dataset(struct sb_held *held, const struct s
 {
     held->datasets = sb_grow(held->datasets, held->count, sizeof *held->datasets);
     struct sb_held_dataset *added = &held->datasets[held->count++];
-    *added = (struct sb_held_dataset){*dataset, .is_kept = !held->is_sketch &&
+    *added = (struct sb_held_dataset){*dataset, .is_kept = !held->is_placeholder &&
                                                            sb_is_wanted(held, dataset->name)};
     added->dataset.name = sb_format("%s", dataset->name);
     added->dataset.units = NULL;
@@ -104,22 +104,23 @@ const char *sb_held_attribute(const struct sb_held *held, const char *object, co
     return NULL;
 }
 
-static struct sb_room add_up(bool with_sketches)
+static struct sb_tier_bytes add_up(bool with_placeholders)
 {
-    struct sb_room sum = {0};
+    struct sb_tier_bytes sum = {0};
     for (const struct sb_held *held = all; held; held = held->next) {
-        for (enum sb_tier tier = 0; (with_sketches || !held->is_sketch) && tier < SB_TIERS; tier++)
-            sum.bytes[tier] += held->store.taken.bytes[tier];
+        for (enum sb_tier tier = 0; (with_placeholders || !held->is_placeholder) && tier < SB_TIERS;
+             tier++)
+            sum.bytes[tier] += held->storage.taken.bytes[tier];
     }
     return sum;
 }
 
-struct sb_room sb_held_bytes(void)
+struct sb_tier_bytes sb_held_bytes(void)
 {
     return add_up(false);
 }
 
-struct sb_room sb_foreseen_bytes(void)
+struct sb_tier_bytes sb_predicted_bytes(void)
 {
     return add_up(true);
 }
@@ -132,25 +133,25 @@ bool sb_holds_any_output(void)
     return held;
 }
 
-static int64_t fit_tier(enum sb_tier tier, struct sb_room room)
+static int64_t fit_tier(enum sb_tier tier, struct sb_tier_bytes room)
 {
     int64_t moved = 0;
     for (struct sb_held *held = all; held; held = held->next) {
-        for (int i = held->store.count - 1; i >= 0; i--) {
-            struct sb_stored_block block = held->store.blocks[i];
-            struct sb_room taken = sb_held_bytes();
+        for (int i = held->storage.count - 1; i >= 0; i--) {
+            struct sb_stored_block block = held->storage.blocks[i];
+            struct sb_tier_bytes taken = sb_held_bytes();
             if (block.tier != tier || taken.bytes[tier] <= room.bytes[tier])
                 continue;
             bool suits_host = tier == SB_GPU_MEMORY && taken.bytes[SB_HOST_MEMORY] + block.bytes <=
                                                            room.bytes[SB_HOST_MEMORY];
-            sb_demote_block(&held->store, i, suits_host ? SB_HOST_MEMORY : SB_SCRATCH_FILE);
+            sb_demote_block(&held->storage, i, suits_host ? SB_HOST_MEMORY : SB_SCRATCH_FILE);
             moved += block.bytes;
         }
     }
     return moved;
 }
 
-int64_t sb_fit_held(struct sb_room room)
+int64_t sb_fit_held(struct sb_tier_bytes room)
 {
     int64_t moved = fit_tier(SB_HOST_MEMORY, room);
     return moved + fit_tier(SB_GPU_MEMORY, room);

@@ -1,14 +1,15 @@
 /* An output that the program holds for later steps, which read it by its name as if it were a file.
  *
- * A temporary output has its elements. Each rank keeps the pieces that it has written. A sketch has
- * only datasets and attributes, and stands for the output of a step that is being sized. Reading a
- * sketch gives made-up values. All ranks have the same list of outputs. Nothing here is collective.
- */
+ * A held output is either a temporary output or a placeholder. A temporary output has elements, and
+ * each rank keeps the pieces that it has written. A placeholder has only datasets and attributes.
+ * It stands for the output of a step that is being sized, and reading it gives made-up values.
+ *
+ * All ranks have the same list of held outputs. Nothing here is collective. */
 #ifndef SB_HELD_H
 #define SB_HELD_H
 
 #include "src/io/base/writer.h"
-#include "src/io/held/store.h"
+#include "src/io/held/storage.h"
 
 /* A rectangle of a dataset, which lies densely in a block of one rank. */
 struct sb_held_piece {
@@ -20,9 +21,10 @@ struct sb_held_piece {
 
 struct sb_held_dataset {
     struct sb_dataset dataset;
-    bool is_kept;    /* If not, what is written to it is dropped. */
-    bool is_opened;  /* A step has opened it. */
-    bool is_unsized; /* It belongs to a sketch, and its length is known only after computing. */
+    bool is_kept;   /* If not, what is written to it is dropped. */
+    bool is_opened; /* A step has opened it. */
+    /* The dataset belongs to a placeholder, and its length is known only after computing. */
+    bool is_unsized;
     /* The pieces of this rank while the output is written, and afterwards those of all. */
     struct sb_held_piece *pieces;
     int64_t count;
@@ -37,7 +39,7 @@ struct sb_held_attribute {
 struct sb_held {
     char *path;
     int number; /* The ranks name the output to each other by this number. */
-    bool is_sketch;
+    bool is_placeholder;
     bool is_bare;        /* Like an npy file, it has one array and no attributes. */
     bool is_approximate; /* The shapes and attributes of the real output may differ. */
     bool is_complete;    /* Only then is it found by its name. */
@@ -47,11 +49,11 @@ struct sb_held {
     int count;
     struct sb_held_attribute *attributes;
     int attribute_count;
-    struct sb_held_store store;
+    struct sb_tiered_storage storage;
     struct sb_held *next;
 };
 
-struct sb_held *sb_new_held(const char *path, bool is_sketch);
+struct sb_held *sb_new_held(const char *path, bool is_placeholder);
 
 /* Releases an output that no rank is still reading. `held` may be NULL. */
 void sb_release_held(struct sb_held *held);
@@ -72,20 +74,20 @@ void sb_set_held_attribute(struct sb_held *held, const char *object, const char 
 const char *sb_held_attribute(const struct sb_held *held, const char *object, const char *name);
 
 /* Returns the memory that this rank has in all held outputs. */
-struct sb_room sb_held_bytes(void);
+struct sb_tier_bytes sb_held_bytes(void);
 
-/* As sb_held_bytes(), plus what the temporary outputs that are only sketched would take. */
-struct sb_room sb_foreseen_bytes(void);
+/* As sb_held_bytes(), plus what the temporary outputs behind placeholders would take. */
+struct sb_tier_bytes sb_predicted_bytes(void);
 
-/* Whether any output is held or sketched. All ranks give the same answer. */
+/* Whether any output is held or has a placeholder. All ranks give the same answer. */
 bool sb_holds_any_output(void);
 
 /* Moves this rank's data to slower tiers until the rest fits into `room`. No thread may be reading
  * or writing them. Returns how many bytes have moved. */
-int64_t sb_fit_held(struct sb_room room);
+int64_t sb_fit_held(struct sb_tier_bytes room);
 
-/* Records that the step being sized has used made-up values or uncertain shapes from a sketch. Any
- * thread may set these. */
+/* Records that the step being sized has used made-up values or uncertain shapes from a placeholder.
+ * Any thread may set these. */
 extern struct sb_guesses {
     _Atomic bool values, shapes;
 } sb_guesses;

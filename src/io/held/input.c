@@ -134,9 +134,10 @@ static struct sb_array_file *open_file(struct sb_location location)
         .shape = dataset->shape,
         .element = dataset->element,
         .any_thread = true,
-        .read = held->is_sketch ? read_guesses : read_to_host,
-        .read_to_gpu =
-            !held->is_sketch && held->store.taken.bytes[SB_GPU_MEMORY] > 0 ? read_to_gpu : NULL,
+        .read = held->is_placeholder ? read_guesses : read_to_host,
+        .read_to_gpu = !held->is_placeholder && held->storage.taken.bytes[SB_GPU_MEMORY] > 0
+                           ? read_to_gpu
+                           : NULL,
         .attribute = held->is_bare ? NULL : attribute,
         .close = close_file,
     };

@@ -60,7 +60,7 @@ struct sb_output *sb_held_output(struct sb_held *held)
          .write_from_gpu = write_from_gpu,
          .finish = finish},
     };
-    bool is_on_gpu = !held->is_sketch && held->store.room.bytes[SB_GPU_MEMORY] > 0;
+    bool is_on_gpu = !held->is_placeholder && held->storage.room.bytes[SB_GPU_MEMORY] > 0;
     struct sb_output *output = sb_allocate(sizeof *output);
     *output = (struct sb_output){.writer = &writers[is_on_gpu], .state = held};
     return output;

@@ -23,9 +23,9 @@ void sb_keep_piece(struct sb_held *held, int dataset, const struct sb_subarray *
     int64_t bytes = sb_subarray_size(region) * sb_dataset_element_bytes(&target->dataset);
     if (target->spare.count < bytes) {
         int64_t share = sb_ceil_div(sb_dataset_bytes(&target->dataset), sb_world()->ranks);
-        target->block = sb_add_block(&held->store, bytes,
+        target->block = sb_add_block(&held->storage, bytes,
                                      target->count ? share / LATER_BLOCKS_TO_A_SHARE : share);
-        target->spare = (struct sb_range){0, held->store.blocks[target->block].bytes};
+        target->spare = (struct sb_range){0, held->storage.blocks[target->block].bytes};
     }
     struct sb_held_piece piece = {
         .offset = target->spare.first, .rank = sb_world()->rank, .block = target->block};
@@ -34,7 +34,7 @@ void sb_keep_piece(struct sb_held *held, int dataset, const struct sb_subarray *
         piece.first = piece.first * length + region->start[axis];
         piece.last = piece.last * length + region->start[axis] + region->count[axis] - 1;
     }
-    sb_put_bytes(&held->store, &held->store.blocks[piece.block],
+    sb_put_bytes(&held->storage, &held->storage.blocks[piece.block],
                  (struct sb_range){piece.offset, bytes}, data, is_on_gpu);
     target->spare = (struct sb_range){piece.offset + bytes, target->spare.count - bytes};
     target->pieces = sb_grow(target->pieces, target->count, sizeof piece);
@@ -108,7 +108,7 @@ static struct view view_of(const struct sb_subarray *part, const struct sb_subar
 
 /* Memory that holds a region densely. */
 struct source {
-    const struct sb_held_store *store;
+    const struct sb_tiered_storage *storage;
     const struct sb_stored_block *block;
     int64_t offset;
     struct sb_subarray region;
@@ -152,7 +152,7 @@ static void copy_part(const struct source *source, struct target target,
             offset += index[axis] * from.stride[axis];
             sheet.to += index[axis] * to.stride[axis];
         }
-        sb_get_runs(source->store, source->block, offset, sheet, target.is_on_gpu);
+        sb_get_runs(source->storage, source->block, offset, sheet, target.is_on_gpu);
     } while (sb_next_index(index, part->count, outer));
 }
 
@@ -168,7 +168,7 @@ static void read_own(const struct sb_held *held, const struct request *request,
 {
     const struct sb_dataset *dataset = &held->datasets[request->dataset].dataset;
     const struct sb_held_piece *piece = &request->piece;
-    struct source source = {&held->store, &held->store.blocks[piece->block], piece->offset,
+    struct source source = {&held->storage, &held->storage.blocks[piece->block], piece->offset,
                             region_of(piece, &dataset->shape)};
     copy_part(&source, target, &request->part, sb_dataset_element_bytes(dataset));
 }

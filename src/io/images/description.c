@@ -5,11 +5,11 @@
 
 #include "src/base/error.h"
 
-struct sb_hyperstack sb_parse_description(const struct sb_described *file)
+struct sb_hyperstack sb_parse_description(const struct sb_page_run *file)
 {
     const char *text = file->description;
-    if (file->pages == 1 && file->marks[SB_STK_PLANES].count > 1)
-        return sb_plain_stack("MetaMorph TIFF", file->marks[SB_STK_PLANES].count);
+    if (file->pages == 1 && file->vendor_tags[SB_STK_PLANES].count > 1)
+        return sb_plain_stack("MetaMorph TIFF", file->vendor_tags[SB_STK_PLANES].count);
     if (strncmp(text, "ImageJ=", strlen("ImageJ=")) == 0)
         return sb_parse_imagej(file);
     struct sb_hyperstack stack = text[0] == '{' ? sb_parse_tifffile(file) : sb_parse_vendor(file);

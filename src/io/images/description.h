@@ -9,18 +9,19 @@ struct sb_hyperstack {
     /* The axes C, Z and T, from the fastest to the slowest, and their lengths. */
     char order[4];
     int64_t length[3];
-    int64_t promised;  /* The planes of the whole recording, if the file has only some; else 0. */
-    char *warning;     /* To follow the file's name, and to be freed; or NULL. */
-    bool names_frames; /* The file itself says which of its frames are slices and times. */
+    int64_t
+        declared_planes; /* The planes of the whole recording, if the file has only some; else 0. */
+    char *warning;       /* To follow the file's name, and to be freed; or NULL. */
+    bool names_frames;   /* The file itself says which of its frames are slices and times. */
     struct sb_voxel voxel;
 };
 
 /* A run of pages of one type, and the tags of the first. */
-struct sb_described {
+struct sb_page_run {
     const char *path, *description, *software;
     int64_t pages;
     struct sb_frame_type page;
-    const struct sb_tiff_tag *marks;
+    const struct sb_tiff_tag *vendor_tags;
     const struct sb_scan *scan;        /* NULL if the later pages cannot be looked at. */
     const struct sb_page *const *list; /* Of the pages, if there is a scan. */
     struct sb_resolution resolution;
@@ -28,7 +29,7 @@ struct sb_described {
 
 /* Without a known description, each page is a frame. There may be more planes than pages only if
  * there is one page, which they then follow. Refuses a description that does not suit the file. */
-struct sb_hyperstack sb_parse_description(const struct sb_described *file);
+struct sb_hyperstack sb_parse_description(const struct sb_page_run *file);
 
 /* Each plane is a frame. */
 static inline struct sb_hyperstack sb_plain_stack(const char *format, int64_t frames)
@@ -37,9 +38,9 @@ static inline struct sb_hyperstack sb_plain_stack(const char *format, int64_t fr
 }
 
 /* For sb_parse_description(). The last is for a file that none of the others has described. */
-struct sb_hyperstack sb_parse_imagej(const struct sb_described *file);
-struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file);
-struct sb_hyperstack sb_parse_vendor(const struct sb_described *file);
+struct sb_hyperstack sb_parse_imagej(const struct sb_page_run *file);
+struct sb_hyperstack sb_parse_tifffile(const struct sb_page_run *file);
+struct sb_hyperstack sb_parse_vendor(const struct sb_page_run *file);
 
 int64_t sb_hyperstack_length(const struct sb_hyperstack *stack, char axis);
 

@@ -8,7 +8,7 @@
 #include "src/io/images/listing.h"
 #include "src/io/images/series.h"
 
-static const char *const LOOKS[SB_LOOKS] = {
+static const char *const DISPLAY_WARNINGS[SB_DISPLAY_MODES] = {
     [SB_BY_PALETTE] =
         "has a palette, so its picture shows other values; the stored indices are read",
     [SB_INVERTED] = "is min-is-white, so its picture shows the inverse; the stored values are read",
@@ -75,27 +75,28 @@ static void require_alike(const struct indexing *indexing, const struct sb_serie
 /* Each kind of warning is given once, for the first file that it is true of. */
 static void add_warnings(const struct indexing *indexing, int64_t planes, struct sb_index *index)
 {
-    bool has_told_look[SB_LOOKS] = {false}, has_told = false;
-    int64_t promised = 0, expected = 0;
+    bool has_warned_of[SB_DISPLAY_MODES] = {false}, has_told = false;
+    int64_t declared_planes = 0, expected = 0;
     for (int64_t i = 0; i < indexing->files.named; i++) {
         const struct sb_series *part = &indexing->parts[i];
-        for (int look = SB_AS_STORED + 1; look < SB_LOOKS; look++) {
-            if (part->has_look[look] && !has_told_look[look])
-                sb_add_warning(index, "%s: %s", indexing->paths[i], LOOKS[look]);
-            has_told_look[look] |= part->has_look[look];
+        for (int display_mode = SB_AS_STORED + 1; display_mode < SB_DISPLAY_MODES; display_mode++) {
+            if (part->has_display_mode[display_mode] && !has_warned_of[display_mode])
+                sb_add_warning(index, "%s: %s", indexing->paths[i], DISPLAY_WARNINGS[display_mode]);
+            has_warned_of[display_mode] |= part->has_display_mode[display_mode];
         }
         if (part->warning && !has_told)
             sb_add_warning(index, "%s: %s", indexing->paths[i], part->warning);
         has_told |= part->warning != NULL;
-        promised = sb_max(promised, part->promised);
-        expected += sb_max(part->promised, part->frames * part->first.type.layers);
+        declared_planes = sb_max(declared_planes, part->declared_planes);
+        expected += sb_max(part->declared_planes, part->frames * part->first.type.layers);
     }
     /* The parts of one recording may each count all of it. */
-    if (promised > 0 && promised != planes)
+    if (declared_planes > 0 && declared_planes != planes)
         sb_add_warning(index,
                        "%s: holds %" PRId64 " images, and its description counts %" PRId64
                        "; it seems to be only a part of a recording",
-                       indexing->name, planes, promised > planes ? promised : expected);
+                       indexing->name, planes,
+                       declared_planes > planes ? declared_planes : expected);
 }
 
 /* A stack that has been saved beside its own frames or parts would double the recording. */

@@ -8,13 +8,13 @@
 #include "src/io/images/description.h"
 
 /* `key` starts with the line break before it. */
-static const char *value_of(const struct sb_described *file, const char *key)
+static const char *value_of(const struct sb_page_run *file, const char *key)
 {
     const char *line = strstr(file->description, key);
     return line ? line + strlen(key) : NULL;
 }
 
-static int64_t count_of(const struct sb_described *file, const char *key, int64_t fallback)
+static int64_t count_of(const struct sb_page_run *file, const char *key, int64_t fallback)
 {
     const char *value = value_of(file, key);
     int64_t count = value ? strtoll(value, NULL, 10) : fallback;
@@ -23,7 +23,7 @@ static int64_t count_of(const struct sb_described *file, const char *key, int64_
     return count;
 }
 
-static struct sb_hyperstack arrange(const struct sb_described *file)
+static struct sb_hyperstack arrange(const struct sb_page_run *file)
 {
     struct sb_hyperstack stack = {"ImageJ TIFF", "CZT"};
     int64_t *length = stack.length, channels = count_of(file, "\nchannels=", 1);
@@ -38,7 +38,7 @@ static struct sb_hyperstack arrange(const struct sb_described *file)
     /* Programs that split or join a recording keep the description of the whole, or of the first
      * part. */
     int64_t planes = file->pages > 1 ? file->pages : images;
-    stack.promised = images > planes ? images : 0;
+    stack.declared_planes = images > planes ? images : 0;
     stack.names_frames = sb_product(length, 3) == planes;
     if (stack.names_frames)
         return stack;
@@ -52,7 +52,7 @@ static struct sb_hyperstack arrange(const struct sb_described *file)
     return stack;
 }
 
-static char *describe_calibration(const struct sb_described *file)
+static char *describe_calibration(const struct sb_page_run *file)
 {
     enum { STRAIGHT_LINE = 0, NO_FUNCTION = 20 };
     const char *function = value_of(file, "\ncf=");
@@ -72,8 +72,7 @@ static char *describe_calibration(const struct sb_described *file)
 
 /* ImageJ writes a character beyond ASCII as \u and four digits, and its earlier versions as one
  * byte of Latin-1. Other programs write UTF-8. */
-static struct sb_text unit_of(const struct sb_described *file, const char *key,
-                              const char *fallback)
+static struct sb_text unit_of(const struct sb_page_run *file, const char *key, const char *fallback)
 {
     const char *at = value_of(file, key);
     struct sb_text unit = {""};
@@ -100,7 +99,7 @@ static struct sb_text unit_of(const struct sb_described *file, const char *key,
 }
 
 /* With a unit, ImageJ leaves out a spacing of 1. Without one, a resolution of 1 is a default. */
-static struct sb_voxel find_voxel(const struct sb_described *file)
+static struct sb_voxel find_voxel(const struct sb_page_run *file)
 {
     struct sb_resolution resolution = file->resolution;
     struct sb_text unit = unit_of(file, "\nunit=", "");
@@ -119,7 +118,7 @@ static struct sb_voxel find_voxel(const struct sb_described *file)
     return voxel;
 }
 
-struct sb_hyperstack sb_parse_imagej(const struct sb_described *file)
+struct sb_hyperstack sb_parse_imagej(const struct sb_page_run *file)
 {
     struct sb_hyperstack stack = arrange(file);
     stack.warning = describe_calibration(file);

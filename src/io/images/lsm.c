@@ -22,7 +22,7 @@ enum { ENTRY_BYTES = 12, ENTRIES_TO_SEARCH = 16 };
 
 static struct sb_lsm read_info(const struct sb_raw_file *file, const struct sb_scan *scan)
 {
-    struct sb_tiff_tag tag = scan->marks[SB_LSM_INFO];
+    struct sb_tiff_tag tag = scan->vendor_tags[SB_LSM_INFO];
     const struct sb_plane *plane = &scan->pages[0].plane;
     uint8_t info[INFO_BYTES] = {0};
     sb_raw_read_bytes(file, (struct sb_range){tag.value, sb_min(tag.count, INFO_BYTES)}, info);
@@ -32,7 +32,7 @@ static struct sb_lsm read_info(const struct sb_raw_file *file, const struct sb_s
     for (int i = 0; i < (has_positions ? 4 : 2); i++)
         lengths[i] = sb_max(1, (int32_t)sb_tiff_number(plane, info + fields[i], 4));
     for (int64_t i = 0; i < scan->count; i++)
-        pages += !scan->pages[i].is_lesser;
+        pages += !scan->pages[i].is_auxiliary;
 
     struct sb_lsm lsm = {sb_product(lengths + 2, 2), lengths[0], lengths[1]};
     for (int i = 0; i < SB_SPATIAL_AXES; i++) {
@@ -81,7 +81,7 @@ void sb_locate_lsm_pages(const struct sb_raw_file *file, struct sb_scan *scan)
     struct sb_plane **planes = sb_allocate(scan->count * (int64_t)sizeof(struct sb_plane *));
     for (int64_t i = 0, count = 0; i < scan->count; i++) {
         scan->pages[i].plane.is_lsm = true;
-        if (!scan->pages[i].is_lesser)
+        if (!scan->pages[i].is_auxiliary)
             planes[count++] = &scan->pages[i].plane;
     }
     if (file->size > UINT32_MAX)

@@ -71,10 +71,10 @@ static void find_run(const struct sb_ome_set *set, const struct sb_hyperstack *s
     }
     int64_t count =
         sb_min(run->count < 0 ? scan->count : run->count, sb_product(stack->length, 3) - plane);
-    if (run->page > 0 && run->page < scan->count && scan->pages[run->page].is_lesser)
+    if (run->page > 0 && run->page < scan->count && scan->pages[run->page].is_auxiliary)
         return;
     for (int64_t i = 0, page = run->page; i < count && page < scan->count; page++) {
-        if (scan->pages[page].is_lesser)
+        if (scan->pages[page].is_auxiliary)
             continue;
         struct found found = {.page = scan->pages[page]};
         found.frame = sb_hyperstack_frame(stack, plane + i++, &found.layer);
@@ -173,7 +173,7 @@ static int64_t full_pages(const struct sb_scan *scan)
 {
     int64_t count = 0;
     for (int64_t i = 0; i < scan->count; i++)
-        count += !scan->pages[i].is_lesser;
+        count += !scan->pages[i].is_auxiliary;
     return count;
 }
 
@@ -183,7 +183,7 @@ static void add_frames(const struct sb_ome_set *set, const struct findings *find
     for (int64_t i = 0; i < findings->count; i++) {
         const struct sb_page *page = &findings->list[i].page;
         const struct sb_scan *scan = &set->files->scans[page->plane.file];
-        sb_require_reach(scan);
+        sb_require_offsets_fit(scan);
         sb_add_plane(series, i, page);
         if (!sb_same_frame_type(&page->type, &series->first.type))
             sb_refuse("%s: page %" PRId32 " is %s, and the first of its OME series is %s",
@@ -228,7 +228,7 @@ static struct sb_series assemble(struct sb_ome_set *set, int wanted)
     sb_end_series(&series, set->path, findings.count, layers);
     series.format = stack.format;
     if (findings.count < (is_chosen ? found : planes))
-        series.promised = planes;
+        series.declared_planes = planes;
     if (findings.count == planes && !go_by_names)
         series.arrangement = sb_hyperstack_arrangement(&stack);
     stack.names_frames = are_first_frames(&findings, layers);

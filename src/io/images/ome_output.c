@@ -7,7 +7,7 @@
 #include "src/io/base/planes.h"
 #include "src/io/base/units.h"
 #include "src/io/images/format.h"
-#include "src/io/images/tiff_frame.h"
+#include "src/io/images/tiff_headers.h"
 
 #define SCHEMA "http://www.openmicroscopy.org/Schemas/OME/2016-06"
 
@@ -89,15 +89,15 @@ static struct sb_text describe(const struct sb_dataset *array)
     return xml;
 }
 
-static void write_frame(FILE *file, const struct sb_dataset *array)
+static void write_headers(FILE *file, const struct sb_dataset *array)
 {
     struct sb_text xml = describe(array);
-    sb_write_tiff_frame(file, &(struct sb_tiff_frame){array, xml.text, .may_be_big = true});
+    sb_write_tiff_headers(file, &(struct sb_tiff_headers){array, xml.text, .may_be_big = true});
 }
 
 static void add(struct sb_output *output, int dataset)
 {
-    sb_flat_add(output, dataset, write_frame);
+    sb_flat_add(output, dataset, write_headers);
 }
 
 const struct sb_writer sb_ome_tiff_writer = {

@@ -26,7 +26,7 @@ bool sb_same_frame_type(const struct sb_frame_type *a, const struct sb_frame_typ
 /* "72 x 128 uint8 with 3 channels" */
 struct sb_text sb_frame_type_text(const struct sb_frame_type *type);
 
-enum sb_storage {
+enum sb_plane_encoding {
     SB_AS_PNG,
     SB_AS_TIFF,
     SB_AS_ROWS, /* Plain rows in one piece, which are read without the directory. */

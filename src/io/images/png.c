@@ -147,7 +147,7 @@ static bool has_last_chunk(const struct sb_raw_file *file)
     return true;
 }
 
-static enum sb_look look_of(const struct decoder *decoder)
+static enum sb_display_mode display_mode_of(const struct decoder *decoder)
 {
     png_colorp palette = NULL;
     int count = 0;
@@ -166,7 +166,7 @@ void sb_scan_png(const struct sb_raw_file *file, struct sb_scan *scan)
     start_decoder(&decoder, file);
     struct sb_frame_type type = type_of(&decoder);
     int64_t row_bytes = (int64_t)png_get_rowbytes(decoder.png, decoder.info);
-    enum sb_look look = look_of(&decoder);
+    enum sb_display_mode display_mode = display_mode_of(&decoder);
     stop_decoder(&decoder);
     if (!has_last_chunk(file))
         sb_refuse("%s: the file is cut short", file->path);
@@ -175,7 +175,8 @@ void sb_scan_png(const struct sb_raw_file *file, struct sb_scan *scan)
                   sb_frame_type_text(&type).text);
 
     scan->pages = sb_allocate(sizeof *scan->pages);
-    scan->pages[scan->count++] = (struct sb_page){{.storage = SB_AS_PNG}, type, type.height, look};
+    scan->pages[scan->count++] =
+        (struct sb_page){{.storage = SB_AS_PNG}, type, type.height, display_mode};
 }
 
 const char *sb_png_version(void)

@@ -32,15 +32,16 @@ void sb_free_scan(struct sb_scan *scan)
 const struct sb_page *sb_first_page(const struct sb_scan *scan)
 {
     const struct sb_page *page = scan->pages;
-    while (page->is_lesser)
+    while (page->is_auxiliary)
         page++;
     return page;
 }
 
-void sb_require_reach(const struct sb_scan *scan)
+void sb_require_offsets_fit(const struct sb_scan *scan)
 {
     if (scan->size > UINT32_MAX && scan->pages[0].plane.link_bytes == 4)
         sb_refuse("%s: is %s of more than 4 GiB, which is more than the format's 32-bit offsets "
                   "can address; " SB_CONVERT_TO_OME,
-                  scan->path, scan->marks[SB_NDPI].count ? "a Hamamatsu NDPI" : "a classic TIFF");
+                  scan->path,
+                  scan->vendor_tags[SB_NDPI].count ? "a Hamamatsu NDPI" : "a classic TIFF");
 }

@@ -7,18 +7,18 @@
 #include "src/io/images/voxel.h"
 
 /* How the picture differs from the stored values. */
-enum sb_look { SB_AS_STORED, SB_BY_PALETTE, SB_INVERTED, SB_TURNED, SB_LOOKS };
+enum sb_display_mode { SB_AS_STORED, SB_BY_PALETTE, SB_INVERTED, SB_TURNED, SB_DISPLAY_MODES };
 
 struct sb_page {
     struct sb_plane plane;
     struct sb_frame_type type;
     int64_t rows_together;
-    enum sb_look look;
-    bool is_lesser; /* A thumbnail or a mask. Only its plane is known. */
+    enum sb_display_mode display_mode;
+    bool is_auxiliary; /* A thumbnail or a mask. Only its plane is known. */
 };
 
 /* The tags by which programs mark their TIFF files. */
-enum sb_mark {
+enum sb_vendor_tag {
     SB_STK_PLANES,
     SB_LSM_INFO,
     SB_FLUOVIEW,
@@ -28,7 +28,7 @@ enum sb_mark {
     SB_MICRO_MANAGER,
     SB_DNG,
     SB_GDAL_NO_DATA,
-    SB_MARKS,
+    SB_VENDOR_TAGS,
 };
 
 struct sb_scan {
@@ -38,7 +38,7 @@ struct sb_scan {
     int64_t count;
     struct sb_tiff_tag {
         int64_t count, value; /* The count is 0 if the first page has no such tag. */
-    } marks[SB_MARKS];
+    } vendor_tags[SB_VENDOR_TAGS];
     bool is_ome;
     char *uuid; /* By which OME-XML knows the file, or NULL. */
 };
@@ -60,7 +60,7 @@ void sb_free_tiff_texts(struct sb_tiff_texts *texts);
 const struct sb_page *sb_first_page(const struct sb_scan *scan);
 
 /* Refuses a TIFF file that is longer than its offsets can reach: they have wrapped round. */
-void sb_require_reach(const struct sb_scan *scan);
+void sb_require_offsets_fit(const struct sb_scan *scan);
 
 /* For sb_scan_image(). */
 bool sb_is_tiff(const struct sb_file_start *start);

@@ -51,7 +51,7 @@ void sb_add_plane(struct sb_series *series, int64_t count, const struct sb_page 
         series->first = *page;
     series->planes = sb_grow(series->planes, count, sizeof *series->planes);
     series->planes[count] = page->plane;
-    series->has_look[page->look] = true;
+    series->has_display_mode[page->display_mode] = true;
 }
 
 void sb_end_series(struct sb_series *series, const char *path, int64_t count, int64_t layers)
@@ -73,7 +73,7 @@ static struct group gather(const struct sb_scan *scan, const struct sb_frame_typ
 {
     struct group group = {sb_allocate(scan->count * (int64_t)sizeof(struct sb_page *))};
     for (const struct sb_page *page = scan->pages; page < scan->pages + scan->count; page++) {
-        if (!page->is_lesser && (!type || sb_same_frame_type(&page->type, type)))
+        if (!page->is_auxiliary && (!type || sb_same_frame_type(&page->type, type)))
             group.pages[group.count++] = page;
     }
     return group;
@@ -134,8 +134,8 @@ static struct sb_hyperstack describe(const struct sb_scan *scan, struct group gr
         return sb_plain_stack("PNG", 1);
     struct sb_tiff_texts texts = sb_read_tiff_texts(scan, first);
     struct sb_hyperstack stack = sb_parse_description(
-        &(struct sb_described){scan->path, texts.description, texts.software, group.count,
-                               first->type, scan->marks, scan, group.pages, texts.resolution});
+        &(struct sb_page_run){scan->path, texts.description, texts.software, group.count,
+                              first->type, scan->vendor_tags, scan, group.pages, texts.resolution});
     sb_free_tiff_texts(&texts);
     return stack;
 }
@@ -163,7 +163,7 @@ struct sb_series sb_file_series(const struct sb_scan *scan, int wanted)
 {
     struct sb_series series = {0};
     struct sb_hyperstack stack;
-    bool is_lsm = scan->marks[SB_LSM_INFO].count > 0;
+    bool is_lsm = scan->vendor_tags[SB_LSM_INFO].count > 0;
     struct group group = is_lsm ? choose_position(scan, &series, wanted, &stack)
                                 : choose_type(scan, &series, wanted);
     if (!is_lsm)
@@ -173,7 +173,7 @@ struct sb_series sb_file_series(const struct sb_scan *scan, int wanted)
     if (are_behind)
         require_planes_behind(scan, group.pages[0], planes);
     else if (!is_lsm)
-        sb_require_reach(scan);
+        sb_require_offsets_fit(scan);
 
     for (int64_t i = 0; i < planes; i++) {
         int64_t plane = sb_hyperstack_plane(&stack, i / layers, i % layers);
@@ -184,7 +184,7 @@ struct sb_series sb_file_series(const struct sb_scan *scan, int wanted)
     free(group.pages);
     sb_end_series(&series, scan->path, planes, layers);
     series.format = stack.format;
-    series.promised = stack.promised;
+    series.declared_planes = stack.declared_planes;
     series.warning = stack.warning;
     series.arrangement = sb_hyperstack_arrangement(&stack);
     series.grid = sb_hyperstack_grid(&stack);

@@ -11,11 +11,12 @@ struct sb_series {
     struct sb_page first; /* Its type has the layers of a frame. */
     struct sb_plane *planes;
     int64_t frames;
-    int64_t promised; /* The planes of the whole recording, if these are only some; else 0. */
-    int index, count; /* Among the series that there are to choose from. */
+    int64_t
+        declared_planes; /* The planes of the whole recording, if these are only some; else 0. */
+    int index, count;    /* Among the series that there are to choose from. */
     char *choices, *arrangement, *warning;
     struct sb_frame_grid grid;
-    bool has_look[SB_LOOKS];
+    bool has_display_mode[SB_DISPLAY_MODES];
 };
 
 void sb_free_series(struct sb_series *series);

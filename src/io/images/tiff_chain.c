@@ -8,7 +8,7 @@
 
 enum { MOST_ENTRIES = 4096 };
 
-static const uint16_t MARK_TAGS[SB_MARKS] = {
+static const uint16_t VENDOR_TAG_NUMBERS[SB_VENDOR_TAGS] = {
     [SB_STK_PLANES] = 33629,  [SB_LSM_INFO] = 34412,      [SB_FLUOVIEW] = 34361,
     [SB_OLYMPUS_SIS] = 33560, [SB_NDPI] = 65420,          [SB_MD_GEL] = 33445,
     [SB_DNG] = 50706,         [SB_MICRO_MANAGER] = 51123, [SB_GDAL_NO_DATA] = 42113,
@@ -44,7 +44,7 @@ static uint64_t read_number(const struct walk *walk, uint64_t at, int count)
     return sb_tiff_number(&walk->model, bytes, count);
 }
 
-/* An entry is a tag, a type, a count and a value. Returns whether it marks a lesser image. */
+/* An entry has a tag, type, count and value. Returns whether it marks a thumbnail or a mask. */
 static bool read_entry(struct walk *walk, const uint8_t *entry)
 {
     uint64_t tag = sb_tiff_number(&walk->model, entry, 2),
@@ -56,9 +56,9 @@ static bool read_entry(struct walk *walk, const uint8_t *entry)
         !sb_raw_holds(walk->file, sb_tiff_number(&walk->model, field, walk->model.link_bytes),
                       count))
         sb_refuse("%s: the file is cut short: its description is missing", walk->file->path);
-    for (int mark = 0; mark < SB_MARKS && walk->full_pages == 0; mark++) {
-        if (tag == MARK_TAGS[mark])
-            walk->scan->marks[mark] = (struct sb_tiff_tag){
+    for (int i = 0; i < SB_VENDOR_TAGS && walk->full_pages == 0; i++) {
+        if (tag == VENDOR_TAG_NUMBERS[i])
+            walk->scan->vendor_tags[i] = (struct sb_tiff_tag){
                 (uint32_t)count, (uint32_t)sb_tiff_number(&walk->model, field, 4)};
     }
     uint64_t value = sb_tiff_number(&walk->model, field, type == TIFF_SHORT ? 2 : 4);
@@ -66,15 +66,15 @@ static bool read_entry(struct walk *walk, const uint8_t *entry)
            (tag == TIFFTAG_OSUBFILETYPE && value == OFILETYPE_REDUCEDIMAGE);
 }
 
-static void add_page(struct walk *walk, uint64_t directory, bool is_lesser)
+static void add_page(struct walk *walk, uint64_t directory, bool is_auxiliary)
 {
     struct sb_scan *scan = walk->scan;
-    struct sb_page page = {walk->model, .is_lesser = is_lesser};
+    struct sb_page page = {walk->model, .is_auxiliary = is_auxiliary};
     page.plane.directory = (int64_t)directory;
     page.plane.page = (int32_t)scan->count;
     scan->pages = sb_grow(scan->pages, scan->count, sizeof page);
     scan->pages[scan->count++] = page;
-    walk->full_pages += !is_lesser;
+    walk->full_pages += !is_auxiliary;
 }
 
 /* Returns the offset of the next one, or 0. */
@@ -90,10 +90,10 @@ static uint64_t read_directory(struct walk *walk, uint64_t at)
     uint8_t *bytes = sb_allocate(link + walk->model.link_bytes);
     read_bytes(walk, at + count_bytes, link + walk->model.link_bytes, bytes);
 
-    bool is_lesser = false;
+    bool is_auxiliary = false;
     for (int64_t entry = 0; entry < link; entry += entry_bytes)
-        is_lesser |= read_entry(walk, bytes + entry);
-    add_page(walk, at, is_lesser);
+        is_auxiliary |= read_entry(walk, bytes + entry);
+    add_page(walk, at, is_auxiliary);
     uint64_t next = sb_tiff_number(&walk->model, bytes + link, walk->model.link_bytes);
     free(bytes);
     return next;

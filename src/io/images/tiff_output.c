@@ -7,7 +7,7 @@
 #include "src/io/base/planes.h"
 #include "src/io/base/units.h"
 #include "src/io/images/format.h"
-#include "src/io/images/tiff_frame.h"
+#include "src/io/images/tiff_headers.h"
 
 static void check_array(const char *path, const struct sb_dataset *array)
 {
@@ -102,18 +102,18 @@ static struct sb_text describe(const struct sb_geometry *planes, const struct sb
 }
 
 /* Where offsets would pass 32 bits, ImageJ's own files too have only the first directory. */
-static void write_frame(FILE *file, const struct sb_dataset *array)
+static void write_headers(FILE *file, const struct sb_dataset *array)
 {
     struct sb_geometry planes = planes_of(array);
     struct sb_text description = describe(&planes, &array->shape);
-    struct sb_tiff_frame frame = {
+    struct sb_tiff_headers headers = {
         array, description.text, {sb_size_along(&planes, 'x'), sb_size_along(&planes, 'y')}};
-    sb_write_tiff_frame(file, &frame);
+    sb_write_tiff_headers(file, &headers);
 }
 
 static void add(struct sb_output *output, int dataset)
 {
-    sb_flat_add(output, dataset, write_frame);
+    sb_flat_add(output, dataset, write_headers);
 }
 
 const struct sb_writer sb_tiff_writer = {

@@ -36,7 +36,7 @@ static bool has_grey_ramp(const struct sb_tiff_page *page)
     return true;
 }
 
-static enum sb_look look_of(const struct sb_tiff_page *page)
+static enum sb_display_mode display_mode_of(const struct sb_tiff_page *page)
 {
     uint16_t photometric = PHOTOMETRIC_MINISBLACK, orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(page->handle, TIFFTAG_PHOTOMETRIC, &photometric);
@@ -58,14 +58,14 @@ static void scan_page(void *context, int64_t index)
 {
     const struct scanning *scanning = context;
     struct sb_page *page = &scanning->scan->pages[index];
-    if (page->is_lesser)
+    if (page->is_auxiliary)
         return;
     struct sb_tiff_page open;
     sb_open_tiff_page(&open, scanning->file, &page->plane);
     sb_check_tiff_blocks(&open);
     page->type = open.type;
     page->rows_together = open.is_plain ? 0 : sb_min(open.block_height, open.type.height);
-    page->look = look_of(&open);
+    page->display_mode = display_mode_of(&open);
     const char *description = text_field(&open, TIFFTAG_IMAGEDESCRIPTION);
     if (page == scanning->first && sb_is_ome(description)) {
         scanning->scan->is_ome = true;
@@ -83,7 +83,7 @@ static void scan_page(void *context, int64_t index)
 void sb_scan_tiff(const struct sb_raw_file *file, struct sb_scan *scan)
 {
     sb_walk_tiff(file, scan);
-    if (scan->marks[SB_LSM_INFO].count)
+    if (scan->vendor_tags[SB_LSM_INFO].count)
         sb_locate_lsm_pages(file, scan);
     sb_run_tasks(scan->count, scan_page, &(struct scanning){file, scan, sb_first_page(scan)});
 }

@@ -47,7 +47,7 @@ static struct array read_array(const char *description)
 }
 
 /* Whether every `period` pages start an array of the same shape and axes as the first. */
-static bool is_repeated(const struct sb_described *file, const struct array *first, int64_t period)
+static bool is_repeated(const struct sb_page_run *file, const struct array *first, int64_t period)
 {
     bool is_alike = file->pages % period == 0;
     for (int64_t page = period; file->scan && is_alike && page < file->pages; page += period) {
@@ -109,7 +109,7 @@ static bool names_frames(const struct array *array, const struct sb_hyperstack *
     return is_named;
 }
 
-struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
+struct sb_hyperstack sb_parse_tifffile(const struct sb_page_run *file)
 {
     struct array array = read_array(file->description);
     int64_t size = sb_shape_size(&array.shape);
@@ -129,7 +129,7 @@ struct sb_hyperstack sb_parse_tifffile(const struct sb_described *file)
     }
 
     struct sb_hyperstack stack = sb_plain_stack("TIFF", planes);
-    stack.promised = described > planes ? described : 0;
+    stack.declared_planes = described > planes ? described : 0;
     if (has_channels || array.is_damaged)
         stack.warning =
             sb_format("has a description by tifffile that %s; each page is read as a frame",

@@ -9,9 +9,9 @@
 
 #define OF_PAGES "whose channels, slices and series are not followed: each page is read as a frame"
 
-/* A format is told by a mark, or else by words in the description or the software's name. */
+/* A format is told by a vendor tag, or else by words in the description or the software's name. */
 static const struct vendor {
-    enum sb_mark mark;
+    enum sb_vendor_tag tag;
     const char *words, *name;
     const char *neglect; /* NULL if only the order of its pages is not followed. */
 } vendors[] = {
@@ -21,16 +21,16 @@ static const struct vendor {
     {SB_MICRO_MANAGER, .name = "Micro-Manager"},
     {SB_MD_GEL, .name = "Molecular Dynamics GEL", "whose scale is not applied"},
     {SB_DNG, .name = "DNG", "whose colour filters and levels are not applied"},
-    {SB_MARKS, "Aperio ", "Aperio SVS"},
-    {SB_MARKS, "PerkinElmer-QPI", "PerkinElmer QPTIFF"},
-    {SB_MARKS, "</scn>", "Leica SCN"},
-    {SB_MARKS, "Philips DP", "Philips"},
-    {SB_MARKS, "ScanOutputManager", "Ventana BIF"},
-    {SB_MARKS, "<PlaneInfo>", "MetaMorph MetaSeries"},
+    {SB_VENDOR_TAGS, "Aperio ", "Aperio SVS"},
+    {SB_VENDOR_TAGS, "PerkinElmer-QPI", "PerkinElmer QPTIFF"},
+    {SB_VENDOR_TAGS, "</scn>", "Leica SCN"},
+    {SB_VENDOR_TAGS, "Philips DP", "Philips"},
+    {SB_VENDOR_TAGS, "ScanOutputManager", "Ventana BIF"},
+    {SB_VENDOR_TAGS, "<PlaneInfo>", "MetaMorph MetaSeries"},
 };
 
 /* What follows `key` and an equals sign, in either text; or NULL. */
-static const char *setting(const struct sb_described *file, const char *key)
+static const char *setting(const struct sb_page_run *file, const char *key)
 {
     const char *const texts[] = {file->software, file->description};
     for (int i = 0; i < SB_LENGTH(texts); i++) {
@@ -54,7 +54,7 @@ static int64_t count_numbers(const char *list)
 }
 
 /* 0 if the file is not ScanImage's. Each of its generations has another key. */
-static int64_t scanimage_channels(const struct sb_described *file)
+static int64_t scanimage_channels(const struct sb_page_run *file)
 {
     const char *list = setting(file, ".hChannels.channelSave");
     list = list ? list : setting(file, ".channelsSave");
@@ -62,7 +62,7 @@ static int64_t scanimage_channels(const struct sb_described *file)
     return list ? count_numbers(list) : count ? sb_clamp(strtoll(count, NULL, 10), 0, 64) : 0;
 }
 
-static int64_t scanimage_slices(const struct sb_described *file)
+static int64_t scanimage_slices(const struct sb_page_run *file)
 {
     const char *const keys[] = {".actualNumSlices", ".numSlices", ".stackNumSlices",
                                 ".numberOfZSlices"};
@@ -72,7 +72,7 @@ static int64_t scanimage_slices(const struct sb_described *file)
     return slices && !(enabled && *enabled == 'f') ? strtoll(slices, NULL, 10) : 1;
 }
 
-static struct sb_hyperstack parse_scanimage(const struct sb_described *file, int64_t channels)
+static struct sb_hyperstack parse_scanimage(const struct sb_page_run *file, int64_t channels)
 {
     if (file->pages % channels != 0)
         sb_refuse("%s: has %s, which cannot be divided evenly among the %" PRId64
@@ -87,14 +87,14 @@ static struct sb_hyperstack parse_scanimage(const struct sb_described *file, int
     return stack;
 }
 
-static bool is_from(const struct sb_described *file, const struct vendor *vendor)
+static bool is_from(const struct sb_page_run *file, const struct vendor *vendor)
 {
     if (!vendor->words)
-        return file->marks[vendor->mark].count > 0;
+        return file->vendor_tags[vendor->tag].count > 0;
     return strstr(file->description, vendor->words) || strstr(file->software, vendor->words);
 }
 
-struct sb_hyperstack sb_parse_vendor(const struct sb_described *file)
+struct sb_hyperstack sb_parse_vendor(const struct sb_page_run *file)
 {
     int64_t channels = scanimage_channels(file);
     if (channels > 0)
@@ -107,7 +107,7 @@ struct sb_hyperstack sb_parse_vendor(const struct sb_described *file)
                 sb_format("is in the format %s, %s; to have that done, " SB_CONVERT_TO_OME,
                           vendor->name, vendor->neglect ? vendor->neglect : OF_PAGES);
     }
-    if (!stack.warning && file->marks[SB_GDAL_NO_DATA].count)
+    if (!stack.warning && file->vendor_tags[SB_GDAL_NO_DATA].count)
         stack.warning = sb_format("has GDAL's value for no data, which is read as a number");
     return stack;
 }

@@ -87,7 +87,7 @@ static const char *caveat(const struct sb_dataset *array)
                : NULL;
 }
 
-static void write_frame(FILE *file, const struct sb_dataset *array)
+static void write_headers(FILE *file, const struct sb_dataset *array)
 {
     struct sb_flat_layout layout = layout_of(array);
     char header[SB_NIFTI_ROOM];
@@ -96,7 +96,7 @@ static void write_frame(FILE *file, const struct sb_dataset *array)
 
 static void add(struct sb_output *output, int dataset)
 {
-    sb_flat_add_at(output, dataset, header_bytes(output->datasets), write_frame);
+    sb_flat_add_at(output, dataset, header_bytes(output->datasets), write_headers);
 }
 
 static int64_t plain_bytes(const struct sb_dataset *array)
@@ -104,17 +104,17 @@ static int64_t plain_bytes(const struct sb_dataset *array)
     return header_bytes(array) + sb_dataset_bytes(array);
 }
 
-static void write_frame_for_gzip(FILE *file, const struct sb_dataset *array)
+static void write_headers_for_gzip(FILE *file, const struct sb_dataset *array)
 {
     fseeko(file, sb_gzip_lead(plain_bytes(array)), SEEK_SET);
-    write_frame(file, array);
+    write_headers(file, array);
 }
 
 static void add_for_gzip(struct sb_output *output, int dataset)
 {
     const struct sb_dataset *array = output->datasets;
     sb_flat_add_at(output, dataset, sb_gzip_lead(plain_bytes(array)) + header_bytes(array),
-                   write_frame_for_gzip);
+                   write_headers_for_gzip);
 }
 
 static void finish_gzip(struct sb_output *output)

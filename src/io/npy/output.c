@@ -4,7 +4,7 @@
 #include "src/io/base/flat_output.h"
 #include "src/io/npy/format.h"
 
-static void write_frame(FILE *file, const struct sb_dataset *array)
+static void write_headers(FILE *file, const struct sb_dataset *array)
 {
     static const char start[] = "\x93NUMPY\x01\x00";
     const struct sb_element_info *element = &sb_elements[array->element];
@@ -22,7 +22,7 @@ static void write_frame(FILE *file, const struct sb_dataset *array)
 
 static void add(struct sb_output *output, int dataset)
 {
-    sb_flat_add(output, dataset, write_frame);
+    sb_flat_add(output, dataset, write_headers);
 }
 
 const struct sb_writer sb_npy_writer = {

@@ -57,7 +57,7 @@ static void note_word(struct sb_table_line *line, const char *text)
     bool is_missing = sb_marks_no_value(text), is_near = !is_missing && digits > 0 && letters <= 1;
     line->missing += is_missing;
     line->near_numbers += is_near;
-    line->slips += is_near && !isalpha((unsigned char)*text) && date_marks < 2;
+    line->typos += is_near && !isalpha((unsigned char)*text) && date_marks < 2;
     line->units += *text == '(' || *text == '[';
     line->dashes += *text && !text[strspn(text, "-")];
     line->characters += (int64_t)strlen(text);

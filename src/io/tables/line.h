@@ -16,7 +16,7 @@ struct sb_table_line {
     int64_t number;
     int64_t cells, numbers, missing;
     int64_t near_numbers; /* Words with digits and at most one letter, such as x1 or 1O. */
-    int64_t slips;        /* Those of them that are neither names nor dates. */
+    int64_t typos;        /* Those of them that are neither names nor dates. */
     int64_t units;        /* Words that start with a bracket. */
     int64_t dashes;       /* Words of nothing but dashes. */
     int64_t characters;   /* In all words. */

@@ -195,7 +195,7 @@ static void begin_rows(struct survey *survey, const struct sb_table_line *line)
     survey->may_name_rows = may_start_with_a_name(survey, line);
     /* A first row with a slip in it must not pass for a header. */
     if (above->cells == line->cells && !survey->may_name_rows &&
-        (above->starts_with_a_number || above->slips == above->cells ||
+        (above->starts_with_a_number || above->typos == above->cells ||
          sb_is_one_empty_cell(above)))
         check_row(survey, above);
     if (above->cells >= line->cells && above->number == line->number - 1 &&

@@ -7,7 +7,7 @@
 enum { DATASETS_TO_LIST = 12 };
 
 /* An image counts as one dataset, whatever levels and labels it has. */
-struct census {
+struct contents {
     bool enters_images;
     int64_t datasets;
     struct sb_text first, names;
@@ -15,25 +15,25 @@ struct census {
 
 static bool count_dataset(const struct sb_zarr_node *node, void *context)
 {
-    struct census *census = context;
-    if (!node->is_array && (census->enters_images || !sb_ome_is_image(node)))
+    struct contents *contents = context;
+    if (!node->is_array && (contents->enters_images || !sb_ome_is_image(node)))
         return true;
-    if (census->datasets == 0)
-        sb_append(&census->first, "%s", node->name);
-    if (census->datasets <= DATASETS_TO_LIST)
-        sb_append(&census->names, "%s%s", census->datasets ? ", " : "",
-                  census->datasets < DATASETS_TO_LIST ? node->name : "...");
-    census->datasets++;
+    if (contents->datasets == 0)
+        sb_append(&contents->first, "%s", node->name);
+    if (contents->datasets <= DATASETS_TO_LIST)
+        sb_append(&contents->names, "%s%s", contents->datasets ? ", " : "",
+                  contents->datasets < DATASETS_TO_LIST ? node->name : "...");
+    contents->datasets++;
     return false;
 }
 
-static struct census take_census(const struct sb_zarr_node *group, bool enters_images)
+static struct contents take_census(const struct sb_zarr_node *group, bool enters_images)
 {
-    struct census census = {enters_images};
-    sb_zarr_visit(group, count_dataset, &census);
-    if (census.datasets == 0)
+    struct contents contents = {enters_images};
+    sb_zarr_visit(group, count_dataset, &contents);
+    if (contents.datasets == 0)
         sb_refuse("%s: holds no dataset", group->title);
-    return census;
+    return contents;
 }
 
 struct sb_zarr_node sb_zarr_open_existing(const struct sb_zarr_node *root, const char *path)
@@ -73,12 +73,12 @@ static struct sb_zarr_node open_default(const struct sb_zarr_node *root,
         return node;
     sb_zarr_close_node(&node);
 
-    struct census census = take_census(group, false);
-    if (census.datasets > 1)
+    struct contents contents = take_census(group, false);
+    if (contents.datasets > 1)
         sb_refuse("%s: holds %s (%s); name one, as in %s:%s", group->title,
-                  sb_count_text(census.datasets, "dataset").text, census.names.text, group->store,
-                  census.first.text);
-    return sb_zarr_open_existing(root, census.first.text);
+                  sb_count_text(contents.datasets, "dataset").text, contents.names.text,
+                  group->store, contents.first.text);
+    return sb_zarr_open_existing(root, contents.first.text);
 }
 
 struct sb_zarr_choice sb_zarr_choose(const struct sb_zarr_node *root, struct sb_location location)

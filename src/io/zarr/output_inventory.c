@@ -11,7 +11,7 @@
 struct lists {
     struct sb_listed_file *files;
     int64_t file_count;
-    struct sb_pieces pieces;
+    struct sb_zarr_pieces pieces;
 };
 
 static void add_file(struct lists *lists, const struct sb_listed_file *file)

@@ -311,7 +311,7 @@ void sb_seal_shard(struct sb_store *store, int array, int64_t shard)
     }
     close_file(store, file);
     free(file->pieces.list);
-    file->pieces = (struct sb_pieces){0};
+    file->pieces = (struct sb_zarr_pieces){0};
     file->state = SB_SEALED;
 }
 

@@ -35,7 +35,7 @@ struct sb_zarr_piece {
     struct sb_checksum stored; /* It has no bytes if all its elements are zero. */
 };
 
-struct sb_pieces {
+struct sb_zarr_pieces {
     struct sb_zarr_piece *list;
     int64_t count;
 };
@@ -55,7 +55,7 @@ struct sb_growing_file {
     bool is_unsynced;
     int64_t bytes;
     uint32_t crc;
-    struct sb_pieces pieces; /* Those of a sealed shard are forgotten. */
+    struct sb_zarr_pieces pieces; /* Those of a sealed shard are forgotten. */
 };
 
 struct sb_stored_array {

@@ -65,7 +65,7 @@ static void average(const struct rows *rows, enum sb_element element, char *to)
     }
 }
 
-struct making {
+struct level_builder {
     struct sb_store *store;
     const struct sb_dataset *image;
     const struct sb_pyramid_level *level;
@@ -76,10 +76,10 @@ struct making {
 };
 
 /* The rows of `source` that make the row at `index` of a chunk. At an odd side there are fewer. */
-static struct rows find_rows(const struct making *making, const struct sb_subarray *source,
+static struct rows find_rows(const struct level_builder *builder, const struct sb_subarray *source,
                              const char *data, const int64_t *index)
 {
-    const int64_t *step = making->level->step;
+    const int64_t *step = builder->level->step;
     int last = source->axes - 1;
     struct rows rows = {.length = source->count[last], .step = step[last]};
     int64_t within[SB_MAX_AXES] = {0}, block[SB_MAX_AXES];
@@ -90,25 +90,25 @@ static struct rows find_rows(const struct making *making, const struct sb_subarr
         for (int axis = 0; axis < last; axis++)
             row = row * source->count[axis] + index[axis] * step[axis] + within[axis];
         rows.list[rows.count++] =
-            data + row * rows.length * sb_elements[making->image->element].bytes;
+            data + row * rows.length * sb_elements[builder->image->element].bytes;
     } while (sb_next_index(within, block, last));
     return rows;
 }
 
-static void reduce(const struct making *making, const struct sb_subarray *source, const char *data,
-                   const struct sb_subarray *region, char *chunk)
+static void reduce(const struct level_builder *builder, const struct sb_subarray *source,
+                   const char *data, const struct sb_subarray *region, char *chunk)
 {
-    const struct sb_shard_grid *grid = &making->store->arrays[making->to].grid;
-    enum sb_element element = making->image->element;
+    const struct sb_shard_grid *grid = &builder->store->arrays[builder->to].grid;
+    enum sb_element element = builder->image->element;
     int last = region->axes - 1;
     int64_t index[SB_MAX_AXES] = {0};
     do {
-        struct rows rows = find_rows(making, source, data, index);
+        struct rows rows = find_rows(builder, source, data, index);
         int64_t row = 0;
         for (int axis = 0; axis < last; axis++)
             row = row * grid->chunk[axis] + index[axis];
         char *to = chunk + row * grid->chunk[last] * grid->element_bytes;
-        if (making->image->is_labels)
+        if (builder->image->is_labels)
             subsample(&rows, grid->element_bytes, to);
         else if (element == SB_INT64 || element == SB_UINT64)
             average_long_integers(&rows, element == SB_INT64, (uint64_t *)to);
@@ -117,16 +117,16 @@ static void reduce(const struct making *making, const struct sb_subarray *source
     } while (sb_next_index(index, region->count, last));
 }
 
-static void read_source(const struct making *making, struct sb_coder *coder,
+static void read_source(const struct level_builder *builder, struct sb_coder *coder,
                         const struct sb_subarray *region, char *to)
 {
-    struct sb_store *store = making->store;
-    int array = making->from;
+    struct sb_store *store = builder->store;
+    int array = builder->from;
     const struct sb_shard_grid *grid = &store->arrays[array].grid;
     struct sb_subarray chunks = sb_chunks_under(grid, region);
     for (int64_t nth = 0; nth < sb_subarray_size(&chunks); nth++) {
         int64_t chunk = sb_nth_chunk(grid, &chunks, nth), shard = chunk / grid->places;
-        struct sb_range bytes = sb_locate_chunk(store, array, chunk, making->from_bytes[shard]);
+        struct sb_range bytes = sb_locate_chunk(store, array, chunk, builder->from_bytes[shard]);
         char *name = sb_shard_name(&store->arrays[array], shard);
         if (bytes.count == 0)
             memset(coder->spare, 0, grid->chunk_bytes);
@@ -140,26 +140,26 @@ static void read_source(const struct making *making, struct sb_coder *coder,
 
 static void make_chunk(void *context, struct sb_coder *coder, int64_t place)
 {
-    const struct making *making = context;
-    struct sb_store *store = making->store;
-    const struct sb_shard_grid *grid = &store->arrays[making->to].grid;
-    int64_t chunk = making->shard * grid->places + place;
+    const struct level_builder *builder = context;
+    struct sb_store *store = builder->store;
+    const struct sb_shard_grid *grid = &store->arrays[builder->to].grid;
+    int64_t chunk = builder->shard * grid->places + place;
     struct sb_subarray region = sb_chunk_region(grid, chunk), source = region;
     if (sb_subarray_size(&region) == 0)
         return;
     for (int axis = 0; axis < region.axes; axis++) {
-        int64_t step = making->level->step[axis];
+        int64_t step = builder->level->step[axis];
         source.start[axis] *= step;
         source.count[axis] =
             sb_min(region.count[axis] * step,
-                   store->arrays[making->from].grid.shape.length[axis] - source.start[axis]);
+                   store->arrays[builder->from].grid.shape.length[axis] - source.start[axis]);
     }
-    char **data = &making->sources[coder - store->coders];
+    char **data = &builder->sources[coder - store->coders];
     *data = *data ? *data : sb_allocate(SB_SOURCE_BYTES);
-    read_source(making, coder, &source, *data);
+    read_source(builder, coder, &source, *data);
     memset(coder->chunk, 0, grid->chunk_bytes);
-    reduce(making, &source, *data, &region, coder->chunk);
-    sb_store_chunk(store, coder, making->to, chunk, coder->chunk, sb_subarray_size(&region));
+    reduce(builder, &source, *data, &region, coder->chunk);
+    sb_store_chunk(store, coder, builder->to, chunk, coder->chunk, sb_subarray_size(&region));
 }
 
 /* Collective. Returns the size of each sealed shard, to be freed. The sizes tell a shard of zeros,
@@ -174,23 +174,23 @@ static int64_t *gather_shard_sizes(const struct sb_stored_array *array)
 }
 
 /* The ranks take whole shards in turn. */
-static void make_level(struct making *making, int64_t threads)
+static void make_level(struct level_builder *builder, int64_t threads)
 {
-    struct sb_store *store = making->store;
-    const struct sb_stored_array *array = &store->arrays[making->to];
-    making->from_bytes = gather_shard_sizes(&store->arrays[making->from]);
-    making->sources = sb_allocate(store->coder_count * (int64_t)sizeof *making->sources);
-    for (making->shard = sb_world()->rank;
-         making->shard < array->grid.shards && !sb_is_asked_to_stop();
-         making->shard += sb_world()->ranks) {
-        array->shards[making->shard].state = SB_OWNED;
-        sb_run_coders(store, array->grid.places, threads, SB_LARGEST_CHUNK, make_chunk, making);
-        sb_seal_shard(store, making->to, making->shard);
+    struct sb_store *store = builder->store;
+    const struct sb_stored_array *array = &store->arrays[builder->to];
+    builder->from_bytes = gather_shard_sizes(&store->arrays[builder->from]);
+    builder->sources = sb_allocate(store->coder_count * (int64_t)sizeof *builder->sources);
+    for (builder->shard = sb_world()->rank;
+         builder->shard < array->grid.shards && !sb_is_asked_to_stop();
+         builder->shard += sb_world()->ranks) {
+        array->shards[builder->shard].state = SB_OWNED;
+        sb_run_coders(store, array->grid.places, threads, SB_LARGEST_CHUNK, make_chunk, builder);
+        sb_seal_shard(store, builder->to, builder->shard);
     }
     for (int i = 0; i < store->coder_count; i++)
-        free(making->sources[i]);
-    free(making->sources);
-    free(making->from_bytes);
+        free(builder->sources[i]);
+    free(builder->sources);
+    free(builder->from_bytes);
     sb_sync_files(store, false);
 }
 
@@ -198,17 +198,17 @@ void sb_write_pyramid(struct sb_store *store, const struct sb_dataset *image, in
 {
     int64_t threads = (buffer_bytes - store->coder_count * SB_CODER_BYTES) / SB_SOURCE_BYTES;
     struct sb_pyramid_level level = sb_finest_level(image);
-    struct making making = {store, image, &level};
+    struct level_builder builder = {store, image, &level};
     for (int number = 1; sb_next_level(image, &level); number++) {
         struct sb_text name = {""};
         sb_append(&name, "%d", number);
         struct sb_dataset coarser = *image;
         coarser.name = name.text;
         coarser.shape = level.shape;
-        making.from = making.to;
-        making.to = sb_add_array(store, &coarser);
+        builder.from = builder.to;
+        builder.to = sb_add_array(store, &coarser);
         sb_require_written(store);
-        make_level(&making, threads);
+        make_level(&builder, threads);
         sb_require_written(store);
         sb_stop_if_asked();
     }

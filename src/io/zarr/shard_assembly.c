@@ -66,7 +66,7 @@ static bool read_piece(struct sb_store *store, struct sb_coder *coder,
 
 struct assembly {
     struct sb_store *store;
-    struct sb_pieces *chunks; /* The pieces of each chunk that the shard's file lacks. */
+    struct sb_zarr_pieces *chunks; /* The pieces of each chunk that the shard's file lacks. */
     int64_t count;
 };
 
@@ -96,17 +96,17 @@ static void assemble_chunk(void *context, struct sb_coder *coder, int64_t index)
 
 /* `pieces` are all those of the shard, in order. */
 static void assemble_shard(struct sb_store *store, int array, int64_t shard,
-                           struct sb_pieces pieces)
+                           struct sb_zarr_pieces pieces)
 {
     const struct sb_shard_grid *grid = &store->arrays[array].grid;
-    struct sb_pieces *present = &store->arrays[array].shards[shard].pieces;
+    struct sb_zarr_pieces *present = &store->arrays[array].shards[shard].pieces;
     struct assembly assembly = {store, sb_allocate(grid->places * (int64_t)sizeof pieces)};
     present->count = 0;
     for (int64_t i = 0, end = 0; i < pieces.count; i = end) {
         while (end < pieces.count && pieces.list[end].chunk == pieces.list[i].chunk)
             end++;
         if (pieces.list[i].is_logged) {
-            assembly.chunks[assembly.count++] = (struct sb_pieces){pieces.list + i, end - i};
+            assembly.chunks[assembly.count++] = (struct sb_zarr_pieces){pieces.list + i, end - i};
             continue;
         }
         present->list = sb_grow(present->list, present->count, sizeof *present->list);
@@ -159,7 +159,7 @@ void sb_assemble_shards(struct sb_store *store)
     for (int array = 0; array < store->count; array++) {
         const struct sb_stored_array *stored = &store->arrays[array];
         for (int64_t shard = 0; shard < stored->grid.shards; shard++) {
-            struct sb_pieces pieces = {next};
+            struct sb_zarr_pieces pieces = {next};
             for (; next < end && next->array == array && next->chunk / stored->grid.places == shard;
                  next++)
                 pieces.count++;

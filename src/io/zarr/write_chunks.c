@@ -51,16 +51,16 @@ void sb_free_gathering(struct sb_gathering *gathering)
     free(gathering);
 }
 
-struct leaving {
+struct flush {
     struct sb_store *store;
     struct gathered *list;
 };
 
 static void store_one(void *context, struct sb_coder *coder, int64_t index)
 {
-    const struct leaving *leaving = context;
-    const struct gathered *gathered = &leaving->list[index];
-    sb_store_chunk(leaving->store, coder, gathered->array, gathered->chunk, gathered->data,
+    const struct flush *flush = context;
+    const struct gathered *gathered = &flush->list[index];
+    sb_store_chunk(flush->store, coder, gathered->array, gathered->chunk, gathered->data,
                    gathered->elements);
 }
 
@@ -81,7 +81,7 @@ static void store_some(struct sb_store *store, int fragments)
         largest = sb_max(largest, store->arrays[gathered.array].grid.chunk_bytes);
     }
     gathering->count = staying;
-    sb_run_coders(store, count, count, largest, store_one, &(struct leaving){store, list});
+    sb_run_coders(store, count, count, largest, store_one, &(struct flush){store, list});
     for (int i = 0; i < count; i++) {
         int64_t places = store->arrays[list[i].array].grid.places;
         sb_seal_if_full(store, list[i].array, list[i].chunk / places);

@@ -86,17 +86,17 @@ static void prepare(void *context, const struct sb_device *device, void *state)
 
 static void blur_block(void *context, const struct sb_block_buffers *buffers)
 {
-    sb_apply_blur(&((struct sb_blur *)context)->forward, false, buffers->data[SB_SOURCE_LANE],
-                  buffers->data[SB_RESULT_LANE], buffers->piece.frames.count, buffers->scratch);
+    sb_apply_blur(&((struct sb_blur *)context)->forward, false, buffers->data[SB_SOURCE_OPERAND],
+                  buffers->data[SB_RESULT_OPERAND], buffers->piece.frames.count, buffers->scratch);
 }
 
-/* Until the end, the result's lane holds Ax and its ratio. */
+/* Until the end, the result's operand holds Ax and its ratio. */
 static void deblur_block(void *context, const struct sb_block_buffers *buffers)
 {
     struct sb_blur *blur = context;
     const struct sb_device *device = buffers->device;
     int64_t frames = buffers->piece.frames.count, pixels = blur->stack.rows * blur->stack.columns;
-    float *observed = buffers->data[SB_SOURCE_LANE], *ratios = buffers->data[SB_RESULT_LANE];
+    float *observed = buffers->data[SB_SOURCE_OPERAND], *ratios = buffers->data[SB_RESULT_OPERAND];
     struct sb_arena scratch = {buffers->scratch};
     float *estimate = sb_take(&scratch, extended_bytes(blur, frames), 1);
     float *excess = sb_take(&scratch, extended_bytes(blur, frames), 1);
@@ -145,11 +145,12 @@ struct sb_stream sb_blur_stream(struct sb_blur *blur)
         .frames = blur->stack.frames,
         .rows = 1,
         .row_work = sb_blur_work(&blur->forward) * (double)sb_max(1, 2 * blur->iterations),
-        .lanes =
+        .operands =
             {
-                [SB_SOURCE_LANE] = {SB_FLOAT32, pixels, .input = blur->stack.input,
-                                    .must_be_finite = true},
-                [SB_RESULT_LANE] = {SB_FLOAT32, pixels, .is_written = true, .must_be_finite = true},
+                [SB_SOURCE_OPERAND] = {SB_FLOAT32, pixels, .input = blur->stack.input,
+                                       .must_be_finite = true},
+                [SB_RESULT_OPERAND] = {SB_FLOAT32, pixels, .is_written = true,
+                                       .must_be_finite = true},
             },
         .state_bytes = blur->forward.table_bytes + extended_bytes(blur, 1),
         .host_bytes = blur->forward.host_bytes,

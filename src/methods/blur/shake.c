@@ -8,7 +8,7 @@
 
 #include "src/base/error.h"
 
-enum { POSES_LANE = SB_KERNELS_LANE + 1 };
+enum { POSES_OPERAND = SB_KERNELS_OPERAND + 1 };
 
 static int64_t node_count(const struct sb_shake *shake)
 {
@@ -92,7 +92,7 @@ static struct sb_lenses lenses_from(const struct sb_shake *shake,
 static struct sb_images kernels_of(const struct sb_shake *shake,
                                    const struct sb_block_buffers *buffers)
 {
-    return (struct sb_images){buffers->data[SB_KERNELS_LANE], buffers->piece.frames.count,
+    return (struct sb_images){buffers->data[SB_KERNELS_OPERAND], buffers->piece.frames.count,
                               shake->axes[0].taps, shake->axes[1].taps};
 }
 
@@ -101,24 +101,24 @@ static int64_t kernel_floats(const struct sb_shake *shake)
     return (int64_t)shake->axes[0].taps * shake->axes[1].taps;
 }
 
-static struct sb_stream stream_of(struct sb_shake *shake, int64_t kernels, struct sb_lane poses)
+static struct sb_stream stream_of(struct sb_shake *shake, int64_t kernels, struct sb_operand poses)
 {
     return (struct sb_stream){
         .item = "kernel",
         .frames = kernels,
         .rows = 1,
-        .lanes = {[SB_KERNELS_LANE] = {SB_FLOAT32, kernel_floats(shake), .is_written = true},
-                  [POSES_LANE] = poses},
+        .operands = {[SB_KERNELS_OPERAND] = {SB_FLOAT32, kernel_floats(shake), .is_written = true},
+                     [POSES_OPERAND] = poses},
         .state_bytes = node_count(shake) * lens_floats(shake) * (int64_t)sizeof(float),
         .prepare = send_lenses,
         .context = shake,
     };
 }
 
-static void fill_placements(const void *context, struct sb_stream_piece piece, void *const *lanes,
-                            void *elements)
+static void fill_placements(const void *context, struct sb_stream_piece piece,
+                            void *const *operands, void *elements)
 {
-    (void)lanes;
+    (void)operands;
     struct sb_placement *placements = elements;
     int64_t nodes = node_count(context), first = piece.frames.first;
     for (int64_t i = first; i < first + piece.frames.count; i++)
@@ -127,13 +127,13 @@ static void fill_placements(const void *context, struct sb_stream_piece piece, v
 
 static void place_block(void *context, const struct sb_block_buffers *buffers)
 {
-    sb_place_lenses(buffers->device, lenses_from(context, buffers, 0), buffers->data[POSES_LANE],
+    sb_place_lenses(buffers->device, lenses_from(context, buffers, 0), buffers->data[POSES_OPERAND],
                     kernels_of(context, buffers));
 }
 
 struct sb_stream sb_basis_stream(struct sb_shake *shake)
 {
-    struct sb_lane placements = {SB_UINT8, sizeof(struct sb_placement), .fill = fill_placements};
+    struct sb_operand placements = {SB_UINT8, sizeof(struct sb_placement), .fill = fill_placements};
     struct sb_stream stream = stream_of(shake, shake->poses.count * node_count(shake), placements);
     stream.block = place_block;
     return stream;
@@ -160,10 +160,10 @@ static void add_poses(const struct sb_shake *shake, int64_t node, double *trail)
     }
 }
 
-static void fill_trails(const void *context, struct sb_stream_piece piece, void *const *lanes,
+static void fill_trails(const void *context, struct sb_stream_piece piece, void *const *operands,
                         void *elements)
 {
-    (void)lanes;
+    (void)operands;
     int64_t floats = trail_floats(context);
 #pragma omp parallel for
     for (int64_t i = 0; i < piece.frames.count; i++) {
@@ -179,7 +179,7 @@ static void drag_block(void *context, const struct sb_block_buffers *buffers)
     struct sb_shake *shake = context;
     struct sb_images kernels = kernels_of(shake, buffers);
     struct sb_trails trails = shake->trails;
-    trails.data = buffers->data[POSES_LANE];
+    trails.data = buffers->data[POSES_OPERAND];
     sb_drag_lenses(buffers->device, lenses_from(shake, buffers, buffers->piece.frames.first),
                    trails, kernels);
 
@@ -219,7 +219,7 @@ struct sb_stream sb_psf_stream(struct sb_shake *shake)
     }
     shake->trails.rows = sides[0];
     shake->trails.columns = sides[1];
-    struct sb_lane trails = {SB_FLOAT32, trail_floats(shake), .fill = fill_trails};
+    struct sb_operand trails = {SB_FLOAT32, trail_floats(shake), .fill = fill_trails};
     struct sb_stream stream = stream_of(shake, node_count(shake), trails);
     stream.scratch = scratch_for;
     stream.row_work = POSE_NANOSECONDS * (double)shake->poses.count +

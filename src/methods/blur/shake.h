@@ -16,7 +16,7 @@ struct sb_shake {
 };
 
 /* In both streams. */
-enum { SB_KERNELS_LANE };
+enum { SB_KERNELS_OPERAND };
 
 /* Each has a frame for each kernel that it makes. */
 struct sb_stream sb_basis_stream(struct sb_shake *shake);

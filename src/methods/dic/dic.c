@@ -9,7 +9,7 @@
 #include "src/methods/dic/descent.h"
 #include "src/methods/dic/maps.h"
 
-_Static_assert((int)SB_DIC_LANES <= (int)SB_MOST_LANES, "a stream has too few lanes");
+_Static_assert((int)SB_DIC_OPERANDS <= (int)SB_MOST_OPERANDS, "a stream has too few operands");
 
 static const struct sb_dic_failures NO_FAILURES = {.first_frame = INT64_MAX,
                                                    .first_pulled_frame = INT64_MAX};
@@ -100,11 +100,11 @@ static void prepare(void *context, const struct sb_device *device, void *state)
         sb_send_reference(&dic->reference, device, state, reference_bytes(dic));
 }
 
-static void send_lane(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
-                      void *values)
+static void send_operand(const struct sb_block_buffers *buffers, int operand,
+                         enum sb_element element, void *values)
 {
-    sb_copy_now(buffers->device, buffers->data[lane], values,
-                buffers->elements[lane].count * sb_elements[element].bytes);
+    sb_copy_now(buffers->device, buffers->data[operand], values,
+                buffers->elements[operand].count * sb_elements[element].bytes);
     free(values);
 }
 
@@ -140,11 +140,11 @@ static void tabulate(struct sb_dic *dic, const struct sb_block_buffers *buffers,
             atan2(slopes[0][1] - slopes[1][0], 2 + slopes[0][0] + slopes[1][1]) * 180 / M_PI;
         sb_green_strain(slopes[0][0], slopes[0][1], slopes[1][0], slopes[1][1], strains + 3 * i);
     }
-    send_lane(buffers, SB_COEFFICIENTS_LANE, SB_FLOAT64, coefficients);
-    send_lane(buffers, SB_ROTATION_LANE, SB_FLOAT64, rotations);
-    send_lane(buffers, SB_STRAIN_LANE, SB_FLOAT64, strains);
-    send_lane(buffers, SB_ZNCC_LANE, SB_FLOAT64, znccs);
-    send_lane(buffers, SB_CONVERGED_LANE, SB_UINT8, converged);
+    send_operand(buffers, SB_COEFFICIENTS_OPERAND, SB_FLOAT64, coefficients);
+    send_operand(buffers, SB_ROTATION_OPERAND, SB_FLOAT64, rotations);
+    send_operand(buffers, SB_STRAIN_OPERAND, SB_FLOAT64, strains);
+    send_operand(buffers, SB_ZNCC_OPERAND, SB_FLOAT64, znccs);
+    send_operand(buffers, SB_CONVERGED_OPERAND, SB_UINT8, converged);
 }
 
 static void find_residuals(const struct sb_dic *dic, const struct sb_block_buffers *buffers,
@@ -160,7 +160,8 @@ static void find_residuals(const struct sb_dic *dic, const struct sb_block_buffe
         fits[i].is_idle = fits[i].found.zncc == 0;
     sb_send_fits(&dic->fitter, 0, fits);
     sb_find_residuals(buffers->device, dic->reference.pyramid.levels, dic->fitter.warps,
-                      dic->fitter.lightings, dic->fitter.frames, buffers->data[SB_RESIDUAL_LANE]);
+                      dic->fitter.lightings, dic->fitter.frames,
+                      buffers->data[SB_RESIDUAL_OPERAND]);
     free(fits);
 }
 
@@ -173,9 +174,9 @@ static void correlate_block(void *context, const struct sb_block_buffers *buffer
     place(dic, buffers->device, buffers->scratch);
 
     struct sb_fit *fits = sb_allocate(frames * (int64_t)sizeof *fits);
-    sb_build_pyramid(pyramid, buffers->device, buffers->data[SB_SOURCE_LANE], frames);
+    sb_build_pyramid(pyramid, buffers->device, buffers->data[SB_SOURCE_OPERAND], frames);
     sb_fit_frames(&dic->fitter, fits);
-    sb_check_for_patterns(&dic->check, &dic->fitter, buffers->data[SB_SOURCE_LANE], fits);
+    sb_check_for_patterns(&dic->check, &dic->fitter, buffers->data[SB_SOURCE_OPERAND], fits);
     tabulate(dic, buffers, fits);
     if (dic->has_residual)
         find_residuals(dic, buffers, fits);
@@ -213,16 +214,16 @@ struct sb_stream sb_dic_stream(const struct sb_device *device, struct sb_dic *di
         .frames = dic->stack.frames,
         .rows = 1,
         .row_work = SUBSET_PIXEL_NANOSECONDS * (double)points_of(dic) * side * side,
-        .tallies = true,
-        .lanes =
+        .accumulates = true,
+        .operands =
             {
-                [SB_SOURCE_LANE] = {SB_FLOAT32, pixels, .input = dic->stack.input},
-                [SB_COEFFICIENTS_LANE] = {SB_FLOAT64, dic->reference.motions.count},
-                [SB_ROTATION_LANE] = {SB_FLOAT64, 1},
-                [SB_STRAIN_LANE] = {SB_FLOAT64, 3},
-                [SB_ZNCC_LANE] = {SB_FLOAT64, 1},
-                [SB_CONVERGED_LANE] = {SB_UINT8, 1},
-                [SB_RESIDUAL_LANE] = {SB_FLOAT32, dic->has_residual ? pixels : 0},
+                [SB_SOURCE_OPERAND] = {SB_FLOAT32, pixels, .input = dic->stack.input},
+                [SB_COEFFICIENTS_OPERAND] = {SB_FLOAT64, dic->reference.motions.count},
+                [SB_ROTATION_OPERAND] = {SB_FLOAT64, 1},
+                [SB_STRAIN_OPERAND] = {SB_FLOAT64, 3},
+                [SB_ZNCC_OPERAND] = {SB_FLOAT64, 1},
+                [SB_CONVERGED_OPERAND] = {SB_UINT8, 1},
+                [SB_RESIDUAL_OPERAND] = {SB_FLOAT32, dic->has_residual ? pixels : 0},
             },
         .state_bytes = device->is_host ? 0 : reference_bytes(dic),
         .scratch = scratch_for,
@@ -232,6 +233,6 @@ struct sb_stream sb_dic_stream(const struct sb_device *device, struct sb_dic *di
         .context = dic,
     };
     for (int i = 0; i < SB_MAPS; i++)
-        stream.lanes[SB_MAP_LANES + i] = (struct sb_lane){SB_FLOAT32, points_of(dic)};
+        stream.operands[SB_FIRST_MAP_OPERAND + i] = (struct sb_operand){SB_FLOAT32, points_of(dic)};
     return stream;
 }

@@ -7,15 +7,15 @@
 #include "src/run/owner.h"
 
 /* Those that the step has no use for stay empty. */
-enum sb_dic_lane {
-    SB_COEFFICIENTS_LANE = SB_SOURCE_LANE + 1,
-    SB_ROTATION_LANE,
-    SB_STRAIN_LANE,
-    SB_ZNCC_LANE,
-    SB_CONVERGED_LANE,
-    SB_RESIDUAL_LANE,
-    SB_MAP_LANES,
-    SB_DIC_LANES = SB_MAP_LANES + SB_MAPS,
+enum sb_dic_operand {
+    SB_COEFFICIENTS_OPERAND = SB_SOURCE_OPERAND + 1,
+    SB_ROTATION_OPERAND,
+    SB_STRAIN_OPERAND,
+    SB_ZNCC_OPERAND,
+    SB_CONVERGED_OPERAND,
+    SB_RESIDUAL_OPERAND,
+    SB_FIRST_MAP_OPERAND,
+    SB_DIC_OPERANDS = SB_FIRST_MAP_OPERAND + SB_MAPS,
 };
 
 struct sb_dic_failures {

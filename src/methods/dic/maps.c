@@ -141,7 +141,7 @@ static int64_t map_run(const struct sb_dic *dic, const struct sb_block_buffers *
         .least_zncc = (float)dic->least_subset_zncc,
         .tally = dic->tally,
     };
-    const float *images = (const float *)buffers->data[SB_SOURCE_LANE] +
+    const float *images = (const float *)buffers->data[SB_SOURCE_OPERAND] +
                           frames.first * dic->stack.rows * dic->stack.columns;
     int64_t failures = fit_subsets(&run, reference, images);
     if (trust_in(dic, run.fits) != TRUSTED && sb_prepare_cleaning(&dic->check, &dic->fitter))
@@ -149,7 +149,7 @@ static int64_t map_run(const struct sb_dic *dic, const struct sb_block_buffers *
 
     float *maps[SB_MAPS];
     for (int i = 0; i < SB_MAPS; i++)
-        maps[i] = (float *)buffers->data[SB_MAP_LANES + i] +
+        maps[i] = (float *)buffers->data[SB_FIRST_MAP_OPERAND + i] +
                   frames.first * dic->lattice.rows * dic->lattice.columns;
     sb_draw_maps(buffers->device, run.pass.after, frames.count, dic->lattice, dic->strain_window,
                  maps);

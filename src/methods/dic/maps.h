@@ -4,7 +4,8 @@
 
 #include "src/methods/dic/dic.h"
 
-/* Fills the lanes of the maps, and returns how many subsets have failed. It overwrites the pyramid.
+/* Fills the operands of the maps, and returns how many subsets have failed. It overwrites the
+ * pyramid.
  */
 int64_t sb_map_subsets(const struct sb_dic *dic, const struct sb_block_buffers *buffers,
                        const struct sb_fit *fits);

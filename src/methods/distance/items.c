@@ -60,7 +60,7 @@ static void require_backgrounds(const struct sb_distance *distance,
         struct sb_copy copy = {
             .to = (char *)firsts,
             .to_pitch = sizeof *firsts,
-            .from = (char *)buffers->data[SB_RESULT_LANE] + done * item_bytes,
+            .from = (char *)buffers->data[SB_RESULT_OPERAND] + done * item_bytes,
             .from_pitch = item_bytes,
             .width = sizeof *firsts,
             .height = sb_min(ITEMS_AT_ONCE, items.count - done),
@@ -75,12 +75,12 @@ static void require_backgrounds(const struct sb_distance *distance,
 static void transform_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_distance *distance = context;
-    int64_t voxels = buffers->elements[SB_SOURCE_LANE].count;
-    struct arrays arrays = lay_out(distance, voxels, buffers->data[SB_RESULT_LANE],
+    int64_t voxels = buffers->elements[SB_SOURCE_OPERAND].count;
+    struct arrays arrays = lay_out(distance, voxels, buffers->data[SB_RESULT_OPERAND],
                                    &(struct sb_arena){buffers->scratch});
     for (int axis = SB_IMAGE_X; axis >= (int)sb_outer_axis(&distance->stack); axis--) {
         struct sb_distance_pass pass = sb_pass_along(distance, axis, voxels);
-        pass.from = pass.is_first ? buffers->data[SB_SOURCE_LANE] : arrays.to[axis + 1];
+        pass.from = pass.is_first ? buffers->data[SB_SOURCE_OPERAND] : arrays.to[axis + 1];
         pass.to = arrays.to[axis];
         sb_run_distance_pass(buffers->device, &pass, arrays.scratch);
     }
@@ -96,9 +96,10 @@ struct sb_stream sb_distance_stream(struct sb_distance *distance)
         .frames = sb_stack_items(stack),
         .rows = 1,
         .row_work = PASS_NANOSECONDS * stack->dims * (double)voxels,
-        .lanes[SB_SOURCE_LANE] = {sb_element_of(sb_number_of(stack->element)), .per_frame = voxels,
-                                  .input = stack->input, .must_be_finite = true},
-        .lanes[SB_RESULT_LANE] = {SB_FLOAT32, .per_frame = voxels, .is_written = true},
+        .operands[SB_SOURCE_OPERAND] = {sb_element_of(sb_number_of(stack->element)),
+                                        .per_frame = voxels, .input = stack->input,
+                                        .must_be_finite = true},
+        .operands[SB_RESULT_OPERAND] = {SB_FLOAT32, .per_frame = voxels, .is_written = true},
         .scratch = scratch_for,
         .block = transform_block,
         .context = distance,
@@ -108,6 +109,6 @@ struct sb_stream sb_distance_stream(struct sb_distance *distance)
 bool sb_should_stream_distance(const struct sb_resources *resources, struct sb_stream *stream)
 {
     return stream->frames >= sb_max(2, resources->ranks) &&
-           stream->lanes[SB_SOURCE_LANE].per_frame <= MOST_VOXELS &&
+           stream->operands[SB_SOURCE_OPERAND].per_frame <= MOST_VOXELS &&
            sb_stream_fits(resources, stream);
 }

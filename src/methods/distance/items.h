@@ -4,7 +4,7 @@
 
 #include "src/methods/distance/transform.h"
 
-/* Its lanes are SB_SOURCE_LANE and SB_RESULT_LANE. Not collective. */
+/* Its operands are SB_SOURCE_OPERAND and SB_RESULT_OPERAND. Not collective. */
 struct sb_stream sb_distance_stream(struct sb_distance *distance);
 
 /* Collective. Whether that stream keeps all ranks busy, and fits in their memory. */

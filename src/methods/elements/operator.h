@@ -18,7 +18,7 @@ struct sb_operator {
     struct sb_input *scales;
 };
 
-enum { SB_FIELD_LANE, SB_PRODUCT_LANE, SB_SCALES_LANE };
+enum { SB_FIELD_OPERAND, SB_PRODUCT_OPERAND, SB_SCALES_OPERAND };
 
 /* The sizes, from a field's shape. */
 struct sb_operator sb_operator_for(const struct sb_shape *field, int64_t outputs,

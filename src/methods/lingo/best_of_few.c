@@ -62,9 +62,9 @@ static void search_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_best_of_few *search = context;
     sb_compare_block(context, buffers);
-    int64_t bytes = buffers->elements[SB_MATRIX_LANE].count * (int64_t)sizeof(float);
+    int64_t bytes = buffers->elements[SB_MATRIX_OPERAND].count * (int64_t)sizeof(float);
     float *matrix = sb_allocate(bytes), *similarity = matrix;
-    sb_copy_now(buffers->device, matrix, buffers->data[SB_MATRIX_LANE], bytes);
+    sb_copy_now(buffers->device, matrix, buffers->data[SB_MATRIX_OPERAND], bytes);
     for (int64_t query = 0; query < buffers->piece.frames.count; query++) {
         for (int64_t reference = 0; reference < search->references; reference++, similarity++) {
             if (*similarity > search->candidates[reference].worst)
@@ -132,8 +132,8 @@ struct sb_stream sb_best_of_few_stream(struct sb_resources *resources, struct sb
 {
     prepare_lists(resources, owner, search);
     struct sb_stream stream = sb_lingo_stream(&search->turned, resources);
-    for (int i = 0; i < SB_MOST_LANES; i++)
-        stream.lanes[i].is_written = false;
+    for (int i = 0; i < SB_MOST_OPERANDS; i++)
+        stream.operands[i].is_written = false;
     stream.item = "molecule";
     stream.scratch = scratch_for;
     stream.block = search_block;

@@ -15,7 +15,7 @@ struct sb_best_of_few {
     int64_t references, top;
     struct sb_lingo_match *matches; /* [references][2 * top]: this rank's, since the last merge. */
     struct sb_candidates *candidates;
-    struct sb_lingo_match *best; /* [references][top]: the memo on rank 0. */
+    struct sb_lingo_match *best; /* [references][top]: the saved state on rank 0. */
 };
 
 /* Whether to search in this way. The answer depends on neither the ranks nor their memory, so a

@@ -11,10 +11,10 @@ static struct sb_range locate_references(const void *context, struct sb_stream_p
     return (struct sb_range){0, piece.frames.count * lingo->typical_words + lingo->spare_words};
 }
 
-static void read_references(const void *context, struct sb_stream_piece piece, void *const *lanes,
-                            void *elements)
+static void read_references(const void *context, struct sb_stream_piece piece,
+                            void *const *operands, void *elements)
 {
-    (void)lanes;
+    (void)operands;
     const struct sb_lingo *lingo = context;
     struct sb_library *library = lingo->references;
     struct sb_lingo_reference *heads = elements;
@@ -51,10 +51,10 @@ static void make_room_for_references(struct sb_lingo *lingo, int64_t most_spare)
     lingo->spare_words = spare;
 }
 
-struct sb_lane sb_references_lane(struct sb_lingo *lingo, int64_t most_spare)
+struct sb_operand sb_references_operand(struct sb_lingo *lingo, int64_t most_spare)
 {
     make_room_for_references(lingo, most_spare);
-    return (struct sb_lane){SB_INT32, .per_frame = lingo->typical_words,
-                            .overlap = lingo->spare_words, .locate = locate_references,
-                            .fill = read_references};
+    return (struct sb_operand){SB_INT32, .per_frame = lingo->typical_words,
+                               .overlap = lingo->spare_words, .locate = locate_references,
+                               .fill = read_references};
 }

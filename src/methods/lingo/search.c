@@ -114,7 +114,7 @@ static int64_t list_some(const struct sb_lingo *lingo, const struct sb_block_buf
     struct sb_lingo_match *matches = sb_allocate(pairs * (int64_t)sizeof *matches);
     sb_copy_now(buffers->device, matches, comparison.neighbours, pairs * (int64_t)sizeof *matches);
     if (lingo->neighbours)
-        sb_spool_rows(lingo->neighbours, buffers->piece.frames.first, matches, pairs);
+        sb_append_table_rows(lingo->neighbours, buffers->piece.frames.first, matches, pairs);
     free(matches);
     return taken;
 }
@@ -130,8 +130,8 @@ static void list_neighbours(const struct sb_lingo *lingo, const struct sb_block_
     for (int64_t i = 0; i < counted->count; i++)
         pairs += counts[i];
     if (lingo->offsets) {
-        sb_spool_rows(lingo->offsets, buffers->piece.frames.first, counts - is_first,
-                      counted->count + is_first);
+        sb_append_table_rows(lingo->offsets, buffers->piece.frames.first, counts - is_first,
+                             counted->count + is_first);
         sb_expect_rows(lingo->neighbours, pairs);
     }
 
@@ -155,13 +155,13 @@ void sb_compare_block(void *context, const struct sb_block_buffers *buffers)
     const struct sb_device *device = buffers->device;
     struct sb_comparison comparison = {
         .count = buffers->piece.frames.count,
-        .references = buffers->data[SB_REFERENCES_LANE],
-        .features = buffers->data[SB_REFERENCES_LANE],
+        .references = buffers->data[SB_REFERENCES_OPERAND],
+        .features = buffers->data[SB_REFERENCES_OPERAND],
         .top = (int)lingo->top,
-        .top_similarity = buffers->data[SB_TOP_SIMILARITY_LANE],
-        .top_index = buffers->data[SB_TOP_INDEX_LANE],
-        .histogram = buffers->data[SB_HISTOGRAM_LANE],
-        .matrix = buffers->data[SB_MATRIX_LANE],
+        .top_similarity = buffers->data[SB_TOP_SIMILARITY_OPERAND],
+        .top_index = buffers->data[SB_TOP_INDEX_OPERAND],
+        .histogram = buffers->data[SB_HISTOGRAM_OPERAND],
+        .matrix = buffers->data[SB_MATRIX_OPERAND],
         .queries = lingo->queries->count,
         .least = lingo->least,
     };
@@ -172,7 +172,7 @@ void sb_compare_block(void *context, const struct sb_block_buffers *buffers)
                         comparison.count * (int64_t)sizeof(int64_t));
     }
     sb_device_clear(device, SB_COMPUTE, comparison.histogram,
-                    buffers->elements[SB_HISTOGRAM_LANE].count * (int64_t)sizeof(int64_t));
+                    buffers->elements[SB_HISTOGRAM_OPERAND].count * (int64_t)sizeof(int64_t));
     sb_forget_best(device, &comparison);
     meet_all_queries(lingo, buffers, &comparison);
     sb_sort_best(device, &comparison);
@@ -213,18 +213,19 @@ struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resourc
         .item = "reference",
         .frames = references,
         .rows = 1,
-        .tallies = true,
+        .accumulates = true,
         .least_frames = sb_min(LEAST_REFERENCES, MOST_PAIRS_IN_A_BLOCK / queries),
         .row_work = work_for_a_reference(lingo),
-        .lanes[SB_REFERENCES_LANE] =
-            sb_references_lane(lingo, sb_min(MOST_SPARE_WORDS, memory / 256)),
-        .lanes[SB_TOP_SIMILARITY_LANE] = {SB_FLOAT32, .per_frame = lingo->top, .is_written = true},
-        .lanes[SB_TOP_INDEX_LANE] = {SB_INT64, .per_frame = lingo->top, .is_written = true},
-        .lanes[SB_HISTOGRAM_LANE] = {SB_INT64,
-                                     .per_frame = lingo->has_histogram ? SB_LINGO_BINS : 0,
-                                     .is_written = lingo->has_histogram},
-        .lanes[SB_MATRIX_LANE] = {SB_FLOAT32, .per_frame = lingo->has_matrix ? queries : 0,
-                                  .is_written = lingo->has_matrix},
+        .operands[SB_REFERENCES_OPERAND] =
+            sb_references_operand(lingo, sb_min(MOST_SPARE_WORDS, memory / 256)),
+        .operands[SB_TOP_SIMILARITY_OPERAND] = {SB_FLOAT32, .per_frame = lingo->top,
+                                                .is_written = true},
+        .operands[SB_TOP_INDEX_OPERAND] = {SB_INT64, .per_frame = lingo->top, .is_written = true},
+        .operands[SB_HISTOGRAM_OPERAND] = {SB_INT64,
+                                           .per_frame = lingo->has_histogram ? SB_LINGO_BINS : 0,
+                                           .is_written = lingo->has_histogram},
+        .operands[SB_MATRIX_OPERAND] = {SB_FLOAT32, .per_frame = lingo->has_matrix ? queries : 0,
+                                        .is_written = lingo->has_matrix},
         .state_bytes =
             bits_bytes(lingo) + ends_bytes(lingo) + lingo->tile_features * (int64_t)sizeof(int32_t),
         .scratch = scratch_for,

@@ -5,7 +5,7 @@
 #include "kernels/lingo/lingo.h"
 #include "src/methods/lingo/library.h"
 #include "src/run/resources.h"
-#include "src/run/stream/spool.h"
+#include "src/run/stream/growing_table.h"
 #include "src/run/stream/stream.h"
 
 struct sb_lingo {
@@ -16,7 +16,7 @@ struct sb_lingo {
     struct sb_queries *queries;
 
     /* With `lists_neighbours`, unless it is a benchmark. */
-    struct sb_spool *offsets, *neighbours;
+    struct sb_growing_table *offsets, *neighbours;
 
     /* Set by sb_lingo_stream(). */
     int tile_width;
@@ -24,14 +24,14 @@ struct sb_lingo {
 };
 
 enum {
-    SB_REFERENCES_LANE,
-    SB_TOP_SIMILARITY_LANE,
-    SB_TOP_INDEX_LANE,
-    SB_HISTOGRAM_LANE,
-    SB_MATRIX_LANE,
+    SB_REFERENCES_OPERAND,
+    SB_TOP_SIMILARITY_OPERAND,
+    SB_TOP_INDEX_OPERAND,
+    SB_HISTOGRAM_OPERAND,
+    SB_MATRIX_OPERAND,
 };
 
-/* The lanes that are written are left without their datasets. */
+/* The operands that are written are left without their datasets. */
 struct sb_stream sb_lingo_stream(struct sb_lingo *lingo, const struct sb_resources *resources);
 
 /* The stream's `block`, whose context is `lingo`. */

@@ -59,7 +59,7 @@ void sb_segment_frames(const struct sb_segmentation *segmentation, const struct 
     free(before);
 }
 
-/* All but the lanes. */
+/* All but the operands. */
 static struct sb_workpiece lay_out(const struct sb_segmentation *segmentation,
                                    struct sb_arena *arena, int64_t frames)
 {
@@ -92,7 +92,7 @@ struct sb_workpiece sb_block_workpiece(const struct sb_segmentation *segmentatio
             piece.arrays[array] =
                 (struct sb_values){buffers->data[array], sb_array_precision(segmentation, array)};
     }
-    piece.arrays[SB_NUMBERS].data = buffers->data[SB_LABELS_LANE];
+    piece.arrays[SB_NUMBERS].data = buffers->data[SB_LABELS_OPERAND];
     return piece;
 }
 
@@ -101,7 +101,7 @@ static void segment_block(void *context, const struct sb_block_buffers *buffers)
     struct sb_workpiece piece = sb_block_workpiece(context, buffers);
     int64_t bytes = piece.voxels.frames * (int64_t)sizeof(int64_t), *counts = sb_allocate(bytes);
     sb_segment_frames(context, &piece, counts);
-    sb_copy_now(buffers->device, buffers->data[SB_COUNT_LANE], counts, bytes);
+    sb_copy_now(buffers->device, buffers->data[SB_COUNT_OPERAND], counts, bytes);
     free(counts);
 }
 
@@ -113,11 +113,11 @@ struct sb_stream sb_segmentation_stream(struct sb_segmentation *segmentation)
         .item = stack->dims == 2 ? "frame" : "volume",
         .frames = sb_stack_items(stack),
         .rows = 1,
-        .tallies = true,
-        .lanes[SB_LABELS_LANE] = {segmentation->label_element, .per_frame = voxels,
-                                  .is_written = true, .dataset = SB_LABELS_DATASET},
-        .lanes[SB_COUNT_LANE] = {SB_INT64, .per_frame = 1, .is_written = true,
-                                 .dataset = SB_COUNT_DATASET},
+        .accumulates = true,
+        .operands[SB_LABELS_OPERAND] = {segmentation->label_element, .per_frame = voxels,
+                                        .is_written = true, .dataset = SB_LABELS_DATASET},
+        .operands[SB_COUNT_OPERAND] = {SB_INT64, .per_frame = 1, .is_written = true,
+                                       .dataset = SB_COUNT_DATASET},
         .scratch = scratch_for,
         .block = segment_block,
         .context = segmentation,
@@ -125,16 +125,16 @@ struct sb_stream sb_segmentation_stream(struct sb_segmentation *segmentation)
     for (enum sb_voxel_array array = 0; array < SB_INPUT_ARRAYS; array++) {
         struct sb_number number = {sb_array_precision(segmentation, array)};
         if (sb_has_array(segmentation, array))
-            stream.lanes[array] =
-                (struct sb_lane){sb_element_of(number), .per_frame = voxels,
-                                 .input = segmentation->inputs[array], .must_be_finite = true};
+            stream.operands[array] =
+                (struct sb_operand){sb_element_of(number), .per_frame = voxels,
+                                    .input = segmentation->inputs[array], .must_be_finite = true};
     }
     return stream;
 }
 
 bool sb_suits_a_stream(const struct sb_resources *resources, struct sb_stream *stream)
 {
-    const struct sb_lane *labels = &stream->lanes[SB_LABELS_LANE];
+    const struct sb_operand *labels = &stream->operands[SB_LABELS_OPERAND];
     return stream->frames >= sb_max(2, resources->ranks) && labels->element == SB_INT32 &&
            labels->per_frame <= MOST_VOXELS && sb_stream_fits(resources, stream);
 }

@@ -10,8 +10,8 @@
 void sb_segment_frames(const struct sb_segmentation *segmentation, const struct sb_workpiece *piece,
                        int64_t *counts);
 
-/* A stream that deals the frames out. The lanes of the inputs are those of their arrays. */
-enum { SB_LABELS_LANE = SB_INPUT_ARRAYS, SB_COUNT_LANE };
+/* A stream that deals the frames out. The operands of the inputs are those of their arrays. */
+enum { SB_LABELS_OPERAND = SB_INPUT_ARRAYS, SB_COUNT_OPERAND };
 struct sb_stream sb_segmentation_stream(struct sb_segmentation *segmentation);
 
 /* A block of that stream. */

@@ -6,7 +6,7 @@
 
 #include "kernels/regions/measure.h"
 #include "src/methods/stacks/stack.h"
-#include "src/run/stream/spool.h"
+#include "src/run/stream/growing_table.h"
 
 /* The arrays that have a value for each voxel. The numbers are int32_t. */
 enum sb_voxel_array {
@@ -75,7 +75,7 @@ struct sb_segmentation {
     unsigned reads;
 
     /* For the run. */
-    struct sb_spool *regions; /* May be NULL. */
+    struct sb_growing_table *regions; /* May be NULL. */
     struct sb_sums_list *list;
     int64_t list_bytes; /* The host memory that the lists of trees and regions may take. */
 };

@@ -178,7 +178,7 @@ void sb_list_regions(const struct sb_segmentation *segmentation, int64_t place, 
         row.label.wide = name;
         if (segmentation->label_element == SB_INT32)
             row.label.narrow = (int32_t)name;
-        sb_spool_rows(segmentation->regions, place, &row, 1);
+        sb_append_table_rows(segmentation->regions, place, &row, 1);
     }
 }
 

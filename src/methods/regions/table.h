@@ -62,7 +62,7 @@ void sb_name_regions(const struct sb_segmentation *segmentation, const struct sb
  * left. */
 int64_t sb_merge_by_marker(struct sb_sums *regions, int64_t count);
 
-/* Adds those regions to the table that get a label. See sb_spool_rows() for `place`. */
+/* Adds those regions to the table that get a label. See sb_append_table_rows() for `place`. */
 void sb_list_regions(const struct sb_segmentation *segmentation, int64_t place, int64_t frame,
                      const struct sb_sums *regions, int64_t count, int64_t label);
 

@@ -135,9 +135,9 @@ static float *scratch_at(const struct sb_block_buffers *buffers, int64_t bytes)
 static const float *join_snapshots(struct sb_resampler *resampler,
                                    const struct sb_block_buffers *buffers)
 {
-    int64_t count = buffers->elements[SB_SIGNAL_LANE].count / resampler->channels;
+    int64_t count = buffers->elements[SB_SIGNAL_OPERAND].count / resampler->channels;
     float *signal = buffers->scratch, gain = 1 / (float)resampler->snapshot;
-    struct sb_spectra spectra = {buffers->data[SB_SIGNAL_LANE], resampler->channels, .parts = 1};
+    struct sb_spectra spectra = {buffers->data[SB_SIGNAL_OPERAND], resampler->channels, .parts = 1};
     sb_cut_band(buffers->device, count, spectra,
                 (struct sb_band){0, (int)resampler->channels - 1, gain, gain},
                 sb_spectra_in(&resampler->snapshots, signal));
@@ -153,7 +153,7 @@ static struct sb_sampling sampling_of(const struct sb_resampler *resampler,
                                       const struct sb_block_buffers *buffers, const float *signals)
 {
     const struct sb_resampling_schedule *plan = &resampler->schedule;
-    struct sb_range held = buffers->elements[SB_SIGNAL_LANE];
+    struct sb_range held = buffers->elements[SB_SIGNAL_OPERAND];
     struct sb_range taken = in_rows(buffers->piece.rows, plan->n, plan->sampled);
     int64_t first = held.first / resampler->channels * resampler->snapshot % plan->samples;
     int64_t before = sb_scaled(taken.first, plan->step, plan->unit) - first;
@@ -200,7 +200,7 @@ static void resample_block(void *context, const struct sb_block_buffers *buffers
 {
     struct sb_resampler *resampler = context;
     const struct sb_resampling_schedule *plan = &resampler->schedule;
-    float *series = buffers->data[SB_SERIES_LANE];
+    float *series = buffers->data[SB_SERIES_OPERAND];
     struct sb_sample_rows results = {
         .samples = resampler->skips_joining ? series : scratch_at(buffers, resampler->results_at),
         .streams = buffers->piece.frames.count,
@@ -213,15 +213,15 @@ static void resample_block(void *context, const struct sb_block_buffers *buffers
         blocks = (struct sb_sample_rows){scratch_at(buffers, resampler->blocks_at), results.streams,
                                          sb_signal_pitch(plan->n), results.rows, (int)plan->n};
 
-    const float *signals =
-        has_spectra(resampler) ? join_snapshots(resampler, buffers) : buffers->data[SB_SIGNAL_LANE];
+    const float *signals = has_spectra(resampler) ? join_snapshots(resampler, buffers)
+                                                  : buffers->data[SB_SIGNAL_OPERAND];
     if (!resampler->skips_sampling)
         sb_take_samples(buffers->device, sampling_of(resampler, buffers, signals), blocks);
     if (plan->cuts_band)
         cut_band(resampler, buffers, blocks.samples, results.samples);
     if (!resampler->skips_joining)
         sb_join_rows(buffers->device, results,
-                     buffers->elements[SB_SERIES_LANE].count / results.streams, series);
+                     buffers->elements[SB_SERIES_OPERAND].count / results.streams, series);
 }
 
 /* No fewer elements of the input than make so many samples, nor more than a stream has. */
@@ -247,15 +247,14 @@ struct sb_stream sb_resampler_stream(struct sb_resampler *resampler)
         .row = "segment",
         .rows = row_count(plan),
         /* A whole stream also has the samples at its end that give no result. */
-        .lanes[SB_SIGNAL_LANE] = {has_spectra(resampler) ? SB_COMPLEX64 : SB_FLOAT32,
-                                  .per_frame =
-                                      elements_for(resampler, plan->samples / plan->results + 1),
-                                  .per_row = elements_for(
-                                      resampler, sb_scaled(plan->n, plan->step, plan->unit) + 1),
-                                  .overlap = 3 * resampler->channels, .locate = locate_signal,
-                                  .input = resampler->input, .must_be_finite = true},
-        .lanes[SB_SERIES_LANE] = {SB_FLOAT32, .per_row = plan->m, .locate = locate_series,
-                                  .is_written = true, .must_be_finite = true},
+        .operands[SB_SIGNAL_OPERAND] =
+            {has_spectra(resampler) ? SB_COMPLEX64 : SB_FLOAT32,
+             .per_frame = elements_for(resampler, plan->samples / plan->results + 1),
+             .per_row = elements_for(resampler, sb_scaled(plan->n, plan->step, plan->unit) + 1),
+             .overlap = 3 * resampler->channels, .locate = locate_signal, .input = resampler->input,
+             .must_be_finite = true},
+        .operands[SB_SERIES_OPERAND] = {SB_FLOAT32, .per_row = plan->m, .locate = locate_series,
+                                        .is_written = true, .must_be_finite = true},
         .state_bytes = twiddle_bytes,
         .host_bytes = twiddle_bytes,
         .scratch = lay_out,

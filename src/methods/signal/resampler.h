@@ -25,7 +25,7 @@ struct sb_resampler {
     int64_t blocks_at, results_at, work_at; /* In the scratch, which starts with the snapshots. */
 };
 
-enum { SB_SIGNAL_LANE, SB_SERIES_LANE };
+enum { SB_SIGNAL_OPERAND, SB_SERIES_OPERAND };
 
 /* The owner gets the resampler. */
 struct sb_resampler *sb_new_resampler(const struct sb_resources *resources, struct sb_owner *owner);

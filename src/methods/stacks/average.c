@@ -16,7 +16,7 @@ static void clear_sums(void *context, const struct sb_device *device, void *stat
 static void add_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_average *average = context;
-    const float *source = buffers->data[SB_SOURCE_LANE];
+    const float *source = buffers->data[SB_SOURCE_OPERAND];
     int64_t pixels = buffers->piece.rows.count * average->stack.columns;
     double *sums = average->pixels + buffers->piece.rows.first * average->stack.columns;
 #pragma omp parallel for
@@ -40,8 +40,8 @@ struct sb_stream sb_average_survey(struct sb_average *average)
         .block = add_block,
         .context = average,
     };
-    stream.lanes[SB_SOURCE_LANE] = (struct sb_lane){SB_FLOAT32, .per_row = stack->columns,
-                                                    .input = stack->input, .must_be_finite = true};
+    stream.operands[SB_SOURCE_OPERAND] = (struct sb_operand){
+        SB_FLOAT32, .per_row = stack->columns, .input = stack->input, .must_be_finite = true};
     return stream;
 }
 

@@ -53,7 +53,7 @@ static void transform_block(void *context, const struct sb_block_buffers *buffer
     int64_t items = buffers->piece.frames.count, bytes = items * sb_fft_bytes(item);
     int64_t pitch = sb_fft_row(item) * sb_complex_bytes(item->precision), rows = bytes / pitch;
     int64_t width = buffers->elements[SOURCE].count / rows *
-                    sb_elements[batch->stream.lanes[SOURCE].element].bytes;
+                    sb_elements[batch->stream.operands[SOURCE].element].bytes;
     char *spectrum = is_real_inverse(batch) ? buffers->scratch : buffers->data[RESULT];
     if (width < pitch)
         sb_device_clear(device, SB_COMPUTE, spectrum, bytes);
@@ -84,13 +84,13 @@ static struct sb_stream stream_of(struct sb_batch *batch)
         .item = "transform",
         .frames = problem->items,
         .rows = 1,
-        .lanes[SOURCE] = {sb_element_of(source),
-                          .per_frame = rows * last_length(sb_input_shape(batch->input)),
-                          .input = batch->input, .must_be_finite = true},
-        .lanes[RESULT] = {sb_element_of(result),
-                          .per_frame =
-                              rows * (problem->real && problem->forward ? length / 2 + 1 : length),
-                          .is_written = true, .must_be_finite = true},
+        .operands[SOURCE] = {sb_element_of(source),
+                             .per_frame = rows * last_length(sb_input_shape(batch->input)),
+                             .input = batch->input, .must_be_finite = true},
+        .operands[RESULT] = {sb_element_of(result),
+                             .per_frame = rows * (problem->real && problem->forward ? length / 2 + 1
+                                                                                    : length),
+                             .is_written = true, .must_be_finite = true},
         .scratch = fit_pass,
         .block = transform_block,
         .context = batch,

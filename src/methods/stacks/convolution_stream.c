@@ -3,7 +3,12 @@
 
 #include "src/methods/stacks/convolution.h"
 
-enum { STARTS_LANE = SB_RESULT_LANE + 1, WEIGHTS_LANE, Z_STARTS_LANE, Z_WEIGHTS_LANE };
+enum {
+    STARTS_OPERAND = SB_RESULT_OPERAND + 1,
+    WEIGHTS_OPERAND,
+    Z_STARTS_OPERAND,
+    Z_WEIGHTS_OPERAND
+};
 
 /* For one pixel, along one axis. */
 static const double TAP_NANOSECONDS = 0.15;
@@ -47,8 +52,8 @@ static void set_weights(const struct sb_stack_convolution *convolution, struct s
 static struct sb_taps taps_in(const struct sb_stack_convolution *convolution,
                               const struct sb_block_buffers *buffers)
 {
-    return (struct sb_taps){sb_tap_count(convolution), buffers->data[STARTS_LANE],
-                            buffers->data[WEIGHTS_LANE]};
+    return (struct sb_taps){sb_tap_count(convolution), buffers->data[STARTS_OPERAND],
+                            buffers->data[WEIGHTS_OPERAND]};
 }
 
 static struct sb_range locate_source(const void *context, struct sb_stream_piece piece)
@@ -60,17 +65,17 @@ static struct sb_range locate_source(const void *context, struct sb_stream_piece
                              top + piece.rows.count + reach.count - 2);
 }
 
-static void fill_frame_starts(const void *context, struct sb_stream_piece piece, void *const *lanes,
-                              void *elements)
+static void fill_frame_starts(const void *context, struct sb_stream_piece piece,
+                              void *const *operands, void *elements)
 {
-    (void)lanes;
+    (void)operands;
     set_starts(context, piece.frames, 1, elements);
 }
 
 static void fill_frame_weights(const void *context, struct sb_stream_piece piece,
-                               void *const *lanes, void *elements)
+                               void *const *operands, void *elements)
 {
-    (void)lanes;
+    (void)operands;
     set_weights(context, piece.frames, 1, elements);
 }
 
@@ -95,11 +100,11 @@ static struct sb_stream stream_of_frames(struct sb_stack_convolution *convolutio
     int taps = sb_tap_count(convolution);
     struct sb_stream stream = sb_filter_stream(&convolution->stack, SB_FLOAT32, SB_FLOAT32,
                                                sb_taps_along(convolution, SB_Y_AXIS) - 1);
-    stream.lanes[SB_SOURCE_LANE].locate = locate_source;
-    stream.lanes[STARTS_LANE] =
-        (struct sb_lane){SB_INT32, .per_frame = 2, .fill = fill_frame_starts};
-    stream.lanes[WEIGHTS_LANE] =
-        (struct sb_lane){SB_FLOAT32, .per_frame = 2 * taps, .fill = fill_frame_weights};
+    stream.operands[SB_SOURCE_OPERAND].locate = locate_source;
+    stream.operands[STARTS_OPERAND] =
+        (struct sb_operand){SB_INT32, .per_frame = 2, .fill = fill_frame_starts};
+    stream.operands[WEIGHTS_OPERAND] =
+        (struct sb_operand){SB_FLOAT32, .per_frame = 2 * taps, .fill = fill_frame_weights};
     stream.row_work = TAP_NANOSECONDS * 2 * taps * (double)convolution->stack.columns;
     stream.scratch = scratch_for_frames;
     stream.block = convolve_frames;
@@ -107,26 +112,26 @@ static struct sb_stream stream_of_frames(struct sb_stack_convolution *convolutio
     return stream;
 }
 
-static void fill_slice_starts(const void *context, struct sb_stream_piece piece, void *const *lanes,
-                              void *elements)
+static void fill_slice_starts(const void *context, struct sb_stream_piece piece,
+                              void *const *operands, void *elements)
 {
-    (void)lanes;
+    (void)operands;
     const struct sb_volume_filter *filter = context;
     set_starts(filter->method, sb_volumes_in(filter, piece), piece.rows.count, elements);
 }
 
 static void fill_slice_weights(const void *context, struct sb_stream_piece piece,
-                               void *const *lanes, void *elements)
+                               void *const *operands, void *elements)
 {
-    (void)lanes;
+    (void)operands;
     const struct sb_volume_filter *filter = context;
     set_weights(filter->method, sb_volumes_in(filter, piece), piece.rows.count, elements);
 }
 
-static void fill_z_starts(const void *context, struct sb_stream_piece piece, void *const *lanes,
+static void fill_z_starts(const void *context, struct sb_stream_piece piece, void *const *operands,
                           void *elements)
 {
-    (void)lanes;
+    (void)operands;
     const struct sb_volume_filter *filter = context;
     struct sb_range volumes = sb_volumes_in(filter, piece);
     int32_t *starts = elements;
@@ -134,10 +139,10 @@ static void fill_z_starts(const void *context, struct sb_stream_piece piece, voi
         starts[i] = sb_weigh_taps(filter->method, volumes.first + i, SB_Z_AXIS, NULL);
 }
 
-static void fill_z_weights(const void *context, struct sb_stream_piece piece, void *const *lanes,
+static void fill_z_weights(const void *context, struct sb_stream_piece piece, void *const *operands,
                            void *elements)
 {
-    (void)lanes;
+    (void)operands;
     const struct sb_volume_filter *filter = context;
     const struct sb_stack_convolution *convolution = filter->method;
     struct sb_range volumes = sb_volumes_in(filter, piece);
@@ -240,8 +245,8 @@ static void convolve_volumes(void *context, const struct sb_block_buffers *buffe
     if (route != WITHIN_SLICES_ONLY)
         sb_convolve_along_z(device, volumes,
                             (struct sb_taps){sb_taps_along(convolution, SB_Z_AXIS),
-                                             buffers->data[Z_STARTS_LANE],
-                                             buffers->data[Z_WEIGHTS_LANE]});
+                                             buffers->data[Z_STARTS_OPERAND],
+                                             buffers->data[Z_WEIGHTS_OPERAND]});
     if (route != ALONG_Z_ONLY)
         sb_convolve(device, slices, taps_in(convolution, buffers), spare.of_frames);
 }
@@ -252,12 +257,14 @@ static struct sb_stream stream_of_volumes(struct sb_stack_convolution *convoluti
     convolution->volumes = (struct sb_volume_filter){&convolution->stack, reach_of, convolution,
                                                      TAP_NANOSECONDS * (deep + 2 * flat)};
     struct sb_stream stream = sb_volume_stream(&convolution->volumes, SB_FLOAT32, SB_FLOAT32);
-    stream.lanes[STARTS_LANE] = (struct sb_lane){SB_INT32, .per_row = 2, .fill = fill_slice_starts};
-    stream.lanes[WEIGHTS_LANE] =
-        (struct sb_lane){SB_FLOAT32, .per_row = 2 * flat, .fill = fill_slice_weights};
-    stream.lanes[Z_STARTS_LANE] = (struct sb_lane){SB_INT32, .per_frame = 1, .fill = fill_z_starts};
-    stream.lanes[Z_WEIGHTS_LANE] =
-        (struct sb_lane){SB_FLOAT32, .per_frame = deep, .fill = fill_z_weights};
+    stream.operands[STARTS_OPERAND] =
+        (struct sb_operand){SB_INT32, .per_row = 2, .fill = fill_slice_starts};
+    stream.operands[WEIGHTS_OPERAND] =
+        (struct sb_operand){SB_FLOAT32, .per_row = 2 * flat, .fill = fill_slice_weights};
+    stream.operands[Z_STARTS_OPERAND] =
+        (struct sb_operand){SB_INT32, .per_frame = 1, .fill = fill_z_starts};
+    stream.operands[Z_WEIGHTS_OPERAND] =
+        (struct sb_operand){SB_FLOAT32, .per_frame = deep, .fill = fill_z_weights};
     stream.scratch = scratch_for_volumes;
     stream.block = convolve_volumes;
     return stream;

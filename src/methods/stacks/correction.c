@@ -244,8 +244,8 @@ static struct sb_stream describe_stream(struct sb_correction *correction)
     struct sb_stream stream =
         sb_filter_stream(&correction->stack, rule->is_uint16 ? SB_UINT16 : SB_FLOAT32, SB_FLOAT32,
                          rule->despeckles ? 2 : 0);
-    stream.lanes[SB_SOURCE_LANE].locate = locate_source;
-    stream.lanes[SB_SOURCE_LANE].must_be_finite = rule->despeckles || correction->normalises;
+    stream.operands[SB_SOURCE_OPERAND].locate = locate_source;
+    stream.operands[SB_SOURCE_OPERAND].must_be_finite = rule->despeckles || correction->normalises;
     stream.scratch = size_work;
     stream.context = correction;
     return stream;
@@ -286,7 +286,7 @@ struct sb_stream sb_brightness_survey(struct sb_correction *correction, int64_t 
 {
     struct sb_stream stream = describe_stream(correction);
     stream.frames = frames;
-    stream.lanes[SB_RESULT_LANE] = (struct sb_lane){0};
+    stream.operands[SB_RESULT_OPERAND] = (struct sb_operand){0};
     stream.block = measure_block;
     return stream;
 }

@@ -129,8 +129,8 @@ struct sb_stream sb_histogram_survey(const struct sb_stack *stack, struct sb_his
         .item = "element",
         .frames = sb_shape_size(&stack->shape),
         .rows = 1,
-        .lanes = {{sb_element_of(sb_number_of(stack->element)), .per_row = 1,
-                   .input = stack->input}},
+        .operands = {{sb_element_of(sb_number_of(stack->element)), .per_row = 1,
+                      .input = stack->input}},
         .block = count_block,
         .context = histogram,
     };

@@ -80,11 +80,11 @@ static void count_block(void *context, const struct sb_block_buffers *buffers)
     count_piece(context, buffers->piece, buffers->data[0]);
 }
 
-static struct sb_lane mask_lane(const struct sb_patching *patching)
+static struct sb_operand mask_operand(const struct sb_patching *patching)
 {
     int64_t rows = sb_min(patching->stride, patching->slices.rows);
-    return (struct sb_lane){SB_BOOL, .per_row = rows * patching->slices.columns,
-                            .locate = locate_mask, .input = patching->mask};
+    return (struct sb_operand){SB_BOOL, .per_row = rows * patching->slices.columns,
+                               .locate = locate_mask, .input = patching->mask};
 }
 
 static int64_t centres_before(const struct sb_patching *patching, int64_t slice, int64_t row)
@@ -110,7 +110,7 @@ struct sb_stream sb_mask_survey(struct sb_patching *patching)
         .frames = patching->different_slices,
         .row = "row",
         .rows = centre_rows(patching),
-        .lanes = {mask_lane(patching)},
+        .operands = {mask_operand(patching)},
         .block = count_block,
         .context = patching,
     };
@@ -159,11 +159,11 @@ static struct sb_range locate_patches(const void *context, struct sb_stream_piec
     return times(locate_valid(context, piece), patch_floats(context));
 }
 
-static void fill_centres(const void *context, struct sb_stream_piece piece, void *const *lanes,
+static void fill_centres(const void *context, struct sb_stream_piece piece, void *const *operands,
                          void *elements)
 {
     const struct sb_patching *patching = context;
-    const uint8_t *mask = lanes[SB_MASK_LANE];
+    const uint8_t *mask = operands[SB_MASK_OPERAND];
     struct sb_centre *centres = elements;
     for (int64_t slice = piece.frames.first; slice < piece.frames.first + piece.frames.count;
          slice++) {
@@ -181,18 +181,18 @@ static void cut_block(void *context, const struct sb_block_buffers *buffers)
 {
     const struct sb_patching *patching = context;
     struct sb_patches cut = {
-        .source = buffers->data[SB_ECHOES_LANE],
-        .first_row =
-            buffers->elements[SB_ECHOES_LANE].first / patching->echoes / patching->slices.columns,
+        .source = buffers->data[SB_ECHOES_OPERAND],
+        .first_row = buffers->elements[SB_ECHOES_OPERAND].first / patching->echoes /
+                     patching->slices.columns,
         .rows = (int)patching->slices.rows,
         .columns = (int)patching->slices.columns,
         .echoes = (int)patching->echoes,
         .radius = (int)patching->radius,
         .spacing = (int)patching->spacing,
-        .count = buffers->elements[SB_VALID_LANE].count,
-        .centres = buffers->data[SB_CENTRES_LANE],
-        .patches = buffers->data[SB_PATCHES_LANE],
-        .valid = buffers->data[SB_VALID_LANE],
+        .count = buffers->elements[SB_VALID_OPERAND].count,
+        .centres = buffers->data[SB_CENTRES_OPERAND],
+        .patches = buffers->data[SB_PATCHES_OPERAND],
+        .valid = buffers->data[SB_VALID_OPERAND],
     };
     sb_cut_patches(buffers->device, &cut);
 }
@@ -206,24 +206,25 @@ struct sb_stream sb_patching_stream(struct sb_patching *patching)
         .frames = slices->frames,
         .row = "row",
         .rows = centre_rows(patching),
-        .lanes[SB_ECHOES_LANE] = {SB_COMPLEX64,
-                                  .per_row = sb_min(patching->stride, slices->rows) * row,
-                                  .overlap = sb_min(2 * reach(patching), slices->rows - 1) * row,
-                                  .locate = locate_echoes, .input = slices->input},
-        .lanes[SB_PATCHES_LANE] = {SB_FLOAT32, .per_row = most * patch_floats(patching),
-                                   .locate = locate_patches, .is_written = true,
-                                   .dataset = SB_PATCHES_DATASET},
-        .lanes[SB_CENTRES_LANE] = {SB_INT32, .per_row = most * 3, .locate = locate_centres,
-                                   .fill = fill_centres, .is_written = true,
-                                   .dataset = SB_CENTRES_DATASET},
-        .lanes[SB_VALID_LANE] = {SB_UINT8, .per_row = most, .locate = locate_valid,
-                                 .is_written = true, .dataset = SB_VALID_DATASET},
+        .operands[SB_ECHOES_OPERAND] = {SB_COMPLEX64,
+                                        .per_row = sb_min(patching->stride, slices->rows) * row,
+                                        .overlap =
+                                            sb_min(2 * reach(patching), slices->rows - 1) * row,
+                                        .locate = locate_echoes, .input = slices->input},
+        .operands[SB_PATCHES_OPERAND] = {SB_FLOAT32, .per_row = most * patch_floats(patching),
+                                         .locate = locate_patches, .is_written = true,
+                                         .dataset = SB_PATCHES_DATASET},
+        .operands[SB_CENTRES_OPERAND] = {SB_INT32, .per_row = most * 3, .locate = locate_centres,
+                                         .fill = fill_centres, .is_written = true,
+                                         .dataset = SB_CENTRES_DATASET},
+        .operands[SB_VALID_OPERAND] = {SB_UINT8, .per_row = most, .locate = locate_valid,
+                                       .is_written = true, .dataset = SB_VALID_DATASET},
         .block = cut_block,
         .context = patching,
     };
     if (patching->mask) {
-        stream.lanes[SB_MASK_LANE] = mask_lane(patching);
-        stream.lanes[SB_MASK_LANE].stays_on_host = true;
+        stream.operands[SB_MASK_OPERAND] = mask_operand(patching);
+        stream.operands[SB_MASK_OPERAND].stays_on_host = true;
     }
     return stream;
 }

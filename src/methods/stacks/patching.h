@@ -18,7 +18,13 @@ struct sb_patching {
     int64_t different_slices, fullest_row;
 };
 
-enum { SB_ECHOES_LANE, SB_PATCHES_LANE, SB_MASK_LANE, SB_CENTRES_LANE, SB_VALID_LANE };
+enum {
+    SB_ECHOES_OPERAND,
+    SB_PATCHES_OPERAND,
+    SB_MASK_OPERAND,
+    SB_CENTRES_OPERAND,
+    SB_VALID_OPERAND
+};
 enum { SB_PATCHES_DATASET, SB_CENTRES_DATASET, SB_VALID_DATASET };
 
 /* The patches are counted in three steps. The first makes room for the counts. If there is a mask,

@@ -26,11 +26,12 @@ static void combine(void *context, const struct sb_block_buffers *buffers)
 
 void sb_add_phase(struct sb_stream *stream, struct sb_phase *phase)
 {
-    struct sb_lane *lanes = stream->lanes;
-    lanes[MAGNITUDE] = (struct sb_lane){SB_FLOAT64, .per_row = 1, .input = lanes[RESULT].input};
-    lanes[PHASE] = (struct sb_lane){SB_FLOAT64, .per_row = 1, .input = phase->input};
-    lanes[RESULT].input = NULL;
-    phase->result = lanes[RESULT].element;
+    struct sb_operand *operands = stream->operands;
+    operands[MAGNITUDE] =
+        (struct sb_operand){SB_FLOAT64, .per_row = 1, .input = operands[RESULT].input};
+    operands[PHASE] = (struct sb_operand){SB_FLOAT64, .per_row = 1, .input = phase->input};
+    operands[RESULT].input = NULL;
+    phase->result = operands[RESULT].element;
     stream->block = combine;
     stream->context = phase;
 }
@@ -57,7 +58,7 @@ struct sb_stream sb_span_survey(struct sb_input *input, struct sb_span *span)
         .item = "element",
         .frames = sb_shape_size(sb_input_shape(input)),
         .rows = 1,
-        .lanes = {{SB_FLOAT64, .per_row = 1, .input = input}},
+        .operands = {{SB_FLOAT64, .per_row = 1, .input = input}},
         .block = widen_span,
         .context = span,
     };

@@ -11,7 +11,7 @@ struct sb_phase {
     enum sb_element result;
 };
 
-/* Turns a stream whose only lane is read and written into one that reads the magnitude there. */
+/* Turns a stream whose only operand is read and written into one that reads the magnitude there. */
 void sb_add_phase(struct sb_stream *stream, struct sb_phase *phase);
 
 struct sb_span {

@@ -51,23 +51,23 @@ struct sb_stream sb_filter_stream(const struct sb_stack *stack, enum sb_element 
 {
     struct sb_stream stream = {
         .item = "frame", .frames = stack->frames, .row = "row", .rows = stack->rows};
-    stream.lanes[SB_SOURCE_LANE] = (struct sb_lane){
+    stream.operands[SB_SOURCE_OPERAND] = (struct sb_operand){
         source,
         .per_row = stack->columns,
         .overlap = sb_min(extra_rows, stack->rows - 1) * stack->columns,
         .input = stack->input,
     };
-    stream.lanes[SB_RESULT_LANE] =
-        (struct sb_lane){result, .per_row = stack->columns, .is_written = true};
+    stream.operands[SB_RESULT_OPERAND] =
+        (struct sb_operand){result, .per_row = stack->columns, .is_written = true};
     return stream;
 }
 
 struct sb_frames sb_frames_of(const struct sb_stack *stack, const struct sb_block_buffers *buffers)
 {
-    struct sb_range source = buffers->elements[SB_SOURCE_LANE];
+    struct sb_range source = buffers->elements[SB_SOURCE_OPERAND];
     return (struct sb_frames){
-        .source = buffers->data[SB_SOURCE_LANE],
-        .result = buffers->data[SB_RESULT_LANE],
+        .source = buffers->data[SB_SOURCE_OPERAND],
+        .result = buffers->data[SB_RESULT_OPERAND],
         .count = buffers->piece.frames.count,
         .columns = (int)stack->columns,
         .source_rows = (int)(source.count / stack->columns / buffers->piece.frames.count),

@@ -37,7 +37,7 @@ struct sb_range sb_stack_elements(const struct sb_stack *stack, struct sb_stream
                                   int64_t top, int64_t bottom);
 
 /* A stream that makes an image from each frame, and cuts frames into bands if need be. */
-enum { SB_SOURCE_LANE, SB_RESULT_LANE };
+enum { SB_SOURCE_OPERAND, SB_RESULT_OPERAND };
 struct sb_stream sb_filter_stream(const struct sb_stack *stack, enum sb_element source,
                                   enum sb_element result, int64_t extra_rows);
 

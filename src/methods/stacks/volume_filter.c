@@ -101,8 +101,8 @@ static void cut(struct sb_stream *stream, int64_t strips)
     /* Progress that was saved with other strips does not count. */
     stream->part.first = is_cut ? filter->strip_rows : 0;
 
-    struct sb_lane *source = &stream->lanes[SB_SOURCE_LANE];
-    struct sb_lane *result = &stream->lanes[SB_RESULT_LANE];
+    struct sb_operand *source = &stream->operands[SB_SOURCE_OPERAND];
+    struct sb_operand *result = &stream->operands[SB_RESULT_OPERAND];
     int64_t halo = halo_along(filter, SB_Z_AXIS);
     source->per_row = sb_most_source_rows(filter) * stack->columns;
     source->overlap = halo * source->per_row;
@@ -119,10 +119,10 @@ struct sb_stream sb_volume_stream(struct sb_volume_filter *filter, enum sb_eleme
                                   enum sb_element result)
 {
     struct sb_stream stream = {.rows = filter->stack->depth, .context = filter};
-    stream.lanes[SB_SOURCE_LANE] =
-        (struct sb_lane){source, .locate = locate_source, .input = filter->stack->input};
-    stream.lanes[SB_RESULT_LANE] =
-        (struct sb_lane){result, .locate = locate_result, .is_written = true};
+    stream.operands[SB_SOURCE_OPERAND] =
+        (struct sb_operand){source, .locate = locate_source, .input = filter->stack->input};
+    stream.operands[SB_RESULT_OPERAND] =
+        (struct sb_operand){result, .locate = locate_result, .is_written = true};
     cut(&stream, 1);
     return stream;
 }
@@ -136,7 +136,8 @@ static bool gains_by_narrower_strips(const struct sb_stream *stream, int ranks)
     int64_t share = sb_ceil_div(stream->frames * stream->rows, ranks);
     int64_t wanted = sb_min(halo_along(filter, SB_Z_AXIS) / MOST_HALO_IN_BLOCKS, share);
     return stream->plan.block.rows < wanted ||
-           (stream->plan.blocks < ranks && stream->lanes[SB_RESULT_LANE].per_row > LARGE_SLICE);
+           (stream->plan.blocks < ranks &&
+            stream->operands[SB_RESULT_OPERAND].per_row > LARGE_SLICE);
 }
 
 void sb_fit_volume_stream(const struct sb_resources *resources, struct sb_stream *stream)
@@ -158,8 +159,8 @@ struct sb_volumes sb_volumes_of(const struct sb_volume_filter *filter,
     struct sb_range rows = source_rows(filter, piece.frames.first);
     struct sb_range own_rows = result_rows(filter, piece.frames.first);
     return (struct sb_volumes){
-        .source = buffers->data[SB_SOURCE_LANE],
-        .result = buffers->data[SB_RESULT_LANE],
+        .source = buffers->data[SB_SOURCE_OPERAND],
+        .result = buffers->data[SB_RESULT_OPERAND],
         .count = piece.frames.count,
         .columns = (int)filter->stack->columns,
         .source_rows = (int)rows.count,

@@ -18,8 +18,8 @@ struct sb_volume_filter {
     int64_t strip_rows; /* The functions below set it. */
 };
 
-/* Describes the lanes of the source and the result, with whole slices. The filter is the stream's
- * context, and the caller adds the rest. */
+/* Describes the operands of the source and the result, with whole slices. The filter is the
+ * stream's context, and the caller adds the rest. */
 struct sb_stream sb_volume_stream(struct sb_volume_filter *filter, enum sb_element source,
                                   enum sb_element result);
 

@@ -73,7 +73,7 @@ static struct sb_avalanche trace(const struct sb_switch_map *map, int64_t first,
     return avalanche;
 }
 
-void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table)
+void sb_list_avalanches(const struct sb_switch_map *map, struct sb_growing_table *table)
 {
     int64_t pixels = map->rows * map->columns;
     bool *seen = sb_allocate(pixels);
@@ -82,7 +82,7 @@ void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table)
         if (seen[pixel] || map->frames[pixel] < 0)
             continue;
         struct sb_avalanche avalanche = trace(map, pixel, seen, stack);
-        sb_spool_rows(table, 0, &avalanche, 1);
+        sb_append_table_rows(table, 0, &avalanche, 1);
     }
     free(stack);
     free(seen);

@@ -3,7 +3,7 @@
 #define SB_SWITCHING_MAP_H
 
 #include "src/methods/switching/search.h"
-#include "src/run/stream/spool.h"
+#include "src/run/stream/growing_table.h"
 
 /* Otsu's threshold on the magnitudes of the heights, as scikit-image finds it. */
 double sb_otsu_height(const struct sb_switch_map *map);
@@ -23,6 +23,6 @@ struct sb_avalanche {
 };
 
 /* Adds each 8-connected set of pixels with the same frame, in the order of their first pixels. */
-void sb_list_avalanches(const struct sb_switch_map *map, struct sb_spool *table);
+void sb_list_avalanches(const struct sb_switch_map *map, struct sb_growing_table *table);
 
 #endif

@@ -99,7 +99,7 @@ bool sb_read_next_block(struct sb_report *report, struct sb_transfer *load, stru
         block->largest =
             sb_require_finite_on_gpu(input, &region, block->elements, number, block->data);
     } else {
-        sb_input_read_region(input, &region, block->elements, sb_transfer_horizon(load),
+        sb_input_read_region(input, &region, block->elements, sb_transfer_read_ahead_limit(load),
                              sb_element_of(number), block->data);
         sb_input_require_finite_region(input, &region, block->elements, number, block->data);
     }

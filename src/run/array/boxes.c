@@ -139,7 +139,7 @@ measure(const struct sb_boxes *boxes, const struct sb_demand *demand, bool is_gr
     /* The trials may take all the memory that the step has. */
     const struct sb_resources *resources = boxes->resources;
     if (resources->ranks > 1)
-        sb_fit_held((struct sb_room){
+        sb_fit_held((struct sb_tier_bytes){
             {[SB_HOST_MEMORY] = resources->device->is_host ? 0 : resources->host_bytes / 2}});
     struct sb_fft_choice best = sb_measure_boxes(demand, boxes->resources, is_grid_fixed);
     if (best.transport == SB_TRANSPORT_AUTO) {

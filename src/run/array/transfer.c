@@ -255,7 +255,7 @@ bool sb_transfer_next_in_region(struct sb_transfer *transfer, struct sb_block *b
     return true;
 }
 
-int64_t sb_transfer_horizon(const struct sb_transfer *transfer)
+int64_t sb_transfer_read_ahead_limit(const struct sb_transfer *transfer)
 {
     const struct sb_region *region = &transfer->array.region;
     int64_t size = sb_region_size(region),

@@ -80,8 +80,8 @@ bool sb_transfer_next_in_region(struct sb_transfer *transfer, struct sb_block *b
 struct sb_subarray sb_transfer_region(const struct sb_transfer *transfer,
                                       const struct sb_shape *shape);
 
-/* Returns the `horizon` for sb_input_read_region(): the index in sb_transfer_region() at which this
- * rank's consecutive elements end, from the current block on. */
-int64_t sb_transfer_horizon(const struct sb_transfer *transfer);
+/* Returns the `read_ahead_limit` for sb_input_read_region(): the index in sb_transfer_region() at
+ * which this rank's consecutive elements end, from the current block on. */
+int64_t sb_transfer_read_ahead_limit(const struct sb_transfer *transfer);
 
 #endif

@@ -25,14 +25,14 @@ struct sb_stream_plan sb_size_stream(const struct sb_stream *stream, struct sb_b
     plan.host_bytes = resources->host_bytes_taken + stream->host_bytes + scratch.host_bytes +
                       (resources->device->is_host ? plan.device_bytes : 0);
 
-    for (int i = 0; i < SB_MOST_LANES; i++) {
-        const struct sb_lane *lane = &stream->lanes[i];
-        int64_t elements = sb_lane_size(lane, block.frames, block.rows) + lane->overlap;
-        plan.lane_bytes[i] = sb_aligned(elements * sb_elements[lane->element].bytes);
-        plan.host_bytes += plan.slots * plan.lane_bytes[i];
-        plan.device_bytes += lane->stays_on_host ? 0 : plan.slots * plan.lane_bytes[i];
-        if (lane->input)
-            plan.host_bytes += sb_input_expect(lane->input, elements, lane->element);
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+        const struct sb_operand *operand = &stream->operands[i];
+        int64_t elements = sb_operand_size(operand, block.frames, block.rows) + operand->overlap;
+        plan.operand_bytes[i] = sb_aligned(elements * sb_elements[operand->element].bytes);
+        plan.host_bytes += plan.slots * plan.operand_bytes[i];
+        plan.device_bytes += operand->stays_on_host ? 0 : plan.slots * plan.operand_bytes[i];
+        if (operand->input)
+            plan.host_bytes += sb_input_expect(operand->input, elements, operand->element);
     }
     return plan;
 }
@@ -52,15 +52,15 @@ int64_t sb_block_at(const struct sb_stream *stream, int64_t row)
     return row / stream->rows / size.frames * bands(stream, size) + row % stream->rows / size.rows;
 }
 
-struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane,
-                                 struct sb_stream_piece piece)
+struct sb_range sb_operand_elements(const struct sb_stream *stream, int operand,
+                                    struct sb_stream_piece piece)
 {
-    const struct sb_lane *it = &stream->lanes[lane];
+    const struct sb_operand *it = &stream->operands[operand];
     if (it->locate)
         return it->locate(stream->context, piece);
     int64_t first_row = piece.frames.first * stream->rows + piece.rows.first;
     return (struct sb_range){piece.frames.first * it->per_frame + first_row * it->per_row,
-                             sb_lane_size(it, piece.frames.count, piece.rows.count)};
+                             sb_operand_size(it, piece.frames.count, piece.rows.count)};
 }
 
 int64_t sb_stream_rounds(int64_t blocks, int ranks)

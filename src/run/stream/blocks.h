@@ -4,15 +4,16 @@
 
 #include "src/run/stream/stream.h"
 
-static inline bool sb_lane_comes_in(const struct sb_lane *lane)
+static inline bool sb_operand_comes_in(const struct sb_operand *operand)
 {
-    return lane->input || lane->fill;
+    return operand->input || operand->fill;
 }
 
-/* The number of a lane's elements in `frames` frames of `rows` rows, without the overlap. */
-static inline int64_t sb_lane_size(const struct sb_lane *lane, int64_t frames, int64_t rows)
+/* The number of an operand's elements in `frames` frames of `rows` rows, without the overlap. */
+static inline int64_t sb_operand_size(const struct sb_operand *operand, int64_t frames,
+                                      int64_t rows)
 {
-    return frames * (lane->per_frame + rows * lane->per_row);
+    return frames * (operand->per_frame + rows * operand->per_row);
 }
 
 /* Everything in a plan that follows from the size of a block and the number of slots. */
@@ -24,8 +25,8 @@ struct sb_stream_piece sb_block_piece(const struct sb_stream *stream, int64_t bl
 /* Returns the block that contains `row`, which is counted through all frames. */
 int64_t sb_block_at(const struct sb_stream *stream, int64_t row);
 
-struct sb_range sb_lane_elements(const struct sb_stream *stream, int lane,
-                                 struct sb_stream_piece piece);
+struct sb_range sb_operand_elements(const struct sb_stream *stream, int operand,
+                                    struct sb_stream_piece piece);
 
 /* Blocks are dealt in rounds. In each, a rank gets a run of consecutive ones, so that an overlap is
  * seldom read twice. */

@@ -12,7 +12,7 @@
 #include "src/io/held/held.h"
 #include "src/run/stream/blocks.h"
 #include "src/run/stream/pipeline.h"
-#include "src/run/stream/spools.h"
+#include "src/run/stream/table_output.h"
 
 /* Between two saves a stream works so many times as long as the first of them took. */
 static const double WORK_FOR_A_SAVE = 30;
@@ -55,7 +55,7 @@ static void merge(const struct driver *driver)
 
 static void drain(struct driver *driver)
 {
-    for (int64_t begun = sb_hold_pipeline(driver->pipeline); driver->written < begun;)
+    for (int64_t begun = sb_pause_pipeline(driver->pipeline); driver->written < begun;)
         write_block(driver);
 }
 
@@ -66,7 +66,7 @@ static void save(struct driver *driver)
     double started = sb_now();
     merge(driver);
     sb_keep_structure(&job->checkpointer.checkpoint, job->output);
-    sb_save_spools(&job->checkpointer);
+    sb_save_growing_tables(&job->checkpointer);
     sb_enter_rows(&job->checkpointer.checkpoint, driver->unsaved, driver->unsaved_count);
     driver->unsaved_count = 0;
     sb_save_progress(&job->checkpointer, job->output);
@@ -114,7 +114,7 @@ static bool end_round(struct driver *driver, int64_t turns)
                 "add it to the same command",
                 job->step->common.output, signal, floor(100 * share_done(driver)),
                 driver->stream->part.count ? "this band" : "it");
-    sb_release_pipeline(driver->pipeline);
+    sb_resume_pipeline(driver->pipeline);
     job->checkpointer.next_save = sb_now() + WORK_FOR_A_SAVE * (sb_now() - started);
     return is_complete;
 }
@@ -179,8 +179,8 @@ static void survey(struct sb_job *job, struct sb_stream *stream, bool runs)
     stream->is_unsaved = true;
     sb_plan_stream(&job->resources, &job->report, stream);
     if (runs) {
-        sb_fit_held(
-            (struct sb_room){{INT64_MAX, job->resources.host_bytes - stream->plan.host_bytes}});
+        sb_fit_held((struct sb_tier_bytes){
+            {INT64_MAX, job->resources.host_bytes - stream->plan.host_bytes}});
         sb_run_stream(job, stream);
     }
     job->resources = resources;
@@ -190,7 +190,7 @@ static void survey(struct sb_job *job, struct sb_stream *stream, bool runs)
 
 void sb_run_survey(struct sb_job *job, struct sb_stream *stream)
 {
-    if (job->step->is_rehearsal) {
+    if (job->step->is_sizing_pass) {
         sb_guesses.shapes = true;
         sb_refuse("it reads an input before it can be sized");
     }

@@ -9,13 +9,13 @@
 struct sb_pending_blocks {
     const struct sb_stream *stream;
     int64_t blocks;
-    struct sb_stretch *stretches;
+    struct sb_pending_range *ranges;
     int64_t count;
 };
 
 /* Lists the blocks that remain after `done`, which are `count` ranges of rows in order. A block
- * that is partly done is cut down to its remaining rows if the stream `tallies`, and is otherwise
- * done again. */
+ * that is partly done is cut down to its remaining rows if the stream `accumulates`, and is
+ * otherwise done again. */
 struct sb_pending_blocks sb_list_pending_blocks(const struct sb_stream *stream,
                                                 const struct sb_range *done, int64_t count);
 void sb_free_pending_blocks(struct sb_pending_blocks *pending);

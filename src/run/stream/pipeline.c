@@ -215,12 +215,12 @@ static int64_t set_hold(struct sb_pipeline *pipeline, bool is_held)
     return begun;
 }
 
-int64_t sb_hold_pipeline(struct sb_pipeline *pipeline)
+int64_t sb_pause_pipeline(struct sb_pipeline *pipeline)
 {
     return set_hold(pipeline, true);
 }
 
-void sb_release_pipeline(struct sb_pipeline *pipeline)
+void sb_resume_pipeline(struct sb_pipeline *pipeline)
 {
     set_hold(pipeline, false);
 }
@@ -272,8 +272,9 @@ static void destroy(void *context)
 static bool suits_any_thread(const struct sb_stream *stream)
 {
     bool suits = true;
-    for (const struct sb_lane *lane = stream->lanes; lane < stream->lanes + SB_MOST_LANES; lane++)
-        suits &= !lane->input || sb_input_suits_any_thread(lane->input);
+    for (const struct sb_operand *operand = stream->operands;
+         operand < stream->operands + SB_MOST_OPERANDS; operand++)
+        suits &= !operand->input || sb_input_suits_any_thread(operand->input);
     return suits;
 }
 

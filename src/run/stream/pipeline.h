@@ -19,10 +19,10 @@ struct sb_pipeline *sb_start_pipeline(struct sb_owner *owner, struct sb_ring rin
 struct sb_stream_piece sb_write_next(struct sb_pipeline *pipeline);
 
 /* Pauses the computing of further blocks, and returns how many have been begun in all. Once those
- * are written, the state and the spools reflect exactly those blocks, and do not change until
- * sb_release_pipeline(). */
-int64_t sb_hold_pipeline(struct sb_pipeline *pipeline);
-void sb_release_pipeline(struct sb_pipeline *pipeline);
+ * are written, the state and the growing tables reflect exactly those blocks, and do not change
+ * until sb_resume_pipeline(). */
+int64_t sb_pause_pipeline(struct sb_pipeline *pipeline);
+void sb_resume_pipeline(struct sb_pipeline *pipeline);
 
 void *sb_pipeline_state(const struct sb_pipeline *pipeline);
 

@@ -28,10 +28,11 @@ static struct sb_block_shape block_of(const struct sb_stream *stream, int64_t ro
 static int64_t preferred_rows(const struct sb_stream *stream, int ranks)
 {
     int64_t row_bytes = 0, most = sb_ceil_div(stream->frames * stream->rows, ranks);
-    for (const struct sb_lane *lane = stream->lanes; lane < stream->lanes + SB_MOST_LANES; lane++) {
-        row_bytes += (lane->per_row + sb_ceil_div(lane->per_frame, stream->rows)) *
-                     sb_elements[lane->element].bytes;
-        most = lane->strip ? sb_min(most, stream->rows) : most;
+    for (const struct sb_operand *operand = stream->operands;
+         operand < stream->operands + SB_MOST_OPERANDS; operand++) {
+        row_bytes += (operand->per_row + sb_ceil_div(operand->per_frame, stream->rows)) *
+                     sb_elements[operand->element].bytes;
+        most = operand->strip ? sb_min(most, stream->rows) : most;
     }
     int64_t least = sb_max(stream->least_frames * stream->rows, stream->least_rows);
     return sb_clamp(sb_max(BLOCK_BYTES / sb_max(1, row_bytes), least), 1, most);

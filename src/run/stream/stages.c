@@ -11,13 +11,13 @@
 #include "src/run/finite.h"
 #include "src/run/stream/blocks.h"
 
-static bool stays_on_device(const struct sb_ring *ring, const struct sb_lane *lane)
+static bool stays_on_device(const struct sb_ring *ring, const struct sb_operand *operand)
 {
-    if (ring->resources->device->is_host || lane->stays_on_host || lane->fill)
+    if (ring->resources->device->is_host || operand->stays_on_host || operand->fill)
         return false;
-    if (lane->input)
-        return !lane->is_written && sb_input_is_on_gpu(lane->input, lane->element);
-    return lane->is_written && ring->output && sb_output_is_on_gpu(ring->output);
+    if (operand->input)
+        return !operand->is_written && sb_input_is_on_gpu(operand->input, operand->element);
+    return operand->is_written && ring->output && sb_output_is_on_gpu(ring->output);
 }
 
 void sb_ring_allocate(struct sb_ring *ring)
@@ -30,13 +30,13 @@ void sb_ring_allocate(struct sb_ring *ring)
     for (struct sb_slot *slot = ring->slots; slot < ring->slots + stream->plan.slots; slot++) {
         slot->buffers =
             (struct sb_block_buffers){device, .scratch = ring->scratch, .state = ring->state};
-        for (int i = 0; i < SB_MOST_LANES; i++) {
-            int64_t bytes = stream->plan.lane_bytes[i];
-            slot->stays_on_device[i] = stays_on_device(ring, &stream->lanes[i]);
+        for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+            int64_t bytes = stream->plan.operand_bytes[i];
+            slot->stays_on_device[i] = stays_on_device(ring, &stream->operands[i]);
             slot->host[i] = sb_device_allocate_pinned(device, slot->stays_on_device[i] ? 0 : bytes);
             if (device->is_host)
                 slot->buffers.data[i] = slot->host[i];
-            else if (!stream->lanes[i].stays_on_host)
+            else if (!stream->operands[i].stays_on_host)
                 slot->buffers.data[i] = sb_device_allocate(device, bytes);
         }
     }
@@ -50,7 +50,7 @@ void sb_ring_release(struct sb_ring *ring)
     sb_device_finish(device);
     for (struct sb_slot *slot = ring->slots; slot < ring->slots + ring->stream->plan.slots;
          slot++) {
-        for (int i = 0; i < SB_MOST_LANES; i++) {
+        for (int i = 0; i < SB_MOST_OPERANDS; i++) {
             sb_device_release_pinned(device, slot->host[i]);
             if (!device->is_host)
                 sb_device_release(device, slot->buffers.data[i]);
@@ -72,23 +72,24 @@ static int64_t end_of(struct sb_range range)
     return range.first + range.count;
 }
 
-/* Takes over the start of a lane from the slot before, which had the elements `held`, and returns
- * how many that is. Those that only the device needs are copied there, by send_lanes(). */
-static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_slot *before,
-                          struct sb_range held, struct sb_slot *slot)
+/* Takes over the start of an operand from the slot before, which had the elements `previous`, and
+ * returns how many that is. Those that only the device needs are copied there, by send_operands().
+ */
+static int64_t carry_over(const struct sb_operand *operands, int i, const struct sb_slot *before,
+                          struct sb_range previous, struct sb_slot *slot)
 {
     struct sb_range wanted = slot->buffers.elements[i];
-    int64_t count = sb_min(end_of(held), end_of(wanted)) - wanted.first;
+    int64_t count = sb_min(end_of(previous), end_of(wanted)) - wanted.first;
     slot->carried[i] = (struct sb_copy){0};
-    if (wanted.first < held.first || count <= 0)
+    if (wanted.first < previous.first || count <= 0)
         return 0;
 
-    int64_t size = sb_elements[lanes[i].element].bytes;
-    int64_t skipped = (wanted.first - held.first) * size, bytes = count * size;
+    int64_t size = sb_elements[operands[i].element].bytes;
+    int64_t skipped = (wanted.first - previous.first) * size, bytes = count * size;
     char *on_host = before->host[i], *on_device = before->buffers.data[i];
     if (slot == before)
         memmove(on_host, on_host + skipped, bytes);
-    else if (slot->buffers.device->is_host || lanes[i].stays_on_host || lanes[i].is_written)
+    else if (slot->buffers.device->is_host || operands[i].stays_on_host || operands[i].is_written)
         sb_cpu_copy((struct sb_copy){slot->host[i], 0, on_host + skipped, 0, bytes, 1});
     else
         slot->carried[i] =
@@ -96,55 +97,57 @@ static int64_t carry_over(const struct sb_lane *lanes, int i, const struct sb_sl
     return count;
 }
 
-/* The part of an array through which the elements of a slot's lane are counted. */
+/* The part of an array through which the elements of a slot's operand are counted. */
 static struct sb_subarray region_of(const struct sb_stream *stream, int i,
                                     const struct sb_slot *slot, const struct sb_shape *shape)
 {
     struct sb_subarray region = sb_whole_array(shape);
-    if (stream->lanes[i].strip) {
+    if (stream->operands[i].strip) {
         struct sb_range strip =
-            stream->lanes[i].strip(stream->context, slot->buffers.piece.frames.first);
+            stream->operands[i].strip(stream->context, slot->buffers.piece.frames.first);
         region.start[region.axes - 2] = strip.first;
         region.count[region.axes - 2] = strip.count;
     }
     return region;
 }
 
-/* How far the rank will go on reading a lane, from the slot's piece to `last`. */
-static int64_t horizon_of(const struct sb_ring *ring, int i, const struct sb_slot *slot,
-                          struct sb_stream_piece last)
+/* How far the rank will go on reading an operand, from the slot's piece to `last`. */
+static int64_t read_ahead_limit_of(const struct sb_ring *ring, int i, const struct sb_slot *slot,
+                                   struct sb_stream_piece last)
 {
     const struct sb_stream *stream = ring->stream;
-    const struct sb_lane *lane = &stream->lanes[i];
+    const struct sb_operand *operand = &stream->operands[i];
     struct sb_range frames = slot->buffers.piece.frames;
-    if (lane->strip && last.frames.first != frames.first)
+    if (operand->strip && last.frames.first != frames.first)
         last = (struct sb_stream_piece){frames, {stream->rows - 1, 1}};
     int64_t first = slot->buffers.elements[i].first,
-            end = end_of(sb_lane_elements(stream, i, last));
-    return lane->strip ? end
-                       : sb_input_reach(lane->input, (struct sb_range){first, end - first},
-                                        ring->resources->ranks);
+            end = end_of(sb_operand_elements(stream, i, last));
+    return operand->strip
+               ? end
+               : sb_input_read_ahead_limit(operand->input, (struct sb_range){first, end - first},
+                                           ring->resources->ranks);
 }
 
-static void read_lane(const struct sb_lane *lane, const struct sb_subarray *region,
-                      struct sb_range elements, int64_t horizon, void *to)
+static void read_operand(const struct sb_operand *operand, const struct sb_subarray *region,
+                         struct sb_range elements, int64_t read_ahead_limit, void *to)
 {
     if (elements.count == 0)
         return;
-    sb_input_read_region(lane->input, region, elements, sb_max(horizon, end_of(elements)),
-                         lane->element, to);
-    if (lane->must_be_finite)
-        sb_input_require_finite_region(lane->input, region, elements, sb_number_of(lane->element),
-                                       to);
+    sb_input_read_region(operand->input, region, elements,
+                         sb_max(read_ahead_limit, end_of(elements)), operand->element, to);
+    if (operand->must_be_finite)
+        sb_input_require_finite_region(operand->input, region, elements,
+                                       sb_number_of(operand->element), to);
 }
 
 /* The block that had the slot before has been written, so no queue is using it. */
-static void read_on_device(const struct sb_lane *lane, const struct sb_subarray *region,
+static void read_on_device(const struct sb_operand *operand, const struct sb_subarray *region,
                            struct sb_range elements, void *to)
 {
-    sb_input_read_to_gpu(lane->input, region, elements, to);
-    if (lane->must_be_finite && strchr("fc", sb_elements[lane->element].kind))
-        sb_require_finite_on_gpu(lane->input, region, elements, sb_number_of(lane->element), to);
+    sb_input_read_to_gpu(operand->input, region, elements, to);
+    if (operand->must_be_finite && strchr("fc", sb_elements[operand->element].kind))
+        sb_require_finite_on_gpu(operand->input, region, elements, sb_number_of(operand->element),
+                                 to);
 }
 
 void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece piece,
@@ -154,55 +157,58 @@ void sb_read_stage(struct sb_ring *ring, int64_t turn, struct sb_stream_piece pi
     struct sb_slot *slot = slot_at(ring, turn), *before = slot_at(ring, sb_max(0, turn - 1));
     bool is_same_frame = before->buffers.piece.frames.first == piece.frames.first;
     slot->buffers.piece = piece;
-    for (int i = 0; i < SB_MOST_LANES; i++) {
-        const struct sb_lane *lane = &stream->lanes[i];
-        struct sb_range held =
-            is_same_frame || !lane->strip ? before->buffers.elements[i] : (struct sb_range){0};
-        struct sb_range wanted = sb_lane_elements(stream, i, slot->buffers.piece);
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+        const struct sb_operand *operand = &stream->operands[i];
+        struct sb_range previous =
+            is_same_frame || !operand->strip ? before->buffers.elements[i] : (struct sb_range){0};
+        struct sb_range wanted = sb_operand_elements(stream, i, slot->buffers.piece);
         slot->buffers.elements[i] = wanted;
-        if (lane->fill)
-            lane->fill(stream->context, slot->buffers.piece, slot->host, slot->host[i]);
-        if (lane->fill || !lane->input)
+        if (operand->fill)
+            operand->fill(stream->context, slot->buffers.piece, slot->host, slot->host[i]);
+        if (operand->fill || !operand->input)
             continue;
-        struct sb_subarray region = region_of(stream, i, slot, sb_input_shape(lane->input));
+        struct sb_subarray region = region_of(stream, i, slot, sb_input_shape(operand->input));
         if (slot->stays_on_device[i]) {
-            read_on_device(lane, &region, wanted, slot->buffers.data[i]);
+            read_on_device(operand, &region, wanted, slot->buffers.data[i]);
         } else {
-            int64_t bytes = sb_elements[lane->element].bytes;
-            int64_t carried = carry_over(stream->lanes, i, before, held, slot);
-            read_lane(lane, &region,
-                      (struct sb_range){wanted.first + carried, wanted.count - carried},
-                      horizon_of(ring, i, slot, last), (char *)slot->host[i] + carried * bytes);
+            int64_t bytes = sb_elements[operand->element].bytes;
+            int64_t carried = carry_over(stream->operands, i, before, previous, slot);
+            read_operand(
+                operand, &region, (struct sb_range){wanted.first + carried, wanted.count - carried},
+                read_ahead_limit_of(ring, i, slot, last), (char *)slot->host[i] + carried * bytes);
         }
     }
 }
 
-/* A lane from the host to the device, but for what is carried. */
-static struct sb_copy crossing_of(const struct sb_lane *lanes, int i, const struct sb_slot *slot)
+/* An operand from the host to the device, but for what is carried. */
+static struct sb_copy crossing_of(const struct sb_operand *operands, int i,
+                                  const struct sb_slot *slot)
 {
-    int64_t bytes = slot->buffers.elements[i].count * sb_elements[lanes[i].element].bytes;
+    int64_t bytes = slot->buffers.elements[i].count * sb_elements[operands[i].element].bytes;
     int64_t skipped = slot->carried[i].width;
     char *on_host = slot->host[i], *on_device = slot->buffers.data[i];
     return (struct sb_copy){on_device + skipped, 0, on_host + skipped, 0, bytes - skipped, 1};
 }
 
 /* The slot before is filled in the same queue, so it is whole, and stays so during the copy. */
-static void send_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
+static void send_operands(const struct sb_operand *operands, const struct sb_slot *slot)
 {
-    for (int i = 0; i < SB_MOST_LANES; i++) {
-        if (!sb_lane_comes_in(&lanes[i]) || lanes[i].stays_on_host || slot->stays_on_device[i])
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+        if (!sb_operand_comes_in(&operands[i]) || operands[i].stays_on_host ||
+            slot->stays_on_device[i])
             continue;
-        sb_device_transfer(slot->buffers.device, SB_INBOUND, crossing_of(lanes, i, slot));
+        sb_device_transfer(slot->buffers.device, SB_INBOUND, crossing_of(operands, i, slot));
         sb_device_transfer(slot->buffers.device, SB_INBOUND, slot->carried[i]);
     }
 }
 
-static void fetch_lanes(const struct sb_lane *lanes, const struct sb_slot *slot)
+static void fetch_operands(const struct sb_operand *operands, const struct sb_slot *slot)
 {
-    for (int i = 0; i < SB_MOST_LANES; i++) {
-        if (!sb_lane_comes_in(&lanes[i]) && lanes[i].is_written && !slot->stays_on_device[i])
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+        if (!sb_operand_comes_in(&operands[i]) && operands[i].is_written &&
+            !slot->stays_on_device[i])
             sb_device_transfer(slot->buffers.device, SB_OUTBOUND,
-                               sb_reversed(crossing_of(lanes, i, slot)));
+                               sb_reversed(crossing_of(operands, i, slot)));
     }
 }
 
@@ -212,13 +218,13 @@ void sb_compute_stage(struct sb_ring *ring, int64_t turn)
     struct sb_slot *slot = slot_at(ring, turn);
     const struct sb_device *device = slot->buffers.device;
     if (!device->is_host)
-        send_lanes(stream->lanes, slot);
+        send_operands(stream->operands, slot);
     sb_device_queue_wait(device, SB_COMPUTE, sb_device_mark(device, SB_INBOUND));
     if (stream->block)
         stream->block(stream->context, &slot->buffers);
     sb_device_queue_wait(device, SB_OUTBOUND, sb_device_mark(device, SB_COMPUTE));
     if (!device->is_host)
-        fetch_lanes(stream->lanes, slot);
+        fetch_operands(stream->operands, slot);
     slot->returned = sb_device_mark(device, SB_OUTBOUND);
 }
 
@@ -244,28 +250,28 @@ static void write_strip_resumably(struct sb_output *output, int dataset,
     }
 }
 
-static void write_lane(struct sb_ring *ring, const struct sb_slot *slot, int i)
+static void write_operand(struct sb_ring *ring, const struct sb_slot *slot, int i)
 {
-    const struct sb_lane *lane = &ring->stream->lanes[i];
+    const struct sb_operand *operand = &ring->stream->operands[i];
     struct sb_range elements = slot->buffers.elements[i];
-    struct sb_number number = sb_number_of(lane->element);
+    struct sb_number number = sb_number_of(operand->element);
     struct sb_subarray region =
-        region_of(ring->stream, i, slot, &sb_output_dataset(ring->output, lane->dataset)->shape);
+        region_of(ring->stream, i, slot, &sb_output_dataset(ring->output, operand->dataset)->shape);
     if (slot->stays_on_device[i]) {
         const void *data = slot->buffers.data[i];
-        if (lane->must_be_finite)
+        if (operand->must_be_finite)
             sb_require_no_overflow_on_gpu(ring->report, number, data, elements.count);
-        sb_output_write_from_gpu(ring->output, lane->dataset, &region, elements, data);
+        sb_output_write_from_gpu(ring->output, operand->dataset, &region, elements, data);
         return;
     }
-    if (lane->must_be_finite)
+    if (operand->must_be_finite)
         sb_require_no_overflow(ring->report, number, slot->host[i], elements.count);
     if (ring->stream->is_unsaved)
-        sb_output_write_region(ring->output, lane->dataset, &region, elements, slot->host[i]);
-    else if (lane->strip)
-        write_strip_resumably(ring->output, lane->dataset, &region, elements, slot->host[i]);
+        sb_output_write_region(ring->output, operand->dataset, &region, elements, slot->host[i]);
+    else if (operand->strip)
+        write_strip_resumably(ring->output, operand->dataset, &region, elements, slot->host[i]);
     else
-        sb_output_write_resumably(ring->output, lane->dataset, elements, slot->host[i]);
+        sb_output_write_resumably(ring->output, operand->dataset, elements, slot->host[i]);
 }
 
 struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
@@ -273,16 +279,16 @@ struct sb_stream_piece sb_write_stage(struct sb_ring *ring, int64_t turn)
     const struct sb_slot *slot = slot_at(ring, turn);
     const struct sb_stream_piece *piece = &slot->buffers.piece;
     int64_t bytes = 0;
-    for (int i = 0; i < SB_MOST_LANES; i++) {
-        const struct sb_lane *lane = &ring->stream->lanes[i];
+    for (int i = 0; i < SB_MOST_OPERANDS; i++) {
+        const struct sb_operand *operand = &ring->stream->operands[i];
         struct sb_range elements = slot->buffers.elements[i];
-        if (lane->input)
-            bytes += sb_lane_size(lane, piece->frames.count, piece->rows.count) *
-                     sb_elements[sb_input_element(lane->input)].bytes;
-        if (!lane->is_written)
+        if (operand->input)
+            bytes += sb_operand_size(operand, piece->frames.count, piece->rows.count) *
+                     sb_elements[sb_input_element(operand->input)].bytes;
+        if (!operand->is_written)
             continue;
-        write_lane(ring, slot, i);
-        bytes += elements.count * sb_elements[lane->element].bytes;
+        write_operand(ring, slot, i);
+        bytes += elements.count * sb_elements[operand->element].bytes;
     }
     /* All ranks move at about the same pace, so rank 0's blocks stand for everybody's. */
     sb_progress_add(&ring->report->progress, (double)bytes * ring->resources->ranks, sb_now());

@@ -10,12 +10,12 @@ enum sb_stage { SB_READ_STAGE, SB_COMPUTE_STAGE, SB_WRITE_STAGE, SB_STAGES };
 
 struct sb_slot {
     struct sb_block_buffers buffers;
-    void *host[SB_MOST_LANES]; /* These are pinned. On the CPU they are `buffers.data`. */
-    /* The start of a lane that overlaps the block before. The device copies it from the previous
-     * slot, so `host` lacks it. */
-    struct sb_copy carried[SB_MOST_LANES];
-    /* The lane's input or output is held on the GPU, so the lane has no `host` buffer. */
-    bool stays_on_device[SB_MOST_LANES];
+    void *host[SB_MOST_OPERANDS]; /* These are pinned. On the CPU they are `buffers.data`. */
+    /* The start of an operand that overlaps the block before. The device copies it from the
+     * previous slot, so `host` lacks it. */
+    struct sb_copy carried[SB_MOST_OPERANDS];
+    /* The operand's input or output is held on the GPU, so the operand has no `host` buffer. */
+    bool stays_on_device[SB_MOST_OPERANDS];
     struct sb_mark returned;
 };
 

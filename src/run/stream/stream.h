@@ -13,11 +13,11 @@ struct sb_stream_piece {
     struct sb_range frames, rows;
 };
 
-/* A lane is one array that flows through the stream, with a buffer in every block.
+/* An operand is one input or output array of a stream, and has a buffer in every block.
  *
  * Its elements are read from `input`, made on the host by `fill`, or else computed by the stream's
- * `block`. Any lane may be written to the output. */
-struct sb_lane {
+ * `block`. Any operand may be written to the output. */
+struct sb_operand {
     enum sb_element element;
     /* Elements for each frame or for each row, and the most that a block has beyond those. */
     int64_t per_frame, per_row, overlap;
@@ -30,27 +30,27 @@ struct sb_lane {
     struct sb_range (*strip)(const void *context, int64_t frame);
 
     struct sb_input *input;
-    /* Runs in the reading thread, on host memory. It may look at the lanes before this one that
+    /* Runs in the reading thread, on host memory. It may look at the operands before this one that
      * stay on the host. */
-    void (*fill)(const void *context, struct sb_stream_piece piece, void *const *lanes,
+    void (*fill)(const void *context, struct sb_stream_piece piece, void *const *operands,
                  void *elements);
-    bool stays_on_host; /* The lane only serves the `fill` of a later lane. */
+    bool stays_on_host; /* The operand only serves the `fill` of a later operand. */
 
     bool is_written;
     int dataset;
 
-    /* It is checked when it is read, or for a computed lane when it is written. */
+    /* It is checked when it is read, or for a computed operand when it is written. */
     bool must_be_finite;
 };
 
-enum { SB_MOST_LANES = 13 };
+enum { SB_MOST_OPERANDS = 13 };
 
 /* The buffers of one block, as a method sees them. They are in the device's memory. */
 struct sb_block_buffers {
     const struct sb_device *device;
     struct sb_stream_piece piece;
-    void *data[SB_MOST_LANES];
-    struct sb_range elements[SB_MOST_LANES];
+    void *data[SB_MOST_OPERANDS];
+    struct sb_range elements[SB_MOST_OPERANDS];
     void *scratch; /* Shared by all blocks, which compute one after the other. */
     void *state;   /* Shared by all blocks too, and kept from one block to the next. */
 };
@@ -69,7 +69,7 @@ struct sb_stream_plan {
     struct sb_block_shape block;
     int64_t blocks;
     int slots; /* Blocks that a rank has under way at once. */
-    int64_t lane_bytes[SB_MOST_LANES], scratch_bytes;
+    int64_t operand_bytes[SB_MOST_OPERANDS], scratch_bytes;
     int64_t device_bytes, host_bytes; /* All that a rank takes. */
 };
 
@@ -81,11 +81,11 @@ struct sb_stream {
     /* About how many nanoseconds one core computes on a row. Blocks are kept short in time too,
      * since a stop waits for them. It may be 0 if the work is light beside the bytes. */
     double row_work;
-    struct sb_lane lanes[SB_MOST_LANES];
+    struct sb_operand operands[SB_MOST_OPERANDS];
 
-    /* The blocks add to a spool or a memo, so no frame may be done twice. Such a stream has one row
-     * in a frame. */
-    bool tallies;
+    /* The blocks add to a growing table or to the saved state, so no frame may be done twice. Such
+     * a stream has one row in a frame. */
+    bool accumulates;
     /* The stream is short and saves no progress, so a resumed step does all of it again. */
     bool is_unsaved;
     /* Tells the streams of one step apart. Only the progress of the latest is saved. */
@@ -103,8 +103,8 @@ struct sb_stream {
      * nor HDF5. It leaves alone any input that the next block shares. May be NULL. */
     void (*block)(void *context, const struct sb_block_buffers *buffers);
     /* Gets the state on every rank, after the last block and whenever progress is saved, and takes
-     * what it has found into the checkpointer's memo. The result must not depend on which rank has
-     * had which blocks. May be NULL. */
+     * what it has found into the checkpointer's saved state. The result must not depend on which
+     * rank has had which blocks. May be NULL. */
     void (*merge)(void *context, const struct sb_device *device, void *state);
     void *context;
 

@@ -1,7 +1,7 @@
 /* The header and the directories of a TIFF file whose planes lie one after another, from
  * SB_HEADER_BYTES on. libtiff is not used, because it cannot let several ranks write. */
-#ifndef SB_TIFF_FRAME_H
-#define SB_TIFF_FRAME_H
+#ifndef SB_TIFF_HEADERS_H
+#define SB_TIFF_HEADERS_H
 
 #include "src/io/base/planes.h"
 #include "src/io/base/writer.h"
@@ -9,7 +9,7 @@
 /* The traits that the writers of ImageJ's TIFF and of OME-TIFF share. */
 #define SB_TIFF_TRAITS .regroups = true, .has_planes = true, .affine_caveat = sb_affine_caveat
 
-struct sb_tiff_frame {
+struct sb_tiff_headers {
     const struct sb_dataset *array;
     const char *description; /* It has under 3000 bytes. */
     double pixel[2];         /* Its width and height, for a file that may not be big; or zeros. */
@@ -22,6 +22,6 @@ int64_t sb_plane_bytes(const struct sb_dataset *array);
 /* Whether a resolution tag can hold this size of a pixel. */
 bool sb_suits_resolution(double size);
 
-void sb_write_tiff_frame(FILE *file, const struct sb_tiff_frame *frame);
+void sb_write_tiff_headers(FILE *file, const struct sb_tiff_headers *headers);
 
 #endif

@@ -1,4 +1,4 @@
-#include "src/io/images/tiff_frame.h"
+#include "src/io/images/tiff_headers.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +14,7 @@ enum { RESOLUTIONS = 240, DESCRIPTION = 256, BIG_DESCRIPTION = 512 };
 
 struct writing {
     FILE *file;
-    const struct sb_tiff_frame *frame;
+    const struct sb_tiff_headers *headers;
     bool is_big, has_resolution;
 };
 
@@ -87,7 +87,7 @@ static int64_t directory_bytes(const struct writing *writing)
 
 static void put_directory(const struct writing *writing, int64_t plane, int64_t next)
 {
-    const struct sb_dataset *array = writing->frame->array;
+    const struct sb_dataset *array = writing->headers->array;
     const struct sb_element_info *element = &sb_elements[array->element];
     const int64_t *size = array->shape.length + array->shape.axes - 2;
     int64_t bytes = sb_plane_bytes(array);
@@ -100,7 +100,7 @@ static void put_directory(const struct writing *writing, int64_t plane, int64_t 
     put_tag(writing, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1, PHOTOMETRIC_MINISBLACK);
     if (plane == 0)
         put_tag(writing, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII,
-                (int64_t)strlen(writing->frame->description) + 1,
+                (int64_t)strlen(writing->headers->description) + 1,
                 writing->is_big ? BIG_DESCRIPTION : DESCRIPTION);
     put_tag(writing, TIFFTAG_STRIPOFFSETS, wide, 1, SB_HEADER_BYTES + plane * bytes);
     put_tag(writing, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, 1);
@@ -127,27 +127,27 @@ static void put_header(const struct writing *writing)
     put_number(file, offset_bytes(writing), writing->is_big ? 16 : 8);
 }
 
-void sb_write_tiff_frame(FILE *file, const struct sb_tiff_frame *frame)
+void sb_write_tiff_headers(FILE *file, const struct sb_tiff_headers *headers)
 {
-    const struct sb_dataset *array = frame->array;
-    struct writing writing = {file, frame};
-    writing.has_resolution = !frame->may_be_big && sb_suits_resolution(frame->pixel[0]) &&
-                             sb_suits_resolution(frame->pixel[1]);
+    const struct sb_dataset *array = headers->array;
+    struct writing writing = {file, headers};
+    writing.has_resolution = !headers->may_be_big && sb_suits_resolution(headers->pixel[0]) &&
+                             sb_suits_resolution(headers->pixel[1]);
     int64_t planes = sb_product(array->shape.length, array->shape.axes - 2);
     int64_t end = sb_round_up(SB_HEADER_BYTES + planes * sb_plane_bytes(array), 2);
     bool is_long = end + planes * directory_bytes(&writing) > UINT32_MAX;
-    writing.is_big = is_long && frame->may_be_big;
+    writing.is_big = is_long && headers->may_be_big;
     int64_t directories = is_long && !writing.is_big ? 1 : planes;
 
     put_header(&writing);
     put_directory(&writing, 0, directories > 1 ? end : 0);
     if (writing.has_resolution) {
         fseeko(file, RESOLUTIONS, SEEK_SET);
-        put_resolution(file, frame->pixel[0]);
-        put_resolution(file, frame->pixel[1]);
+        put_resolution(file, headers->pixel[0]);
+        put_resolution(file, headers->pixel[1]);
     }
     fseeko(file, writing.is_big ? BIG_DESCRIPTION : DESCRIPTION, SEEK_SET);
-    fwrite(frame->description, strlen(frame->description) + 1, 1, file);
+    fwrite(headers->description, strlen(headers->description) + 1, 1, file);
 
     fseeko(file, end, SEEK_SET);
     for (int64_t plane = 1; plane < directories; plane++)

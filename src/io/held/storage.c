@@ -1,4 +1,4 @@
-#include "src/io/held/store.h"
+#include "src/io/held/storage.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,33 +16,33 @@
 /* Shorter runs are fetched together with the gaps between them. */
 #define SHORTEST_RUN (4 * SB_KIB)
 
-static void check_file(const struct sb_held_store *store, bool succeeded)
+static void check_file(const struct sb_tiered_storage *storage, bool succeeded)
 {
     if (!succeeded)
-        sb_fault("%s: its scratch file has failed (%s)", store->path, strerror(errno));
+        sb_fault("%s: its scratch file has failed (%s)", storage->path, strerror(errno));
 }
 
-static void open_file(struct sb_held_store *store)
+static void open_file(struct sb_tiered_storage *storage)
 {
-    char *target = sb_follow_links(store->path), *folder = sb_folder_of(target);
+    char *target = sb_follow_links(storage->path), *folder = sb_folder_of(target);
     char *name = sb_format("%s.splitbox-XXXXXX", folder);
     free(target);
-    store->file = mkstemp(name);
-    check_file(store, store->file >= 0 && unlink(name) == 0);
-    store->has_file = true;
+    storage->file = mkstemp(name);
+    check_file(storage, storage->file >= 0 && unlink(name) == 0);
+    storage->has_file = true;
     free(name);
     free(folder);
 }
 
 /* Reads into `to`, or else writes `from`. */
-static void move_in_file(const struct sb_held_store *store, struct sb_range bytes, char *to,
+static void move_in_file(const struct sb_tiered_storage *storage, struct sb_range bytes, char *to,
                          const char *from)
 {
     for (int64_t done = 0; done < bytes.count;) {
         int64_t left = bytes.count - done, offset = bytes.first + done;
-        ssize_t moved = to ? pread(store->file, to + done, left, offset)
-                           : pwrite(store->file, from + done, left, offset);
-        check_file(store, moved > 0 || (moved < 0 && errno == EINTR));
+        ssize_t moved = to ? pread(storage->file, to + done, left, offset)
+                           : pwrite(storage->file, from + done, left, offset);
+        check_file(storage, moved > 0 || (moved < 0 && errno == EINTR));
         done += sb_max(moved, 0);
     }
 }
@@ -52,59 +52,59 @@ static const struct sb_device *device_of(enum sb_tier tier)
     return tier == SB_GPU_MEMORY ? sb_second_queues() : &sb_cpu;
 }
 
-static struct sb_stored_block new_block(struct sb_held_store *store, enum sb_tier tier,
+static struct sb_stored_block new_block(struct sb_tiered_storage *storage, enum sb_tier tier,
                                         int64_t bytes)
 {
     struct sb_stored_block block = {tier, .bytes = bytes};
-    if (tier == SB_SCRATCH_FILE && !store->has_file)
-        open_file(store);
+    if (tier == SB_SCRATCH_FILE && !storage->has_file)
+        open_file(storage);
     if (tier == SB_SCRATCH_FILE)
-        block.offset = store->taken.bytes[tier];
+        block.offset = storage->taken.bytes[tier];
     else
         block.memory = sb_device_allocate(device_of(tier), bytes);
-    store->taken.bytes[tier] += bytes;
+    storage->taken.bytes[tier] += bytes;
     return block;
 }
 
-static void release_block(struct sb_held_store *store, const struct sb_stored_block *block)
+static void release_block(struct sb_tiered_storage *storage, const struct sb_stored_block *block)
 {
     if (block->memory)
         sb_device_release(device_of(block->tier), block->memory);
-    store->taken.bytes[block->tier] -= block->bytes;
+    storage->taken.bytes[block->tier] -= block->bytes;
 }
 
-int sb_add_block(struct sb_held_store *store, int64_t least, int64_t wanted)
+int sb_add_block(struct sb_tiered_storage *storage, int64_t least, int64_t wanted)
 {
     enum sb_tier tier = SB_GPU_MEMORY;
-    while (tier < SB_SCRATCH_FILE && store->room.bytes[tier] - store->taken.bytes[tier] < least)
+    while (tier < SB_SCRATCH_FILE && storage->room.bytes[tier] - storage->taken.bytes[tier] < least)
         tier++;
     if (tier < SB_SCRATCH_FILE)
-        wanted = sb_min(wanted, store->room.bytes[tier] - store->taken.bytes[tier]);
-    store->blocks = sb_grow(store->blocks, store->count, sizeof *store->blocks);
-    store->blocks[store->count] = new_block(store, tier, sb_max(least, wanted));
-    return store->count++;
+        wanted = sb_min(wanted, storage->room.bytes[tier] - storage->taken.bytes[tier]);
+    storage->blocks = sb_grow(storage->blocks, storage->count, sizeof *storage->blocks);
+    storage->blocks[storage->count] = new_block(storage, tier, sb_max(least, wanted));
+    return storage->count++;
 }
 
-void sb_demote_block(struct sb_held_store *store, int block, enum sb_tier tier)
+void sb_demote_block(struct sb_tiered_storage *storage, int block, enum sb_tier tier)
 {
-    struct sb_stored_block old = store->blocks[block];
-    store->blocks[block] = new_block(store, tier, old.bytes);
-    sb_put_bytes(store, &store->blocks[block], (struct sb_range){0, old.bytes}, old.memory,
+    struct sb_stored_block old = storage->blocks[block];
+    storage->blocks[block] = new_block(storage, tier, old.bytes);
+    sb_put_bytes(storage, &storage->blocks[block], (struct sb_range){0, old.bytes}, old.memory,
                  old.tier == SB_GPU_MEMORY);
-    release_block(store, &old);
+    release_block(storage, &old);
 }
 
-void sb_empty_store(struct sb_held_store *store)
+void sb_empty_storage(struct sb_tiered_storage *storage)
 {
-    while (store->count > 0)
-        release_block(store, &store->blocks[--store->count]);
-    free(store->blocks);
-    if (store->has_file)
-        close(store->file);
-    *store = (struct sb_held_store){store->path};
+    while (storage->count > 0)
+        release_block(storage, &storage->blocks[--storage->count]);
+    free(storage->blocks);
+    if (storage->has_file)
+        close(storage->file);
+    *storage = (struct sb_tiered_storage){storage->path};
 }
 
-void sb_put_bytes(const struct sb_held_store *store, const struct sb_stored_block *block,
+void sb_put_bytes(const struct sb_tiered_storage *storage, const struct sb_stored_block *block,
                   struct sb_range bytes, const void *from, bool is_from_gpu)
 {
     if (block->memory) {
@@ -115,7 +115,7 @@ void sb_put_bytes(const struct sb_held_store *store, const struct sb_stored_bloc
     }
     bytes.first += block->offset;
     if (!is_from_gpu) {
-        move_in_file(store, bytes, NULL, from);
+        move_in_file(storage, bytes, NULL, from);
         return;
     }
     char *buffer = sb_allocate(sb_min(PART_BYTES, bytes.count));
@@ -123,25 +123,27 @@ void sb_put_bytes(const struct sb_held_store *store, const struct sb_stored_bloc
         struct sb_range part = {bytes.first + done, sb_min(PART_BYTES, bytes.count - done)};
         sb_copy_in_second_queues((struct sb_copy){buffer, 0, (char *)from + done, 0, part.count, 1},
                                  true);
-        move_in_file(store, part, NULL, buffer);
+        move_in_file(storage, part, NULL, buffer);
     }
     free(buffer);
 }
 
-static void get_to_host(const struct sb_held_store *store, const struct sb_stored_block *block,
-                        struct sb_range bytes, char *to)
+static void get_to_host(const struct sb_tiered_storage *storage,
+                        const struct sb_stored_block *block, struct sb_range bytes, char *to)
 {
     if (block->memory)
         sb_copy_in_second_queues(
             (struct sb_copy){to, 0, block->memory + bytes.first, 0, bytes.count, 1},
             block->tier == SB_GPU_MEMORY);
     else
-        move_in_file(store, (struct sb_range){block->offset + bytes.first, bytes.count}, to, NULL);
+        move_in_file(storage, (struct sb_range){block->offset + bytes.first, bytes.count}, to,
+                     NULL);
 }
 
 /* Fetches as many runs as fit into a buffer on the host, or a part of one, and then copies them. */
-static void get_through_host(const struct sb_held_store *store, const struct sb_stored_block *block,
-                             int64_t offset, struct sb_copy copy, bool is_to_gpu)
+static void get_through_host(const struct sb_tiered_storage *storage,
+                             const struct sb_stored_block *block, int64_t offset,
+                             struct sb_copy copy, bool is_to_gpu)
 {
     bool is_short = copy.width < SHORTEST_RUN && copy.height > 1;
     int64_t together = is_short ? sb_clamp(PART_BYTES / copy.from_pitch, 1, copy.height) : 1;
@@ -153,7 +155,7 @@ static void get_through_host(const struct sb_held_store *store, const struct sb_
             part.to += run * copy.to_pitch + done;
             part.width = sb_min(PART_BYTES, copy.width - done);
             part.height = sb_min(together, copy.height - run);
-            get_to_host(store, block,
+            get_to_host(storage, block,
                         (struct sb_range){offset + run * copy.from_pitch + done,
                                           (part.height - 1) * copy.from_pitch + part.width},
                         buffer);
@@ -163,14 +165,14 @@ static void get_through_host(const struct sb_held_store *store, const struct sb_
     free(buffer);
 }
 
-void sb_get_runs(const struct sb_held_store *store, const struct sb_stored_block *block,
+void sb_get_runs(const struct sb_tiered_storage *storage, const struct sb_stored_block *block,
                  int64_t offset, struct sb_copy copy, bool is_to_gpu)
 {
     bool is_from_gpu = block->tier == SB_GPU_MEMORY;
     if (!is_to_gpu && copy.height == 1) {
-        get_to_host(store, block, (struct sb_range){offset, copy.width}, copy.to);
+        get_to_host(storage, block, (struct sb_range){offset, copy.width}, copy.to);
     } else if (!block->memory || (is_from_gpu && !is_to_gpu && copy.width < SHORTEST_RUN)) {
-        get_through_host(store, block, offset, copy, is_to_gpu);
+        get_through_host(storage, block, offset, copy, is_to_gpu);
     } else {
         copy.from = block->memory + offset;
         sb_copy_in_second_queues(copy, is_from_gpu || is_to_gpu);

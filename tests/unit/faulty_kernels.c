@@ -1,8 +1,9 @@
-/* splitbox with one kernel that shirks, for tests/system/test_bench.py. The linker's --wrap puts
- * these functions in place of the real ones, so the product needs no hook.
+/* splitbox with one kernel that skips work, for tests/system/test_bench.py. The linker's --wrap
+ * puts these functions in place of the real ones, so the product needs no hook.
  *
- * With SHIRK=sb_name, that function does nothing. With SHIRK=sb_name/2 it does half of its work.
- * Either way it works properly in a benchmark's first run, and so leaves right results behind. */
+ * With SKIP_KERNEL=sb_name, that function does nothing. With SKIP_KERNEL=sb_name/2 it does half of
+ * its work. Either way it works properly in a benchmark's first run, and so leaves right results
+ * behind. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,7 +36,7 @@ static bool is_timed;
 
 static bool is_chosen(const char *name)
 {
-    const char *chosen = getenv("SHIRK");
+    const char *chosen = getenv("SKIP_KERNEL");
     return is_timed && chosen && strcmp(chosen, name) == 0;
 }
 
@@ -49,7 +50,7 @@ bool __wrap_sb_bench_next(struct sb_bench *bench)
 }
 
 /* `halve` is a statement that changes the arguments. `copy` is there for it to point to. */
-#define SHIRKER(name, parameters, arguments, type, halve)                                          \
+#define FAULTY(name, parameters, arguments, type, halve)                                           \
     __typeof__(name) __real_##name, __wrap_##name;                                                 \
     void __wrap_##name parameters                                                                  \
     {                                                                                              \
@@ -60,15 +61,15 @@ bool __wrap_sb_bench_next(struct sb_bench *bench)
         if (!is_chosen(#name))                                                                     \
             __real_##name arguments;                                                               \
     }
-#define IDLER(name, parameters, arguments) SHIRKER(name, parameters, arguments, int, abort())
-#define HALVER(name, type, member)                                                                 \
-    SHIRKER(name, (DEVICE, const type *work), (device, work), type,                                \
-            (copy = *work, copy.member /= 2, work = &copy))
+#define SKIPPED(name, parameters, arguments) FAULTY(name, parameters, arguments, int, abort())
+#define HALVED(name, type, member)                                                                 \
+    FAULTY(name, (DEVICE, const type *work), (device, work), type,                                 \
+           (copy = *work, copy.member /= 2, work = &copy))
 #define DEVICE const struct sb_device *device
 
 /* clang-format off */
-IDLER(sb_box_forward, (struct sb_box *box), (box))
-IDLER(sb_box_inverse, (struct sb_box *box), (box))
+SKIPPED(sb_box_forward, (struct sb_box *box), (box))
+SKIPPED(sb_box_inverse, (struct sb_box *box), (box))
 /* The step is applied to half of the modes, in a pass of its own. */
 static struct sb_mode_step whole_step;
 static void apply_to_half(DEVICE, const struct sb_mode_step *step, struct sb_grid modes)
@@ -76,93 +77,93 @@ static void apply_to_half(DEVICE, const struct sb_mode_step *step, struct sb_gri
     modes.count[1] /= 2;
     whole_step.apply(device, step, modes);
 }
-SHIRKER(sb_box_run_with_step, (struct sb_box *box, struct sb_mode_step step), (box, step), int,
+FAULTY(sb_box_run_with_step, (struct sb_box *box, struct sb_mode_step step), (box, step), int,
         (whole_step = step, step.apply = apply_to_half, step.fuse = NULL))
 /* Only every other iteration counts. */
 static int convolutions;
-SHIRKER(sb_box_run_with_steps,
+FAULTY(sb_box_run_with_steps,
         (struct sb_box *box, struct sb_mode_step modes, struct sb_cell_step cells, bool continues),
         (box, modes, cells, continues), int, if (convolutions++ % 4 > 1) return)
-SHIRKER(sb_make_modes,
+FAULTY(sb_make_modes,
         (DEVICE, struct sb_grid modes, const struct sb_mode_source *source,
          const struct sb_gain *gain),
         (device, modes, source, gain), int, modes.count[0] /= 2)
-HALVER(sb_add_to_bins, struct sb_binning, row_count)
-IDLER(sb_square_modes,
+HALVED(sb_add_to_bins, struct sb_binning, row_count)
+SKIPPED(sb_square_modes,
       (DEVICE, enum sb_precision precision, struct sb_grid modes, const double *factors),
       (device, precision, modes, factors))
-HALVER(sb_fold_modes, struct sb_fold, grid.count[0])
-SHIRKER(sb_add_square,
+HALVED(sb_fold_modes, struct sb_fold, grid.count[0])
+FAULTY(sb_add_square,
         (DEVICE, struct sb_grid field, float weight, const void *earlier, void *result),
         (device, field, weight, earlier, result), int, field.count[0] /= 2)
-IDLER(sb_sample_planes, (DEVICE, struct sb_grid coarse, struct sb_grid fine), (device, coarse, fine))
-HALVER(sb_deposit_particles, struct sb_deposit, first_factor)
+SKIPPED(sb_sample_planes, (DEVICE, struct sb_grid coarse, struct sb_grid fine), (device, coarse, fine))
+HALVED(sb_deposit_particles, struct sb_deposit, first_factor)
 /* The highest order's sources are formed on half of the planes. */
-SHIRKER(sb_form_products,
+FAULTY(sb_form_products,
         (const struct sb_products *products, int order, void *const *potentials,
          void *const *sources),
         (products, order, potentials, sources), struct sb_products,
         (copy = *products, copy.planes /= order == SB_HIGHEST_ORDER ? 2 : 1, products = &copy))
-SHIRKER(sb_make_particles,
+FAULTY(sb_make_particles,
         (DEVICE, const struct sb_displacements *lattice, const struct sb_particle_scales *scales,
          enum sb_particle_property property, struct sb_range rows, void *to),
         (device, lattice, scales, property, rows, to), int, rows.count /= 2)
-HALVER(sb_spread_particles, struct sb_spread, count)
-HALVER(sb_search_steps, struct sb_step_search, frames.count)
-SHIRKER(sb_convolve, (DEVICE, struct sb_frames frames, struct sb_taps taps, void *scratch),
+HALVED(sb_spread_particles, struct sb_spread, count)
+HALVED(sb_search_steps, struct sb_step_search, frames.count)
+FAULTY(sb_convolve, (DEVICE, struct sb_frames frames, struct sb_taps taps, void *scratch),
         (device, frames, taps, scratch), int, frames.count /= 2)
-SHIRKER(sb_find_edges, (DEVICE, struct sb_frames frames, struct sb_sobel sobel),
+FAULTY(sb_find_edges, (DEVICE, struct sb_frames frames, struct sb_sobel sobel),
         (device, frames, sobel), int, frames.count /= 2)
 /* The last pass takes its steps for half as long as they are. */
-SHIRKER(sb_run_distance_pass, (DEVICE, const struct sb_distance_pass *pass, void *scratch),
+FAULTY(sb_run_distance_pass, (DEVICE, const struct sb_distance_pass *pass, void *scratch),
         (device, pass, scratch), struct sb_distance_pass,
         (copy = *pass, copy.weight /= copy.is_last ? 4 : 1, pass = &copy))
-SHIRKER(sb_correct_frames,
+FAULTY(sb_correct_frames,
         (DEVICE, struct sb_frames frames, struct sb_pixel_rule rule, const float *scales),
         (device, frames, rule, scales), int, rule.threshold *= 2)
-SHIRKER(sb_sum_corrected_frames,
+FAULTY(sb_sum_corrected_frames,
         (DEVICE, struct sb_frames frames, struct sb_pixel_rule rule, double *partial_sums,
          double *sums),
         (device, frames, rule, partial_sums, sums), int, frames.result_rows /= 2)
-SHIRKER(sb_convolve_along_z, (DEVICE, struct sb_volumes volumes, struct sb_taps taps),
+FAULTY(sb_convolve_along_z, (DEVICE, struct sb_volumes volumes, struct sb_taps taps),
         (device, volumes, taps), int, volumes.result_slices /= 2)
-SHIRKER(sb_find_surfaces, (DEVICE, struct sb_volumes volumes, struct sb_sobel sobel),
+FAULTY(sb_find_surfaces, (DEVICE, struct sb_volumes volumes, struct sb_sobel sobel),
         (device, volumes, sobel), int, volumes.result_slices /= 2)
-HALVER(sb_cut_patches, struct sb_patches, count)
-IDLER(sb_relax,
+HALVED(sb_cut_patches, struct sb_patches, count)
+SKIPPED(sb_relax,
       (DEVICE, const struct sb_relief *relief, enum sb_relaxation relaxation, bool again),
       (device, relief, relaxation, again))
-SHIRKER(sb_raise_levels, (DEVICE, const struct sb_relief *relief, double depth),
+FAULTY(sb_raise_levels, (DEVICE, const struct sb_relief *relief, double depth),
         (device, relief, depth), int, depth /= 2)
-IDLER(sb_rename_trees,
+SKIPPED(sb_rename_trees,
       (DEVICE, int32_t *numbers, int64_t count, const void *names, int64_t *wide),
       (device, numbers, count, names, wide))
-SHIRKER(sb_number_components, (DEVICE, const struct sb_components *work, int32_t *before),
+FAULTY(sb_number_components, (DEVICE, const struct sb_components *work, int32_t *before),
         (device, work, before), struct sb_components,
         (copy = *work, copy.connectivity /= 2, work = &copy))
-IDLER(sb_build_pyramid,
+SKIPPED(sb_build_pyramid,
       (const struct sb_pyramid *pyramid, DEVICE, const float *frames, int64_t count),
       (pyramid, device, frames, count))
-IDLER(sb_fit_subsets, (DEVICE, const struct sb_subset_pass *pass), (device, pass))
-SHIRKER(sb_place_lenses,
+SKIPPED(sb_fit_subsets, (DEVICE, const struct sb_subset_pass *pass), (device, pass))
+FAULTY(sb_place_lenses,
         (DEVICE, struct sb_lenses lenses, const struct sb_placement *placements,
          struct sb_images kernels),
         (device, lenses, placements, kernels), int, kernels.count /= 2)
-SHIRKER(sb_apply_blur,
+FAULTY(sb_apply_blur,
         (const struct sb_blur_operator *blur, bool is_adjoint, const float *source, float *result,
          int64_t frames, void *work),
         (blur, is_adjoint, source, result, frames, work), int, frames /= 2)
 /* Only every other iteration counts. */
 static int corrections;
-SHIRKER(sb_correct_estimate,
+FAULTY(sb_correct_estimate,
         (DEVICE, struct sb_images estimate, const float *excess, const float *weights),
         (device, estimate, excess, weights), int, if (corrections++ % 2) return)
-SHIRKER(sb_cut_band,
+FAULTY(sb_cut_band,
         (DEVICE, int64_t count, struct sb_spectra source, struct sb_band band,
          struct sb_spectra result),
         (device, count, source, band, result), int, count /= 2)
-HALVER(sb_apply_to_elements, struct sb_element_operator, elements)
-SHIRKER(sb_compare,
+HALVED(sb_apply_to_elements, struct sb_element_operator, elements)
+FAULTY(sb_compare,
         (DEVICE, const struct sb_comparison *comparison, const struct sb_query_tile *tile),
         (device, comparison, tile), struct sb_query_tile,
         (copy = *tile, copy.count /= 2, tile = &copy))
