@@ -26,8 +26,7 @@ struct sb_format_traits {
      * affine. */
     const char *(*caveat)(const struct sb_dataset *dataset);
     const char *(*affine_caveat)(const char *path, const struct sb_dataset *dataset);
-    /* Optional. Whether the file records the order of the spatial axes, in spite of `has_planes`.
-     */
+    /* Optional. Whether the file records the order of the spatial axes despite `has_planes`. */
     bool (*names_axes)(const char *path, const struct sb_dataset *dataset);
 };
 

@@ -1,5 +1,5 @@
-/* What the shapes in splitbox's own outputs cannot tell about their tables. A new group of columns
- * of one length needs no entry here. */
+/* Facts about the tables in splitbox's own outputs that the shapes of their datasets cannot tell. A
+ * new group whose datasets all have the same length needs no entry here. */
 #ifndef SB_COLUMNS_CONVENTIONS_H
 #define SB_COLUMNS_CONVENTIONS_H
 
@@ -7,30 +7,33 @@
 
 enum { SB_MOST_ROW_AXES = 3 };
 
-/* A table whose rows are numbered by their place. If an axis is called A and the file has a dataset
- * /A_names, the rows get those names too. */
+/* Describes a table whose rows are identified by their indices, such as (frame, y, x). If an axis
+ * is called A and the file has a dataset /A_names, the rows get those names too. */
 struct sb_row_convention {
-    const char *table;                  /* A group, or the main dataset of the root. */
+    const char *table;                  /* The name of a group, or of the root's main dataset. */
     const char *axes[SB_MOST_ROW_AXES]; /* Each row has one index on each of these. */
-    /* If set, the rows are one list, and this member says where those of each `axes[0]` start. */
+    /* If not NULL, the rows form one flat list. This dataset of the group then gives the first row
+     * that belongs to each index of `axes[0]`. */
     const char *offsets;
-    const char *pointer, *target; /* The member `pointer` holds indices of the axis `target`. */
+    /* The dataset `pointer` of the group holds indices of the axis `target`. */
+    const char *pointer, *target;
 };
 
-/* NULL if there is none. */
+/* Returns the convention for a table, or NULL if it has none. */
 const struct sb_row_convention *sb_row_convention(const char *table);
 
-/* The axis, counted from the end, along which a list of this name gives the places of a grid's
- * cells: -1 for "x". It is 0 for other names. */
+/* If a dataset of this name holds the coordinates along one axis of a grid, returns that axis,
+ * counted from the end. For example, "x" gives -1 and "y" gives -2. Other names give 0. */
 int sb_coordinate_axis(const char *name);
 
-/* The names along the last axis of a dataset, with commas between them; or NULL. */
+/* Returns the labels of the entries along a dataset's last axis, such as "xx,yy,xy", or NULL. */
 const char *sb_conventional_labels(const char *dataset);
 
-/* Whether a dataset of the root is no column of the root's table, even if its length fits. */
+/* Whether a dataset of the root must be left out of the root's table, even if its length fits. */
 bool sb_stands_apart(const char *dataset);
 
-/* Orders the columns of any table: the known ones as the manual lists them, then others by name. */
+/* Compares two names, to sort the columns of a table. Known columns come first, in the order of the
+ * manual. The others follow in the order of their names. */
 int sb_compare_column_names(const char *a, const char *b);
 
 #endif

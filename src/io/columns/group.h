@@ -1,4 +1,4 @@
-/* Makes a table of one group of a file. Nothing here refuses. */
+/* Plans a table whose columns are the datasets in one group of a file. Nothing here refuses. */
 #ifndef SB_COLUMNS_GROUP_H
 #define SB_COLUMNS_GROUP_H
 
@@ -6,9 +6,9 @@
 
 struct sb_group_table {
     struct sb_table_plan plan; /* Its columns and their texts are on the heap. */
-    int datasets;              /* How many of the group's datasets it holds. */
-    struct sb_text left_out;   /* Datasets that a user would miss. */
-    struct sb_text obstacle;   /* If not empty, why the group is no table. */
+    int datasets;              /* How many of the group's datasets the table includes. */
+    struct sb_text left_out;   /* The names of omitted datasets that a user would miss. */
+    struct sb_text obstacle;   /* If not empty, why the group cannot be a table. */
 };
 
 /* `group` is a name such as "regions", or "" for the root. */
@@ -16,10 +16,10 @@ struct sb_group_table sb_tabulate_group(const char *path, const struct sb_catalo
                                         const char *group);
 void sb_free_group_table(struct sb_group_table *table);
 
-/* NULL if there is none. */
+/* Returns the catalogue's entry of this name, or NULL if there is none. */
 const struct sb_entry *sb_find_entry(const struct sb_catalogue *catalogue, const char *name);
 
-/* The name of the entry's group, to be freed. */
+/* Returns the name of the entry's group, to be freed. */
 char *sb_group_of(const struct sb_entry *entry);
 
 #endif

@@ -1,27 +1,31 @@
-/* CSV and TSV as outputs. src/io/tables/ reads them. Nothing here is collective. */
+/* Writes CSV and TSV files. The reader for them is in src/io/tables/. Nothing here is
+ * collective. */
 #ifndef SB_CSV_FORMAT_H
 #define SB_CSV_FORMAT_H
 
 #include "src/io/base/writer.h"
 
-/* They take the text that the functions below make, through sb_append_to_output(). */
+/* These writers take text through sb_append_to_output(). The functions below make that text. */
 extern const struct sb_writer sb_csv_writer, sb_tsv_writer;
 
-/* Neighbouring columns, whose cells lie in memory row by row. */
+/* Some rows of one or more neighbouring columns. The cells lie in memory row by row. */
 struct sb_cell_block {
-    enum sb_element element; /* One that sb_cell_element() gives. */
-    int64_t text_bytes;      /* If not 0, the cells are texts of this size, which a NUL may end. */
+    enum sb_element element; /* A type that sb_cell_element() has returned. */
+    /* If not 0, the cells are texts of this size. A shorter text ends with a NUL. */
+    int64_t text_bytes;
     int64_t columns;
     void *cells;
 };
 
-/* The type as which elements are to be read. A complex one is two cells. */
+/* Returns the type to which elements must be converted to become cells. A complex element becomes
+ * two cells. */
 enum sb_element sb_cell_element(enum sb_element element);
 
-/* The most characters that a block takes in one row, with its separators. */
+/* Returns the most characters that one row of a block can take, including its separators. */
 int64_t sb_most_characters(const struct sb_cell_block *block);
 
-/* Writes `rows` of the blocks side by side, and returns the end. Any thread may call this. */
+/* Writes `rows` of the blocks side by side, and returns the end of the text. Any thread may call
+ * this. */
 char *sb_put_rows(char *to, const struct sb_cell_block *blocks, int count, struct sb_range rows,
                   char separator);
 

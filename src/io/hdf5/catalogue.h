@@ -1,4 +1,5 @@
-/* The operations `list` and `read_texts` of HDF5 files. */
+/* Lists the datasets of an HDF5 file, and reads datasets of texts. These functions implement `list`
+ * and `read_texts` of struct sb_format. */
 #ifndef SB_HDF5_CATALOGUE_H
 #define SB_HDF5_CATALOGUE_H
 

@@ -1,4 +1,5 @@
-/* HDF5 is neither thread-safe nor threaded, so it is left as little of the reading as can be. */
+/* HDF5 is not thread-safe and uses no threads, so this file leaves as little of the reading to HDF5
+ * as it can. */
 #include "src/io/hdf5/read.h"
 
 #include <fcntl.h>

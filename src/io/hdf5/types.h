@@ -1,4 +1,5 @@
-/* From elements to HDF5's types, and back. Each type is to be closed. */
+/* Translates between splitbox's element types and HDF5's types. The caller must close each HDF5
+ * type that it gets. */
 #ifndef SB_HDF5_TYPES_H
 #define SB_HDF5_TYPES_H
 
@@ -6,14 +7,15 @@
 
 #include "src/io/base/element.h"
 
-/* As h5py makes it. */
+/* Returns the type that h5py would use for the element. */
 hid_t sb_hdf5_type_of(enum sb_element element);
 
-/* UTF-8 of fixed length: parallel HDF5 does not support the other kind. */
+/* Returns a type for UTF-8 strings of fixed length. Parallel HDF5 cannot write strings of variable
+ * length. */
 hid_t sb_hdf5_text_type(int64_t bytes);
 
-/* A type in memory, to be closed, and the element that HDF5 delivers through it. If the element
- * is SB_ELEMENTS, splitbox cannot read the type and there is nothing to close. */
+/* An HDF5 type for reading into memory, and the element type that such a read gives. If `element`
+ * is SB_ELEMENTS, splitbox cannot read the stored type, and there is nothing to close. */
 struct sb_hdf5_type {
     enum sb_element element;
     hid_t memory;

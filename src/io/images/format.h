@@ -1,4 +1,4 @@
-/* TIFF and PNG images, and folders of them. The writers make ImageJ's TIFF and OME-TIFF. */
+/* Reads TIFF and PNG images, and folders of them. Writes TIFF for ImageJ, and OME-TIFF. */
 #ifndef SB_IMAGES_FORMAT_H
 #define SB_IMAGES_FORMAT_H
 

@@ -1,4 +1,5 @@
-/* PNG, through libpng, with none of its transformations but the byte order. */
+/* Reads PNG files through libpng. The values stay as they are stored, except for their byte
+ * order. */
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* From the strips or tiles of a page to a crop of its pixels. */
+/* Reads a crop of a page's pixels from its strips or tiles. */
 #include <stdlib.h>
 
 #include "src/base/error.h"

@@ -1,17 +1,19 @@
-/* The chain of directories in a TIFF file, one for each page.
+/* Walks the chain of directories in a TIFF file. Each page has one directory.
  *
- * libtiff's own walk stops at 65,535 directories before version 4.5, parses each of them in full,
- * and takes a loop or a cut for the end. */
+ * libtiff's own walk is not used, for three reasons. It stops at 65,535 directories before version
+ * 4.5, it parses each directory in full, and it takes a loop or a truncation for the end of the
+ * chain. */
 #ifndef SB_TIFF_CHAIN_H
 #define SB_TIFF_CHAIN_H
 
 #include "src/io/images/scan.h"
 
-/* Gives the scan its marks, and a page for each directory, of which only the place is known.
- * Refuses a chain that loops, leaves the file or has no page of full resolution. */
+/* Sets the scan's vendor tags, and adds a page for each directory. Only the position of each page
+ * is known afterwards. Refuses a chain that loops, leaves the file or has no page of full
+ * resolution. */
 void sb_walk_tiff(const struct sb_raw_file *file, struct sb_scan *scan);
 
-/* An unsigned number of `count` bytes, in the byte order of the plane's file. */
+/* Decodes an unsigned number of `count` bytes, in the byte order of the plane's file. */
 uint64_t sb_tiff_number(const struct sb_plane *plane, const uint8_t *bytes, int count);
 
 #endif

@@ -1,5 +1,5 @@
-/* The header and the directories of a TIFF file whose planes lie one after another, from
- * SB_HEADER_BYTES on. libtiff is not used, because it cannot let several ranks write. */
+/* Writes the header and the directories of a TIFF file whose planes lie one after another, from
+ * byte SB_HEADER_BYTES on. libtiff is not used, because it cannot let several ranks write. */
 #ifndef SB_TIFF_HEADERS_H
 #define SB_TIFF_HEADERS_H
 
@@ -11,9 +11,11 @@
 
 struct sb_tiff_headers {
     const struct sb_dataset *array;
-    const char *description; /* It has under 3000 bytes. */
-    double pixel[2];         /* Its width and height, for a file that may not be big; or zeros. */
-    /* What to do if offsets would pass 32 bits: BigTIFF, or else only the first directory. */
+    const char *description; /* It must have fewer than 3000 bytes. */
+    /* The width and height of a pixel, or zeros. They are ignored if `may_be_big` is set. */
+    double pixel[2];
+    /* This matters if the offsets would exceed 32 bits. If it is set, the file is then a BigTIFF.
+     * If not, the file gets only its first directory. */
     bool may_be_big;
 };
 

@@ -1,5 +1,6 @@
-/* Each page gets a libtiff handle of its own, which sees a header that names the page as the first.
- * So threads share nothing, and libtiff never walks the chain, as it would to find a page. */
+/* Each page gets a libtiff handle of its own. That handle sees a file header that names the page as
+ * the first. Threads thus share nothing, and libtiff never has to walk the chain of directories to
+ * find a page. */
 #include "src/io/images/tiff_page.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* One page of a TIFF file, open for one thread. Any call may refuse. */
+/* Opens one page of a TIFF file for one thread, and decodes its blocks. Any call may refuse. */
 #ifndef SB_TIFF_PAGE_H
 #define SB_TIFF_PAGE_H
 
@@ -13,17 +13,17 @@ struct sb_tiff_page {
     struct sb_plane plane;
     TIFF *handle; /* NULL if the pixels are read as plain rows in one piece. */
     struct sb_byte_patch correction;
-    int64_t position; /* Of libtiff in the file. */
+    int64_t position; /* Where libtiff will next read in the file. */
 
     struct sb_frame_type type;
-    int bits, planes; /* There is one plane, or one for each sample. */
+    int bits, planes; /* The samples lie either together in one plane, or in one plane each. */
     int64_t down, across;
     int64_t block_height, block_width, row_bytes;
     bool is_tiled;
-    bool is_plain; /* Its rows can be read from the file as they are, but for the byte order. */
+    bool is_plain; /* The rows need no decoding, except perhaps for their byte order. */
 };
 
-/* The page must stay where it is until it is closed. */
+/* `*page` must not be moved in memory until it is closed. */
 void sb_open_tiff_page(struct sb_tiff_page *page, const struct sb_raw_file *file,
                        const struct sb_plane *plane);
 void sb_close_tiff_page(struct sb_tiff_page *page);
@@ -32,7 +32,8 @@ void sb_close_tiff_page(struct sb_tiff_page *page);
 SB_NORETURN SB_PRINTF(2, 3) void sb_refuse_tiff_page(const struct sb_tiff_page *page,
                                                      const char *format, ...);
 
-/* Decodes a whole block of `bytes` bytes through libtiff, from the `stored` bytes of the file. */
+/* Decodes a whole block through libtiff. `stored` is where the block lies in the file, and `bytes`
+ * is its decoded size. */
 void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, struct sb_range stored,
                           int64_t bytes, void *to);
 
@@ -41,7 +42,7 @@ void sb_decode_tiff_block(struct sb_tiff_page *page, int64_t block, struct sb_ra
 /* Refuses a page with a block that is not in the file. */
 void sb_check_tiff_blocks(const struct sb_tiff_page *page);
 
-/* The offset of the page's pixels if they are plain rows in one piece; else 0. */
+/* Returns the offset of the page's pixels if they are plain rows in one piece, and otherwise 0. */
 int64_t sb_tiff_pixels_offset(const struct sb_tiff_page *page);
 
 #endif

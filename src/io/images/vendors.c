@@ -1,4 +1,5 @@
-/* The TIFF files of microscopes and scanners, of which ScanImage's are followed. */
+/* Recognises the TIFF files of microscopes and scanners. Of their descriptions, only ScanImage's is
+ * used to arrange the planes. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>

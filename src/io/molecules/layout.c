@@ -1,5 +1,5 @@
-/* Nothing is told from one line alone: a column of SMILES is one that has them in most of the rows
- * of a sample. */
+/* The layout is never judged from one line alone. A column counts as SMILES if it has them in most
+ * rows of a sample. */
 #include "src/io/molecules/layout.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* MRC2014, the format of electron microscopy, and its older forms. */
+/* Reads and writes MRC2014, the format of electron microscopy. Older MRC files can be read too. */
 #ifndef SB_MRC_FORMAT_H
 #define SB_MRC_FORMAT_H
 

@@ -4,7 +4,8 @@
 
 #include "src/io/base/element.h"
 
-/* Lists of three are for columns, rows and sections where they say so, and else for X, Y and Z. */
+/* A field of three entries is for X, Y and Z, unless its comment says columns, rows and
+ * sections. */
 struct sb_mrc_header {
     int32_t n[3]; /* Columns, rows and sections. */
     int32_t mode;
@@ -38,7 +39,7 @@ enum { SB_MRC_IMAGES = 0, SB_MRC_VOLUME = 1, SB_MRC_VOLUMES = 401, SB_MRC_LAST_V
 
 enum { SB_MRC_MODES = 13 };
 
-/* SB_ELEMENTS for a mode that splitbox does not know. */
+/* Returns the element type of a mode, or SB_ELEMENTS if splitbox does not know the mode. */
 static inline enum sb_element sb_mrc_element(int32_t mode)
 {
     switch (mode) {

@@ -1,4 +1,4 @@
-/* NIfTI files, plain or compressed with gzip. */
+/* Reads and writes NIfTI files, plain or compressed with gzip. */
 #ifndef SB_NIFTI_FORMAT_H
 #define SB_NIFTI_FORMAT_H
 

@@ -1,5 +1,6 @@
-/* nifticlib's own readers go by a file's name, print their errors and mend bad lengths in silence,
- * so only its headers, their byte swapping and its quaternions are used. */
+/* Of nifticlib, this file uses only the structs of the headers, their byte swapping and the
+ * quaternions. The library's own readers depend on a file's name, print their errors, and silently
+ * change bad lengths. */
 #include <math.h>
 #include <nifti2_io.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The header of a NIfTI file, which alone needs nifticlib. */
+/* Parses and makes the header of a NIfTI file. No other code needs nifticlib. */
 #ifndef SB_NIFTI_HEADER_H
 #define SB_NIFTI_HEADER_H
 
@@ -24,12 +24,12 @@ struct sb_nifti_header {
 /* Parses the first `count` bytes of the file at `path`, or refuses. */
 struct sb_nifti_header sb_parse_nifti_header(const char *path, const char *bytes, int64_t count);
 
-/* Makes all that comes before the elements, and returns its size; or 0 without nifticlib. It is of
- * version 2 only if an axis is too long for version 1. Of the layout, the shape, the element and
- * the geometry count, whose spatial axes come first. */
+/* Makes all the bytes that come before the elements, and returns their number. Returns 0 in a build
+ * without nifticlib. The header is of version 1, unless an axis is too long for that. Only the
+ * layout's shape, element and geometry are used, and the spatial axes must come first. */
 int64_t sb_make_nifti_header(const struct sb_flat_layout *layout, char bytes[SB_NIFTI_ROOM]);
 
-/* The libraries, for --version. */
+/* Returns the names of the libraries, for --version. */
 struct sb_text sb_nifti_version(void);
 
 #endif

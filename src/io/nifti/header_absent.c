@@ -1,4 +1,4 @@
-/* Stands in for nifti_header.c in a build without nifticlib. */
+/* Stands in for header.c in a build without nifticlib. */
 #include "src/base/error.h"
 #include "src/io/nifti/header.h"
 

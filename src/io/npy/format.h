@@ -1,4 +1,4 @@
-/* NumPy's .npy files. */
+/* Reads and writes NumPy's .npy files. */
 #ifndef SB_NPY_FORMAT_H
 #define SB_NPY_FORMAT_H
 

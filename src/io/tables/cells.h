@@ -1,4 +1,4 @@
-/* The cells of a text table, one at a time, so that a row may have any length. */
+/* Reads the cells of a text table one at a time, so that a row may have any length. */
 #ifndef SB_CELLS_H
 #define SB_CELLS_H
 
@@ -8,11 +8,11 @@
 struct sb_cells {
     struct sb_lines lines;
     struct sb_fields field;
-    bool has_decimal_commas; /* A comma then belongs to a cell, and separates none. */
+    bool has_decimal_commas; /* If set, a comma is a part of a number, and no separator. */
     bool is_at_a_phrase;     /* The next cell may hold blanks, as a date with its time does. */
 };
 
-/* The text is valid until the next cell is read. */
+/* One cell, and the separator before it. `text` is valid until the next cell is read. */
 struct sb_cell {
     const char *text;
     bool is_quoted;
@@ -22,11 +22,12 @@ struct sb_cell {
 
 void sb_cells_close(struct sb_cells *cells);
 
-/* Reads the next cell of the current line. At a comment or the line's end it returns false, and the
- * cell has only its separator. */
+/* Reads the next cell of the current line. At a comment or at the end of the line it returns false,
+ * and sets only the fields that describe the separator. */
 bool sb_next_cell(struct sb_cells *cells, struct sb_cell *cell);
 
-/* Whether all of `text` is a finite number. It may have a decimal comma, or Fortran's D. */
+/* Returns whether all of `text` is a finite number, and gives its value. The number may have a
+ * decimal comma, or Fortran's exponent D. */
 bool sb_parse_cell(const char *text, double *value);
 
 /* Whether `text` is what a program writes for a value that is missing or not finite. */

@@ -1,4 +1,4 @@
-/* Tables of numbers in text files. */
+/* Reads tables of numbers from text files, such as CSV. */
 #ifndef SB_TABLES_FORMAT_H
 #define SB_TABLES_FORMAT_H
 

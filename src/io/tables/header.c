@@ -1,5 +1,6 @@
-/* The header is the lowest line of the heading that has a label for each column, and enough known
- * names among them. It may be a comment, as numpy.savetxt() writes it. */
+/* The heading is all the lines above the numbers. The header is the lowest of those lines that has
+ * a label for each column, and enough known names among them. The header may be a comment, as
+ * numpy.savetxt() writes it. */
 #include "src/io/tables/header.h"
 
 #include <stdio.h>

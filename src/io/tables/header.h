@@ -7,18 +7,17 @@
 
 enum { SB_MOST_WANTED_COLUMNS = 4, SB_LABEL_BYTES = 64 };
 
-/* A list of these is in the order that a table without a header has, and ends with an entry that
- * has no name. Optional columns come last. */
+/* A column that a command wants. A list of these has the order in which a table without a header
+ * must have its columns. Optional columns come last, and an entry without a name ends the list. */
 struct sb_wanted_column {
     const char *name;
     const char *aliases;     /* Other names, in lower case, with blanks between them. */
-    const char *unit;        /* NULL if the command has an option for it. */
+    const char *unit;        /* NULL if the command has an option that gives the unit. */
     const char *wrong_units; /* A header with one of these words is refused. May be NULL. */
     bool is_optional;
 };
 
-/* Other names for a motion to the right, down and through the slices, and units that are not
- * pixels. */
+/* Aliases for the columns of a motion along x, y and z, and units of length other than pixels. */
 #define SB_NAMES_OF_X "x dx tx u ux col cols column columns dcol horizontal right"
 #define SB_NAMES_OF_Y "y dy ty v uy row rows drow vertical down"
 #define SB_NAMES_OF_Z "z dz tz w uz slice slices plane planes depth axial"
@@ -26,19 +25,20 @@ struct sb_wanted_column {
 
 struct sb_column_choice {
     int count;                                           /* 0 if the table has no such columns. */
-    int64_t columns[SB_MOST_WANTED_COLUMNS];             /* In the file. */
+    int64_t columns[SB_MOST_WANTED_COLUMNS];             /* Their indices in the file. */
     char labels[SB_MOST_WANTED_COLUMNS][SB_LABEL_BYTES]; /* As the header has them, or empty. */
     struct sb_text warnings;                             /* Each ends with a line feed. */
 };
 
 struct sb_table_index;
 
-/* Refuses a header that leaves in doubt which column is which. `name` is the table's. */
+/* Finds the `wanted` columns. Refuses a header that leaves in doubt which column is which. Messages
+ * call the table `name`. */
 struct sb_column_choice sb_read_header(const char *name, const struct sb_table_index *index,
                                        const struct sb_wanted_column *wanted);
 
-/* The names in the heading's last line, if they are one for each of the last `count` columns; else
- * none. Their text is to be freed. */
+/* Returns the names in the last line of the heading, if that line has one name for each of the last
+ * `count` columns. Otherwise the result has no fields. Its text is to be freed. */
 struct sb_fields sb_header_names(const struct sb_table_index *index, int64_t count);
 
 #endif

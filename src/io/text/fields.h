@@ -1,10 +1,11 @@
-/* A record of text, taken apart into its fields. This is the only code that removes quotes. */
+/* Splits a record of text, such as a line of CSV, into its fields. This is the only code that
+ * removes quotes. */
 #ifndef SB_TEXT_FIELDS_H
 #define SB_TEXT_FIELDS_H
 
 #include "kernels/base/types.h"
 
-/* Zeroed, it is empty. Its text is to be freed. */
+/* A list of fields, which is empty when zeroed. The caller frees `text`. */
 struct sb_fields {
     int count;
     char *text; /* Each field with its NUL, one after the other. */
@@ -26,7 +27,7 @@ const char *sb_take_field(struct sb_fields *fields, const char *text, const char
  * tabs. */
 void sb_split_record(struct sb_fields *fields, const char *record, char separator);
 
-/* NULL if there are not so many. */
+/* Returns a field, or NULL if there are too few fields. */
 const char *sb_field_at(const struct sb_fields *fields, int index);
 
 #endif

@@ -1,11 +1,11 @@
-/* Cuts series into VDIF frames. Nothing here is collective. */
+/* Cuts series of samples into VDIF frames. Nothing here is collective. */
 #ifndef SB_VDIF_FRAMING_H
 #define SB_VDIF_FRAMING_H
 
 #include "src/io/vdif/header.h"
 #include "src/io/vdif/time.h"
 
-/* The samples of a frame are a multiple of the first, and at most the second. */
+/* A frame has a multiple of SB_VDIF_WORD_SAMPLES samples, and at most SB_VDIF_MOST_SAMPLES. */
 enum { SB_VDIF_WORD_SAMPLES = 32, SB_VDIF_MOST_SAMPLES = 32768 };
 
 struct sb_vdif_framing {
@@ -13,8 +13,8 @@ struct sb_vdif_framing {
     int64_t sets, sets_per_second;
 };
 
-/* Takes the longest frames of which a second has a whole number, and of which one begins at
- * `start`. There are no sets if no length will do. `rate` is in Hz. */
+/* Chooses the longest frames such that a second holds a whole number of them, and one of them
+ * begins at `start`. If no length will do, the result has 0 `sets`. `rate` is in Hz. */
 struct sb_vdif_framing sb_vdif_choose_framing(int64_t rate, struct sb_vdif_time start,
                                               int64_t samples);
 

@@ -17,7 +17,7 @@ struct sb_vdif_header {
     bool is_invalid, is_legacy, is_complex;
     int epoch;       /* In half years from 2000. */
     int64_t seconds; /* Since the epoch began, leap seconds included. */
-    int64_t number;  /* Of the frame within its second. */
+    int64_t number;  /* The frame's number within its second. */
     int64_t frame_bytes, channels;
     int bits, thread, station;
     int extension;       /* The extended data version; 0 in a legacy header. */
@@ -26,8 +26,8 @@ struct sb_vdif_header {
 
 struct sb_vdif_header sb_vdif_decode_header(const uint8_t bytes[SB_VDIF_HEADER_BYTES]);
 
-/* Takes the time, the size and the thread from `header`. The frame is valid, has one channel of
- * real samples of 2 bits, and has the extended data version 0. */
+/* Encodes the time, the size and the thread of `header`. The other fields are fixed: the frame is
+ * valid, has one channel of real samples of 2 bits, and has the extended data version 0. */
 void sb_vdif_encode_header(const struct sb_vdif_header *header,
                            uint8_t bytes[SB_VDIF_HEADER_BYTES]);
 

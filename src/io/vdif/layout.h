@@ -1,14 +1,13 @@
-/* Where the frames of a VDIF file lie. The file must be an unbroken series of whole frame sets, so
- * that the place of a set follows from its time. Any thread may call these, and any call may
- * refuse.
- */
+/* Finds the frames of a VDIF file. The file must be an unbroken series of whole frame sets, so that
+ * the position of a set follows from its time. Any thread may call these, and any call may
+ * refuse. */
 #ifndef SB_VDIF_LAYOUT_H
 #define SB_VDIF_LAYOUT_H
 
 #include "src/io/base/raw.h"
 #include "src/io/vdif/header.h"
 
-/* It holds no pointers, and so may stand in an index. */
+/* The layout has no pointers, so that it can be stored in an index. */
 struct sb_vdif_layout {
     struct sb_vdif_header first;
     int64_t sets;
@@ -20,7 +19,7 @@ struct sb_vdif_layout {
 /* Whether the first frame is followed by a header of the same stream. */
 bool sb_vdif_has_two_frames(const struct sb_raw_file *file);
 
-/* Reads only a few headers, however long the file is. */
+/* Finds and checks the layout. It reads only a few headers, however long the file is. */
 struct sb_vdif_layout sb_vdif_survey(const struct sb_raw_file *file);
 
 /* Whether the rate was counted from one second alone, because the headers state none and the file
@@ -28,8 +27,9 @@ struct sb_vdif_layout sb_vdif_survey(const struct sb_raw_file *file);
  * trace, except that the rate is too low. */
 bool sb_vdif_has_unconfirmed_rate(const struct sb_vdif_layout *layout);
 
-/* Returns where the samples of one frame start, or -1 if the frame is marked invalid. `row` counts
- * the threads. The search starts at `*place` within the set, and leaves the frame's place there. */
+/* Returns the offset of the samples that a frame set has for one thread, or -1 if that frame is
+ * marked invalid. `row` is the thread's index in `thread_numbers`. The search starts at frame
+ * `*place` of the set, and sets `*place` to the frame that it finds. */
 int64_t sb_vdif_find_samples(const struct sb_raw_file *file, const struct sb_vdif_layout *layout,
                              int64_t set, int64_t row, int *place);
 

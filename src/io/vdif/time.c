@@ -1,5 +1,5 @@
-/* A time is counted from the start of its own half year. A leap second is the last second of a half
- * year, so none ever lies between the two. */
+/* A time is counted from the start of its own half year. A leap second is always the last second of
+ * a half year, so none ever lies between that start and the time. */
 #include "src/io/vdif/time.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-/* Times as VDIF counts them. */
+/* Converts UTC times to VDIF's form: an epoch of half a year, and the seconds since it began. */
 #ifndef SB_VDIF_TIME_H
 #define SB_VDIF_TIME_H
 
@@ -11,8 +11,8 @@ struct sb_vdif_time {
     int64_t seconds, attoseconds;
 };
 
-/* Reads a UTC time in ISO 8601, such as 2017-04-11T02:30:00.25. Returns what is wrong with it, or
- * NULL. */
+/* Parses a UTC time in ISO 8601, such as 2017-04-11T02:30:00.25. Returns NULL on success, or else
+ * words that say what is wrong with the text. */
 const char *sb_vdif_parse_time(const char *text, struct sb_vdif_time *time);
 
 #endif

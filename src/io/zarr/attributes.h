@@ -1,4 +1,4 @@
-/* The attributes of Zarr's nodes, as the rest of splitbox takes them. */
+/* Converts the JSON attributes of Zarr's groups and arrays to the forms that splitbox uses. */
 #ifndef SB_ZARR_ATTRIBUTES_H
 #define SB_ZARR_ATTRIBUTES_H
 
@@ -6,15 +6,17 @@
 #include "src/io/zarr/layout.h"
 #include "src/io/zarr/node.h"
 
-/* As text to be freed, in the form that HDF5's attributes have: a list is flattened, with a comma
- * and a blank between its values. One with more than `most` values is only counted. */
+/* Returns a value as text to be freed, in the same form as an HDF5 attribute. A list is flattened,
+ * with ", " between its values. If a list has more than `most` values, the text only says how
+ * many. */
 char *sb_zarr_attribute_text(const json_t *value, int64_t most);
 
-/* What xarray has done to the numbers of an array. Warns in `index` of what is not followed. */
+/* Reads the attributes, such as scale_factor, that say how xarray has packed an array's numbers.
+ * Adds a warning to `index` for each one that splitbox does not apply. */
 struct sb_packing sb_zarr_packing(const struct sb_zarr_node *array,
                                   const struct sb_zarr_layout *layout, struct sb_index *index);
 
-/* Sets the axes of a geometry, if any of the array's are called t, c, z, y or x. */
+/* Names the axes of a geometry, if any dimension of the array is called t, c, z, y or x. */
 void sb_zarr_name_axes(const struct sb_zarr_node *array, int axes, struct sb_geometry *geometry);
 
 #endif

@@ -1,4 +1,5 @@
-/* The operations `list` and `read_texts` of Zarr stores. */
+/* Lists the arrays of a Zarr store, and reads arrays of texts. These functions implement `list` and
+ * `read_texts` of struct sb_format. */
 #ifndef SB_ZARR_CATALOGUE_H
 #define SB_ZARR_CATALOGUE_H
 

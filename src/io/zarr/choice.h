@@ -1,4 +1,4 @@
-/* Finds the array that an input means, when it names a store or a group. Any call may refuse. */
+/* Chooses the array to read when an input names a store or a group. Any call may refuse. */
 #ifndef SB_ZARR_CHOICE_H
 #define SB_ZARR_CHOICE_H
 
@@ -7,11 +7,14 @@
 
 struct sb_zarr_choice {
     struct sb_zarr_node array;
-    struct sb_zarr_node image; /* If the array is read as its finest level; else zeroed. */
-    int series;                /* The number of series among which the image was chosen. */
+    /* If `array` is read as the finest level of an OME image, this is the image's group. Otherwise
+     * it is zeroed. */
+    struct sb_zarr_node image;
+    int series; /* The number of series among which the image was chosen. */
 };
 
-/* `path` may be NULL for the root. Refuses one that leads to nothing, and lists what there is. */
+/* Opens the node at `path`, or the root if `path` is NULL. If there is no such node, it refuses
+ * with a list of what the store has. */
 struct sb_zarr_node sb_zarr_open_existing(const struct sb_zarr_node *root, const char *path);
 
 struct sb_zarr_choice sb_zarr_choose(const struct sb_zarr_node *root, struct sb_location location);

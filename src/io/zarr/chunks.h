@@ -12,27 +12,29 @@ struct sb_zarr_chunks;
 struct sb_zarr_chunks *sb_zarr_open_chunks(const struct sb_zarr_layout *layout, const char *folder);
 void sb_zarr_close_chunks(struct sb_zarr_chunks *chunks);
 
-/* The host memory that those indexes may take. */
+/* Returns the most host memory that the cached indexes of shards can take. */
 int64_t sb_zarr_indexes_bytes(const struct sb_zarr_layout *layout);
 
-/* Refuses a folder whose chunks are not named as the layout says, for all would seem absent. */
+/* Refuses a folder whose chunks are not named as the layout says. All its chunks would otherwise
+ * seem absent, and be read as the fill value. */
 void sb_zarr_check_names(const struct sb_zarr_layout *layout, const char *folder);
 
-/* What one thread holds. It starts zeroed. */
+/* The buffers of one decoding thread. A decoder starts zeroed. */
 struct sb_zarr_decoder {
     struct sb_zarr_decompressor decompressor;
     char *stored, *decoded;
-    struct sb_raw_file file; /* The last one used, if it has a path. */
+    struct sb_raw_file file; /* The file that was last read. It is open if it has a path. */
     int64_t file_number;
 };
 
-/* The host memory that a decoder may take. */
+/* Returns the most host memory that a decoder can take. */
 int64_t sb_zarr_decoder_bytes(const struct sb_zarr_layout *layout);
 
 void sb_zarr_free_decoder(struct sb_zarr_decoder *decoder);
 
-/* Returns the chunk at `place` in the grid of chunks, in this machine's byte order, or NULL if it
- * is absent. The result is `room`, if that is given and suits; else it belongs to the decoder. */
+/* Returns the chunk at `place` in the grid of chunks, in this machine's byte order, or NULL if the
+ * chunk is absent. The chunk is decoded into `room` if that is not NULL and the codecs allow it.
+ * Otherwise the result belongs to the decoder. */
 const char *sb_zarr_load_chunk(struct sb_zarr_chunks *chunks, struct sb_zarr_decoder *decoder,
                                const int64_t *place, char *room);
 

@@ -7,14 +7,16 @@
 
 enum sb_zarr_compressor { SB_ZARR_PLAIN, SB_ZARR_GZIP, SB_ZARR_ZLIB, SB_ZARR_ZSTD, SB_ZARR_BLOSC };
 
-/* What has been done to the bytes of a chunk, or of a shard's index. */
+/* How the bytes of a chunk, or of a shard's index, have been encoded. */
 struct sb_zarr_codecs {
     bool is_swapped;
     enum sb_zarr_compressor compressor;
-    int inner_checksums, outer_checksums; /* Appended before and after compressing. */
+    /* How many checksums were appended before compressing, and how many afterwards. */
+    int inner_checksums, outer_checksums;
 };
 
-/* It holds no pointers. All its lengths follow the axes of the array. */
+/* The layout has no pointers, so that it can be stored in an index. Its lengths are in the order of
+ * the array's axes. */
 struct sb_zarr_layout {
     struct sb_shape shape;
     enum sb_element element;
@@ -24,10 +26,13 @@ struct sb_zarr_layout {
     int order[SB_MAX_AXES]; /* The axes as they lie within a chunk, the slowest first. */
     struct sb_zarr_codecs codecs;
 
-    /* A file's name has its place in the grid, perhaps after a "c". */
+    /* A file is named by its indices in the grid, with `separator` between them. With `has_prefix`,
+     * the name starts with "c", as in "c/3/0". */
     bool has_prefix;
     char separator;
-    bool is_text; /* The last axis runs over the bytes of a text, and has no part in the name. */
+    /* The array holds texts. Its last axis runs over the bytes of a text, and has no index in the
+     * names of the files. */
+    bool is_text;
 
     int64_t chunks_per_file[SB_MAX_AXES]; /* All ones, unless the files are shards. */
     bool is_sharded, is_index_first;
@@ -35,12 +40,12 @@ struct sb_zarr_layout {
     struct sb_zarr_codecs index_codecs;
 };
 
-/* From the .zarray of version 2, or the zarr.json of version 3. Refuses what splitbox does not
- * read, under the name `title`. */
+/* Parses the .zarray of version 2, or the zarr.json of version 3. Refuses an array that splitbox
+ * cannot read. Messages call the array `title`. */
 struct sb_zarr_layout sb_zarr_parse_layout(const json_t *metadata, int version, const char *title);
 
-/* Refuses a key of version 3 that is not among `known`, unless it says that it may be passed over.
- * That list has a blank on both sides of each key. */
+/* Refuses metadata of version 3 with a key that is not in `known`, unless the key is marked as safe
+ * to ignore. `known` has a blank on both sides of each key. */
 void sb_zarr_check_keys(const json_t *metadata, const char *known, const char *title);
 
 static inline int64_t sb_zarr_chunk_bytes(const struct sb_zarr_layout *layout)
@@ -48,7 +53,8 @@ static inline int64_t sb_zarr_chunk_bytes(const struct sb_zarr_layout *layout)
     return sb_product(layout->chunk, layout->shape.axes) * sb_elements[layout->element].bytes;
 }
 
-/* An index has an offset and a length for each chunk of its shard. This leaves out its checksum. */
+/* Returns the size of a shard's index, without its checksum. The index has an offset and a length
+ * for each chunk. */
 static inline int64_t sb_zarr_index_bytes(const struct sb_zarr_layout *layout)
 {
     return sb_product(layout->chunks_per_file, layout->shape.axes) * 2 * (int64_t)sizeof(uint64_t);

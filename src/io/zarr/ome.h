@@ -1,33 +1,35 @@
-/* The attributes by which OME-Zarr makes an image of a group. Any call may refuse. */
+/* Reads the attributes that make a Zarr group an OME-Zarr image. Any call may refuse. */
 #ifndef SB_ZARR_OME_H
 #define SB_ZARR_OME_H
 
 #include "src/io/base/geometry.h"
 #include "src/io/zarr/node.h"
 
-/* What an image's axes are for. */
+/* The meanings that an image's axes can have: time, channel, z, y and x. */
 enum sb_ome_role { SB_OME_T, SB_OME_C, SB_OME_Z, SB_OME_Y, SB_OME_X, SB_OME_ROLES };
 
 /* One level of an image's pyramid. It holds no pointers. */
 struct sb_ome_level {
-    int axis[SB_OME_ROLES];      /* Of the array; -1 for a role that it lacks. */
-    struct sb_geometry geometry; /* Of the array as it is stored. */
+    int axis[SB_OME_ROLES];      /* The array's axis for each role, or -1 if it has none. */
+    struct sb_geometry geometry; /* It describes the array as it is stored. */
 };
 
 bool sb_ome_is_image(const struct sb_zarr_node *group);
 bool sb_ome_is_label_image(const struct sb_zarr_node *group);
 
-/* The array with an image's smallest voxels. */
+/* Opens the level of an image that has the smallest voxels. */
 struct sb_zarr_node sb_ome_open_finest(const struct sb_zarr_node *image);
 
-/* Whether a group is an image that has its member `name` as a level. */
+/* Whether `group` is an image, and its member `name` is one of its levels. */
 bool sb_ome_has_level(const struct sb_zarr_node *group, const char *name);
 
-/* Of the level `name`, or with NULL of the finest one. Its array has this shape. */
+/* Describes the level `name`, or the finest level if `name` is NULL. `shape` is that of the level's
+ * array. */
 struct sb_ome_level sb_ome_describe_level(const struct sb_zarr_node *image, const char *name,
                                           const struct sb_shape *shape);
 
-/* The paths of the series that bioformats2raw has put in a group, as a new list; else NULL. */
+/* Returns a new list with the paths of the series that bioformats2raw has put in a group. Returns
+ * NULL for any other group. */
 json_t *sb_ome_list_series(const struct sb_zarr_node *group);
 
 #endif

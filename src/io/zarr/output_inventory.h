@@ -1,5 +1,5 @@
-/* The list of all files and pieces of a store that is being written. It is the record that a
- * checkpoint keeps, and the ranks assemble the last shards from it. */
+/* The inventory lists all files and pieces of a store that is being written (see output_store.h). A
+ * checkpoint saves the inventory, and the ranks use it to assemble the last shards. */
 #ifndef SB_ZARR_OUTPUT_INVENTORY_H
 #define SB_ZARR_OUTPUT_INVENTORY_H
 
@@ -15,7 +15,7 @@ struct sb_listed_file {
     char name[SB_FILE_NAME_BYTES];
 };
 
-/* In a record, the files follow this head, and the pieces follow them. */
+/* An inventory is one block of memory: this head, then the files, and then the pieces. */
 struct sb_inventory {
     int64_t run, arrays;
     int64_t file_count, piece_count;
@@ -34,11 +34,11 @@ struct sb_inventory *sb_take_inventory(const struct sb_store *store);
 bool sb_has_listed_size(const struct sb_destination *destination,
                         const struct sb_listed_file *file);
 
-/* Marks the shards of an array that earlier runs have saved. Returns whether they knew the array.
- */
+/* Marks the shards of an array that earlier runs have saved. Returns whether those runs had already
+ * added the array. */
 bool sb_inherit_shards(struct sb_store *store, int array);
 
-/* The number of this run. */
+/* Returns the number of this run: 0 for the first, and one more for each time it is resumed. */
 int64_t sb_next_run(const struct sb_destination *destination);
 
 extern const struct sb_saver sb_zarr_saver;

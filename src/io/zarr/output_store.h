@@ -40,15 +40,16 @@ struct sb_zarr_pieces {
     int64_t count;
 };
 
+/* The state of a file, as this rank sees it. */
 enum sb_file_state {
-    SB_NOT_OWNED, /* By this rank. */
+    SB_NOT_OWNED, /* This rank does not own the file. */
     SB_OWNED,
     SB_SEALED,
     SB_BEGUN_EARLIER, /* An earlier run has saved it, so no rank may claim it. */
     SB_SEALED_EARLIER,
 };
 
-/* A shard or a log. */
+/* A shard or a log, to which its owner appends. */
 struct sb_growing_file {
     enum sb_file_state state;
     int descriptor; /* 0 while it is closed. */
@@ -64,7 +65,7 @@ struct sb_stored_array {
     struct sb_growing_file *shards;
 };
 
-/* What one thread works with. */
+/* The zstd contexts and the buffers of one thread. */
 struct sb_coder {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
@@ -74,7 +75,7 @@ struct sb_coder {
 
 struct sb_store {
     struct sb_destination *destination;
-    int scratch; /* The descriptor of that folder. */
+    int scratch; /* The descriptor of the scratch folder. */
     int64_t run;
     struct sb_stored_array *arrays;
     int count;
@@ -85,7 +86,7 @@ struct sb_store {
     int coder_count;
     struct sb_gathering *gathering;
 
-    pthread_mutex_t mutex; /* For the files and the failure. */
+    pthread_mutex_t mutex; /* It guards the files. */
     int open_shards;
     _Atomic(char *) failure;
 };
@@ -99,17 +100,19 @@ void sb_run_coders(struct sb_store *store, int64_t count, int64_t threads, int64
                    void (*task)(void *context, struct sb_coder *coder, int64_t index),
                    void *context);
 
-/* Notes errno as the failure, unless `succeeded`, which it returns. Any thread may call it. */
+/* Returns `succeeded`. If that is false, it notes errno as the store's failure. Any thread may call
+ * this. */
 bool sb_check_write(struct sb_store *store, bool succeeded);
 
-/* Notes a failure, and returns false, if another job has taken the store over. That can happen
- * where locks do not hold between nodes. It is asked before a file is opened or removed. */
+/* Notes a failure and returns false if another job has taken the store over. That can happen where
+ * locks do not hold between nodes. Call this before opening or removing a file. */
 bool sb_owns_store(struct sb_store *store);
 
 /* Collective. Gives up if any rank has noted a failure. */
 void sb_require_written(struct sb_store *store);
 
-/* Relative to the partial folder, and to the scratch folder. Both are to be freed. */
+/* These return the name of a shard within the partial folder, and of a log within the scratch
+ * folder. The names are to be freed. */
 char *sb_shard_name(const struct sb_stored_array *array, int64_t shard);
 char *sb_log_name(int64_t run, int64_t rank);
 
@@ -144,11 +147,11 @@ void sb_check_own_shards(struct sb_store *store, int array);
 struct sb_range sb_locate_chunk(struct sb_store *store, int array, int64_t chunk,
                                 int64_t shard_bytes);
 
-/* Other nodes can then read all of the log. */
+/* Closes this rank's log, so that other nodes can read all of it. */
 void sb_close_log(struct sb_store *store);
 
-/* Gets this rank's shards onto the disk, and closes them. The log is synced too if it has to
- * outlast a crash. */
+/* Gets this rank's shards onto the disk, and closes them. With `syncs_log`, the log is synced too,
+ * so that it outlasts a crash. */
 void sb_sync_files(struct sb_store *store, bool syncs_log);
 
 /* Closes and frees the files and the coders. */

@@ -4,12 +4,13 @@
 
 #include "src/io/zarr/output_store.h"
 
-/* Beside its coder, a thread holds the voxels from which one chunk is made. */
+/* Besides its coder, each thread needs this buffer for the voxels from which it makes one chunk. */
 #define SB_SOURCE_BYTES (8 * SB_LARGEST_CHUNK)
 
-/* Collective. `image` is the store's first array, whose shards are all sealed. Each level is made
- * from the files of the one before, so its values do not depend on the ranks. The threads take at
- * most `buffer_bytes`. It heeds a signal to stop. */
+/* Collective. `image` is the store's first array, whose shards must all be sealed. Each level is
+ * made from the files of the level before, so its values do not depend on the number of ranks. The
+ * threads take at most `buffer_bytes`. The call gives up if a shard vanishes meanwhile, and ends
+ * the run if a signal asks it to stop. */
 void sb_write_pyramid(struct sb_store *store, const struct sb_dataset *image, int64_t buffer_bytes);
 
 #endif

@@ -1,5 +1,5 @@
-/* The axes and the levels of an OME-Zarr image, and the metadata that describes them. Nothing here
- * is collective. */
+/* Chooses the axes and the levels of an OME-Zarr image, and makes the metadata that describes them.
+ * Nothing here is collective. */
 #ifndef SB_ZARR_PYRAMID_LEVELS_H
 #define SB_ZARR_PYRAMID_LEVELS_H
 
@@ -7,20 +7,22 @@
 
 struct sb_pyramid_level {
     struct sb_shape shape;
-    /* Along each axis, how many voxels of the level before make one of this level, and how many of
-     * the finest level do. */
+    /* Along each axis, one voxel of this level covers `step` voxels of the level before, and
+     * `factor` voxels of the finest level. */
     int64_t step[SB_MAX_AXES], factor[SB_MAX_AXES];
 };
 
-/* The `fit` of the writer. The functions below take an image that it has accepted. */
+/* Implements `fit` of struct sb_format_traits. The functions below need an image that this one has
+ * accepted. */
 void sb_fit_ome_image(const char *path, struct sb_dataset *image);
 
 struct sb_pyramid_level sb_finest_level(const struct sb_dataset *image);
 
-/* Turns a level into the next coarser one. Returns false if it is the last. */
+/* Turns a level into the next coarser one. Returns false, and changes nothing, if the level is the
+ * last. */
 bool sb_next_level(const struct sb_dataset *image, struct sb_pyramid_level *level);
 
-/* The attribute "ome" of the root. */
+/* Returns the value of the root's attribute "ome". */
 struct json_t *sb_describe_ome_image(const struct sb_dataset *image);
 
 #endif

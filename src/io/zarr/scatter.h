@@ -4,7 +4,7 @@
 
 #include "kernels/base/shape.h"
 
-/* The strides are in bytes. Those of the source are all 0 to repeat one element. */
+/* `from` and `to` are strides in bytes. If those in `from` are all 0, one element is repeated. */
 struct sb_zarr_scatter {
     int axes, element_bytes;
     int64_t count[SB_MAX_AXES], from[SB_MAX_AXES], to[SB_MAX_AXES];

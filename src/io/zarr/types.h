@@ -6,7 +6,7 @@
 
 const char *sb_zarr_type_name(enum sb_element element);
 
-/* SB_ELEMENTS if splitbox has no such type. */
+/* Returns the element type of this name, or SB_ELEMENTS if splitbox has no such type. */
 enum sb_element sb_zarr_find_type(const char *name);
 
 #endif

@@ -73,8 +73,7 @@ static int64_t end_of(struct sb_range range)
 }
 
 /* Takes over the start of an operand from the slot before, which had the elements `previous`, and
- * returns how many that is. Those that only the device needs are copied there, by send_operands().
- */
+ * returns how many that is. Those that only the device needs are copied by send_operands(). */
 static int64_t carry_over(const struct sb_operand *operands, int i, const struct sb_slot *before,
                           struct sb_range previous, struct sb_slot *slot)
 {
