@@ -18,13 +18,13 @@ void fuzz(const struct fuzz_input *input)
         sb_free_ome(&ome);
         return;
     }
-    const struct sb_tiff_tag marks[SB_VENDOR_TAGS] = {0};
+    const struct sb_tiff_tag vendor_tags[SB_VENDOR_TAGS] = {0};
     struct sb_page_run file = {"a.tif",
                                text,
                                "",
                                pages,
                                {4, 5, SB_UINT8, 1, 1, -1},
-                               marks,
+                               vendor_tags,
                                .resolution = {2, 4, pages % 4}};
     struct sb_hyperstack stack = sb_parse_description(&file);
     int64_t planes = sb_product(stack.length, 3), layers = sb_hyperstack_length(&stack, 'C');
