@@ -45,6 +45,8 @@ FORBIDDEN = (
     ),
 )
 
+DEFINITION = re.compile(r"^(?:struct|enum) (sb_\w+) \{|^#ifndef (SB_\w+_(?:CU)?H)$", re.MULTILINE)
+
 Graph = dict[str, set[str]]
 
 
@@ -105,6 +107,16 @@ def check_text(root: Path, source: str) -> Iterator[str]:
                 yield f"{source}: has {found}, and {reason}"
 
 
+def find_clashes(root: Path, graph: Graph) -> Iterator[str]:
+    """Names the tags and guards that two headers define, so that no file could include both."""
+    first: dict[str, str] = {}
+    for header in (source for source in graph if source.endswith("h")):
+        for found in DEFINITION.finditer((root / header).read_text(encoding="utf-8")):
+            name = found[1] or found[2]
+            if first.setdefault(name, header) != header:
+                yield f"{header}: defines {name}, and so does {first[name]}"
+
+
 def between_folders(graph: Graph) -> Graph:
     """Links two subfolders of one folder if a file below the first includes one below the other."""
     links: Graph = {}
@@ -137,6 +149,7 @@ def main() -> int:
     violations = [violation for source in graph for violation in check_source(graph, source)]
     violations += [violation for source in graph for violation in check_text(root, source)]
     violations += [*find_circles(graph), *find_circles(between_folders(graph))]
+    violations += find_clashes(root, graph)
     if not graph:
         violations.append(f"{root}: has no sources")
     for violation in violations:

@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "interrupt", "launcher")
 
-from harness import ROOT, TRANSPORTS, Splitbox  # noqa: E402
+from harness import RANKS, ROOT, TRANSPORTS, Splitbox  # noqa: E402
 from launcher import Launcher  # noqa: E402
 from resident import Residents  # noqa: E402
 
@@ -52,7 +52,8 @@ def residents(pytestconfig, program, tmp_path_factory):
     device = pytestconfig.getoption("device")
     processes = pytestconfig.getoption("processes") or ("resident" if device == "cpu" else "new")
     environment = Splitbox(program, device, tmp_path_factory.getbasetemp()).environment
-    with contextlib.closing(Residents(program, environment)) as made:
+    most_processes = sum(RANKS) if device == "cpu" else 1 + max(RANKS)
+    with contextlib.closing(Residents(program, environment, most_processes)) as made:
         yield made if processes == "resident" else None
 
 

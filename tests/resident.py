@@ -47,12 +47,14 @@ class Resident:
 
 
 class Residents:
-    """One for each number of ranks, started when it is first needed."""
+    """One for each number of ranks, started when it is first needed. Those that have been idle the
+    longest are ended, so that at most `most_processes` remain."""
 
     MOST_RANKS = 5
 
-    def __init__(self, program, environment):
+    def __init__(self, program, environment, most_processes):
         self.program, self.environment, self.by_ranks = program, environment, {}
+        self.most_processes = most_processes
         self.resident_program = program.with_name("splitbox-resident")
 
     def can_run(self, program, environment, ranks):
@@ -63,6 +65,8 @@ class Residents:
     def run(self, words, ranks, timeout):
         launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
         resident = self.by_ranks.pop(ranks, None)
+        while sum(self.by_ranks) + ranks > self.most_processes:
+            self.by_ranks.pop(next(iter(self.by_ranks))).close()
         resident = resident or Resident([*launcher, self.resident_program], self.environment, ranks)
         with contextlib.ExitStack() as ending:
             ending.callback(resident.close)

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "kernels/base/arena.h"
 #include "kernels/cpu/tile.h"
 #include "kernels/pointwise/launch.h"
 #include "kernels/stacks/frames_points.h"

@@ -1,5 +1,7 @@
 #include "kernels/blur/lucy.h"
 
+#include "kernels/base/arena.h"
+
 #include "kernels/blur/lucy_points.h"
 
 /* Each round leaves one sum for every TERMS of its terms, behind the sums of the round before. */

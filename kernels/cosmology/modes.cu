@@ -7,6 +7,22 @@ extern "C" {
 }
 #include "kernels/cosmology/modes_points.h"
 
+SB_DEVICE_POINT sb_complex drawn_at(const struct draw *a, int x, int y, int z)
+{
+    const sb_grid *grid = &a->grid;
+    int mx = sb_grid_wave(grid, 0, x), my = sb_grid_wave(grid, 1, y), mz = grid->first[2] + z;
+    sb_complex mode =
+        sb_random_mode(a->seed, a->fixed, mx, my, mz, off_nyquist(grid->length, mx, my, mz, 1));
+    return apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode);
+}
+
+SB_DEVICE_POINT void draw_at(const struct draw *a, int64_t x, int y, int z)
+{
+    sb_put((sb_complex *)a->grid.data + sb_grid_index(&a->grid, x, y, z),
+           drawn_at(a, (int)x, y, z));
+}
+SB_GRID_KERNEL(draw)
+
 struct draw_step {
     static constexpr bool READS = false, WRITES = true;
     struct draw arguments;
@@ -66,8 +82,10 @@ SB_DEVICE_POINT void sb_fold_at(const struct sb_fold *fold, int64_t x, int y, in
                 alias = alias_at(fold, (int)x + i * grid->length[0],
                                  grid->first[1] + y + j * grid->length[1],
                                  grid->first[2] + z + k * grid->length[2]);
-                lines[0] = add_alias(fold, lines[0], alias, 1);
-                lines[1] = add_alias(fold, lines[1], alias, -1);
+                lines[0] = add_alias(fold, lines[0], alias, 1,
+                                     sb_mode_bits(fold->seed, alias.mx, alias.my, alias.mz));
+                lines[1] = add_alias(fold, lines[1], alias, -1,
+                                     sb_mode_bits(fold->seed, -alias.mx, alias.my, alias.mz));
             }
             add_line(sums[0], 1, lines[0], alias.k);
             add_line(sums[1], 1, lines[1], alias.k);

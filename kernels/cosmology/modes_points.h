@@ -59,22 +59,6 @@ struct draw {
     struct sb_gain gain;
 };
 
-SB_POINT struct sb_complex drawn_at(const struct draw *a, int x, int y, int z)
-{
-    const struct sb_grid *grid = &a->grid;
-    int mx = sb_grid_wave(grid, 0, x), my = sb_grid_wave(grid, 1, y), mz = grid->first[2] + z;
-    struct sb_complex mode =
-        sb_random_mode(a->seed, a->fixed, mx, my, mz, off_nyquist(grid->length, mx, my, mz, 1));
-    return apply_gain(&a->gain, wave_of(grid->length, mx, my, mz), mode);
-}
-
-SB_POINT void draw_at(const struct draw *a, int64_t x, int y, int z)
-{
-    sb_put((struct sb_complex *)a->grid.data + sb_grid_index(&a->grid, x, y, z),
-           drawn_at(a, (int)x, y, z));
-}
-SB_GRID_KERNEL(draw)
-
 /* The number of aliases that one launch adds up. The CPU takes only one, because a loop over them
  * would not vectorise. */
 enum { GPU_ALIASES = 4, CPU_ALIASES = 1 };
@@ -138,12 +122,13 @@ struct line_sums {
     struct sb_complex density, potential, along_x;
 };
 
-/* Adds an alias to the sums. With a `side` of -1, it adds the alias at -kx instead. */
+/* Adds an alias, whose random bits are given, to the sums. With a `side` of -1, it adds the alias
+ * at -kx instead. */
 SB_POINT struct line_sums add_alias(const struct sb_fold *fold, struct line_sums line,
-                                    struct alias alias, int side)
+                                    struct alias alias, int side, struct sb_philox bits)
 {
     struct sb_complex mode =
-        sb_random_mode(fold->seed, fold->fixed, side * alias.mx, alias.my, alias.mz, alias.scale);
+        sb_mode_from_bits(bits, fold->fixed, side * alias.mx, alias.my, alias.mz, alias.scale);
     float inverse_q = alias.k.inverse_q, slope = (float)side * (alias.k.x * inverse_q);
     line.density.re += mode.re;
     line.density.im += mode.im;

@@ -11,21 +11,23 @@
 #include "kernels/pointwise/floats.h"
 #include "kernels/pointwise/phase.h"
 
+#define SB_PHILOX_FACTOR_A 0xD2511F53U
+#define SB_PHILOX_FACTOR_C 0xCD9E8D57U
+#define SB_PHILOX_LOW_STEP 0x9E3779B9U
+#define SB_PHILOX_HIGH_STEP 0xBB67AE85U
+#define SB_PHILOX_ROUNDS 10
+
 struct sb_philox {
     uint32_t a, b, c, d;
 };
 
-/* Returns the high 32 bits of a product. A vector loop that widens to 64 bits spends its time on
- * shuffles, so the CPU multiplies 16-bit halves. */
+/* Returns the high 32 bits of a product. */
 SB_POINT uint32_t sb_high_product(uint32_t a, uint32_t b)
 {
 #ifdef __CUDA_ARCH__
     return __umulhi(a, b);
 #else
-    uint32_t a_low = a & 0xFFFF, a_high = a >> 16, b_low = b & 0xFFFF, b_high = b >> 16;
-    uint32_t first = a_high * b_low + (a_low * b_low >> 16);
-    uint32_t second = a_low * b_high + (first & 0xFFFF);
-    return a_high * b_high + (first >> 16) + (second >> 16);
+    return (uint32_t)((uint64_t)a * b >> 32);
 #endif
 }
 
@@ -39,16 +41,16 @@ SB_POINT struct sb_philox sb_philox(struct sb_philox state, uint64_t key)
 #elif !defined(__CUDACC__)
 #pragma GCC unroll 10
 #endif
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < SB_PHILOX_ROUNDS; round++) {
         struct sb_philox next = {
-            sb_high_product(0xCD9E8D57U, state.c) ^ state.b ^ low,
-            0xCD9E8D57U * state.c,
-            sb_high_product(0xD2511F53U, state.a) ^ state.d ^ high,
-            0xD2511F53U * state.a,
+            sb_high_product(SB_PHILOX_FACTOR_C, state.c) ^ state.b ^ low,
+            SB_PHILOX_FACTOR_C * state.c,
+            sb_high_product(SB_PHILOX_FACTOR_A, state.a) ^ state.d ^ high,
+            SB_PHILOX_FACTOR_A * state.a,
         };
         state = next;
-        low += 0x9E3779B9U;
-        high += 0xBB67AE85U;
+        low += SB_PHILOX_LOW_STEP;
+        high += SB_PHILOX_HIGH_STEP;
     }
     return state;
 }
@@ -78,24 +80,41 @@ SB_POINT int sb_leading_wave(int earlier, int later)
     return later != 0 ? later : earlier;
 }
 
-/* Returns `scale` times a complex Gaussian number with a mean square of 1. If `fixed` is set, the
- * number has modulus 1 and only its phase is random. The mode at -m is the conjugate of the mode at
- * m.
+/* Returns the generator's counter for a mode. The modes at m and at -m have the same counter.
  *
  * Only the first word of the counter depends on mx. So in a loop over mx, the compiler computes a
  * part of Philox's first two rounds only once. */
-SB_POINT struct sb_complex sb_random_mode(uint64_t seed, int fixed, int mx, int my, int mz,
-                                          float scale)
+SB_POINT struct sb_philox sb_mode_counter(int mx, int my, int mz)
 {
     int of_line = sb_leading_wave(my, mz), leading = sb_leading_wave(mx, of_line);
     struct sb_philox counter = {(uint32_t)(leading < 0 ? -mx : mx),
                                 (uint32_t)(of_line < 0 ? -my : my),
                                 (uint32_t)(of_line < 0 ? -mz : mz), 0};
-    struct sb_philox random = sb_philox(counter, seed);
+    return counter;
+}
 
-    float modulus = sb_square_root(sb_minus_log_uniform(random.a));
-    struct sb_complex mode = sb_uniform_phase(random.b, scale * (fixed ? 1 : modulus));
+SB_POINT struct sb_philox sb_mode_bits(uint64_t seed, int mx, int my, int mz)
+{
+    return sb_philox(sb_mode_counter(mx, my, mz), seed);
+}
+
+/* Turns the bits of a mode into `scale` times a complex Gaussian number with a mean square of 1. If
+ * `fixed` is set, the number has modulus 1 and only its phase is random. The mode at -m is the
+ * conjugate of the mode at m. */
+SB_POINT struct sb_complex sb_mode_from_bits(struct sb_philox bits, int fixed, int mx, int my,
+                                             int mz, float scale)
+{
+    int leading = sb_leading_wave(mx, sb_leading_wave(my, mz));
+    float modulus = sb_square_root(sb_minus_log_uniform(bits.a));
+    struct sb_complex mode = sb_uniform_phase(bits.b, scale * (fixed ? 1 : modulus));
     return sb_complex_of(mode.re, sb_flip_sign(mode.im, (uint32_t)leading));
+}
+
+/* The two functions above, one after the other. */
+SB_POINT struct sb_complex sb_random_mode(uint64_t seed, int fixed, int mx, int my, int mz,
+                                          float scale)
+{
+    return sb_mode_from_bits(sb_mode_bits(seed, mx, my, mz), fixed, mx, my, mz, scale);
 }
 
 #endif

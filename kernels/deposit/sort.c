@@ -36,10 +36,10 @@ SB_POINT void pass_over(const struct sb_sort *a, enum sb_record_origin origin, i
                         bool places)
 {
     struct sb_range stretch = sb_share(a->source.count, team, a->bins.teams);
-    uint32_t *tallies = a->tallies + (int64_t)team * count_bins(&a->bins);
+    uint32_t *counts = a->counts + (int64_t)team * count_bins(&a->bins);
     for (int64_t i = stretch.first; i < stretch.first + stretch.count; i++) {
         struct record record = record_at(a, origin, i);
-        uint32_t place = tallies[record.bin]++;
+        uint32_t place = counts[record.bin]++;
         if (places)
             put_record(a, origin, place, &record);
     }
@@ -71,9 +71,9 @@ void sb_sort_records(const struct sb_device *device, const struct sb_sort *sort,
     if (sort->source.count == 0)
         return;
     int64_t bytes = sb_sort_scratch_bytes(bins);
-    sb_device_clear(device, SB_COMPUTE, sort->tallies, bytes);
+    sb_device_clear(device, SB_COMPUTE, sort->counts, bytes);
     run_pass(device, *sort, false);
-    sb_copy_now(device, host_scratch, sort->tallies, bytes);
+    sb_copy_now(device, host_scratch, sort->counts, bytes);
 
     uint32_t start = 0;
     for (int bin = 0; bin < count_bins(bins); bin++) {
@@ -84,6 +84,6 @@ void sb_sort_records(const struct sb_device *device, const struct sb_sort *sort,
             counts[bin / bins->parts] += count;
         }
     }
-    sb_copy_now(device, sort->tallies, host_scratch, bytes);
+    sb_copy_now(device, sort->counts, host_scratch, bytes);
     run_pass(device, *sort, true);
 }

@@ -9,13 +9,13 @@ extern "C" {
 #include "kernels/deposit/tuning.h"
 
 template <sb_record_origin ORIGIN, bool PLACES>
-static __device__ __forceinline__ void pass_over(const sb_sort &a, uint32_t *tallies)
+static __device__ __forceinline__ void pass_over(const sb_sort &a, uint32_t *counts)
 {
     int64_t first = (int64_t)blockIdx.x * SB_SORTED_BY_A_BLOCK, left = a.source.count - first;
     int count = left < SB_SORTED_BY_A_BLOCK ? (int)left : SB_SORTED_BY_A_BLOCK;
     for (int i = threadIdx.x; i < count; i += SB_SORT_THREADS) {
         record made = record_at(&a, ORIGIN, first + i);
-        uint32_t place = atomicAdd(&tallies[made.bin], 1U);
+        uint32_t place = atomicAdd(&counts[made.bin], 1U);
         if (PLACES)
             put_record(&a, ORIGIN, place, &made);
     }
@@ -27,7 +27,7 @@ static __global__ void __launch_bounds__(SB_SORT_THREADS) sort_pass(const sb_sor
     __shared__ uint32_t own[SB_SHARED_BINS];
     int bins = count_bins(&a.bins);
     if (bins > SB_SHARED_BINS) {
-        pass_over<ORIGIN, PLACES>(a, a.tallies);
+        pass_over<ORIGIN, PLACES>(a, a.counts);
         return;
     }
     for (int bin = threadIdx.x; bin < bins; bin += SB_SORT_THREADS)
@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(SB_SORT_THREADS) sort_pass(const sb_sor
     __syncthreads();
     for (int bin = threadIdx.x; bin < bins; bin += SB_SORT_THREADS) {
         if (own[bin] > 0)
-            own[bin] = atomicAdd(&a.tallies[bin], own[bin]);
+            own[bin] = atomicAdd(&a.counts[bin], own[bin]);
     }
     if (PLACES) {
         __syncthreads();

@@ -65,7 +65,7 @@ int64_t sb_sort_scratch_bytes(const struct sb_bins *bins);
 struct sb_sort {
     struct sb_record_source source;
     struct sb_bins bins;
-    uint32_t *tallies; /* The scratch on the device. */
+    uint32_t *counts;  /* The scratch on the device. */
     uint64_t *records; /* Room for the result, on the device. */
 };
 

@@ -133,13 +133,13 @@ void sb_multiply_conjugate(const struct sb_device *device, struct sb_canvas canv
  * overlap are added up. A shift of an image is still a shift after folding. The real part of each
  * image gets the reference, and the imaginary part gets one frame's residual. The pixels are
  * weighted, and fade towards the window's edge. */
-void sb_fold(const struct sb_device *device, const struct sb_level *level, struct sb_window window,
-             const struct sb_warp *warps, const struct sb_lighting *lightings,
-             struct sb_canvas canvas);
+void sb_fold_residuals(const struct sb_device *device, const struct sb_level *level,
+                       struct sb_window window, const struct sb_warp *warps,
+                       const struct sb_lighting *lightings, struct sb_canvas canvas);
 
-/* Takes the spectra of the images from sb_fold(). Replaces each by the spectrum of the odd part of
- * the phase correlation between the residual and the reference. Frequencies above `band`, in cycles
- * per pixel, are left out. */
+/* Takes the spectra of the images from sb_fold_residuals(). Replaces each by the spectrum of the
+ * odd part of the phase correlation between the residual and the reference. Frequencies above
+ * `band`, in cycles per pixel, are left out. */
 void sb_compare_phases(const struct sb_device *device, struct sb_canvas canvas, float band);
 
 struct sb_peak {

@@ -42,9 +42,9 @@ void sb_multiply_conjugate(const struct sb_device *device, struct sb_canvas canv
     multiply_conjugate(device, &(struct multiply_conjugate){grid, factors});
 }
 
-void sb_fold(const struct sb_device *device, const struct sb_level *level, struct sb_window window,
-             const struct sb_warp *warps, const struct sb_lighting *lightings,
-             struct sb_canvas canvas)
+void sb_fold_residuals(const struct sb_device *device, const struct sb_level *level,
+                       struct sb_window window, const struct sb_warp *warps,
+                       const struct sb_lighting *lightings, struct sb_canvas canvas)
 {
     struct fold task = {grid_of(canvas.data, canvas.count, canvas.rows, canvas.columns), *level,
                         window, .warps = warps, lightings};

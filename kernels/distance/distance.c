@@ -2,6 +2,7 @@
  * whole cache lines, and the search among near neighbours is vectorised. */
 #include "kernels/distance/distance.h"
 
+#include "kernels/base/arena.h"
 #include "kernels/distance/lines.h"
 #include "kernels/pointwise/launch.h"
 

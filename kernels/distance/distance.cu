@@ -3,6 +3,7 @@
 #include "kernels/cuda/runtime.cuh"
 
 extern "C" {
+#include "kernels/base/arena.h"
 #include "kernels/distance/distance.h"
 }
 #include "kernels/distance/lines.h"

@@ -13,11 +13,12 @@
 
 #include <math.h>
 
+#include "kernels/base/arena.h"
 #include "kernels/distance/distance.h"
 
 /* Returns a product that is rounded by itself and never fused with a sum, so that both devices get
  * the same bits. */
-SB_POINT double sb_times(double a, double b)
+SB_POINT double sb_rounded_product(double a, double b)
 {
 #ifdef __CUDA_ARCH__
     return __dmul_rn(a, b);
@@ -28,7 +29,7 @@ SB_POINT double sb_times(double a, double b)
 
 SB_POINT double sb_square_of_steps(double weight, int steps)
 {
-    return sb_times(weight, sb_times(steps, steps));
+    return sb_rounded_product(weight, sb_rounded_product(steps, steps));
 }
 
 SB_POINT double sb_load_real(const void *array, int64_t index, bool is_double)
@@ -240,8 +241,10 @@ SB_POINT bool sb_is_hidden(struct sb_parabola a, struct sb_parabola b, struct sb
                            double weight)
 {
     double left = b.place - a.place, right = c.place - b.place;
-    return sb_times(b.square - a.square, right) - sb_times(c.square - b.square, left) >=
-           sb_times(sb_times(weight, left + right), sb_times(left, right));
+    return sb_rounded_product(b.square - a.square, right) -
+               sb_rounded_product(c.square - b.square, left) >=
+           sb_rounded_product(sb_rounded_product(weight, left + right),
+                              sb_rounded_product(left, right));
 }
 
 /* Adds a parabola to the envelope. Call it for the places in rising order. */

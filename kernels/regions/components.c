@@ -1,5 +1,7 @@
 #include "kernels/regions/components.h"
 
+#include "kernels/base/arena.h"
+
 #include "kernels/regions/components_points.h"
 
 static int64_t row_count(const struct sb_voxels *voxels)

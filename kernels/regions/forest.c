@@ -64,7 +64,7 @@ void sb_count_trees(const struct sb_device *device, struct sb_forest forest,
 }
 
 void sb_rename_trees(const struct sb_device *device, int32_t *numbers, int64_t count,
-                     const void *names, int64_t *wide)
+                     const void *labels, int64_t *wide)
 {
-    (wide ? rename_wide : rename_narrow)(device, (struct renaming){numbers, names, wide}, count);
+    (wide ? rename_wide : rename_narrow)(device, (struct renaming){numbers, labels, wide}, count);
 }

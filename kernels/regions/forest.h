@@ -36,10 +36,10 @@ void sb_count_trees(const struct sb_device *device, struct sb_forest forest,
                     const struct sb_voxels *voxels, const struct sb_bit_word *runs,
                     int32_t *before);
 
-/* Replaces each number i by names[i - 1], and leaves 0 as it is. The names are on the device. If
- * `wide` is NULL, the names are int32_t and are written over the numbers. Otherwise they are
+/* Replaces each number i by labels[i - 1], and leaves 0 as it is. The labels are on the device. If
+ * `wide` is NULL, the labels are int32_t and are written over the numbers. Otherwise they are
  * int64_t and are written to `wide`. */
 void sb_rename_trees(const struct sb_device *device, int32_t *numbers, int64_t count,
-                     const void *names, int64_t *wide);
+                     const void *labels, int64_t *wide);
 
 #endif

@@ -22,7 +22,7 @@ struct root_count {
 
 struct renaming {
     int32_t *numbers;
-    const void *names;
+    const void *labels;
     int64_t *wide;
 };
 
@@ -70,13 +70,13 @@ SB_KERNEL_OF(root_count, count_roots)
 SB_DEVICE_POINT void rename_narrow_at(struct renaming a, int64_t i)
 {
     if (a.numbers[i])
-        a.numbers[i] = ((const int32_t *)a.names)[a.numbers[i] - 1];
+        a.numbers[i] = ((const int32_t *)a.labels)[a.numbers[i] - 1];
 }
 SB_KERNEL_OF(renaming, rename_narrow)
 
 SB_DEVICE_POINT void rename_wide_at(struct renaming a, int64_t i)
 {
-    a.wide[i] = a.numbers[i] ? ((const int64_t *)a.names)[a.numbers[i] - 1] : 0;
+    a.wide[i] = a.numbers[i] ? ((const int64_t *)a.labels)[a.numbers[i] - 1] : 0;
 }
 SB_KERNEL_OF(renaming, rename_wide)
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/base/local_fft.h"
+
 #define SB_POINTS "kernels/spectral/points.h"
 #include "kernels/pointwise/both_precisions.h"
 

@@ -24,7 +24,7 @@ SB_DEVICE_POINT void SB_NAME(leave_out_at)(struct stage a, int64_t i)
 SB_KERNEL_OF(stage, leave_out)
 
 SB_DEVICE_POINT void SB_NAME(mark_slope)(const struct sb_relief *relief, int dims,
-                                         struct sb_place place, bool checks_neighbours)
+                                         struct sb_voxel_position place, bool checks_neighbours)
 {
     const sb_real *levels = (const sb_real *)relief->levels;
     sb_real own = levels[place.index], least = own;
@@ -46,7 +46,8 @@ SB_DEVICE_POINT void SB_NAME(mark_slope)(const struct sb_relief *relief, int dim
 
 /* On the CPU, `place` is the first voxel of a row, and one call handles the whole row. The loop
  * over the voxels that lie on no face can then be vectorised. */
-SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims, struct sb_place place)
+SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims,
+                                            struct sb_voxel_position place)
 {
     const struct sb_relief *relief = &a->relief;
     bool is_own = sb_is_own_layer(&relief->voxels, place.layer);
@@ -59,12 +60,13 @@ SB_DEVICE_POINT void SB_NAME(find_slope_in)(const struct stage *a, int dims, str
     unsigned faces = place.faces & ~sb_faces_at(2, 0, 0, 0);
     int inner = is_own && !faces && last > 0 ? last - 1 : 0;
     for (int x = 0; x <= last; x += 1 + inner) {
-        struct sb_place outer = {place.index + x, place.layer, faces | sb_faces_at(2, x, 0, last)};
+        struct sb_voxel_position outer = {place.index + x, place.layer,
+                                          faces | sb_faces_at(2, x, 0, last)};
         SB_NAME(mark_slope)(relief, dims, outer, is_own);
     }
     SB_INDEPENDENT
     for (int x = 1; x <= inner; x++) {
-        struct sb_place within = {place.index + x, place.layer, 0};
+        struct sb_voxel_position within = {place.index + x, place.layer, 0};
         SB_NAME(mark_slope)(relief, dims, within, true);
     }
 }
@@ -72,7 +74,7 @@ KERNELS_OF_PLACES(find_slope)
 
 /* Returns the first neighbour on the same plateau that is one step nearer to a way down. */
 SB_DEVICE_POINT int32_t SB_NAME(way_across)(const struct sb_relief *relief, int dims,
-                                            struct sb_place place)
+                                            struct sb_voxel_position place)
 {
     const sb_real *levels = (const sb_real *)relief->levels;
     SB_EACH_DIRECTION
@@ -85,7 +87,8 @@ SB_DEVICE_POINT int32_t SB_NAME(way_across)(const struct sb_relief *relief, int 
     return place.index;
 }
 
-SB_DEVICE_POINT void SB_NAME(drain_in)(const struct stage *a, int dims, struct sb_place place)
+SB_DEVICE_POINT void SB_NAME(drain_in)(const struct stage *a, int dims,
+                                       struct sb_voxel_position place)
 {
     const struct sb_relief *relief = &a->relief;
     int32_t mark = relief->marks[place.index], *parent = &a->parents[place.index];

@@ -60,32 +60,33 @@ SB_POINT unsigned sb_faces_ahead(struct sb_offset step)
            sb_faces_at(2, step.column, -1, 1);
 }
 
-struct sb_place {
+struct sb_voxel_position {
     int32_t index;
     int layer;
     unsigned faces; /* The faces of the frame on which the voxel lies. */
 };
 
-SB_POINT struct sb_place sb_place_in(const struct sb_voxels *voxels, int dims,
-                                     struct sb_voxel_row row, int x)
+SB_POINT struct sb_voxel_position sb_place_in(const struct sb_voxels *voxels, int dims,
+                                              struct sb_voxel_row row, int x)
 {
-    struct sb_place place = {row.index * voxels->columns + x, row.layer,
-                             sb_faces_at(0, row.layer, 0, voxels->layers - 1) |
-                                 (dims == 2 ? 0 : sb_faces_at(1, row.row, 0, voxels->rows - 1)) |
-                                 sb_faces_at(2, x, 0, voxels->columns - 1)};
+    struct sb_voxel_position place = {
+        row.index * voxels->columns + x, row.layer,
+        sb_faces_at(0, row.layer, 0, voxels->layers - 1) |
+            (dims == 2 ? 0 : sb_faces_at(1, row.row, 0, voxels->rows - 1)) |
+            sb_faces_at(2, x, 0, voxels->columns - 1)};
     return place;
 }
 
-SB_POINT int32_t sb_index_at(const struct sb_voxels *voxels, int dims, struct sb_place place,
-                             struct sb_offset step)
+SB_POINT int32_t sb_index_at(const struct sb_voxels *voxels, int dims,
+                             struct sb_voxel_position place, struct sb_offset step)
 {
     int rows = step.layer * (dims == 2 ? 1 : voxels->rows) + step.row;
     return place.index + rows * voxels->columns + step.column;
 }
 
 /* Returns the index of the neighbour in a direction, or -1 if that lies beyond the edge. */
-SB_POINT int32_t sb_neighbour(const struct sb_voxels *voxels, int dims, struct sb_place place,
-                              int direction)
+SB_POINT int32_t sb_neighbour(const struct sb_voxels *voxels, int dims,
+                              struct sb_voxel_position place, int direction)
 {
     struct sb_offset step = sb_offset_to(dims, direction);
     return place.faces & sb_faces_ahead(step) ? -1 : sb_index_at(voxels, dims, place, step);

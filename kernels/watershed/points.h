@@ -31,7 +31,7 @@ struct stage {
 /* Returns the neighbour's index if it lies in the same minimum, and otherwise -1. Two neighbours
  * that both have no way down have the same level, so only their markers can tell them apart. */
 SB_DEVICE_POINT int32_t minimum_beside(const struct sb_relief *relief, int dims,
-                                       struct sb_place place, int direction)
+                                       struct sb_voxel_position place, int direction)
 {
     int32_t other = sb_neighbour(&relief->voxels, dims, place, direction);
     if (other < 0 || relief->marks[other] != SB_NO_WAY)
@@ -44,7 +44,7 @@ SB_DEVICE_POINT int32_t minimum_beside(const struct sb_relief *relief, int dims,
 /* Returns a neighbour in the same minimum that comes earlier in memory, or else the voxel
  * itself. */
 SB_DEVICE_POINT int32_t earlier_in_minimum(const struct sb_relief *relief, int dims,
-                                           struct sb_place place)
+                                           struct sb_voxel_position place)
 {
     int32_t other = minimum_beside(relief, dims, place, sb_direction_behind(dims));
     SB_EACH_DIRECTION
@@ -74,7 +74,7 @@ SB_ATOMIC_KERNEL_OF(stage, check_marker)
 
 /* Joins the trees of all the neighbours among which earlier_in_minimum() had to choose one. Sets
  * `finding` to 1 if it joins any. */
-SB_DEVICE_POINT void join_minima_in(const struct stage *a, int dims, struct sb_place place)
+SB_DEVICE_POINT void join_minima_in(const struct stage *a, int dims, struct sb_voxel_position place)
 {
     const struct sb_relief *relief = &a->relief;
     if (relief->marks[place.index] != SB_NO_WAY ||

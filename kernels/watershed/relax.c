@@ -23,7 +23,8 @@ SB_POINT double level_at(const struct sb_relief *relief, int32_t index)
     return sb_value_at((struct sb_values){relief->levels, relief->image.precision}, index);
 }
 
-SB_POINT struct sb_place place_at(const struct flood *flood, int dims, int layer, int row, int x)
+SB_POINT struct sb_voxel_position place_at(const struct flood *flood, int dims, int layer, int row,
+                                           int x)
 {
     const struct sb_voxels *voxels = &flood->relief.voxels;
     int32_t index = (flood->frame * voxels->layers + layer) * voxels->rows + row;
@@ -66,7 +67,7 @@ static void enqueue(struct flood *flood, int32_t index)
     sb_enqueue(&flood->queue, index);
 }
 
-SB_POINT void offer_round(struct flood *flood, int dims, struct sb_place place)
+SB_POINT void offer_round(struct flood *flood, int dims, struct sb_voxel_position place)
 {
     const struct sb_voxels *voxels = &flood->relief.voxels;
     SB_EACH_DIRECTION
@@ -89,7 +90,7 @@ SB_POINT void sweep(struct flood *flood, int dims, bool forwards)
         int64_t row = voxels->own.first * voxels->rows + (forwards ? i : rows - 1 - i);
         int layer = (int)(row / voxels->rows), y = (int)(row % voxels->rows);
         for (int x = 0; x < voxels->columns; x++) {
-            struct sb_place place =
+            struct sb_voxel_position place =
                 place_at(flood, dims, layer, y, forwards ? x : voxels->columns - 1 - x);
             double least = level_at(relief, place.index);
             SB_EACH_DIRECTION
@@ -106,7 +107,7 @@ SB_POINT void sweep(struct flood *flood, int dims, bool forwards)
 }
 
 /* Queues a voxel of a plateau if it lies beside a way down, so that the rest is breadth first. */
-SB_POINT void seek_way_down(struct flood *flood, int dims, struct sb_place place)
+SB_POINT void seek_way_down(struct flood *flood, int dims, struct sb_voxel_position place)
 {
     const struct sb_relief *relief = &flood->relief;
     SB_EACH_DIRECTION
@@ -123,7 +124,7 @@ SB_POINT void start_layer(struct flood *flood, int dims, int layer)
     bool offers = !sb_is_own_layer(voxels, layer) || flood->relaxation == SB_LOWER_LEVELS;
     for (int row = 0; row < voxels->rows; row++) {
         for (int x = 0; x < voxels->columns; x++) {
-            struct sb_place place = place_at(flood, dims, layer, row, x);
+            struct sb_voxel_position place = place_at(flood, dims, layer, row, x);
             if (offers)
                 offer_round(flood, dims, place);
             else if (flood->relief.marks[place.index] > 0)
@@ -186,9 +187,9 @@ static void relax_bands(const struct sb_relief *relief, enum sb_relaxation relax
         for (int band = turn % 2; band < bands; band += 2) {
             struct sb_range layers = sb_share(relief->voxels.own.count, band, bands);
             layers.first += relief->voxels.own.first;
-            bool is_due = turn < 2 || has_changed[band] || has_changed[band + 2];
+            bool must_relax = turn < 2 || has_changed[band] || has_changed[band + 2];
             has_changed[band + 1] =
-                is_due && relax_band(relief, relaxation, 0, layers, again || turn >= 2);
+                must_relax && relax_band(relief, relaxation, 0, layers, again || turn >= 2);
             goes_on = goes_on || has_changed[band + 1];
         }
     }

@@ -44,7 +44,7 @@ template <typename Real, int DIMS> struct lower_levels {
     {
         own[i] = ground[i] = beyond;
     }
-    __device__ bool take(const sb_relief &relief, int i, sb_place place)
+    __device__ bool take(const sb_relief &relief, int i, sb_voxel_position place)
     {
         ground[i] = (Real)relief.sign * ((const Real *)relief.image.data)[place.index];
         return own[i] > ground[i];
@@ -95,7 +95,7 @@ template <typename Real, int DIMS> struct shorten_distances {
         own[i] = beyond;
         equals[i] = 0;
     }
-    __device__ bool take(const sb_relief &relief, int i, sb_place place)
+    __device__ bool take(const sb_relief &relief, int i, sb_voxel_position place)
     {
         const Real *levels = (const Real *)relief.levels;
         equals[i] = 0;
@@ -142,7 +142,7 @@ struct position {
 };
 
 template <int DIMS>
-static __device__ sb_place place_of(const sb_voxels &voxels, position at, int layers_on)
+static __device__ sb_voxel_position place_of(const sb_voxels &voxels, position at, int layers_on)
 {
     int layer = at.layer + layers_on;
     sb_voxel_row row = {(at.frame * voxels.layers + layer) * voxels.rows + at.row, layer, at.row};

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "kernels/base/arena.h"
 #include "kernels/watershed/points.h"
 #include "kernels/watershed/tiles.h"
 

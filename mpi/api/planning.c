@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/base/local_fft.h"
 #include "mpi/api/options.h"
 #include "mpi/context/node.h"
 #include "mpi/fft/measure.h"

@@ -8,7 +8,8 @@ static int64_t bytes_of(struct sb_copy copy)
 }
 
 /* Gives the device a page's work, which leaves the result in the pinned buffer. */
-static struct sb_mark send_page(const struct sb_paging *paging, int64_t index, struct sb_page page)
+static struct sb_mark send_page(const struct sb_paging *paging, int64_t index,
+                                struct sb_page_copies page)
 {
     const struct sb_device *device = paging->device;
     sb_cpu_copy(page.input);
@@ -25,11 +26,11 @@ static struct sb_mark send_page(const struct sb_paging *paging, int64_t index, s
 /* While the device has one page, the host puts back the one before and gathers the one after. */
 void sb_run_pages(const struct sb_paging *paging)
 {
-    struct sb_page in_flight[2];
+    struct sb_page_copies in_flight[2];
     struct sb_mark returned[2];
     for (int64_t i = 0; i <= paging->pages; i++) {
         if (i < paging->pages) {
-            struct sb_page *page = &in_flight[i % 2];
+            struct sb_page_copies *page = &in_flight[i % 2];
             *page = paging->locate(paging->context, i);
             page->input.to = page->result.to = paging->pinned[i % 2];
             returned[i % 2] = send_page(paging, i, *page);

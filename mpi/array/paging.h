@@ -8,7 +8,7 @@
 
 /* Where a page's input and its result lie on the host. Each is described as a copy from there into
  * a buffer without gaps, whose address `to` is left unset. */
-struct sb_page {
+struct sb_page_copies {
     struct sb_copy input, result;
 };
 
@@ -18,7 +18,7 @@ struct sb_paging {
     char *pinned[2];      /* Each has room for a page's input, and for its result. */
     int64_t pages;
 
-    struct sb_page (*locate)(void *context, int64_t index);
+    struct sb_page_copies (*locate)(void *context, int64_t index);
     /* Queues the work from `input` to `result` in SB_COMPUTE. */
     void (*work)(void *context, int64_t index);
     void *context;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/base/grid.h"
+#include "kernels/base/local_fft.h"
 #include "mpi/fft/line.h"
 #include "mpi/fft/steps.h"
 

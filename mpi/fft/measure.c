@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/base/arena.h"
 #include "mpi/fft/plan_state.h"
 
 /* The first round makes connections and loads kernels. The best of the later ones counts, and they

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "kernels/base/arena.h"
+#include "kernels/base/local_fft.h"
 #include "kernels/spectral/spectral.h"
 #include "mpi/array/paging.h"
 
@@ -203,11 +205,11 @@ struct paged_call {
     int64_t batch;
 };
 
-static struct sb_page locate_page(void *context, int64_t index)
+static struct sb_page_copies locate_page(void *context, int64_t index)
 {
     const struct paged_call *call = context;
     struct piece piece = piece_at(&call->pass->layout, call->data, call->batch, index);
-    return (struct sb_page){piece.gather, piece.gather};
+    return (struct sb_page_copies){piece.gather, piece.gather};
 }
 
 static void transform_page(void *context, int64_t index)

@@ -1,4 +1,5 @@
 /* Makes and destroys a plan. */
+#include "kernels/base/arena.h"
 #include "mpi/fft/plan_state.h"
 
 #include <stdlib.h>

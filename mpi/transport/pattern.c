@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/arena.h"
+
 /* MPI has another protocol for small messages, so pieces are large unless the ranks are many. */
 enum { LARGEST_PIECE = 64 * SB_KIB, SMALLEST_PIECE = SB_KIB, ARRAY_BYTES = 4 * SB_MIB };
 

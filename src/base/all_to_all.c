@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 
 /* MPI counts with an int, so a longer list travels in several messages. */

@@ -1,4 +1,4 @@
-/* The ways a run can fail, and allocation that cannot fail quietly. */
+/* The ways in which a run can fail. */
 #ifndef SB_ERROR_H
 #define SB_ERROR_H
 
@@ -43,21 +43,5 @@ extern struct sb_error sb_library_error;
 
 /* Returns the message in sb_library_error, and clears its status. */
 const char *sb_take_library_error(void);
-
-/* Zeroed memory, to be released with free(). */
-__attribute__((returns_nonnull)) void *sb_allocate(int64_t bytes);
-
-/* As realloc(). */
-__attribute__((returns_nonnull)) void *sb_reallocate(void *memory, int64_t bytes);
-
-/* Makes room for one more item in a list of `count`, which started as NULL and has only grown by
- * this function. */
-__attribute__((returns_nonnull)) void *sb_grow(void *list, int64_t count, int64_t bytes_each);
-
-/* A new string, to be released with free(). */
-__attribute__((returns_nonnull)) SB_PRINTF(1, 2) char *sb_format(const char *format, ...);
-
-/* Adds a part to a comma-separated list on the heap, which starts as NULL. */
-void sb_extend_list(char **list, const char *part);
 
 #endif

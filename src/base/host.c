@@ -1,5 +1,6 @@
 #include "src/base/host.h"
 
+#include "kernels/base/local_fft.h"
 #include "src/base/error.h"
 
 const struct sb_device sb_cpu = SB_CPU_DEVICE(&sb_library_error);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mpi/context/node.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"

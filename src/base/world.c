@@ -9,6 +9,7 @@
 
 #include "kernels/base/text.h"
 #include "mpi/context/cache.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 
 enum { FAULT_MICROSECONDS = 500000, LAST_TO_SPEAK = 8 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/bench/table.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 
 __extension__ typedef __int128 wide;

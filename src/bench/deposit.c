@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/bench/projection.h"
 #include "src/bench/separable.h"

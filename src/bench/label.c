@@ -2,6 +2,7 @@
  * the runs of each row, and compares them with those of the rows before. */
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/bench/regions.h"
 #include "src/bench/table.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/bench/smooth_noise.h"
@@ -57,7 +58,7 @@ static double block_error(const void *context, const struct sb_block_buffers *bu
 {
     const struct trial *trial = context;
     struct sb_subvolume subvolume = sb_block_subvolume(trial->segmentation, buffers);
-    int64_t *counts = sb_fetch(buffers->device, buffers->data[SB_COUNT_LANE],
+    int64_t *counts = sb_fetch(buffers->device, buffers->data[SB_COUNT_OPERAND],
                                subvolume.voxels.frames * (int64_t)sizeof *counts);
     double error = 0;
     for (int frame = 0; frame < subvolume.voxels.frames; frame++)

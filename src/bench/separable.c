@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/run/array/boxes.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/loops.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/bench/stream.h"
 #include "src/methods/stacks/convolution.h"

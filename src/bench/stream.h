@@ -8,8 +8,8 @@
 
 /* A trial says how to make a benchmark's input, and how to check its result. */
 struct sb_trial {
-    /* Makes a range of the input's elements in host memory. The input is the stream's first lane.
-     * If this is NULL, the elements are sb_trial_value(). */
+    /* Makes a range of the input's elements in host memory. The input is the stream's first
+     * operand. If this is NULL, the elements are sb_trial_value(). */
     void (*make)(const void *context, struct sb_range elements, void *to);
     /* Returns the relative error of a block's result, or a negative number if it cannot be
      * found. */
@@ -39,10 +39,11 @@ double sb_trial_value(enum sb_element element, int64_t index);
  * and the last thing. */
 int64_t sb_sample_at(int sample, int64_t count);
 
-/* Returns the relative L2 error of `samples` elements of a lane, against the values of
+/* Returns the relative L2 error of `samples` elements of an operand, against the values of
  * `expected`. */
-double sb_sampled_error(const struct sb_block_buffers *buffers, int lane, enum sb_element element,
-                        int samples, double (*expected)(const void *context, int64_t index),
+double sb_sampled_error(const struct sb_block_buffers *buffers, int operand,
+                        enum sb_element element, int samples,
+                        double (*expected)(const void *context, int64_t index),
                         const void *context);
 
 /* Collective. Records the worst of the ranks' errors, or ends the benchmark if that is too

@@ -4,11 +4,11 @@
  * as low as its neighbours allow, and each pixel must have the label of its lowest neighbour. A
  * minimum must stand at its full depth, and have the next label. */
 #include "src/commands/watershed.h"
+#include "src/base/allocation.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
 #include "src/bench/regions.h"
 #include "src/bench/table.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/io/array_file.h"

@@ -68,10 +68,10 @@ struct sb_option {
     /* An earlier release lacks this flag. That release's outputs count as up to date while the flag
      * is off. */
     bool is_later_flag;
-    bool required;   /* The user must give the option, except to a benchmark. */
-    bool whole;      /* The option's real numbers must be integers. */
-    char letter;     /* Its short form, if any. */
-    bool incidental; /* It changes no result, and may differ when a run is resumed. */
+    bool required;          /* The user must give the option, except to a benchmark. */
+    bool whole;             /* The option's real numbers must be integers. */
+    char letter;            /* Its short form, if any. */
+    bool changes_no_result; /* It changes no result, and may differ when a run is resumed. */
     /* The option describes the first input. On the command line of `run`, it does not apply to a
      * step whose first input is made by an earlier step. */
     bool describes_input;

@@ -1,3 +1,4 @@
+#include "src/base/allocation.h"
 #include "src/cli/parameters.h"
 
 #include <errno.h>

@@ -225,10 +225,10 @@ static void check_written_file(const struct sb_step *first, const struct sb_step
         check_temporary(step);
     else
         sb_check_destination(path, step->common.overwrite || step->common.resume);
-    char *twin = find_file(step, sb_same_file, path);
-    if (twin && strcmp(twin, path) != 0)
-        sb_refuse("%s: leads to the same file as %s", path, twin);
-    free(twin);
+    char *other_name = find_file(step, sb_same_file, path);
+    if (other_name && strcmp(other_name, path) != 0)
+        sb_refuse("%s: leads to the same file as %s", path, other_name);
+    free(other_name);
 }
 
 static void check_files(const struct sb_step *first, struct sb_step *step)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
@@ -16,9 +17,9 @@ static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
 static const char *const channel_words[] = {"mean", NULL};
 
 const struct sb_option sb_file_options[] = {
-    {"output", SB_TEXT, FIELD(output), "FILE", .required = true, .incidental = true, .letter = 'o',
-     .help = "The file to write, or a Zarr store if the name ends in .zarr."},
-    {"overwrite", SB_FLAG, FIELD(overwrite), .incidental = true,
+    {"output", SB_TEXT, FIELD(output), "FILE", .required = true, .changes_no_result = true,
+     .letter = 'o', .help = "The file to write, or a Zarr store if the name ends in .zarr."},
+    {"overwrite", SB_FLAG, FIELD(overwrite), .changes_no_result = true,
      .help =
          "Replace the output if it exists, and discard any saved progress that cannot be resumed."},
     {"temporary", SB_FLAG, FIELD(temporary), .unstored = true,
@@ -58,18 +59,18 @@ const struct sb_option sb_file_options[] = {
     {"progress-mark", SB_TEXT, FIELD(progress_mark), "FILE", .unstored = true,
      .help = "Create FILE as soon as this run has finished a step or saved a checkpoint. A job "
              "script can then tell whether the run made progress. Default: none."},
-    {"quiet", SB_FLAG, FIELD(quiet), .incidental = true,
+    {"quiet", SB_FLAG, FIELD(quiet), .changes_no_result = true,
      .help = "Print no progress and no summary."},
     {0},
 };
 
 const struct sb_option sb_device_options[] = {
-    {"device", SB_CHOICE, FIELD(device), .incidental = true, .choices = devices,
+    {"device", SB_CHOICE, FIELD(device), .changes_no_result = true, .choices = devices,
      .help = "Where to compute. auto takes the GPU if there is one."},
-    {"memory", SB_SIZE, FIELD(memory), "SIZE", .incidental = true,
+    {"memory", SB_SIZE, FIELD(memory), "SIZE", .changes_no_result = true,
      .help = "The most working memory that one rank may use on its device, such as 512M or 40G. "
              "Larger data is processed in pieces. Default: the rank's share of the free memory."},
-    {"host-memory", SB_SIZE, FIELD(host_memory), "SIZE", .incidental = true,
+    {"host-memory", SB_SIZE, FIELD(host_memory), "SIZE", .changes_no_result = true,
      .help = "The most host memory (RAM) that one rank may use. Default: the rank's share of the "
              "node's memory, or of the job's limit."},
     {0},

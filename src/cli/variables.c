@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 
 /* So many names that are not set get a warning. */

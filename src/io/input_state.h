@@ -1,4 +1,4 @@
-/* What the files behind input.h share. */
+/* The fields of an input. Only the files that implement the input*.h headers include this. */
 #ifndef SB_INPUT_STATE_H
 #define SB_INPUT_STATE_H
 
@@ -11,8 +11,8 @@
 struct sb_read_ahead {
     char *elements, *unordered;
     int64_t room;
-    struct sb_subarray region; /* Of the file. `held` is counted through it. */
-    struct sb_range held;
+    struct sb_subarray region; /* Of the file. `cached` is counted through it. */
+    struct sb_range cached;
 };
 
 struct sb_input {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/io/base/geometry_attributes.h"
 #include "src/io/base/slice.h"
 #include "src/io/writers.h"
@@ -22,8 +22,8 @@ bool sb_holds_attributes(const struct sb_writer *writer)
 
 bool sb_is_verbatim(const struct sb_writer *writer)
 {
-    return !writer->lacks && !writer->regroups && !writer->arrange && !writer->fit &&
-           !writer->is_appended;
+    return !writer->traits.lacks && !writer->traits.regroups && !writer->traits.arrange &&
+           !writer->traits.fit && !writer->is_appended;
 }
 
 int64_t sb_output_buffer_bytes(const struct sb_writer *writer, int64_t host_bytes)

@@ -8,11 +8,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/io/array_file.h"
 #include "src/io/base/index.h"
 #include "src/io/base/raw.h"
 #include "src/io/held/held.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_read.h"
 
 #define GROUP "PartType"
 #define USUAL_DATASET "/" GROUP "1/Coordinates"

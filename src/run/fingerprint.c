@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
@@ -33,7 +33,7 @@ static uint32_t parameters_digest(const struct sb_step *step)
         digest = mix_text(digest, step->inputs[i]);
     for (int i = 0; i < step->settings.count; i++) {
         const struct sb_setting *setting = &step->settings.entries[i];
-        bool counts = !setting->option->unstored && !setting->option->incidental;
+        bool counts = !setting->option->unstored && !setting->option->changes_no_result;
         if (setting->option->is_later_flag && !*(const bool *)setting->field)
             continue;
         char *value = counts ? sb_setting_text(setting) : NULL;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 struct sb_owned_resource {
     void *thing;

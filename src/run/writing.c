@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 
 void sb_write_whole(struct sb_output *output, int dataset, const void *data)

@@ -65,8 +65,9 @@ def test_every_transport_on_two_nodes(splitbox, transport):
     """On pencils, the padded planes are the only exchange among all ranks."""
     if transport != "measure":
         splitbox.require_transport(transport)
-    cases = [(10, {"process-grid": grid, "transport": transport}) for grid in GRIDS[4]]
-    check_sides(splitbox, cases, ranks=4, env={"SPLITBOX_RANKS_PER_NODE": "2"})
+    cases = [(10, {"process-grid": grid}) for grid in GRIDS[4]]
+    two_nodes = {"SPLITBOX_RANKS_PER_NODE": "2"}
+    check_sides(splitbox, cases, f"--transport={transport}", ranks=4, env=two_nodes)
 
 
 def test_seeded_sides_and_universes(splitbox):

@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/io/base/geometry_attributes.h"
 #include "tests/fuzz/fuzz.h"
 

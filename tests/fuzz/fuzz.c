@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/failure.h"
 

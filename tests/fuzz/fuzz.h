@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "src/base/allocation.h"
 #include "src/io/base/reader.h"
 
 struct fuzz_input {

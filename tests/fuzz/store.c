@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 static char *folder;
 

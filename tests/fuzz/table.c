@@ -1,7 +1,7 @@
 /* Text tables. Whatever the survey accepts must be readable, also by the names of its columns. */
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/failure.h"
 #include "src/io/tables/format.h"
 #include "src/io/tables/table.h"

@@ -1,6 +1,7 @@
 /* The first byte chooses the codecs of an array of 4 x 4 uint16, and the rest is its only file. */
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/io/zarr/format.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/store.h"

@@ -79,10 +79,10 @@ def test_a_step_in_between_decides_where_the_data_wait(gpu, ranks):
         text = yaml.safe_dump(through_each_place(limits))
         steps += yaml.safe_load(text.replace(".h5", f"{index}.h5"))
     places = compare(gpu, steps, ranks=ranks)
-    foreseen = chains.places_in(gpu.run(spell(steps, "held"), "--dry-run", ranks=ranks))
+    predicted = chains.places_in(gpu.run(spell(steps, "held"), "--dry-run", ranks=ranks))
     for index, (_, place) in enumerate(cases):
         for name in (f"_box{index}.h5", f"_basins{index}.h5"):
-            assert places[name] == foreseen[name] == place
+            assert places[name] == predicted[name] == place
 
 
 def test_data_move_away_from_a_step_that_could_not_be_sized(gpu):
@@ -111,8 +111,8 @@ def test_a_rank_that_gets_more_than_its_share_puts_the_rest_elsewhere(splitbox):
         step("convert", "@_map.h5:/height", "@height.h5"),
     ]
     assert compare(splitbox, steps, "--device=cpu", ranks=3)["_map.h5"] == SCRATCH
-    foreseen = splitbox.run(spell(steps, "held"), "--device=cpu", "--dry-run", ranks=3)
-    assert chains.places_in(foreseen)["_map.h5"] == HOST
+    predicted = splitbox.run(spell(steps, "held"), "--device=cpu", "--dry-run", ranks=3)
+    assert chains.places_in(predicted)["_map.h5"] == HOST
 
 
 @pytest.mark.cpu

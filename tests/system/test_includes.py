@@ -87,3 +87,13 @@ def test_calls_and_options_keep_to_their_layers(
     status, lines = check(tmp_path, SOUND)
     assert (status, len(lines)) == ((1, 1) if message else (0, 0))
     assert not message or message in lines[0]
+
+
+@pytest.mark.parametrize("text", ["struct sb_page {\n};\n", "#ifndef SB_PAGE_H\n#endif\n"])
+def test_two_headers_may_not_define_one_name(tmp_path: Path, text: str) -> None:
+    (tmp_path / "mpi").mkdir()
+    for name in "ab":
+        (tmp_path / "mpi" / f"{name}.h").write_text(text)
+    status, (message,) = check(tmp_path, SOUND)
+    assert status == 1
+    assert message.startswith("mpi/b.h: defines") and message.endswith("so does mpi/a.h")

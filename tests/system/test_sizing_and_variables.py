@@ -29,14 +29,14 @@ def test_a_dry_run_sizes_each_step_as_the_real_run_does(splitbox, temporary):
     assert folder_state() == before
     real = splitbox("run", "steps.yml")
     tables = ("regions/", "avalanches/", "neighbours/")
-    for one, foreseen, done in zip(steps, reports(dry), reports(real), strict=True):
+    for one, predicted, done in zip(steps, reports(dry), reports(real), strict=True):
         source = str(one.get("input"))
         if any(table in source for table in tables):
-            assert foreseen == []
+            assert predicted == []
         elif "_patches" in source or "undo" in one or "_some" in one.get("mask", ""):
-            assert len(foreseen) == len(done)
+            assert len(predicted) == len(done)
         else:
-            assert foreseen == done
+            assert predicted == done
     assert dry.count("not sized, since it depends on what an earlier step computes") == 3
     assert "the sizes are estimates" in dry
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "mpi/context/cache.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"

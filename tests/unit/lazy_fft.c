@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/local_fft.h"
 #include "kernels/spectral/line.h"
 #include "kernels/spectral/spectral.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 
 struct sb_local_fft {

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "kernels/cuda/gpu.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 
 #define CARD_BYTES (64 * SB_GIB)

@@ -2,9 +2,9 @@
  * that thousands of short runs need MPI and CUDA to start only once.
  *
  * Each rank waits for a byte from the pipe FOLDER/bell. FOLDER/request then has a working directory
- * and the arguments, each ended by a NUL. The run prints to FOLDER/output and FOLDER/errors, and the
- * first rank then prints the exit status. The linker puts the functions below in place of the real
- * ones. */
+ * and the arguments, each ended by a NUL. The run prints to FOLDER/output and FOLDER/errors, and
+ * the first rank then prints the exit status. The linker puts the functions below in place of the
+ * real ones. */
 #include <fcntl.h>
 #include <hdf5.h>
 #include <mpi.h>

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/cuda/gpu.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/bench/separable.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/run/array/boxes.h"

@@ -10,6 +10,7 @@
 #include "mpi/array/halo.h"
 #include "mpi/fft/plan_state.h"
 #include "mpi/transport/carriers.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "tests/unit/lazy_device.h"

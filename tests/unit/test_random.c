@@ -1,4 +1,5 @@
 #include "kernels/cosmology/random.h"
+#include "kernels/cosmology/random_span.h"
 #include "tests/unit/unit.h"
 
 /* The known-answer vectors that come with Random123 (D. E. Shaw Research). */
@@ -21,6 +22,24 @@ static void philox_gives_the_published_values(void **state)
     for (int i = 0; i < SB_LENGTH(vectors); i++) {
         struct sb_philox found = sb_philox(vectors[i].counter, vectors[i].key);
         assert_memory_equal(&found, &vectors[i].result, sizeof found);
+    }
+}
+
+static void a_span_has_the_bits_of_its_modes(void **state)
+{
+    (void)state;
+    enum { FIRST = 3, LENGTH = 300 };
+    const uint64_t seed = 0x123456789ABCDEF0U;
+    for (int count = 0; count <= SB_SPAN; count++) {
+        int mx = count % 3 - 1, my = count / 3 % 3 - 1;
+        struct sb_span_bits bits;
+        sb_draw_span_bits(&bits, seed, mx, my, (struct sb_range){FIRST, count}, LENGTH);
+        for (int i = 0; i < count; i++) {
+            int z = FIRST + i;
+            struct sb_philox right = sb_mode_bits(seed, mx, my, z > LENGTH / 2 ? z - LENGTH : z);
+            assert_int_equal(bits.a[i], right.a);
+            assert_int_equal(bits.b[i], right.b);
+        }
     }
 }
 
@@ -56,6 +75,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_values),
+        cmocka_unit_test(a_span_has_the_bits_of_its_modes),
         cmocka_unit_test(logarithm_and_phase_hold_to_both_ends),
         cmocka_unit_test(decay_holds_down_to_zero),
     };

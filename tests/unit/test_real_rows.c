@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "kernels/base/local_fft.h"
 #include "src/base/host.h"
 #include "tests/unit/unit.h"
 

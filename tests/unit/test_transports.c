@@ -13,6 +13,7 @@
 #include "mpi/fft/plan.h"
 #include "mpi/fft/transports.h"
 #include "mpi/transport/migration.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "tests/unit/lazy_device.h"

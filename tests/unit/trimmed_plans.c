@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/arena.h"
 #include "mpi/fft/plan_state.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "tests/unit/lazy_device.h"

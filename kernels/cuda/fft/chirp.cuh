@@ -245,7 +245,7 @@ SB_DEVICE_POINT void sb_pass_inner_stages(const Tile &tile, const sb_schedule &s
 /* Runs the stages of the convolution that stay within one block, which are all but the first stage.
  * There are barriers between the stages, but the caller adds those before and after them. */
 template <class Tile>
-SB_DEVICE_POINT void sb_convolve(const Tile &tile, const sb_schedule &schedule)
+SB_DEVICE_POINT void sb_convolve_with_chirp(const Tile &tile, const sb_schedule &schedule)
 {
     const sb_stage &last = schedule.stages[schedule.stage_count - 1];
     sb_pass_inner_stages<false>(tile, schedule);
@@ -278,7 +278,7 @@ static __global__ void __launch_bounds__(SB_CHIRP_THREADS<C>, 1)
     tile.prefetch();
     sb_finish_fetching();
     tile.template sync_tile<true>();
-    sb_convolve(tile, schedule);
+    sb_convolve_with_chirp(tile, schedule);
     tile.template sync_tile<true>();
     sb_finish_chirp(tile, schedule, false);
     tile.template sync_tile<false>();
@@ -310,7 +310,7 @@ static __global__ void __launch_bounds__(SB_CHIRP_THREADS<C>, 1)
     sb_start_chirp(tile, rows.schedule, rows.kind == SB_TO_REAL_ROWS);
     sb_prefetch_rows(tile);
     __syncthreads();
-    sb_convolve(tile, rows.schedule);
+    sb_convolve_with_chirp(tile, rows.schedule);
     __syncthreads();
     sb_finish_chirp(tile, rows.schedule, rows.kind == SB_FROM_REAL_ROWS);
     if (rows.kind == SB_FROM_REAL_ROWS) {

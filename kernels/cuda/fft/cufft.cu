@@ -1,5 +1,9 @@
 #include "kernels/cuda/fft/cufft.cuh"
 
+extern "C" {
+#include "kernels/base/local_fft.h"
+}
+
 static bool check(const struct sb_device *device, cufftResult status, const char *doing)
 {
     if (status == CUFFT_SUCCESS)

@@ -5,6 +5,7 @@
 #include "kernels/cuda/fft/launch.cuh"
 
 extern "C" {
+#include "kernels/base/arena.h"
 #include "kernels/cuda/fft/division.h"
 }
 

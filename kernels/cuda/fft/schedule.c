@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "kernels/base/arena.h"
+
 /* Shared memory serves so many neighbouring complex numbers at once, in single precision. */
 enum { BANKS = 16 };
 

@@ -17,6 +17,7 @@
 #ifndef SB_CUDA_SCHEDULE_H
 #define SB_CUDA_SCHEDULE_H
 
+#include "kernels/base/arena.h"
 #include "kernels/base/device.h"
 
 enum { SB_MOST_STAGES = 6, SB_LARGEST_RADIX = 36 };

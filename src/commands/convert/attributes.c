@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-#include "src/base/error.h"
 #include "src/commands/convert/convert.h"
 #include "src/commands/shared/spectrum_attributes.h"
 #include "src/commands/shared/stack.h"
 #include "src/commands/shared/universe.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_selection.h"
 #include "src/run/attributes.h"
 
 /* Whether --axes leaves an axis where it is. */

@@ -5,11 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/stop.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"
 #include "src/commands/convert/convert.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_read.h"
+#include "src/io/input_selection.h"
 #include "src/io/vdif/framing.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"
@@ -13,6 +14,9 @@
 #include "src/io/base/selection.h"
 #include "src/io/columns/cells.h"
 #include "src/io/columns/conventions.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_selection.h"
+#include "src/io/input_table.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
 

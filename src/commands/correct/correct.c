@@ -5,11 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/cli/command.h"
 #include "src/commands/correct/calibration.h"
 #include "src/commands/shared/stack.h"
 #include "src/commands/table.h"
+#include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/idle.h"
 #include "src/run/outputs.h"
@@ -121,7 +123,7 @@ static void run(struct sb_job *job)
     sb_copy_attribute(job, stack->input, result.name, "units");
     if (sb_is_dry_run(job))
         return;
-    sb_keep_memo(&job->checkpointer, &correction.found, sizeof correction.found);
+    sb_register_saved_state(&job->checkpointer, &correction.found, sizeof correction.found);
     sb_run_stream(job, &stream);
     report_findings(&job->report, &correction);
 }

@@ -6,8 +6,8 @@
 #include "src/methods/dic/dic.h"
 #include "src/run/job.h"
 
-/* Each result travels in one lane of the stream. This adds a dataset to `datasets` for each lane
- * that is in use, and tells the stream to write it. Returns the number of datasets. */
+/* Each result travels in one operand of the stream. This adds a dataset to `datasets` for each
+ * operand that is in use, and tells the stream to write it. Returns the number of datasets. */
 int sb_list_dic_datasets(const struct sb_dic *dic, struct sb_stream *stream,
                          struct sb_dataset *datasets);
 

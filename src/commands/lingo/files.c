@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/lingo/lingo.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/io/base/raw.h"
 #include "src/run/writing.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/allocation.h"
 #include "src/base/stop.h"
 #include "src/cli/command.h"
 #include "src/commands/particles/headers.h"

@@ -6,6 +6,9 @@
 
 #include "src/cli/indexes.h"
 #include "src/io/base/units.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
+#include "src/io/input_selection.h"
 #include "src/io/snapshot.h"
 #include "src/run/inputs.h"
 #include "src/run/voxel_options.h"
@@ -146,7 +149,7 @@ struct sb_power_fields sb_open_power_fields(struct sb_job *job, struct sb_power_
                           sb_elements[sb_input_element(first)].precision, sb_input_name(first));
     const struct sb_input *length_source = first;
     if (opt->cross) {
-        second = sb_open_twin(job, "--cross", opt->cross, first);
+        second = sb_open_same_shape_input(job, "--cross", opt->cross, first);
         require_same_lengths(first, second, problem.dims);
         require_same_voxels(first, second, problem.dims);
         if (sb_elements[sb_input_element(second)].precision == SB_DOUBLE)

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/commands/shared/universe.h"
 #include "src/io/array_file.h"
+#include "src/io/input_attributes.h"
 #include "src/run/attributes.h"
 #include "src/run/finite.h"
 #include "src/run/inputs.h"

@@ -11,14 +11,14 @@
      SB_SHAPE,                                                                                     \
      (offset) + offsetof(struct sb_distribution, grid),                                            \
      "P,Q",                                                                                        \
-     .incidental = true,                                                                           \
+     .changes_no_result = true,                                                                    \
      .unstored = true,                                                                             \
      .help = "Split a box over P ranks along its first axis and Q ranks along its second. "        \
              "Default: one axis is split (slabs), or two (pencils) if slabs would leave ranks "    \
              "idle or send small messages."},                                                      \
     {                                                                                              \
         "transport", SB_CHOICE, (offset) + offsetof(struct sb_distribution, transport),            \
-            .choices = sb_transport_names, .incidental = true,                                     \
+            .choices = sb_transport_names, .changes_no_result = true,                              \
             .help = "How the ranks exchange data. peer uses CUDA IPC, direct gives GPU memory to " \
                     "MPI, staged copies through host memory, and nccl uses NCCL. measure times "   \
                     "them and takes the fastest."                                                  \

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/commands/shared/stack.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/regions/frames.h"
 #include "src/methods/regions/split.h"
 #include "src/methods/regions/table.h"
@@ -11,7 +13,7 @@
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
 #include "src/run/stream/driver.h"
-#include "src/run/stream/spools.h"
+#include "src/run/stream/table_output.h"
 
 static void compare_axes(struct sb_job *job, const char *option, const struct sb_input *input,
                          const struct sb_input *first)
@@ -34,7 +36,7 @@ struct sb_input *sb_open_alike(struct sb_job *job, const struct sb_stack *stack,
 {
     if (!location)
         return NULL;
-    struct sb_input *input = sb_open_twin(job, option, location, stack->input);
+    struct sb_input *input = sb_open_same_shape_input(job, option, location, stack->input);
     compare_axes(job, option, input, stack->input);
     return input;
 }
@@ -137,7 +139,7 @@ static int64_t write_table(struct sb_job *job, const struct sb_segmentation *seg
 {
     /* The summary gets one line for the whole table, in place of one for each column. */
     struct sb_text outputs = job->report.outputs;
-    int64_t rows = sb_write_spool(job, segmentation->regions);
+    int64_t rows = sb_write_growing_table(job, segmentation->regions);
     job->report.outputs = outputs;
     sb_append(&job->report.outputs, "\n%s:/regions, a table of %s and %d columns",
               job->step->common.output, sb_count_text(rows, "row").text, table->count);
@@ -162,11 +164,11 @@ int64_t sb_write_regions(struct sb_job *job, const struct sb_regions_plan *plan)
         sb_append(&job->report.note,
                   "the size leaves out /regions, which takes %d bytes for each %s", bytes,
                   segmentation->noun);
-        sb_foresee_table(job, table->columns);
+        sb_declare_table(job, table->columns);
         return -1;
     }
 
-    segmentation->regions = sb_open_spool(job, table->columns, table->row_bytes);
+    segmentation->regions = sb_open_growing_table(job, table->columns, table->row_bytes);
     sb_open_sums_list(&job->owner, segmentation, plan->layout.device);
     if (plan->is_streamed) {
         sb_run_stream(job, &plan->stream);

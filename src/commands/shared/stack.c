@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "src/cli/command.h"
+#include "src/io/input_attributes.h"
+#include "src/io/input_geometry.h"
 #include "src/run/attributes.h"
 #include "src/run/inputs.h"
 #include "src/run/outputs.h"
@@ -113,7 +115,7 @@ void sb_write_filtered(struct sb_job *job, const struct sb_stack *stack, struct 
                        const char *dataset)
 {
     sb_plan_stream(&job->resources, &job->report, stream);
-    struct sb_dataset result = {dataset, stack->shape, stream->lanes[SB_RESULT_LANE].element,
+    struct sb_dataset result = {dataset, stack->shape, stream->operands[SB_RESULT_OPERAND].element,
                                 .geometry = sb_input_geometry(stack->input)};
     sb_begin_output(job, &result, 1);
     sb_copy_attribute(job, stack->input, dataset, "units");

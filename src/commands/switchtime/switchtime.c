@@ -8,6 +8,7 @@
 #include "src/commands/shared/stack.h"
 #include "src/commands/switchtime/results.h"
 #include "src/commands/table.h"
+#include "src/io/input_geometry.h"
 #include "src/methods/switching/noise.h"
 #include "src/run/attributes.h"
 #include "src/run/outputs.h"
@@ -73,7 +74,7 @@ static bool uses_noise_thresholds(struct sb_job *job, const struct sb_stack *sta
 static void find_switches(struct sb_job *job, struct sb_switching *switching)
 {
     int64_t best_bytes = sb_begin_switching(&job->owner, switching);
-    sb_keep_memo(&job->checkpointer, switching->best, best_bytes);
+    sb_register_saved_state(&job->checkpointer, switching->best, best_bytes);
     for (int64_t top = job->checkpointer.checkpoint.head.part.first; top < switching->stack.rows;
          top += switching->band_rows) {
         struct sb_stream stream = sb_plan_band(&job->resources, switching, top);

@@ -3,6 +3,7 @@
 #define SB_CATALOGUE_H
 
 #include "kernels/base/shape.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/io/base/element.h"
 

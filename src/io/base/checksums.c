@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/io/base/gzip.h"
 #include "src/io/base/raw.h"
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"

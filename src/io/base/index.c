@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/io/base/slice.h"
 
 enum { ALIGNMENT = 8 };

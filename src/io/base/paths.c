@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/io/base/store.h"
 #include "src/io/base/tree.h"

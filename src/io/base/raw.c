@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 

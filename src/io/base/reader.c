@@ -1,6 +1,6 @@
 #include "src/io/base/reader.h"
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 struct sb_text sb_index_text(const struct sb_array_file *file, const int64_t *index)
 {

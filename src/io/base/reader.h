@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "src/base/allocation.h"
 #include "src/io/base/catalogue.h"
 #include "src/io/base/element.h"
 #include "src/io/base/geometry.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 struct regrouped {
     struct sb_array_file file;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 enum { BATCH = 1024 };
 

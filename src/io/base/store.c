@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 /* The files by which a folder is recognised. The mark is the last. */
 static const char *const signs[] = {SB_STORE_METADATA, ".zgroup", ".zarray", SB_UNFINISHED_MARK};

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/io/base/paths.h"

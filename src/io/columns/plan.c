@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/io/array_file.h"
 #include "src/io/columns/group.h"
 

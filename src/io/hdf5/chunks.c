@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/io/base/inflate.h"

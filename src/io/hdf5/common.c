@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 
 /* Some cluster file systems refuse HDF5's locks, and a source that a writer has locked would be

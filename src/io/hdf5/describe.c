@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/io/hdf5/common.h"
 #include "src/io/hdf5/types.h"

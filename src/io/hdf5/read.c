@@ -1,11 +1,12 @@
-/* HDF5 is neither thread-safe nor threaded, so it is left as little of the reading as can be. */
+/* HDF5 is not thread-safe and uses no threads, so this file leaves as little of the reading to HDF5
+ * as it can. */
 #include "src/io/hdf5/read.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/io/base/raw.h"
 #include "src/io/hdf5/chunks.h"
 
@@ -133,7 +134,7 @@ struct sb_hdf5_reader *sb_hdf5_reader_new(struct sb_array_file *file, hid_t data
     return reader;
 }
 
-void sb_hdf5_reader_rest(struct sb_hdf5_reader *reader)
+void sb_hdf5_reader_free_buffers(struct sb_hdf5_reader *reader)
 {
     sb_free_inflater(&reader->inflater);
 }

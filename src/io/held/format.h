@@ -2,6 +2,7 @@
 #ifndef SB_HELD_FORMAT_H
 #define SB_HELD_FORMAT_H
 
+#include "src/base/allocation.h"
 #include "src/io/base/reader.h"
 #include "src/io/held/held.h"
 

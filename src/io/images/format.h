@@ -1,7 +1,8 @@
-/* TIFF and PNG images, and folders of them. The writers make ImageJ's TIFF and OME-TIFF. */
+/* Reads TIFF and PNG images, and folders of them. Writes TIFF for ImageJ, and OME-TIFF. */
 #ifndef SB_IMAGES_FORMAT_H
 #define SB_IMAGES_FORMAT_H
 
+#include "src/base/allocation.h"
 #include "src/io/base/reader.h"
 #include "src/io/base/writer.h"
 

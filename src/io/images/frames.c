@@ -1,7 +1,7 @@
 /* An image, or a folder of them, as an array of [frames, y, x] or of [y, x]. */
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/tasks.h"
 #include "src/io/images/channels.h"
 #include "src/io/images/format.h"

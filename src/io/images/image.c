@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 struct sb_image sb_open_image(const struct sb_index *index)
 {

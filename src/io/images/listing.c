@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 
 static const char DIGITS[] = "0123456789";

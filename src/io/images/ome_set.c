@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 
 enum { LARGEST_COMPANION = SB_GIB };

@@ -4,7 +4,7 @@
 #include <expat.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/io/base/units.h"
 
 struct parsing {

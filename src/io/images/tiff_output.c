@@ -7,7 +7,7 @@
 #include "src/io/base/planes.h"
 #include "src/io/base/units.h"
 #include "src/io/images/format.h"
-#include "src/io/images/tiff_frame.h"
+#include "src/io/images/tiff_headers.h"
 
 static void check_array(const char *path, const struct sb_dataset *array)
 {
@@ -17,7 +17,8 @@ static void check_array(const char *path, const struct sb_dataset *array)
                   sb_shape_text(&array->shape).text);
     if (element->kind == 'c')
         sb_refuse("%s: a TIFF for ImageJ cannot be complex; write .h5 or .npy", path);
-    if (sb_tiff_writer.lacks >> array->element & 1 || (element->kind != 'f' && element->bytes == 8))
+    if (sb_tiff_writer.traits.lacks >> array->element & 1 ||
+        (element->kind != 'f' && element->bytes == 8))
         sb_refuse("%s: ImageJ has no %s; choose another type with --dtype", path, element->name);
     if (sb_plane_bytes(array) > INT32_MAX)
         sb_refuse("%s: a frame has %s, and ImageJ's limit is 2 GiB; write .h5 or .npy", path,
@@ -101,29 +102,25 @@ static struct sb_text describe(const struct sb_geometry *planes, const struct sb
 }
 
 /* Where offsets would pass 32 bits, ImageJ's own files too have only the first directory. */
-static void write_frame(FILE *file, const struct sb_dataset *array)
+static void write_headers(FILE *file, const struct sb_dataset *array)
 {
     struct sb_geometry planes = planes_of(array);
     struct sb_text description = describe(&planes, &array->shape);
-    struct sb_tiff_frame frame = {
+    struct sb_tiff_headers headers = {
         array, description.text, {sb_size_along(&planes, 'x'), sb_size_along(&planes, 'y')}};
-    sb_write_tiff_frame(file, &frame);
+    sb_write_tiff_headers(file, &headers);
 }
 
 static void add(struct sb_output *output, int dataset)
 {
-    sb_flat_add(output, dataset, write_frame);
+    sb_flat_add(output, dataset, write_headers);
 }
 
 const struct sb_writer sb_tiff_writer = {
-    .lacks = 1U << SB_BOOL | 1U << SB_INT8 | 1U << SB_FLOAT16,
-    .regroups = true,
-    .has_planes = true,
-    .caveat = caveat,
-    .affine_caveat = sb_affine_caveat,
+    .traits = {SB_TIFF_TRAITS, .lacks = 1U << SB_BOOL | 1U << SB_INT8 | 1U << SB_FLOAT16,
+               .caveat = caveat},
     .check = check_array,
     .add = add,
-    .write = sb_flat_write,
-    .offset = sb_flat_offset,
+    SB_FLAT_OPERATIONS,
     .finish = sb_flat_finish,
 };

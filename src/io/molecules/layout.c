@@ -1,11 +1,12 @@
-/* Nothing is told from one line alone: a column of SMILES is one that has them in most of the rows
- * of a sample. */
+/* The layout is never judged from one line alone. A column counts as SMILES if it has them in most
+ * rows of a sample. */
 #include "src/io/molecules/layout.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 
 enum { SAMPLE_LINES = 50, MOST_COMMENTS = 50, MOST_COLUMNS = 1000 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stddef.h>
 
+#include "src/base/allocation.h"
 #include "src/io/base/flat_input.h"
 #include "src/io/base/raw.h"
 #include "src/io/mrc/cell.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/io/base/flat_output.h"
 #include "src/io/base/shared_file.h"

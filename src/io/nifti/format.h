@@ -1,7 +1,8 @@
-/* NIfTI files, plain or compressed with gzip. */
+/* Reads and writes NIfTI files, plain or compressed with gzip. */
 #ifndef SB_NIFTI_FORMAT_H
 #define SB_NIFTI_FORMAT_H
 
+#include "src/base/allocation.h"
 #include "src/io/base/reader.h"
 #include "src/io/base/writer.h"
 

@@ -1,4 +1,5 @@
 /* NIfTI-1 and -2 in one file, perhaps inside gzip: a header, then the elements in Fortran order. */
+#include "src/base/allocation.h"
 #include "src/io/base/scaling.h"
 #include "src/io/nifti/format.h"
 #include "src/io/nifti/header.h"

@@ -1,7 +1,8 @@
-/* NumPy's .npy files. */
+/* Reads and writes NumPy's .npy files. */
 #ifndef SB_NPY_FORMAT_H
 #define SB_NPY_FORMAT_H
 
+#include "src/base/allocation.h"
 #include "src/io/base/reader.h"
 #include "src/io/base/writer.h"
 

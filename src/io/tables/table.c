@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/io/base/raw.h"
 #include "src/io/base/selection.h"
 #include "src/io/tables/format.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/io/base/gzip.h"
 #include "src/io/base/raw.h"

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
+
 /* An object counts as one value. */
 /* NOLINTNEXTLINE(misc-no-recursion): json.c bounds the depth. */
 static int64_t count_values(const json_t *value)

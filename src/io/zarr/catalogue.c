@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/failure.h"
 #include "src/io/zarr/choice.h"
 #include "src/io/zarr/ome.h"

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/base/allocation.h"
 #include "src/base/failure.h"
 
 enum { INDEXES_BYTES = 16 * SB_MIB, MOST_SLOTS = 4096 };

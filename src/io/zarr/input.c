@@ -1,6 +1,7 @@
 /* Opens an array of a Zarr store, or an OME-Zarr image. Only the index reads metadata. */
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/io/zarr/attributes.h"
 #include "src/io/zarr/catalogue.h"
 #include "src/io/zarr/choice.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/io/zarr/fill.h"
 #include "src/io/zarr/types.h"

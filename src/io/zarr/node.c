@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "src/base/allocation.h"
 #include "src/io/zarr/format.h"
 #include "src/io/zarr/layout.h"
 

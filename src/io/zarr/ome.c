@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "src/base/allocation.h"
 #include "src/io/base/placement.h"
 #include "src/io/base/units.h"
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/io/base/store.h"
 #include "src/io/zarr/format.h"
@@ -123,9 +123,7 @@ const struct sb_writer sb_zarr_writer = {
 };
 
 const struct sb_writer sb_ome_zarr_writer = {
-    .regroups = true,
-    .has_pyramid = true,
-    .fit = sb_fit_ome_image,
+    .traits = {.regroups = true, .has_pyramid = true, .fit = sb_fit_ome_image},
     .saver = &sb_zarr_saver,
     .buffer_bytes = pyramid_buffer_bytes,
     .create = create_store,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/world.h"
 #include "src/io/base/shared_file.h"
@@ -11,7 +12,7 @@
 struct lists {
     struct sb_listed_file *files;
     int64_t file_count;
-    struct sb_pieces pieces;
+    struct sb_zarr_pieces pieces;
 };
 
 static void add_file(struct lists *lists, const struct sb_listed_file *file)

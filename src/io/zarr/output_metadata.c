@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/base/world.h"

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "src/base/allocation.h"
 #include "src/base/failure.h"
 #include "src/base/tasks.h"
 #include "src/io/base/slice.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/io/base/inflate.h"
 #include "src/io/zarr/output_inventory.h"
@@ -66,7 +66,7 @@ static bool read_piece(struct sb_store *store, struct sb_coder *coder,
 
 struct assembly {
     struct sb_store *store;
-    struct sb_pieces *chunks; /* The pieces of each chunk that the shard's file lacks. */
+    struct sb_zarr_pieces *chunks; /* The pieces of each chunk that the shard's file lacks. */
     int64_t count;
 };
 
@@ -96,17 +96,17 @@ static void assemble_chunk(void *context, struct sb_coder *coder, int64_t index)
 
 /* `pieces` are all those of the shard, in order. */
 static void assemble_shard(struct sb_store *store, int array, int64_t shard,
-                           struct sb_pieces pieces)
+                           struct sb_zarr_pieces pieces)
 {
     const struct sb_shard_grid *grid = &store->arrays[array].grid;
-    struct sb_pieces *present = &store->arrays[array].shards[shard].pieces;
+    struct sb_zarr_pieces *present = &store->arrays[array].shards[shard].pieces;
     struct assembly assembly = {store, sb_allocate(grid->places * (int64_t)sizeof pieces)};
     present->count = 0;
     for (int64_t i = 0, end = 0; i < pieces.count; i = end) {
         while (end < pieces.count && pieces.list[end].chunk == pieces.list[i].chunk)
             end++;
         if (pieces.list[i].is_logged) {
-            assembly.chunks[assembly.count++] = (struct sb_pieces){pieces.list + i, end - i};
+            assembly.chunks[assembly.count++] = (struct sb_zarr_pieces){pieces.list + i, end - i};
             continue;
         }
         present->list = sb_grow(present->list, present->count, sizeof *present->list);
@@ -119,7 +119,7 @@ static void assemble_shard(struct sb_store *store, int array, int64_t shard,
 }
 
 /* Leaves each shard that is not sealed with exactly one owner. That is its owner so far, if it has
- * one in this run. */
+ * one in this run. Every shard's size is then known to one rank, and is 0 on the others. */
 static void share_out(struct sb_store *store, const struct sb_inventory *inventory)
 {
     const struct sb_world *world = sb_world();
@@ -130,7 +130,7 @@ static void share_out(struct sb_store *store, const struct sb_inventory *invento
         struct sb_growing_file *file = &store->arrays[listed->array].shards[listed->shard];
         int64_t owner = listed->run == store->run ? listed->rank : i % world->ranks;
         file->state = listed->is_sealed || owner != world->rank ? SB_SEALED : SB_OWNED;
-        file->bytes = listed->stored.bytes.count;
+        file->bytes = owner == world->rank ? listed->stored.bytes.count : 0;
         /* A shard that a purge of old files has taken would be read as zeros. */
         if (owner == world->rank && !sb_has_listed_size(store->destination, listed) &&
             sb_owns_store(store)) {
@@ -159,7 +159,7 @@ void sb_assemble_shards(struct sb_store *store)
     for (int array = 0; array < store->count; array++) {
         const struct sb_stored_array *stored = &store->arrays[array];
         for (int64_t shard = 0; shard < stored->grid.shards; shard++) {
-            struct sb_pieces pieces = {next};
+            struct sb_zarr_pieces pieces = {next};
             for (; next < end && next->array == array && next->chunk / stored->grid.places == shard;
                  next++)
                 pieces.count++;

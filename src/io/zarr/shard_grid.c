@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 /* The rows of a tile span at most this many bytes of the array. A rank that writes in C order
  * gathers that much before any of those tiles is whole. */

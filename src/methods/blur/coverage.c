@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 /* The taps from `first` to before `end`. */
 struct taps {

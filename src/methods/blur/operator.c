@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "kernels/base/arena.h"
+#include "kernels/base/local_fft.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 
 /* A batch with a work area of this size fills a GPU. */

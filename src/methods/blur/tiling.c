@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/base/arena.h"
+
 /* Shorter transforms are mostly overhead on the CPU. */
 enum { SHORTEST_TILE = 32, LONGEST_TILE = 4 * (SB_LARGEST_KERNEL + 1) };
 

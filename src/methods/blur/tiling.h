@@ -2,6 +2,7 @@
 #ifndef SB_TILING_H
 #define SB_TILING_H
 
+#include "kernels/base/arena.h"
 #include "kernels/blur/blur.h"
 #include "src/methods/blur/nodes.h"
 

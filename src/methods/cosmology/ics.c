@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "kernels/cosmology/fields.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/run/array/boxes.h"
 
 /* Beyond this, folding has too few threads and too long sums, and a pruned box is tiny anyway. */

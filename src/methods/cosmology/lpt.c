@@ -8,7 +8,7 @@
 #include "kernels/cosmology/gradient.h"
 #include "kernels/cosmology/padding.h"
 #include "kernels/cosmology/sources.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/stop.h"
 #include "src/methods/cosmology/products.h"

@@ -8,7 +8,7 @@
 
 #include "kernels/cosmology/deposit.h"
 #include "kernels/cosmology/fields.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 #include "src/methods/deposit/router.h"
 #include "src/run/array/arrays.h"

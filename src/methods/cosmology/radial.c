@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/pointwise/floats.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 static double smooth_part(const struct sb_radial_function *function, double k)
 {

@@ -9,7 +9,7 @@
 #include "kernels/deposit/spread.h"
 #include "kernels/deposit/tuning.h"
 #include "kernels/deposit/window.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/methods/deposit/router.h"

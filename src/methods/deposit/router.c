@@ -75,7 +75,7 @@ struct sb_router *sb_new_router(struct sb_owner *owner, struct sb_report *report
     struct sb_migration_spec spec = describe_migration(home, layout, room);
     struct sb_router *router = sb_own_memory(owner, &sb_cpu, sizeof *router);
     *router = (struct sb_router){report, home, {.bins = bins}};
-    router->sort.tallies = sb_own_memory(owner, home, sb_sort_scratch_bytes(&bins));
+    router->sort.counts = sb_own_memory(owner, home, sb_sort_scratch_bytes(&bins));
     router->sort.records = sb_own_memory(owner, home, room.count * spec.record_bytes);
     router->host_scratch = sb_own_memory(owner, &sb_cpu, sb_sort_scratch_bytes(&bins));
     router->counts = sb_own_memory(owner, &sb_cpu, world.ranks * (int64_t)sizeof(int64_t));

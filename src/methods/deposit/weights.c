@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/world.h"
 
 enum { FRACTION_BITS = 52, EXPONENTS = 2048, BIAS = 1023, BINS = 2 * EXPONENTS };

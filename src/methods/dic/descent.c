@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 /* A level that matches less has lost the texture, and its fit is thrown away. */
 static const double LEAST_USEFUL_ZNCC = 0.2;

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "kernels/base/arena.h"
+#include "src/base/allocation.h"
 #include "src/methods/dic/moments.h"
 
 enum { MOST_STEPS = 100, MOST_HOPELESS_STEPS = 12 };

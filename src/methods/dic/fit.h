@@ -3,6 +3,7 @@
 #ifndef SB_FIT_H
 #define SB_FIT_H
 
+#include "kernels/base/arena.h"
 #include "kernels/dic/regress.h"
 #include "src/methods/dic/reference.h"
 

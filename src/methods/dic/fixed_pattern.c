@@ -8,7 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "kernels/base/arena.h"
+#include "src/base/allocation.h"
 #include "src/methods/dic/descent.h"
 #include "src/methods/dic/fit_choice.h"
 

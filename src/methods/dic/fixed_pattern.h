@@ -6,6 +6,7 @@
 #ifndef SB_FIXED_PATTERN_H
 #define SB_FIXED_PATTERN_H
 
+#include "kernels/base/arena.h"
 #include "kernels/dic/cleaning.h"
 #include "src/methods/dic/fit.h"
 

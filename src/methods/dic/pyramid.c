@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "kernels/base/arena.h"
+#include "src/base/allocation.h"
 #include "src/methods/stacks/convolution.h"
 
 enum { LONGEST_REACH = 4 * SB_LARGEST_SMOOTHING + SB_CUBIC_REACH };

@@ -3,6 +3,7 @@
 #ifndef SB_PYRAMID_H
 #define SB_PYRAMID_H
 
+#include "kernels/base/arena.h"
 #include "kernels/dic/correlation.h"
 
 #define SB_LARGEST_SMOOTHING 20

@@ -3,14 +3,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/base/arena.h"
 #include "kernels/dic/cleaning.h"
 #include "kernels/dic/warp.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 #include "src/methods/dic/weights.h"
-#include "src/run/budget.h"
 #include "src/run/finite.h"
+#include "src/run/resources.h"
 
 /* Starts are compared on a level that is cheap, and yet shows enough to tell a false match. */
 enum { LARGEST_SEARCH = 1 << 15 };

@@ -3,13 +3,14 @@
 #ifndef SB_REFERENCE_H
 #define SB_REFERENCE_H
 
+#include "kernels/base/arena.h"
 #include "src/io/input.h"
 #include "src/methods/dic/motions.h"
 #include "src/methods/dic/search.h"
 #include "src/methods/stacks/stack.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
 #include "src/run/report.h"
+#include "src/run/resources.h"
 
 enum { SB_SEARCHES = 2 };
 

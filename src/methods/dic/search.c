@@ -3,8 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/base/arena.h"
 #include "kernels/dic/warp.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 
 static const double CLEAR_PEAK = 0.2;
@@ -137,8 +138,8 @@ struct sb_correlation_peak *sb_search_residuals(struct sb_search *search,
                                                 const struct sb_residuals *residuals)
 {
     struct sb_canvas used = open_canvas(search, device, residuals->frames);
-    sb_fold(device, residuals->level, residuals->window, residuals->warps, residuals->lightings,
-            used);
+    sb_fold_residuals(device, residuals->level, residuals->window, residuals->warps,
+                      residuals->lightings, used);
     sb_pass_run(search->pass, SB_FORWARD, (char *)used.data, search->canvas.count);
     sb_compare_phases(device, used, residuals->band);
     return find_maxima(search, device, used);

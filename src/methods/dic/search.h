@@ -3,6 +3,7 @@
 #ifndef SB_DIC_SEARCH_H
 #define SB_DIC_SEARCH_H
 
+#include "kernels/base/arena.h"
 #include "mpi/fft/pass.h"
 #include "src/methods/dic/pyramid.h"
 

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 /* In standard deviations. The highest of a canvas's values from noise is about 4. */
 static const double LEAST_SIGNIFICANCE = 6;

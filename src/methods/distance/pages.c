@@ -79,13 +79,13 @@ static struct sb_copy gathering(const struct sb_distance_pass *pass, struct page
     return (struct sb_copy){NULL, width, from, pass->inner * bytes, width, height};
 }
 
-static struct sb_page locate_page(void *context, int64_t index)
+static struct sb_page_copies locate_page(void *context, int64_t index)
 {
     const struct paged_pass *paged = context;
     const struct sb_distance_pass *pass = paged->pass;
     struct page page = page_at(paged, index);
-    return (struct sb_page){gathering(pass, page, pass->from, sb_bytes_read(pass)),
-                            gathering(pass, page, pass->to, sb_bytes_written(pass))};
+    return (struct sb_page_copies){gathering(pass, page, pass->from, sb_bytes_read(pass)),
+                                   gathering(pass, page, pass->to, sb_bytes_written(pass))};
 }
 
 static void run_page(void *context, int64_t index)

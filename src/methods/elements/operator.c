@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/elements/elements.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 
 struct sb_operator sb_operator_for(const struct sb_shape *field, int64_t outputs,
                                    enum sb_precision precision)
@@ -56,9 +56,9 @@ static void apply_block(void *context, const struct sb_block_buffers *buffers)
         .transposed = buffers->state,
         .elements = elements,
         .period = op->scales_repeat ? buffers->piece.rows.count : elements,
-        .field = buffers->data[SB_FIELD_LANE],
-        .scales = buffers->data[SB_SCALES_LANE],
-        .result = buffers->data[SB_PRODUCT_LANE],
+        .field = buffers->data[SB_FIELD_OPERAND],
+        .scales = buffers->data[SB_SCALES_OPERAND],
+        .result = buffers->data[SB_PRODUCT_OPERAND],
     };
     sb_apply_to_elements(buffers->device, &block);
 }
@@ -76,11 +76,11 @@ struct sb_stream sb_operator_stream(struct sb_operator *op)
         .row = "element",
         .rows = op->elements,
         .row_work = PRODUCT_NANOSECONDS * (double)matrix,
-        .lanes[SB_FIELD_LANE] = {element, .per_row = op->inputs, .input = op->field},
-        .lanes[SB_PRODUCT_LANE] = {element, .per_row = op->outputs, .is_written = true},
-        .lanes[SB_SCALES_LANE] = {element, .per_row = op->is_scaled,
-                                  .locate = op->scales_repeat ? locate_repeated : NULL,
-                                  .input = op->scales},
+        .operands[SB_FIELD_OPERAND] = {element, .per_row = op->inputs, .input = op->field},
+        .operands[SB_PRODUCT_OPERAND] = {element, .per_row = op->outputs, .is_written = true},
+        .operands[SB_SCALES_OPERAND] = {element, .per_row = op->is_scaled,
+                                        .locate = op->scales_repeat ? locate_repeated : NULL,
+                                        .input = op->scales},
         .state_bytes = matrix * sb_number_bytes(op->number),
         .host_bytes = 3 * matrix * (int64_t)sizeof(double),
         .prepare = upload_matrix,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/fourier/shells.h"
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
 

@@ -5,8 +5,8 @@
 #define SB_BEST_OF_FEW_H
 
 #include "src/methods/lingo/search.h"
-#include "src/run/budget.h"
 #include "src/run/owner.h"
+#include "src/run/resources.h"
 
 struct sb_best_of_few {
     /* The search with the two files swapped. It comes first, so that one pointer serves as the
@@ -15,7 +15,7 @@ struct sb_best_of_few {
     int64_t references, top;
     struct sb_lingo_match *matches; /* [references][2 * top]: this rank's, since the last merge. */
     struct sb_candidates *candidates;
-    struct sb_lingo_match *best; /* [references][top]: the memo on rank 0. */
+    struct sb_lingo_match *best; /* [references][top]: the saved state on rank 0. */
 };
 
 /* Whether to search in this way. The answer depends on neither the ranks nor their memory, so a

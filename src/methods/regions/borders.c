@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "mpi/transport/transport.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"

@@ -3,15 +3,15 @@
 #define SB_REGIONS_FRAMES_H
 
 #include "src/methods/regions/segmentation.h"
-#include "src/run/budget.h"
+#include "src/run/resources.h"
 
 /* Replaces the tree numbers by int32 labels, and adds the regions to the table. `counts` is on the
  * host, and gets the number of regions in each frame. */
 void sb_segment_frames(const struct sb_segmentation *segmentation,
                        const struct sb_subvolume *subvolume, int64_t *counts);
 
-/* A stream that deals the frames out. The lanes of the inputs are those of their arrays. */
-enum { SB_LABELS_LANE = SB_INPUT_ARRAYS, SB_COUNT_LANE };
+/* A stream that deals the frames out. The operands of the inputs are those of their arrays. */
+enum { SB_LABELS_OPERAND = SB_INPUT_ARRAYS, SB_COUNT_OPERAND };
 struct sb_stream sb_segmentation_stream(struct sb_segmentation *segmentation);
 
 /* A block of that stream. */

@@ -1,5 +1,6 @@
 #include "src/methods/regions/layout.h"
 
+#include "kernels/base/arena.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/methods/regions/borders.h"

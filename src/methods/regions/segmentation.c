@@ -1,5 +1,7 @@
 #include "src/methods/regions/segmentation.h"
 
+#include "kernels/base/arena.h"
+
 /* So many passes measure the regions, even if there are as many as there can be. */
 enum { MOST_PASSES = 64 };
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/base/arena.h"
 #include "src/base/host.h"
 #include "src/run/array/arrays.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
 #include "src/methods/regions/assembly.h"

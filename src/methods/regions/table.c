@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/base/arena.h"
 #include "kernels/regions/forest.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 
 /* The most that the host keeps for the sums of a region and their copies. */
@@ -178,7 +180,7 @@ void sb_list_regions(const struct sb_segmentation *segmentation, int64_t place, 
         row.label.wide = own;
         if (segmentation->label_element == SB_INT32)
             row.label.narrow = (int32_t)own;
-        sb_spool_rows(segmentation->regions, place, &row, 1);
+        sb_append_table_rows(segmentation->regions, place, &row, 1);
     }
 }
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "kernels/base/arena.h"
+#include "src/base/allocation.h"
 
 /* cuFFT does a transform of up to this length in one pass over memory. */
 enum { LONGEST_UNSPLIT = 32768 };

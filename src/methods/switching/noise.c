@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 
 /* A difference is judged with the one before it and the one after it, which takes four frames. */

@@ -3,9 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/base/host.h"
 #include "src/base/world.h"
+#include "src/io/input_selection.h"
 
 /* The best steps, the map, its heights as they are written, and what its avalanches are traced
  * with. */
@@ -124,9 +125,9 @@ struct sb_stream sb_switching_stream(struct sb_switching *switching)
         .frames = stack->frames,
         .rows = 1,
         .least_frames = overlap,
-        .lanes = {{pixel_for[stack->element].element, .per_frame = pixels,
-                   .overlap = sb_min(overlap, stack->frames - 1) * pixels, .locate = locate_windows,
-                   .input = stack->input}},
+        .operands = {{pixel_for[stack->element].element, .per_frame = pixels,
+                      .overlap = sb_min(overlap, stack->frames - 1) * pixels,
+                      .locate = locate_windows, .input = stack->input}},
         .part = switching->band.count < stack->rows ? switching->band : (struct sb_range){0},
         .state_bytes = pixels * (int64_t)sizeof(struct sb_best_step),
         .host_bytes = stack->rows * stack->columns * MAP_BYTES_PER_PIXEL,

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/base/error.h"
+#include "src/base/allocation.h"
 #include "src/methods/switching/light.h"
 
 /* The share of the differences of pure noise that may be taken for jumps. */

@@ -4,6 +4,7 @@
 
 #include "kernels/spectral/spectral.h"
 #include "mpi/fft/plan.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/host.h"
 #include "src/base/world.h"

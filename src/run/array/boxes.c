@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "mpi/fft/transports.h"
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/stop.h"
 #include "src/base/world.h"
@@ -19,7 +20,7 @@ struct sb_boxes {
     bool is_elsewhere, is_dry_run;
     struct sb_box *open[SB_MOST_BOXES];
     int count;
-    struct sb_transport_cache *cache; /* May be NULL. */
+    struct sb_chosen_transports *cache; /* May be NULL. */
 };
 
 struct sb_boxes *sb_new_boxes(struct sb_resources *resources, struct sb_owner *owner,
@@ -36,7 +37,7 @@ const struct sb_resources *sb_boxes_resources(const struct sb_boxes *boxes)
     return boxes->resources;
 }
 
-void sb_share_transport_cache(struct sb_boxes *boxes, struct sb_transport_cache *cache)
+void sb_share_transport_cache(struct sb_boxes *boxes, struct sb_chosen_transports *cache)
 {
     boxes->cache = cache;
 }
@@ -103,12 +104,12 @@ static void choose_transports(const struct sb_boxes *boxes, enum sb_transport_ch
     struct sb_context world = sb_world_context(device);
     struct sb_process_grid grid =
         boxes->is_elsewhere ? (struct sb_process_grid){world.ranks, 1} : resources->grid;
-    struct sb_transport_cache own = {0}, *cache = boxes->cache ? boxes->cache : &own;
+    struct sb_chosen_transports own = {0}, *cache = boxes->cache ? boxes->cache : &own;
     bool is_known = cache->device == device && cache->wanted == wanted && cache->grid.p == grid.p &&
                     cache->grid.q == grid.q &&
                     (cache->has_everyone || !with_everyone || grid.q == 1);
     if (!is_known)
-        *cache = (struct sb_transport_cache){
+        *cache = (struct sb_chosen_transports){
             .wanted = wanted, .grid = grid, .has_everyone = with_everyone};
     if (is_known ||
         sb_choose_fft_transports(&world, wanted, grid, with_everyone, cache->transports) == SB_OK) {
@@ -139,7 +140,7 @@ measure(const struct sb_boxes *boxes, const struct sb_demand *demand, bool is_gr
     /* The trials may take all the memory that the step has. */
     const struct sb_resources *resources = boxes->resources;
     if (resources->ranks > 1)
-        sb_fit_held((struct sb_room){
+        sb_fit_held((struct sb_tier_bytes){
             {[SB_HOST_MEMORY] = resources->device->is_host ? 0 : resources->host_bytes / 2}});
     struct sb_fft_choice best = sb_measure_boxes(demand, boxes->resources, is_grid_fixed);
     if (best.transport == SB_TRANSPORT_AUTO) {

@@ -35,7 +35,7 @@ const struct sb_resources *sb_boxes_resources(const struct sb_boxes *boxes);
 
 /* The transports that were chosen last, with the device, the `wanted` choice and the grid that they
  * were chosen for. It starts zeroed. */
-struct sb_transport_cache {
+struct sb_chosen_transports {
     const struct sb_device *device;
     enum sb_transport_choice wanted;
     struct sb_process_grid grid;
@@ -45,7 +45,7 @@ struct sb_transport_cache {
 
 /* Lets the steps of one run reuse a choice of transports, because testing them takes time. Not
  * collective. */
-void sb_share_transport_cache(struct sb_boxes *boxes, struct sb_transport_cache *cache);
+void sb_share_transport_cache(struct sb_boxes *boxes, struct sb_chosen_transports *cache);
 
 /* Finds the fastest layouts that fit and describes them in the report, or refuses. */
 struct sb_plan sb_plan_boxes(struct sb_boxes *boxes, const struct sb_demand *demand,

@@ -1,5 +1,6 @@
 #include "src/run/array/plan.h"
 
+#include "kernels/base/local_fft.h"
 #include "kernels/base/text.h"
 #include "src/base/error.h"
 #include "src/base/world.h"

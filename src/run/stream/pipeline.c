@@ -6,10 +6,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "src/base/allocation.h"
 #include "src/base/error.h"
 #include "src/base/failure.h"
 #include "src/base/world.h"
 #include "src/io/base/main_thread.h"
+#include "src/io/input_read.h"
 #include "src/run/stream/blocks.h"
 #include "src/run/stream/stages.h"
 
@@ -101,7 +103,7 @@ static void await_change(struct sb_pipeline *pipeline)
 }
 
 /* Waits until `stage` may take its next turn. False if the stream has been stopped instead. */
-static bool await_turn(struct sb_pipeline *pipeline, enum sb_stage stage)
+static bool await_turn(struct sb_pipeline *pipeline, enum sb_pipeline_stage stage)
 {
     int64_t lead = stage == SB_READ_STAGE ? pipeline->ring.stream->plan.slots : 0;
     const int64_t *before = &pipeline->done[(stage + SB_STAGES - 1) % SB_STAGES];
@@ -129,7 +131,7 @@ static void serve_reader(struct sb_pipeline *pipeline)
     pthread_mutex_unlock(&pipeline->mutex);
 }
 
-static void end_turn(struct sb_pipeline *pipeline, enum sb_stage stage, double started)
+static void end_turn(struct sb_pipeline *pipeline, enum sb_pipeline_stage stage, double started)
 {
     pipeline->seconds[stage] += omp_get_wtime() - started;
     pthread_mutex_lock(&pipeline->mutex);
@@ -214,12 +216,12 @@ static int64_t set_hold(struct sb_pipeline *pipeline, bool is_held)
     return begun;
 }
 
-int64_t sb_hold_pipeline(struct sb_pipeline *pipeline)
+int64_t sb_pause_pipeline(struct sb_pipeline *pipeline)
 {
     return set_hold(pipeline, true);
 }
 
-void sb_release_pipeline(struct sb_pipeline *pipeline)
+void sb_resume_pipeline(struct sb_pipeline *pipeline)
 {
     set_hold(pipeline, false);
 }
@@ -271,8 +273,9 @@ static void destroy(void *context)
 static bool suits_any_thread(const struct sb_stream *stream)
 {
     bool suits = true;
-    for (const struct sb_lane *lane = stream->lanes; lane < stream->lanes + SB_MOST_LANES; lane++)
-        suits &= !lane->input || sb_input_suits_any_thread(lane->input);
+    for (const struct sb_operand *operand = stream->operands;
+         operand < stream->operands + SB_MOST_OPERANDS; operand++)
+        suits &= !operand->input || sb_input_suits_any_thread(operand->input);
     return suits;
 }
 
