@@ -96,4 +96,5 @@ def test_two_headers_may_not_define_one_name(tmp_path: Path, text: str) -> None:
         (tmp_path / "mpi" / f"{name}.h").write_text(text)
     status, (message,) = check(tmp_path, SOUND)
     assert status == 1
-    assert message.startswith("mpi/b.h: defines") and message.endswith("so does mpi/a.h")
+    assert message.startswith("mpi/b.h: defines")
+    assert message.endswith("so does mpi/a.h")
