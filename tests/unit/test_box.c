@@ -32,12 +32,15 @@ static struct array random_field(const struct sb_problem *problem)
 static void transform_axis(struct array *array, int64_t length, int64_t stride)
 {
     double complex *modes = sb_allocate(array->size * (int64_t)sizeof *modes);
+    double complex *roots = sb_allocate(length * (int64_t)sizeof *roots);
+    for (int64_t j = 0; j < length; j++)
+        roots[j] = cexp(-2 * M_PI * I * (double)j / (double)length);
     for (int64_t i = 0; i < array->size; i++) {
         int64_t k = i / stride % length;
         for (int64_t j = 0; j < length; j++)
-            modes[i] += array->values[i + (j - k) * stride] *
-                        cexp(-2 * M_PI * I * (double)(j * k % length) / (double)length);
+            modes[i] += array->values[i + (j - k) * stride] * roots[j * k % length];
     }
+    free(roots);
     free(array->values);
     array->values = modes;
 }
