@@ -210,6 +210,12 @@ static int type_of(const char *dataset)
     return type >= 0 && type < SB_MOST_TYPES && *end == '/' ? (int)type : -1;
 }
 
+int sb_particle_type(const struct sb_input *input)
+{
+    const char *colon = strrchr(sb_input_name(input), ':');
+    return colon && sb_input_says(input, "/Header/BoxSize", NULL) ? type_of(colon + 1) : -1;
+}
+
 /* The number of files that the header gives, which is 1 if it gives none, and 0 if the file has no
  * header. The dataset may be empty. */
 static int64_t count_files(const char *location)

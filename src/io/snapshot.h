@@ -29,6 +29,10 @@ struct sb_snapshot sb_snapshot_of(const struct sb_index *index);
  * file. */
 struct sb_array_file *sb_open_snapshot_parts(const struct sb_index *index);
 
+/* The type of the particles, if `input` is a dataset of a snapshot's file, and else -1. It need
+ * not have been opened through sb_index_snapshot(). */
+int sb_particle_type(const struct sb_input *input);
+
 /* The header's total for each type of particle. Returns the number of types, which may be 0. */
 int sb_count_particles(const struct sb_input *input, int64_t totals[SB_MOST_TYPES]);
 

@@ -194,6 +194,9 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
         step("modes.h5", "modes.npy"),
         step("modes.h5", "cut.h5", select=":,:3"),
         step("table.h5", "table.npy"),
+        step("points.h5", "points.npy"),
+        step("boxes.h5", "spectra.h5", "power", dims=3),
+        step("spectra.h5", "spectra.npy"),
     ]
     for name in "box", "copy":
         steps.append(step(f"{name}.h5", f"{name}_power.h5", "power", subtract_shot_noise=True))

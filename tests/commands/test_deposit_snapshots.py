@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from clouds import density, gadget_groups, swift_groups, write_snapshot
+from geometry import warnings_of
 from harness import assert_close, read, read_attributes
 
 L, H, OMEGA_M, Z = 80.0, 0.7, 0.3, 1.5
@@ -113,6 +114,36 @@ def test_a_box_in_another_unit_and_idle_options_are_warned_of(splitbox):
     assert re.match("small.hdf5.* wrapped into a box of length 56; check its /Header/Box", small)
     assert re.match("large.hdf5.* fill only a part", large)
     assert idle == "--w0 is not used, since --redshift-space is not given"
+
+
+def test_converted_positions_give_the_same_density_or_a_warning(splitbox):
+    write_snapshot("masses", swift_groups(L, Z, h=H), SWIFT)
+    write_snapshot("split", GADGET_GROUPS, GADGET, [300])
+    made = {"command": "particles", "dim": 8, "box-len": L, "redshift": 9, "hubble": H}
+    steps = []
+    for name in "swift", "gadget":
+        steps += [
+            made | {"format": name, "output": f"{name}.hdf5"},
+            step(f"{name}.hdf5", f"{name}_direct.h5"),
+            {"command": "convert", "input": f"{name}.hdf5", "output": f"{name}.zarr"},
+            step(f"{name}.zarr", f"{name}_copied.h5"),
+        ]
+    for source, output in [
+        ("masses.hdf5:/PartType1/Coordinates", "masses.h5"),
+        ("split.0.hdf5:/PartType1/Velocities", "part.h5"),
+        ("split.1.hdf5:/PartType1", "part.csv"),
+        ("gadget.hdf5:/PartType1/Velocities", "velocities.npy"),
+    ]:
+        steps.append({"command": "convert", "input": source, "output": output})
+    unit, masses, *parts = warnings_of(splitbox, steps, ranks=2).splitlines()
+    assert re.search("gadget.zarr: .* leaves its lengths in Mpc/h and does not", unit)
+    assert re.search("masses.h5: .* needs the masses as --weights", masses)
+    assert ["one of the 2 files of a snapshot" in line for line in parts] == [True, True]
+    for name, side, unit in ("swift", L, b"Mpc"), ("gadget", L * H, b"Mpc/h"):
+        np.testing.assert_array_equal(read(f"{name}_copied.h5"), read(f"{name}_direct.h5"))
+        found = read_attributes(f"{name}_copied.h5")
+        assert (found["box_len"], found["length_unit"]) == (side, unit)
+    assert read_attributes("masses.h5")["box_len"] == L
 
 
 def test_bad_snapshots(splitbox):

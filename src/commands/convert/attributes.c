@@ -1,6 +1,8 @@
 #include "src/commands/convert/attributes.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "src/commands/convert/convert.h"
 #include "src/commands/shared/spectrum_attributes.h"
@@ -8,6 +10,7 @@
 #include "src/commands/shared/universe.h"
 #include "src/io/input_attributes.h"
 #include "src/io/input_selection.h"
+#include "src/io/snapshot.h"
 #include "src/run/attributes.h"
 
 /* Whether --axes leaves an axis where it is. */
@@ -117,6 +120,77 @@ static void carry_motions(struct sb_job *job, const struct sb_input *input, cons
         sb_record_image_shape(job, (int64_t)shape[0], (int64_t)shape[1]);
 }
 
+/* Snapshots */
+
+void sb_warn_of_snapshot_part(struct sb_job *job, const struct sb_input *input)
+{
+    int type = sb_particle_type(input);
+    double files = sb_input_real(input, "/Header/NumFilesPerSnapshot");
+    if (type < 0 || !(files > 1))
+        return;
+    int64_t totals[SB_MOST_TYPES] = {0};
+    double own[SB_MOST_TYPES] = {0};
+    sb_count_particles(input, totals);
+    sb_input_reals(input, "/Header/NumPart_ThisFile", own, SB_MOST_TYPES);
+    if (totals[type] == 0 || own[type] < (double)totals[type])
+        sb_warn(&job->report,
+                "%s: is in one of the %g files of a snapshot, and convert copies only the "
+                "particles of that file",
+                sb_input_name(input), files);
+}
+
+/* The side of a snapshot's box in the unit of its positions, or 0 if the box is no cube. The
+ * box_len that `particles` records is in Mpc, whatever the unit of the positions is. */
+static double snapshot_side(const struct sb_input *input)
+{
+    double sides[3] = {0};
+    int count = sb_input_reals(input, "/Header/BoxSize", sides, SB_LENGTH(sides));
+    bool is_cube = count > 0 && sides[0] > 0 && isfinite(sides[0]) &&
+                   !(sb_input_real(input, "/Header/Dimension") < 3);
+    for (int axis = 1; axis < count; axis++)
+        is_cube &= fabs(sides[axis] / sides[0] - 1) < 1e-12;
+    return is_cube ? sides[0] : 0;
+}
+
+/* Without their header, the positions of a snapshot are a catalogue to deposit. */
+static void convert_positions(struct sb_job *job, const struct sb_input *input, int type)
+{
+    const struct sb_shape *shape = sb_input_shape(input);
+    if (strcmp(strrchr(sb_input_name(input), '/'), "/Coordinates") != 0 || shape->axes != 2 ||
+        shape->length[1] != 3 || !sb_input_has_whole_rows(input) || !stays(job->step, 0))
+        return;
+    double side = snapshot_side(input), masses[SB_MOST_TYPES] = {0};
+    bool has_box = side > 0 && sb_holds_attributes(sb_step_writer(job->step));
+    char *unit = sb_input_attribute(input, "units");
+    if (has_box)
+        sb_record_real(job, "box_len", side);
+    if (has_box && unit)
+        sb_output_set_text(job->output, "/", "length_unit", unit);
+
+    struct sb_text changes = {""};
+    if (!sb_input_says(input, "units", "Mpc"))
+        sb_append(&changes, "leaves its lengths in %s and does not convert them to Mpc",
+                  unit ? unit : "the snapshot's unit");
+    free(unit);
+    sb_input_reals(input, "/Header/MassTable", masses, SB_MOST_TYPES);
+    if (!(masses[type] > 0) && !sb_input_says(input, "command", "particles"))
+        sb_append(&changes, "%sneeds the masses as --weights", *changes.text ? ", and " : "");
+    if (*changes.text)
+        sb_warn(&job->report,
+                "%s: has only the positions of a snapshot, so deposit %s; deposit can also read "
+                "the snapshot itself",
+                job->step->common.output, changes.text);
+}
+
+/* Warnings of lost attributes */
+
+/* The tables of power and the particles of a snapshot only share a file with a box_len. */
+static bool may_be_field(const struct sb_input *input)
+{
+    return sb_input_shape(input)->axes >= 2 && !sb_input_says(input, "command", "power") &&
+           sb_particle_type(input) < 0;
+}
+
 static void list_if_present(struct sb_text *list, const struct sb_input *input, const char *name)
 {
     if (sb_input_says(input, name, NULL))
@@ -131,17 +205,18 @@ static void list_transform(struct sb_text *list, const struct sb_input *input)
 }
 
 /* Lists the attributes in whose absence a command takes a default without a word. A command that
- * lacks another one, such as sample_rate, asks for it. */
+ * lacks another one, such as sample_rate or the box_len of a catalogue, asks for it. */
 static struct sb_text list_defaults(const struct sb_input *input)
 {
     static const char *const of_boxes[] = {"shot_noise", "hubble", "omega_m", "omega_b"};
     struct sb_text list = {""};
-    int axes = sb_input_shape(input)->axes;
+    const struct sb_shape *shape = sb_input_shape(input);
+    bool is_field = may_be_field(input) && !(shape->axes == 2 && shape->length[1] == 3);
     if (sb_input_says(input, "units", SB_SPECTRUM_UNITS))
         list_if_present(&list, input, "units");
-    else if (axes >= 2)
+    else if (is_field)
         list_if_present(&list, input, "box_len");
-    for (int i = 0; i < SB_LENGTH(of_boxes) && axes >= SB_MAX_DIMS; i++)
+    for (int i = 0; i < SB_LENGTH(of_boxes) && is_field && shape->axes >= SB_MAX_DIMS; i++)
         list_if_present(&list, input, of_boxes[i]);
     list_transform(&list, input);
     return list;
@@ -151,6 +226,10 @@ void sb_convert_attributes(struct sb_job *job, const char *dataset)
 {
     const struct sb_input *input = job->first_input;
     const char *path = job->step->common.output;
+    int type = sb_particle_type(input);
+    sb_warn_of_snapshot_part(job, input);
+    if (type >= 0)
+        convert_positions(job, input, type);
     if (!sb_holds_attributes(sb_step_writer(job->step))) {
         struct sb_text lost = list_defaults(input);
         if (*lost.text)
@@ -162,7 +241,7 @@ void sb_convert_attributes(struct sb_job *job, const char *dataset)
     }
     struct sb_text lost = {""};
     sb_copy_attribute(job, input, dataset, "units");
-    if (!carry_grid(job, input) && sb_input_shape(input)->axes >= 2)
+    if (type < 0 && !carry_grid(job, input) && may_be_field(input))
         list_if_present(&lost, input, "box_len");
     carry_box(job, input);
     carry_motions(job, input, dataset);

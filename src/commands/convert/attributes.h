@@ -10,6 +10,9 @@
  * begun. `dataset` is the name of the output's array. */
 void sb_convert_attributes(struct sb_job *job, const char *dataset);
 
+/* Warns if `input` belongs to one of the several files of a snapshot. Not collective. */
+void sb_warn_of_snapshot_part(struct sb_job *job, const struct sb_input *input);
+
 /* Tells whether the output will record the transform that made the input, so that an inverse fft
  * can undo it. Not collective. */
 bool sb_keeps_transform(const struct sb_step *step, const struct sb_input *input);

@@ -9,6 +9,7 @@
 #include "src/base/tasks.h"
 #include "src/base/world.h"
 #include "src/cli/indexes.h"
+#include "src/commands/convert/attributes.h"
 #include "src/commands/convert/convert.h"
 #include "src/io/array_file.h"
 #include "src/io/base/selection.h"
@@ -346,6 +347,8 @@ void sb_convert_table(struct sb_job *job)
                             .separator = sb_step_writer(job->step)->separator};
     (table->plan.count ? open_columns : open_array)(job, table);
     list_shown(job, table);
+    if (job->input_count > 0)
+        sb_warn_of_snapshot_part(job, job->inputs[0]);
     if (!table->only.title) {
         /* The summary gets one line for the whole table, in place of one for each column. */
         job->report.inputs = (struct sb_text){""};
