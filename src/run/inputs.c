@@ -184,7 +184,13 @@ bool sb_expect_space(struct sb_job *job, const struct sb_input *input, int count
             "reorder them with 'splitbox convert --axes', or take one %s with --select",
             sb_input_name(input), axes, job->step->command->name, count,
             *other == 't' ? "time" : "channels", *space, *other == 't' ? "time" : "channel");
-    return !is_across;
+    bool joins_volumes = used == axes && count == SB_MAX_DIMS && sb_frames_together(&geometry) > 0;
+    if (joins_volumes)
+        sb_warn(&job->report,
+                "%s: has both times and slices on its first axis, and %s takes them as one volume; "
+                "take the frames of one time with --select",
+                sb_input_name(input), job->step->command->name);
+    return !is_across && !joins_volumes;
 }
 
 void sb_require_real(const struct sb_job *job, const struct sb_input *input)

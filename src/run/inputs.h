@@ -41,7 +41,8 @@ void sb_take_default(struct sb_job *job, const struct sb_input *input, const cha
                      const char *option);
 
 /* Warns if the last `count` axes, over which the command works, include time or channels and leave
- * out an axis of space. Returns false if it has warned. Not collective. */
+ * out an axis of space, or if they join the volumes of several times. Returns false if it has
+ * warned. Not collective. */
 bool sb_expect_space(struct sb_job *job, const struct sb_input *input, int count);
 
 /* Refuses complex elements. */

@@ -9,6 +9,7 @@ import pytest
 import tifffile
 import yaml
 
+from geometry import converting, save_dataset, warnings_of
 from harness import RANKS, assert_close, random, read, read_attributes
 
 REALS = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
@@ -223,3 +224,25 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
     with h5py.File("some.h5") as file:
         assert file["data"].attrs["motions"] == b"y,x"
         assert file.attrs["image_shape"].tolist() == [30, 40]
+
+
+def test_cells_keep_their_size_through_ome_zarr(splitbox):
+    shapes = {"xyz": (4, 6, 8), "times": (3, 4, 6, 8), "plane": (1, 6, 8), "thin": (3, 2, 130)}
+    steps = []
+    for name, shape in shapes.items():
+        axes = {"xyz": {"axes": "xyz"}, "thin": {"axes": "tyx"}}.get(name, {})
+        save_dataset(f"{name}.h5", random(shape, "f4"), box_len=5.0 * shape[-3], **axes)
+        steps += converting([f"{name}.h5"], f"{name}.ome.zarr")
+        steps += converting([f"out0.{name}.ome.zarr"], f"{name}.h5")
+    steps += converting(["out0.times.h5"], "regrouped.ome.zarr")
+    steps += converting(["out0.regrouped.ome.zarr:/0", "out0.thin.ome.zarr:/1"])
+    measured = {"command": "power", "input": "out0.times.ome.zarr"}
+    steps += [measured | {"output": "all.h5"}, measured | {"output": "a.h5", "select": "4:8"}]
+    steps.append(measured | {"input": "times.h5", "output": "b.h5", "select": "1"})
+    (warning,) = warnings_of(splitbox, steps, ranks=2).splitlines()
+    assert "power takes them as one volume" in warning
+    for name in ["out0.h5", *(f"out0.{name}.h5" for name in shapes)]:
+        assert read_attributes(name)["box_len"] == 5 * read(name).shape[-3:][0], name
+    assert read("out0.h5").shape == shapes["times"]
+    assert "box_len" not in read_attributes("out1.h5")
+    np.testing.assert_array_equal(read("a.h5"), read("b.h5"))

@@ -78,6 +78,11 @@ struct sb_location {
     const struct sb_index *index;
 };
 
+/* The attribute box_len is the length of the first of an array's last three axes. A reader that
+ * shows the `stored` array in another shape passes the attribute through here, so that the cells
+ * keep their size. `text` may be NULL, and is taken over. The result is to be freed. */
+char *sb_reshape_box_len(char *text, const struct sb_shape *stored, const struct sb_shape *shown);
+
 /* The first bytes of a file, by which its format is told. */
 struct sb_file_start {
     const char *path;

@@ -37,7 +37,8 @@ static void read_region(struct sb_array_file *file, const struct sb_subarray *re
 static char *attribute(struct sb_array_file *file, const char *name)
 {
     struct sb_array_file *flat = ((struct regrouped *)file)->flat;
-    return flat->attribute(flat, name);
+    char *text = flat->attribute(flat, name);
+    return strcmp(name, "box_len") ? text : sb_reshape_box_len(text, &flat->shape, &file->shape);
 }
 
 static void close_file(struct sb_array_file *file)

@@ -50,6 +50,20 @@ static void pack_attributes(const struct sb_zarr_node *node, struct sb_pack *pac
     }
 }
 
+/* Whether a level has shrunk the last three axes alike, so that cubic cells are still cubic. */
+static bool has_shrunk_evenly(const struct sb_zarr_node *image, const struct sb_shape *level)
+{
+    struct sb_zarr_node array = sb_ome_open_finest(image);
+    struct sb_shape finest = sb_zarr_parse_layout(array.metadata, array.version, array.title).shape;
+    sb_zarr_close_node(&array);
+    int last = level->axes - 1;
+    bool is_even = finest.axes == level->axes;
+    for (int axis = (int)sb_max(0, level->axes - SB_SPATIAL_AXES); is_even && axis < last; axis++)
+        is_even = (double)finest.length[axis] * (double)level->length[last] ==
+                  (double)finest.length[last] * (double)level->length[axis];
+    return is_even;
+}
+
 /* An array that is named by itself keeps all its axes, even if it is a level of an image. Returns
  * whether it is a level of a label image. */
 static bool describe_array(const struct sb_zarr_node *root, const struct sb_zarr_node *array,
@@ -63,6 +77,8 @@ static bool describe_array(const struct sb_zarr_node *root, const struct sb_zarr
     if (sb_ome_has_level(&parent, name)) {
         *geometry = sb_ome_describe_level(&parent, name, shape).geometry;
         sb_zarr_list_metadata(&parent, index);
+        if (json_object_get(root->attributes, "box_len") && !has_shrunk_evenly(&parent, shape))
+            json_object_del(root->attributes, "box_len");
     }
     if (!*geometry->axes)
         sb_zarr_name_axes(array, shape->axes, geometry);
@@ -122,14 +138,22 @@ static void read_image(struct sb_array_file *file, const struct sb_subarray *reg
     sb_ome_read(&input->frames, input->reader, file->decoders, region, elements);
 }
 
-static char *attribute(struct sb_array_file *file, const char *name)
+static char *stored_attribute(const struct zarr_input *input, const char *name)
 {
-    for (struct sb_cursor rest = ((struct zarr_input *)file)->attributes; sb_has_more(&rest);) {
+    for (struct sb_cursor rest = input->attributes; sb_has_more(&rest);) {
         const char *key = sb_unpack_text(&rest), *text = sb_unpack_text(&rest);
         if (strcmp(key, name) == 0)
             return sb_format("%s", text);
     }
     return NULL;
+}
+
+static char *attribute(struct sb_array_file *file, const char *name)
+{
+    const struct zarr_input *input = (struct zarr_input *)file;
+    char *text = stored_attribute(input, name);
+    return strcmp(name, "box_len") ? text
+                                   : sb_reshape_box_len(text, &input->layout.shape, &file->shape);
 }
 
 static void close_file(struct sb_array_file *file)
