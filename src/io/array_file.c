@@ -65,7 +65,8 @@ static const struct sb_format *format_of_file(const char *path)
         if (binary_formats[i]->recognises(&start))
             return binary_formats[i];
     }
-    sb_refuse_foreign(&start);
+    if (sb_foreign_advice(&start))
+        sb_refuse("%s: %s", path, sb_foreign_advice(&start));
     if (!sb_table_format.recognises(&start))
         sb_refuse("%s: is not HDF5, npy, TIFF, PNG, NIfTI, MRC or UTF-8 text; if it is raw binary, "
                   "give --raw-shape and --raw-dtype",

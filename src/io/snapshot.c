@@ -1,8 +1,8 @@
 #include "src/io/snapshot.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -282,23 +282,24 @@ static void index_snapshot(const char *named, const char *holder, const char *da
     index->is_made = true;
 }
 
-/* Gadget keeps the parts of a snapshot in a folder such as snapdir_005. */
-static void refuse_folder_of_parts(const char *path)
+/* Gadget keeps the parts of a snapshot in a folder such as snapdir_005. A user may also try a
+ * pattern, such as the one by which a summary names the parts. */
+static void refuse_folder_or_pattern(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
+    bool is_pattern = !exists(path);
+    if (is_pattern && (!strpbrk(path, "*?[") || fnmatch("*.hdf5", path, 0) != 0))
         return;
-    struct sb_text part = {""};
-    for (const struct dirent *entry; !*part.text && (entry = readdir(folder));) {
-        if (fnmatch("*.0.hdf5", entry->d_name, FNM_PERIOD) == 0)
-            sb_append(&part, "%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
-                      entry->d_name);
-    }
-    closedir(folder);
+    struct sb_text pattern = {""}, part = {""};
+    sb_append(&pattern, "%s%s", path,
+              is_pattern ? "" : path[strlen(path) - 1] == '/' ? "*.0.hdf5" : "/*.0.hdf5");
+    glob_t matches = {0};
+    if (glob(pattern.text, 0, NULL, &matches) == 0)
+        sb_append(&part, "%s", matches.gl_pathv[0]);
+    globfree(&matches);
     if (*part.text && *find_holder(part.text, USUAL_DATASET).text)
-        sb_refuse("%s: is the folder of a snapshot; give deposit one of its files, such as %s, and "
-                  "it reads them all",
-                  path, part.text);
+        sb_refuse("%s: %s of a snapshot; give deposit one of its files, such as %s, and it reads "
+                  "them all",
+                  path, is_pattern ? "matches the files" : "is the folder", part.text);
 }
 
 void sb_index_snapshot(const char *input, struct sb_index *index)
@@ -310,7 +311,7 @@ void sb_index_snapshot(const char *input, struct sb_index *index)
     sb_append(&path, "%s", location.path);
     free(location.path);
     free(location.dataset);
-    refuse_folder_of_parts(path.text);
+    refuse_folder_or_pattern(path.text);
     struct sb_text holder = {""};
     if (type_of(dataset.text) >= 0)
         holder = find_holder(path.text, dataset.text);

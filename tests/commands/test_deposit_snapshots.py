@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from pathlib import Path
 
 import h5py
@@ -159,6 +160,13 @@ def test_bad_snapshots(splitbox):
     write_snapshot("snapdir_005/snap", GADGET_GROUPS, GADGET, [300, 600])
     for name in "snapdir_005", "snapdir_005/":
         assert "one of its files, such as snapdir_005/snap.0.hdf5" in refusal(name)
+    assert "one of its files, such as a.0.hdf5" in refusal("a.*.hdf5")
+    os.mkdir("binary")
+    Path("binary/energy.txt").write_text("0 1\n")
+    Path("binary/snap.0").write_bytes(struct.pack("<i256xi", 256, 256))
+    Path("named").write_bytes(struct.pack(">i4siii256xi", 8, b"HEAD", 264, 8, 256, 256))
+    for name in "binary", "named":
+        assert "is a snapshot in Gadget's binary format" in refusal(name)
     for name in "a.hdf5", "a.1.hdf5", "a.0.hdf5:/PartType1/Coordinates":
         message = splitbox.refuses("power", name, "-o", "out.h5", ranks=2)
         assert f"needs a field on a grid; make one with 'splitbox deposit {name} " in message

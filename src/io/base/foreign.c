@@ -1,7 +1,6 @@
 #include "src/io/base/foreign.h"
 
 #include "kernels/base/types.h"
-#include "src/base/error.h"
 
 #define MAGIC(offset, text) offset, sizeof(text) - 1, text
 #define TO_ARRAY "; save its array as HDF5 or npy"
@@ -38,11 +37,28 @@ static const struct {
      "if it is an image, " SB_CONVERT_TO_OME},
 };
 
-void sb_refuse_foreign(const struct sb_file_start *start)
+/* The header is a Fortran record of 256 bytes, with its length before and after it, in either byte
+ * order. In Gadget's format 2, a record of 16 bytes that names the header comes first. */
+static bool is_binary_gadget(const struct sb_file_start *start)
+{
+    enum { HEADER_BYTES = 256, MARK_BYTES = 4, NAME_BYTES = 16 };
+    bool is_named = start->count >= NAME_BYTES && memcmp(start->bytes + MARK_BYTES, "HEAD", 4) == 0;
+    int first = is_named ? NAME_BYTES : 0, last = first + MARK_BYTES + HEADER_BYTES;
+    const char *mark = start->bytes + first;
+    return start->count >= last + MARK_BYTES &&
+           memcmp(mark, start->bytes + last, MARK_BYTES) == 0 &&
+           (memcmp(mark, "\0\1\0\0", MARK_BYTES) == 0 || memcmp(mark, "\0\0\1\0", MARK_BYTES) == 0);
+}
+
+const char *sb_foreign_advice(const struct sb_file_start *start)
 {
     for (int i = 0; i < SB_LENGTH(formats); i++) {
         if (start->count >= formats[i].offset + formats[i].bytes &&
             memcmp(start->bytes + formats[i].offset, formats[i].magic, formats[i].bytes) == 0)
-            sb_refuse("%s: %s", start->path, formats[i].advice);
+            return formats[i].advice;
     }
+    if (is_binary_gadget(start))
+        return "is a snapshot in Gadget's binary format, and splitbox reads only snapshots in "
+               "HDF5; have Gadget write those with SnapFormat 3, or save the positions as npy";
+    return NULL;
 }

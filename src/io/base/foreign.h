@@ -6,8 +6,8 @@
 
 #define SB_CONVERT_TO_OME "convert it to OME-TIFF, as with bioformats2raw and raw2ometiff"
 
-/* If the file is in such a format, refuses it with the format's name and with advice on what to
- * do. */
-void sb_refuse_foreign(const struct sb_file_start *start);
+/* If the file is in such a format, returns words that follow its name in a message. They name the
+ * format, and say what to do. Otherwise returns NULL. */
+const char *sb_foreign_advice(const struct sb_file_start *start);
 
 #endif

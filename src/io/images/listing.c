@@ -7,16 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "src/base/allocation.h"
 #include "src/base/error.h"
+#include "src/io/base/foreign.h"
+#include "src/io/base/raw.h"
 
 static const char DIGITS[] = "0123456789";
 static const char *const IMAGE_ENDINGS[] = {".tif", ".tiff", ".png", NULL};
 static const char *const JPEG_ENDINGS[] = {".jpg", ".jpeg", NULL};
 
+enum { MOST_OTHERS = 64 };
+
 struct search {
     struct sb_listing found;
+    struct sb_listing others; /* Some of the other files, which may explain a lack of images. */
     bool saw_jpeg;
 };
 
@@ -34,6 +40,12 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static void add_path(struct sb_listing *listing, const char *path)
+{
+    listing->paths = sb_grow(listing->paths, listing->count, sizeof *listing->paths);
+    listing->paths[listing->count++] = sb_format("%s", path);
+}
+
 /* A link that leads nowhere is kept, so that the frame is missed aloud. */
 static void consider(struct search *search, const char *path, bool is_surely_a_file)
 {
@@ -41,11 +53,30 @@ static void consider(struct search *search, const char *path, bool is_surely_a_f
     if (name[0] == '.')
         return;
     search->saw_jpeg |= ends_in(name, JPEG_ENDINGS);
-    if (!ends_in(name, IMAGE_ENDINGS) || (!is_surely_a_file && is_folder(path)))
-        return;
-    struct sb_listing *found = &search->found;
-    found->paths = sb_grow(found->paths, found->count, sizeof *found->paths);
-    found->paths[found->count++] = sb_format("%s", path);
+    bool is_image = ends_in(name, IMAGE_ENDINGS);
+    if (is_image && (is_surely_a_file || !is_folder(path)))
+        add_path(&search->found, path);
+    else if (!is_image && search->others.count < MOST_OTHERS)
+        add_path(&search->others, path);
+}
+
+/* Files such as DICOM slices or binary snapshots say more than the lack of images does. */
+static void refuse_foreign_files(const char *folder_or_pattern, const struct sb_listing *others)
+{
+    for (int64_t i = 0; i < others->count; i++) {
+        const char *path = others->paths[i];
+        struct stat status;
+        if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+            access(path, R_OK) != 0)
+            continue;
+        struct sb_raw_file file = sb_raw_open(path);
+        struct sb_file_start start = sb_raw_start(&file);
+        sb_raw_close(&file);
+        /* A gzip file may well be a NIfTI volume, which can be read by itself. */
+        if (sb_foreign_advice(&start) && !ends_in(path, (const char *const[]){".gz", NULL}))
+            sb_refuse("%s: cannot be read, since %s %s", folder_or_pattern, path,
+                      sb_foreign_advice(&start));
+    }
 }
 
 static void search_folder(struct search *search, const char *path)
@@ -171,6 +202,9 @@ struct sb_listing sb_list_images(const char *folder_or_pattern)
         search_folder(&search, folder_or_pattern);
     else
         search_pattern(&search, folder_or_pattern);
+    if (search.found.count == 0 && !search.saw_jpeg)
+        refuse_foreign_files(folder_or_pattern, &search.others);
+    sb_free_listing(&search.others);
     if (search.found.count == 0)
         sb_refuse("%s: %s no .tif, .tiff or .png file%s", folder_or_pattern,
                   in_folder ? "is a folder with" : "matches",
