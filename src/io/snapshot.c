@@ -291,7 +291,9 @@ static void refuse_folder_or_pattern(const char *path)
         return;
     struct sb_text pattern = {""}, part = {""};
     sb_append(&pattern, "%s%s", path,
-              is_pattern ? "" : path[strlen(path) - 1] == '/' ? "*.0.hdf5" : "/*.0.hdf5");
+              is_pattern                      ? ""
+              : path[strlen(path) - 1] == '/' ? "*.0.hdf5"
+                                              : "/*.0.hdf5");
     glob_t matches = {0};
     if (glob(pattern.text, 0, NULL, &matches) == 0)
         sb_append(&part, "%s", matches.gl_pathv[0]);

@@ -1,5 +1,6 @@
 #include "src/run/inputs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,6 +85,23 @@ static void warn_of_table(struct sb_job *job, const struct sb_input *input)
         sb_warn(&job->report, "%s: %s", sb_input_name(input), strsep(&rest, "\n"));
 }
 
+/* The user confirms the rate of a recording by giving the same rate as an option. */
+static void warn_of_unconfirmed_rate(struct sb_job *job, const struct sb_input *input)
+{
+    double rate = sb_input_positive(input, "unconfirmed_rate");
+    struct sb_setting *option = sb_settings_find(&job->step->settings, "rate-in");
+    option = option ? option : sb_settings_find(&job->step->settings, "sample-rate");
+    if (rate == 0 || (option && fabs(*(const double *)option->field / rate - 1) < 1e-12))
+        return;
+    sb_warn(&job->report,
+            "%s: states no sample rate, and only its first second shows one, %s MHz; if the true "
+            "rate is higher, frames are missing at the end of that second, and all later samples "
+            "come too early; if the rate is right, confirm it with --%s %s%s",
+            sb_input_name(input), sb_real_text(rate, SB_DOUBLE).text,
+            option ? option->option->name : "sample-rate", sb_real_text(rate, SB_DOUBLE).text,
+            option ? "" : " in 'splitbox convert', and read the copy");
+}
+
 struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct sb_input *input)
 {
     sb_pass_on_warnings(job, location);
@@ -95,6 +113,7 @@ struct sb_input *sb_list_input(struct sb_job *job, const char *location, struct 
     job->report.input_bytes += sb_shape_size(shape) * sb_elements[sb_input_element(input)].bytes;
     job->resources.host_bytes_taken += sb_input_buffer_bytes(input, job->resources.ranks);
     warn_of_table(job, input);
+    warn_of_unconfirmed_rate(job, input);
     return input;
 }
 

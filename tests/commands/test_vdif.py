@@ -105,7 +105,17 @@ def test_a_file_within_one_second_has_no_rate(splitbox):
 def test_a_rate_that_only_one_second_shows_gets_a_warning(splitbox):
     whole = frames([0], sets=21, per_second=10, first=0)
     names = [save("gap.vdif", whole[:8] + whole[10:15]), save("confirmed.vdif", whole)]
-    (warning,) = warnings_of(splitbox, converting(names), ranks=2).splitlines()
+    short = [save("short.vdif", whole[:15])]
+    rates = {"rate-in": 0.00064, "rate-out": 0.00032, "method": "linear"}
+    steps = [
+        *converting(names, **{"sample-rate": 0.00064}),
+        *converting(short, "npy", **{"sample-rate": 0.00064}),
+        {"command": "resample", "input": "short.vdif", "output": "series.h5", **rates},
+        {"command": "fft", "input": "short.vdif", "output": "modes.h5", "dims": 1},
+    ]
+    warning, advice = warnings_of(splitbox, steps, ranks=2).splitlines()
+    assert "confirm it with --sample-rate 0.00064 in 'splitbox convert'" in advice
+    assert read_attributes("out0.h5")["sample_rate"] == 0.00064
     assert "gap.vdif: states no sample rate" in warning
     assert "shows one, 0.000512 MHz" in warning
     assert "frames are missing" in splitbox("info", "gap.vdif")

@@ -200,6 +200,7 @@ void sb_convert_array(struct sb_job *job)
 {
     const struct sb_convert_options *opt = job->step->options;
     struct sb_input *input = sb_open_input(job, 0);
+    sb_check_sample_rate(job);
     struct sb_phase phase = {0};
     if (opt->phase) {
         sb_require_real(job, input);

@@ -243,6 +243,9 @@ void sb_convert_attributes(struct sb_job *job, const char *dataset)
     sb_copy_attribute(job, input, dataset, "units");
     if (type < 0 && !carry_grid(job, input) && may_be_field(input))
         list_if_present(&lost, input, "box_len");
+    double rate = ((const struct sb_convert_options *)job->step->options)->sample_rate;
+    if (rate > 0)
+        sb_record_real(job, "sample_rate", rate);
     carry_box(job, input);
     carry_motions(job, input, dataset);
     if (sb_keeps_transform(job->step, input))

@@ -7,6 +7,7 @@
 #include "src/base/world.h"
 #include "src/commands/table.h"
 #include "src/io/base/appended_output.h"
+#include "src/io/input_attributes.h"
 #include "src/io/input_selection.h"
 #include "src/io/vdif/format.h"
 #include "src/run/idle.h"
@@ -41,7 +42,8 @@ static const struct sb_option options[] = {
      .help =
          "For VDIF: the UTC time of the first sample, as in 2017-04-11T02:30:00. Default: none."},
     {"sample-rate", SB_REAL, FIELD(sample_rate), "R", .low = 1e-6, .high = 1e6,
-     .help = "For VDIF: the sample rate, in MHz. Default: the input's attribute sample_rate."},
+     .help = "The sample rate in MHz, which a VDIF, HDF5 or Zarr output gets. It also confirms the "
+             "rate of a VDIF input. Default: the input's attribute sample_rate."},
     {0},
 };
 
@@ -61,8 +63,8 @@ static void check(const struct sb_step *step)
         sb_refuse("%s: --phase is not for CSV, TSV or VDIF; convert to .h5 first", step->origin);
     if (writer == &sb_vdif_writer)
         sb_check_signal(step);
-    else if (opt->start_time || opt->sample_rate > 0)
-        sb_refuse("%s: --start-time and --sample-rate are only for a .vdif output", step->origin);
+    else if (opt->start_time)
+        sb_refuse("%s: --start-time is only for a .vdif output", step->origin);
 }
 
 void sb_apply_axes(struct sb_input *input, const struct sb_reals *given)
@@ -93,6 +95,15 @@ enum sb_element sb_apply_dtype(const struct sb_step *step, const struct sb_input
         sb_refuse("--dtype %s: %s is complex, and would lose its imaginary part",
                   dtypes[opt->dtype], sb_input_name(input));
     return element;
+}
+
+void sb_check_sample_rate(const struct sb_job *job)
+{
+    const struct sb_convert_options *opt = job->step->options;
+    if (opt->sample_rate > 0 && !sb_holds_attributes(sb_step_writer(job->step)) &&
+        !(job->first_input && sb_input_says(job->first_input, "sample_rate", NULL)))
+        sb_refuse("--sample-rate: is only for a .vdif, .h5 or .zarr output, or to confirm the rate "
+                  "of a VDIF input");
 }
 
 void sb_append_round(struct sb_job *job, const void *data, int64_t bytes, double share)

@@ -35,6 +35,10 @@ void sb_apply_axes(struct sb_input *input, const struct sb_reals *given);
 enum sb_element sb_apply_dtype(const struct sb_step *step, const struct sb_input *input,
                                enum sb_element otherwise);
 
+/* Refuses a --sample-rate that an array or a table would neither record nor use to confirm the rate
+ * of its input. The input must be open. */
+void sb_check_sample_rate(const struct sb_job *job);
+
 /* Tables and recordings are written in rounds, in which each rank adds one block. This appends the
  * rank's block after those of the lower ranks, and then stops the run if a signal has asked for
  * that. `share` is the fraction of the step's work that the round has done, for the progress bar.

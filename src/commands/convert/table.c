@@ -346,6 +346,7 @@ void sb_convert_table(struct sb_job *job)
     *table = (struct table){sb_table_plan_of(sb_share_index(job->step, job->step->inputs[0])),
                             .separator = sb_step_writer(job->step)->separator};
     (table->plan.count ? open_columns : open_array)(job, table);
+    sb_check_sample_rate(job);
     list_shown(job, table);
     if (job->input_count > 0)
         sb_warn_of_snapshot_part(job, job->inputs[0]);

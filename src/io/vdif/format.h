@@ -7,7 +7,8 @@
 #include "src/io/base/reader.h"
 #include "src/io/base/writer.h"
 
-/* The reader gives float32 [threads, samples], with the threads in the order of their numbers. */
+/* The reader gives float32 [threads, samples], with the threads in the order of their numbers. If
+ * only the first second shows the rate, the attribute unconfirmed_rate repeats sample_rate. */
 extern const struct sb_format sb_vdif_format;
 
 /* The writer takes the frames that framing.h makes, through sb_append_to_output(). */

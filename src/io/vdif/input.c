@@ -44,13 +44,6 @@ static void index_file(struct sb_location location, struct sb_index *index)
     struct sb_vdif_layout layout = sb_vdif_survey(&file);
     sb_raw_close(&file);
     sb_pack(&index->parts[SB_LAYOUT], &layout, sizeof layout);
-    if (sb_vdif_has_unconfirmed_rate(&layout))
-        sb_add_warning(
-            index,
-            "%s: states no sample rate, and only its first second shows one, %s MHz; if the true "
-            "rate is higher, frames are missing at the end of that second, and all later samples "
-            "come too early",
-            location.path, sb_real_text(megahertz(&layout), SB_DOUBLE).text);
 }
 
 struct reading {
@@ -113,9 +106,10 @@ static void read_region(struct sb_array_file *file, const struct sb_subarray *re
 static char *attribute(struct sb_array_file *file, const char *name)
 {
     const struct sb_vdif_layout *layout = ((struct vdif_input *)file)->layout;
-    if (strcmp(name, "sample_rate") != 0 || layout->sets_per_second == 0)
-        return NULL;
-    return sb_format("%s", sb_real_text(megahertz(layout), SB_DOUBLE).text);
+    bool has_it = strcmp(name, "sample_rate") == 0 ? layout->sets_per_second > 0
+                                                   : strcmp(name, "unconfirmed_rate") == 0 &&
+                                                         sb_vdif_has_unconfirmed_rate(layout);
+    return has_it ? sb_format("%s", sb_real_text(megahertz(layout), SB_DOUBLE).text) : NULL;
 }
 
 static void close_file(struct sb_array_file *file)
@@ -164,8 +158,9 @@ static void describe(struct sb_location location, FILE *out)
     if (rate)
         fprintf(out, "    sample_rate = %s\n", rate);
     free(rate);
-    for (struct sb_cursor texts = sb_cursor_of(&index.parts[SB_WARNINGS]); sb_has_more(&texts);)
-        fprintf(out, "  %s\n", sb_unpack_text(&texts));
+    if (sb_vdif_has_unconfirmed_rate(layout))
+        fprintf(out, "  only the first second shows this rate; if the true rate is higher, frames "
+                     "are missing\n");
     file->close(file);
     sb_free_index(&index);
 }
