@@ -136,6 +136,7 @@ def test_converted_positions_give_the_same_density_or_a_warning(splitbox):
         ("gadget.hdf5:/PartType1/Velocities", "velocities.npy"),
     ]:
         steps.append({"command": "convert", "input": source, "output": output})
+    steps.append({"command": "power", "input": "gadget_copied.h5", "output": "power.h5"})
     unit, masses, *parts = warnings_of(splitbox, steps, ranks=2).splitlines()
     assert re.search("gadget.zarr: .* leaves its lengths in Mpc/h and does not", unit)
     assert re.search("masses.h5: .* needs the masses as --weights", masses)
@@ -145,6 +146,11 @@ def test_converted_positions_give_the_same_density_or_a_warning(splitbox):
         found = read_attributes(f"{name}_copied.h5")
         assert (found["box_len"], found["length_unit"]) == (side, unit)
     assert read_attributes("masses.h5")["box_len"] == L
+    with h5py.File("power.h5") as file:
+        assert [file[name].attrs["units"] for name in ("k", "power")] == [
+            b"1/(Mpc/h)",
+            b"(Mpc/h)^3",
+        ]
 
 
 def test_bad_snapshots(splitbox):

@@ -117,6 +117,8 @@ static void name_units(struct sb_job *job, const struct sb_power_fields *fields,
     if (!length)
         return;
     units[R] = length;
+    if (strchr(length, '/'))
+        length = keep(job, sb_format("(%s)", length));
     units[K] = units[K_PERP] = units[K_PAR] = keep(job, sb_format("1/%s", length));
     units[POWER] = units[MULTIPOLES] = units[CYLINDER_POWER] =
         power_units(job, first, first, length, dims);
