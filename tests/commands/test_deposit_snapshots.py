@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from pathlib import Path
 
 import h5py
@@ -10,6 +11,7 @@ import pytest
 import yaml
 
 from clouds import density, gadget_groups, swift_groups, write_snapshot
+from geometry import warnings_of
 from harness import assert_close, read, read_attributes
 
 L, H, OMEGA_M, Z = 80.0, 0.7, 0.3, 1.5
@@ -115,6 +117,42 @@ def test_a_box_in_another_unit_and_idle_options_are_warned_of(splitbox):
     assert idle == "--w0 is not used, since --redshift-space is not given"
 
 
+def test_converted_positions_give_the_same_density_or_a_warning(splitbox):
+    write_snapshot("masses", swift_groups(L, Z, h=H), SWIFT)
+    write_snapshot("split", GADGET_GROUPS, GADGET, [300])
+    made = {"command": "particles", "dim": 8, "box-len": L, "redshift": 9, "hubble": H}
+    steps = []
+    for name in "swift", "gadget":
+        steps += [
+            made | {"format": name, "output": f"{name}.hdf5"},
+            step(f"{name}.hdf5", f"{name}_direct.h5"),
+            {"command": "convert", "input": f"{name}.hdf5", "output": f"{name}.zarr"},
+            step(f"{name}.zarr", f"{name}_copied.h5"),
+        ]
+    for source, output in [
+        ("masses.hdf5:/PartType1/Coordinates", "masses.h5"),
+        ("split.0.hdf5:/PartType1/Velocities", "part.h5"),
+        ("split.1.hdf5:/PartType1", "part.csv"),
+        ("gadget.hdf5:/PartType1/Velocities", "velocities.npy"),
+    ]:
+        steps.append({"command": "convert", "input": source, "output": output})
+    steps.append({"command": "power", "input": "gadget_copied.h5", "output": "power.h5"})
+    unit, masses, *parts = warnings_of(splitbox, steps, ranks=2).splitlines()
+    assert re.search("gadget.zarr: .* leaves its lengths in Mpc/h and does not", unit)
+    assert re.search("masses.h5: .* needs the masses as --weights", masses)
+    assert ["one of the 2 files of a snapshot" in line for line in parts] == [True, True]
+    for name, side, unit in ("swift", L, b"Mpc"), ("gadget", L * H, b"Mpc/h"):
+        np.testing.assert_array_equal(read(f"{name}_copied.h5"), read(f"{name}_direct.h5"))
+        found = read_attributes(f"{name}_copied.h5")
+        assert (found["box_len"], found["length_unit"]) == (side, unit)
+    assert read_attributes("masses.h5")["box_len"] == L
+    with h5py.File("power.h5") as file:
+        assert [file[name].attrs["units"] for name in ("k", "power")] == [
+            b"1/(Mpc/h)",
+            b"(Mpc/h)^3",
+        ]
+
+
 def test_bad_snapshots(splitbox):
     def refusal(name, *arguments):
         return splitbox.refuses("deposit", name, "--dim=4", *arguments, "-o", "out.h5", ranks=2)
@@ -128,6 +166,13 @@ def test_bad_snapshots(splitbox):
     write_snapshot("snapdir_005/snap", GADGET_GROUPS, GADGET, [300, 600])
     for name in "snapdir_005", "snapdir_005/":
         assert "one of its files, such as snapdir_005/snap.0.hdf5" in refusal(name)
+    assert "one of its files, such as a.0.hdf5" in refusal("a.*.hdf5")
+    os.mkdir("binary")
+    Path("binary/energy.txt").write_text("0 1\n")
+    Path("binary/snap.0").write_bytes(struct.pack("<i256xi", 256, 256))
+    Path("named").write_bytes(struct.pack(">i4siii256xi", 8, b"HEAD", 264, 8, 256, 256))
+    for name in "binary", "named":
+        assert "is a snapshot in Gadget's binary format" in refusal(name)
     for name in "a.hdf5", "a.1.hdf5", "a.0.hdf5:/PartType1/Coordinates":
         message = splitbox.refuses("power", name, "-o", "out.h5", ranks=2)
         assert f"needs a field on a grid; make one with 'splitbox deposit {name} " in message
