@@ -179,6 +179,7 @@ static void run(struct sb_job *job)
     struct sb_shape field =
         opt->real && opt->inverse ? real_field_of(input, &opt->length) : *sb_input_shape(input);
     struct sb_problem problem = sb_describe_fft(opt, &field, name);
+    sb_expect_one_volume(job, input, problem.dims);
     /* A batch of small transforms goes through a stream, and anything else through boxes. */
     struct sb_batch batch = {problem, input, norm_factor(&problem, opt->norm)};
     bool is_streamed = sb_plan_batch(&job->resources, &job->report, &batch);

@@ -190,6 +190,19 @@ void sb_take_default(struct sb_job *job, const struct sb_input *input, const cha
     sb_setting_parse(setting, value, origin.text);
 }
 
+bool sb_expect_one_volume(struct sb_job *job, const struct sb_input *input, int count)
+{
+    struct sb_geometry geometry = sb_input_geometry(input);
+    bool joins_volumes = count == SB_MAX_DIMS && strlen(geometry.axes) <= SB_MAX_DIMS &&
+                         sb_frames_together(&geometry) > 0;
+    if (joins_volumes)
+        sb_warn(&job->report,
+                "%s: has both times and slices on its first axis, and %s takes them as one volume; "
+                "take the frames of one time with --select",
+                sb_input_name(input), job->step->command->name);
+    return !joins_volumes;
+}
+
 bool sb_expect_space(struct sb_job *job, const struct sb_input *input, int count)
 {
     struct sb_geometry geometry = sb_input_geometry(input);
@@ -203,13 +216,7 @@ bool sb_expect_space(struct sb_job *job, const struct sb_input *input, int count
             "reorder them with 'splitbox convert --axes', or take one %s with --select",
             sb_input_name(input), axes, job->step->command->name, count,
             *other == 't' ? "time" : "channels", *space, *other == 't' ? "time" : "channel");
-    bool joins_volumes = used == axes && count == SB_MAX_DIMS && sb_frames_together(&geometry) > 0;
-    if (joins_volumes)
-        sb_warn(&job->report,
-                "%s: has both times and slices on its first axis, and %s takes them as one volume; "
-                "take the frames of one time with --select",
-                sb_input_name(input), job->step->command->name);
-    return !is_across && !joins_volumes;
+    return sb_expect_one_volume(job, input, count) && !is_across;
 }
 
 void sb_require_real(const struct sb_job *job, const struct sb_input *input)

@@ -40,9 +40,12 @@ void sb_pass_on_warnings(struct sb_job *job, const char *location);
 void sb_take_default(struct sb_job *job, const struct sb_input *input, const char *attribute,
                      const char *option);
 
-/* Warns if the last `count` axes, over which the command works, include time or channels and leave
- * out an axis of space, or if they join the volumes of several times. Returns false if it has
- * warned. Not collective. */
+/* Warns if the last `count` axes, over which the command works, join the volumes of several times.
+ * Returns false if it has warned. Not collective. */
+bool sb_expect_one_volume(struct sb_job *job, const struct sb_input *input, int count);
+
+/* The same, but it also warns if those axes include time or channels and leave out an axis of
+ * space. */
 bool sb_expect_space(struct sb_job *job, const struct sb_input *input, int count);
 
 /* Refuses complex elements. */

@@ -171,6 +171,7 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
         "modes": (spectra, {"fft_dims": 2, "fft_real": 1, "fft_length": 8, "fft_norm": "ortho"}),
         "motion": (boxes[0, 0, :, :2], {"motions": "y,x", "image_shape": [30, 40]}),
         "points": (boxes[0, 0, :, :3], {"box_len": 20.0}),
+        "moving": (random((9, 6), "f4"), {"box_len": 20.0}),
         "table": (boxes[0, 0, :, :2], {"units": "1/Mpc, Mpc^3"}),
     }
     for name, (array, attributes) in files.items():
@@ -192,6 +193,7 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
         step("points.h5", "fewer.h5", select="0:5"),
         step("box.h5", "box.npy"),
         step("box.h5", "uneven.h5", select="::2"),
+        step("moving.h5", "first.h5", select="0:5"),
         step("modes.h5", "modes.npy"),
         step("modes.h5", "cut.h5", select=":,:3"),
         step("table.h5", "table.npy"),
@@ -208,6 +210,7 @@ def test_attributes_that_later_commands_use_are_kept_or_warned_of(splitbox):
     assert re.findall(r"warning: (\S+): .*: ([\w, ]+)", done.stderr) == [
         ("box.npy", "box_len, shot_noise, hubble"),
         ("uneven.h5", "box_len"),
+        ("first.h5", "box_len"),
         ("modes.npy", transform),
         ("cut.h5", transform),
         ("table.npy", "units"),
@@ -239,8 +242,10 @@ def test_cells_keep_their_size_through_ome_zarr(splitbox):
     measured = {"command": "power", "input": "out0.times.ome.zarr"}
     steps += [measured | {"output": "all.h5"}, measured | {"output": "a.h5", "select": "4:8"}]
     steps.append(measured | {"input": "times.h5", "output": "b.h5", "select": "1"})
-    (warning,) = warnings_of(splitbox, steps, ranks=2).splitlines()
-    assert "power takes them as one volume" in warning
+    steps.append(measured | {"command": "fft", "output": "modes.h5"})
+    of_power, of_fft = warnings_of(splitbox, steps, ranks=2).splitlines()
+    assert "power takes them as one volume" in of_power
+    assert "fft takes them as one volume" in of_fft
     for name in ["out0.h5", *(f"out0.{name}.h5" for name in shapes)]:
         assert read_attributes(name)["box_len"] == 5 * read(name).shape[-3:][0], name
     assert read("out0.h5").shape == shapes["times"]

@@ -47,13 +47,22 @@ bool sb_keeps_transform(const struct sb_step *step, const struct sb_input *input
            sb_holds_attributes(sb_step_writer(step));
 }
 
-/* An array of three columns is taken for a catalogue of positions, whose box does not shrink with
- * its rows. If rows and columns have both been cut, it may as well be a piece of a field. */
+/* The box of a catalogue does not shrink with its rows, as that of a field does. So narrow arrays,
+ * which could be either, need care. */
+static bool may_be_catalogue(const struct sb_shape *shape)
+{
+    enum { MOST_COLUMNS = 32 };
+    return shape->axes == 2 && shape->length[1] >= 3 && shape->length[1] <= MOST_COLUMNS;
+}
+
+/* Whole rows of three columns are taken for positions. Any other selection keeps the box only if a
+ * field would have the same one. */
 static bool carry_catalogue_box(struct sb_job *job, const struct sb_input *input)
 {
     double box_len = sb_input_positive(input, "box_len");
     double of_field = sb_input_cell_size(input) * (double)sb_input_shape(input)->length[0];
-    if (box_len == 0 || !(sb_input_has_whole_rows(input) || fabs(of_field / box_len - 1) < 1e-12))
+    bool has_positions = sb_input_has_whole_rows(input) && sb_input_shape(input)->length[1] == 3;
+    if (box_len == 0 || !(has_positions || fabs(of_field / box_len - 1) < 1e-12))
         return false;
     sb_record_real(job, "box_len", box_len);
     sb_copy_attribute(job, input, "/", "length_unit");
@@ -69,7 +78,7 @@ static bool carry_grid(struct sb_job *job, const struct sb_input *input)
     double cell = sb_input_cell_size(input);
     bool has_cells = cell > 0 && sb_elements[sb_input_element(input)].kind != 'c';
     if (((const struct sb_convert_options *)step->options)->axes.count == 0) {
-        if (step->common.select && shape->axes == 2 && shape->length[1] == 3)
+        if (step->common.select && may_be_catalogue(shape))
             return carry_catalogue_box(job, input);
         sb_carry_grid(job);
         return has_cells || !step->common.select;
@@ -114,7 +123,7 @@ static void carry_motions(struct sb_job *job, const struct sb_input *input, cons
     if (has_motions)
         sb_copy_attribute(job, input, dataset, "motions");
     double shape[2];
-    if ((has_motions || !job->step->common.select) &&
+    if ((has_motions || (!job->step->common.select && keeps_last_axes(job->step, input, 2))) &&
         sb_input_reals(input, "image_shape", shape, 2) == 2 && fmin(shape[0], shape[1]) >= 1 &&
         fmax(shape[0], shape[1]) <= INT32_MAX)
         sb_record_image_shape(job, (int64_t)shape[0], (int64_t)shape[1]);
