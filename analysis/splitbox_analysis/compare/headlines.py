@@ -18,6 +18,8 @@ HEADLINES = {
     "fft --real: 1080³": "FFT, 1080³ real",
     "fft --real --precision double: 1280³": "FFT, 1280³ real, in double precision",
     "ics: 1024³": "Initial conditions, 1024³ → 256³",
+    "particles: 512³": "512³ particles of third order",
+    "label --dims 3: 1024³": "Labelling the objects in 1024³ voxels",
     "watershed: 2048²": "Watershed of 2048²",
 }
 WITH_MEMORY = {"fft --real: 2048³", "ics: 1024³"}
