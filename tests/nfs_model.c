@@ -168,7 +168,6 @@ int fcntl(int descriptor, int command, ...)
     }
     return result;
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 int mkdirat(int folder, const char *name, mode_t mode)
 {
@@ -177,3 +176,4 @@ int mkdirat(int folder, const char *name, mode_t mode)
         unlink(victim);
     return REAL(mkdirat)(folder, name, mode);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
