@@ -44,12 +44,12 @@ static struct sb_buffer_bytes both_device_buffers(int64_t chunked, int64_t fixed
     return device_buffers(chunked, fixed, false);
 }
 
-/* MPI needs two slots at each end, and the window needs four at the chunked end. */
+/* The window's three slots at one end take less than two at each. */
 static struct sb_buffer_bytes pinned_buffers(int64_t chunked, int64_t fixed,
                                              bool fixed_is_contiguous)
 {
     (void)fixed_is_contiguous;
-    return (struct sb_buffer_bytes){.pinned = chunked + sb_max(chunked, fixed)};
+    return (struct sb_buffer_bytes){.pinned = chunked + fixed};
 }
 
 const struct sb_transport sb_peer_transport = {

@@ -9,9 +9,9 @@
 #include "mpi/context/shared_memory.h"
 #include "mpi/transport/carriers.h"
 
-/* Two slots are being written, and two are being read. So each direction of the link has its next
- * copy in the queue already, and keeps working while the ranks meet. */
-enum { SLOTS = 4 };
+/* One slot is being read and one is being written. With a third, the next chunk can already be in
+ * the queue, and so the device keeps working while the ranks meet. */
+enum { SLOTS = 3 };
 
 struct window {
     struct sb_shared_memory memory;
@@ -83,14 +83,14 @@ static void locate(struct sb_redistribution *move, void *state, enum sb_end end,
     }
 }
 
-/* At the meeting, every rank has written this chunk and has read the one before last. The slot of
- * that one is then free for the chunk after next. */
+/* At the meeting, every rank has written this chunk and has read the one before. The slot of that
+ * one is then free for the chunk after next. */
 static void carry(struct sb_redistribution *move, void *state, int64_t chunk)
 {
     (void)state;
     sb_device_host_wait(move->context->device, move->filled[chunk % SB_SLOTS]);
-    if (chunk > 1)
-        sb_device_host_wait(move->context->device, move->emptied[(chunk - 2) % SB_SLOTS]);
+    if (chunk > 0)
+        sb_device_host_wait(move->context->device, move->emptied[(chunk - 1) % SB_SLOTS]);
     sb_node_barrier(move);
 }
 
