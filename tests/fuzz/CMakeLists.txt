@@ -15,7 +15,10 @@ foreach(name cast element flat_input geometry geometry_attributes gzip index pla
     selection units)
   list(APPEND sources ${root}/src/io/base/${name}.c)
 endforeach()
-add_library(parsers STATIC fuzz.c ${root}/src/base/error.c ${root}/src/base/tasks.c ${sources})
+foreach(name allocation error tasks)
+  list(APPEND sources ${root}/src/base/${name}.c)
+endforeach()
+add_library(parsers STATIC fuzz.c ${sources})
 target_include_directories(parsers PUBLIC ${root})
 target_compile_definitions(parsers PUBLIC _GNU_SOURCE)
 target_compile_options(parsers PUBLIC
