@@ -11,8 +11,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/kernels/base/*.c ${root}/src/io/imag
   ${root}/src/io/npy/*.c ${root}/src/io/tables/*.c
   ${root}/src/io/text/*.c ${root}/src/io/vdif/*.c)
 list(FILTER sources EXCLUDE REGEX "_absent|output\\.c$")
-foreach(name cast element flat_input geometry geometry_attributes gzip index placement raw reader
-    selection units)
+foreach(name cast element flat_input foreign geometry geometry_attributes gzip index placement raw
+    reader selection units)
   list(APPEND sources ${root}/src/io/base/${name}.c)
 endforeach()
 foreach(name allocation error tasks)
