@@ -110,7 +110,7 @@ SB_POINT struct sb_complex sb_mode_from_bits(struct sb_philox bits, int fixed, i
     return sb_complex_of(mode.re, sb_flip_sign(mode.im, (uint32_t)leading));
 }
 
-/* The two functions above, one after the other. */
+/* Draws the bits of a mode, and returns sb_mode_from_bits() of them. */
 SB_POINT struct sb_complex sb_random_mode(uint64_t seed, int fixed, int mx, int my, int mz,
                                           float scale)
 {

@@ -10,7 +10,7 @@
 #include <immintrin.h>
 
 /* Most of Philox's work is the high halves of products. GCC does not find AVX2's instruction for
- * them, which makes the generator twice as fast. */
+ * them by itself, so this code names it. */
 #define AVX2 __attribute__((target("avx2")))
 
 enum { LANES = 8, ODD_LANES = 0xAA };
